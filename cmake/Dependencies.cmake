@@ -1,0 +1,23 @@
+# Finds the libraries. glslang, SPIRV-Tools and SPIRV-Headers must come from one place.
+set(WHITTLE_KHRONOS "auto" CACHE STRING
+    "Where glslang, SPIRV-Tools and SPIRV-Headers are: a prefix, 'system', or 'auto' for the set-up's copy if any")
+
+set(khronos_prefix "")
+if(WHITTLE_KHRONOS STREQUAL "auto")
+    if(DEFINED ENV{XDG_CACHE_HOME})
+        set(cache_home "$ENV{XDG_CACHE_HOME}")
+    else()
+        set(cache_home "$ENV{HOME}/.cache")
+    endif()
+    if(EXISTS "${cache_home}/whittle/khronos/include/spirv/unified1/spirv.core.grammar.json")
+        set(khronos_prefix "${cache_home}/whittle/khronos")
+    endif()
+elseif(NOT WHITTLE_KHRONOS STREQUAL "system")
+    set(khronos_prefix "${WHITTLE_KHRONOS}")
+endif()
+list(PREPEND CMAKE_PREFIX_PATH ${khronos_prefix})
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_path(WHITTLE_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)

@@ -1,0 +1,33 @@
+# Language level, warnings, and the tools that make a build fast where they are installed.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT MSVC)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+    set(CMAKE_CXX_FLAGS_DEBUG "-O1 -g1")
+    find_program(WHITTLE_CCACHE ccache)
+    if(WHITTLE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+        set(CMAKE_C_COMPILER_LAUNCHER ${WHITTLE_CCACHE})
+        set(CMAKE_CXX_COMPILER_LAUNCHER ${WHITTLE_CCACHE})
+    endif()
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -fuse-ld=mold WHITTLE_HAS_MOLD)
+    if(WHITTLE_HAS_MOLD)
+        add_link_options(-fuse-ld=mold)
+    endif()
+endif()
+
+if(NOT MSVC)
+    # Constant folding must round each operation on its own, on every host.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-ffp-contract=off>")
+    if(WHITTLE_WERROR)
+        add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+    endif()
+endif()
+
+if(WHITTLE_SANITIZE)
+    add_compile_options(-fsanitize=${WHITTLE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=${WHITTLE_SANITIZE})
+endif()

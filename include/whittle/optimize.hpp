@@ -1,0 +1,51 @@
+#pragma once
+
+#include <whittle/diagnostic.hpp>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace whittle {
+
+enum class Level : std::uint8_t {
+    None,   ///< `-O0`: code stays as it is
+    Speed,  ///< `-O`: fewest executed operations
+    Size,   ///< `-Os`: fewest instructions
+};
+
+/// A specialization constant to bake in. The value is read by the constant's type: `true`, `-3`, `0xFF`,
+/// `1.5`.
+struct Specialization {
+    std::uint32_t id = 0;
+    std::string value;
+};
+
+struct OptimizeOptions {
+    Level level = Level::Speed;
+    /// Drops all names, source text and line numbers.
+    bool strip = false;
+    /// Allows float rewrites that change bits. `precise`, `NoContraction` and `Invariant` still hold.
+    bool fast_math = false;
+    std::vector<Specialization> specializations;
+};
+
+enum class Outcome : std::uint8_t {
+    Optimized,  ///< `words` is the new module
+    Copied,     ///< the module uses something unsupported: `words` has its code unchanged, and a warning says
+                ///< why
+    Failed,     ///< the module or an option is wrong: `words` is empty, and an error says why
+};
+
+struct OptimizeResult {
+    Outcome outcome = Outcome::Failed;
+    std::vector<std::uint32_t> words;
+    std::vector<Diagnostic> diagnostics;
+};
+
+/// Optimizes a SPIR-V module. It does not validate, but is safe on any words. Thread-safe; bad input never
+/// throws.
+OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options = {});
+
+}  // namespace whittle

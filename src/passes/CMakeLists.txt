@@ -1,0 +1,1 @@
+whittle_layer(passes SOURCES optimize.cpp PUBLIC whittle_spirv)

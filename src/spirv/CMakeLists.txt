@@ -1,0 +1,16 @@
+set(generated ${PROJECT_BINARY_DIR}/generated/spirv)
+add_custom_command(
+    OUTPUT ${generated}/enums.gen.hpp ${generated}/tables.gen.inc
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_grammar.py
+            ${WHITTLE_GRAMMAR_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/overlay.json ${generated}
+    DEPENDS generate_grammar.py overlay.json ${WHITTLE_GRAMMAR_DIR}/spirv.core.grammar.json
+    COMMENT "Generating the SPIR-V grammar tables")
+
+# Words and instructions. It needs no Khronos library, so neither does the optimizer.
+whittle_layer(spirv
+    SOURCES
+        binary.cpp
+        grammar.cpp
+        ${generated}/enums.gen.hpp
+    PUBLIC whittle_support)
+target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)

@@ -1,0 +1,1 @@
+whittle_layer(support SOURCES error.cpp PUBLIC fmt::fmt Threads::Threads)
