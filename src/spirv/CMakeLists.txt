@@ -14,3 +14,15 @@ whittle_layer(spirv
         ${generated}/enums.gen.hpp
     PUBLIC whittle_support)
 target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)
+
+# A module's interface, and its JSON.
+whittle_layer(reflect
+    SOURCES declarations.cpp reflect.cpp reflect_json.cpp reflect_types.cpp
+    PUBLIC whittle_spirv
+    PRIVATE nlohmann_json::nlohmann_json)
+
+# Text and validation, through SPIRV-Tools.
+whittle_layer(spirv_tools
+    SOURCES novelty.cpp target.cpp text.cpp validate.cpp
+    PUBLIC whittle_spirv whittle_system
+    PRIVATE SPIRV-Tools)

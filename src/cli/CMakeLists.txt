@@ -1,0 +1,18 @@
+add_executable(whittle
+    as.cpp
+    build.cpp
+    command.cpp
+    dis.cpp
+    main.cpp
+    parser.cpp
+    reflect.cpp
+    shared_options.cpp
+    val.cpp)
+target_link_libraries(whittle PRIVATE
+    CLI11::CLI11
+    whittle_driver)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
+if(NOT MSVC)
+    # CLI11 takes long to optimize, and runs once.
+    set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()

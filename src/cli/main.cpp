@@ -1,0 +1,66 @@
+#include "cli/command.hpp"
+#include "glsl/compile.hpp"
+#include "spirv/validate.hpp"
+#include "support/error.hpp"
+#include "support/terminal.hpp"
+
+#include <new>
+
+namespace whittle::cli {
+
+std::unique_ptr<Command> make_build();
+std::unique_ptr<Command> make_as();
+std::unique_ptr<Command> make_dis();
+std::unique_ptr<Command> make_val();
+std::unique_ptr<Command> make_reflect();
+
+namespace {
+
+constexpr CommandInfo kCommands[] = {
+    {"build", "Compile and optimize GLSL, SPIR-V or SPIR-V text", make_build},
+    {"as", "Assemble SPIR-V text", make_as},
+    {"dis", "Disassemble a module", make_dis},
+    {"val", "Validate modules", make_val},
+    {"reflect", "Print a module's interface as JSON", make_reflect},
+};
+
+std::string version() {
+    return "whittle " WHITTLE_VERSION "\nglslang " + glsl::glslang_version() + "\nSPIRV-Tools " +
+           spirv::spirv_tools_version() + '\n';
+}
+
+Exit run(std::vector<std::string> arguments) {
+    std::unique_ptr<Command> command;
+    const auto finish = [&](Exit status, const std::optional<Diagnostic>& error) {
+        if (command) {
+            for (const Diagnostic& diagnostic : command->diagnostics) report(diagnostic);
+        }
+        if (error) report(*error);
+        return status;
+    };
+    const auto fail = [&](Exit status, Diagnostic error) {
+        if (error.file.empty()) error.file = "whittle";
+        return finish(status, error);
+    };
+    try {
+        command = parse_command_line(kCommands, std::move(arguments), version());
+        return finish(command ? command->run() : Exit::Done, std::nullopt);
+    } catch (const UsageError& error) {
+        return fail(Exit::Usage, error.diagnostic());
+    } catch (const Unsupported& error) {
+        return fail(Exit::NoVerdict, error.diagnostic());
+    } catch (const Error& error) {
+        return fail(Exit::Failed, error.diagnostic());
+    } catch (const std::bad_alloc&) {
+        return fail(Exit::Failed, {Severity::Error, "out of memory", {}});
+    } catch (const std::exception& error) {
+        return fail(Exit::Failed, {Severity::Error, std::string("internal error: ") + error.what(), {}});
+    }
+}
+
+}  // namespace
+}  // namespace whittle::cli
+
+int main(int argc, char** argv) {
+    return static_cast<int>(whittle::cli::run({argv + (argc > 0 ? 1 : 0), argv + argc}));
+}

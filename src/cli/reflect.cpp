@@ -1,0 +1,30 @@
+#include "spirv/reflect.hpp"
+#include "cli/command.hpp"
+#include "cli/shared_options.hpp"
+
+namespace whittle::cli {
+namespace {
+
+class Reflect : public Command {
+public:
+    void declare(Options& options) override {
+        options.flag("--json", "No effect: the output is always JSON", [] {});
+        view_.declare(options);
+    }
+
+    Exit run() override {
+        return view_.print(diagnostics, [](spirv::WordSpan words) {
+            spirv::require_complete(spirv::Binary(words));
+            return spirv::to_json(spirv::reflect(words));
+        });
+    }
+
+private:
+    ModuleView view_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_reflect() { return std::make_unique<Reflect>(); }
+
+}  // namespace whittle::cli

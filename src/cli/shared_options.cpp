@@ -1,0 +1,118 @@
+#include "cli/shared_options.hpp"
+
+#include "support/files.hpp"
+
+#include <algorithm>
+
+namespace whittle::cli {
+namespace {
+
+template <typename Value>
+Value expect(std::optional<Value> value, const std::string& text, const char* wanted) {
+    if (!value) throw UsageError("'" + text + "' is not " + wanted);
+    return std::move(*value);
+}
+
+std::optional<Specialization> parse_specialization(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    const auto id = parse_number<std::uint32_t>(std::string_view(text).substr(0, equals));
+    if (!id || equals == std::string::npos || equals + 1 == text.size()) return std::nullopt;
+    return Specialization{*id, text.substr(equals + 1)};
+}
+
+}  // namespace
+
+void declare_target_options(Options& options, spirv::Target& target) {
+    options.group("Target");
+    options.option(
+        "--target-env", "ENV", "vulkan1.0 to vulkan1.4, opengl, or spv1.0 to spv1.6",
+        [&](const std::string& text) {
+            if (!target.set_environment(text)) {
+                throw UsageError("'" + text + "' is not vulkan1.0 to vulkan1.4, opengl, or spv1.0 to spv1.6");
+            }
+        });
+    options.option("--target-spv", "VERSION", "The SPIR-V version to make: spv1.0 to spv1.6",
+                   [&](const std::string& text) {
+                       target.spirv_version =
+                           expect(spirv::parse_spirv_version(text), text, "spv1.0 to spv1.6");
+                   });
+}
+
+void declare_input_options(Options& options, driver::InputOptions& input) {
+    declare_target_options(options, input.target);
+    glsl::Options& glsl = input.glsl;
+    options.group("GLSL");
+    options.option("-D", "NAME[=VALUE]", "Define a macro", [&](const std::string& text) {
+        glsl::Macro macro = expect(glsl::parse_macro(text), text, "NAME or NAME=VALUE on one line");
+        std::erase_if(glsl.macros, [&](const glsl::Macro& earlier) { return earlier.name == macro.name; });
+        glsl.macros.push_back(std::move(macro));
+    });
+    options.option("-I", "DIR", "Look for includes in this folder",
+                   [&](const std::string& folder) { glsl.include_folders.push_back(folder); });
+    options.option("-fshader-stage", "STAGE", "The stage: vert, frag, comp, ...",
+                   [&](const std::string& text) {
+                       glsl.stage = expect(glsl::stage_from_name(text), text,
+                                           "one of vert, tesc, tese, geom, frag, comp, task, mesh, rgen, "
+                                           "rint, rahit, rchit, rmiss, rcall");
+                   });
+    options.option("-std", "VERSION", "Override #version: 450, 450core, 310es", [&](const std::string& text) {
+        glsl.standard =
+            expect(glsl::parse_standard(text), text, "a GLSL version such as 450, 450core or 310es");
+    });
+    options.option("-fentry-point", "NAME", "What the module calls main", [&](const std::string& text) {
+        if (!is_identifier(text)) throw UsageError("'" + text + "' is not an identifier");
+        glsl.entry_point = text;
+    });
+    options.flag("-g", "Keep source text and line numbers", glsl.debug_info);
+    options.flag("-fauto-bind-uniforms", "Number the bindings that the source leaves out",
+                 glsl.auto_bind_uniforms);
+    options.flag("-fauto-map-locations", "Number the locations that the source leaves out",
+                 glsl.auto_map_locations);
+}
+
+void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
+    options.group("Optimization");
+    options.flag("-O", "Fewest executed operations (the default)", [&] { optimize.level = Level::Speed; });
+    options.flag("-Os", "Fewest instructions", [&] { optimize.level = Level::Size; });
+    options.flag("-O0", "Leave the code as it is", [&] { optimize.level = Level::None; });
+    options.flag("--strip", "Drop all names, source text and line numbers", optimize.strip);
+    options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
+    options.option("--spec", "ID=VALUE", "Bake a specialization constant", [&](const std::string& text) {
+        Specialization next = expect(parse_specialization(text), text, "ID=VALUE with a constant_id as ID");
+        std::erase_if(optimize.specializations,
+                      [&](const Specialization& earlier) { return earlier.id == next.id; });
+        optimize.specializations.push_back(std::move(next));
+    });
+}
+
+void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes) {
+    const std::string identity = file_identity(output);
+    const auto is_output = [&](const std::string& path) {
+        return !identity.empty() && file_identity(path) == identity;
+    };
+    if (is_output(input.name) || std::any_of(input.includes.begin(), input.includes.end(), is_output)) {
+        throw UsageError(output + " would replace an input: choose another output");
+    }
+    write_file(output, bytes);
+}
+
+void ModuleView::declare(Options& options) {
+    options.argument("IN", "SPIR-V, SPIR-V text or GLSL; - is standard input", path_);
+    options.option("-o", "OUT", "Write here, not to standard output", output_);
+    declare_input_options(options, options_);
+}
+
+Exit ModuleView::print(driver::Diagnostics& diagnostics,
+                       const std::function<std::string(spirv::WordSpan)>& describe) const {
+    const driver::Input input = driver::load_input(path_, options_, diagnostics);
+    std::string text;
+    try {
+        text = describe(input.words);
+    } catch (const Error&) {
+        driver::rethrow_in(input.name);
+    }
+    write_beside(input, output_, text);
+    return Exit::Done;
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,37 @@
+// Options that several commands have.
+#pragma once
+
+#include <whittle/optimize.hpp>
+
+#include "cli/command.hpp"
+#include "driver/input.hpp"
+
+namespace whittle::cli {
+
+/// --target-env and --target-spv
+void declare_target_options(Options& options, spirv::Target& target);
+
+/// The target, and glslc's flags: -D, -I, -fshader-stage, -g and the rest.
+void declare_input_options(Options& options, driver::InputOptions& input);
+
+/// -O0, -O, -Os, --strip, --fast-math and --spec
+void declare_optimize_options(Options& options, OptimizeOptions& optimize);
+
+/// Writes what was made from `input`. Throws UsageError if that would replace the input or one of its
+/// includes.
+void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes);
+
+/// The options and the work of a command that writes a text about one input.
+class ModuleView {
+public:
+    void declare(Options& options);
+    Exit print(driver::Diagnostics& diagnostics,
+               const std::function<std::string(spirv::WordSpan)>& describe) const;
+
+private:
+    std::string path_;
+    std::string output_ = "-";
+    driver::InputOptions options_;
+};
+
+}  // namespace whittle::cli

@@ -1,0 +1,44 @@
+#include "cli/command.hpp"
+#include "cli/shared_options.hpp"
+#include "driver/input.hpp"
+
+namespace whittle::cli {
+namespace {
+
+class Validate : public Command {
+public:
+    void declare(Options& options) override {
+        options.arguments("IN", "SPIR-V, SPIR-V text or GLSL; - is standard input",
+                          [this](const std::string& path) { paths_.push_back(path); });
+        declare_input_options(options, options_);
+    }
+
+    Exit run() override {
+        bool invalid = false;
+        bool unknown = false;
+        for (const std::string& path : paths_) {
+            try {
+                const driver::Input input = driver::load_input(path, options_, diagnostics);
+                const spirv::Validation validation =
+                    driver::validate_input(input, options_.target, diagnostics);
+                if (validation.valid()) continue;
+                diagnostics.push_back({Severity::Warning, "no verdict: " + validation.message, input.name});
+                unknown = true;
+            } catch (const Error& error) {
+                diagnostics.push_back(error.diagnostic());
+                invalid = true;
+            }
+        }
+        return invalid ? Exit::Failed : unknown ? Exit::NoVerdict : Exit::Done;
+    }
+
+private:
+    std::vector<std::string> paths_;
+    driver::InputOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_val() { return std::make_unique<Validate>(); }
+
+}  // namespace whittle::cli

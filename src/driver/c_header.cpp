@@ -1,0 +1,44 @@
+#include "driver/c_header.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace whittle::driver {
+namespace {
+
+/// The keywords of C23 and C++20, and the names that the header or any program needs.
+constexpr std::string_view kTaken =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
+    "class"
+    " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue "
+    "decltype"
+    " default delete do double dynamic_cast else enum explicit export extern false float for friend goto if "
+    "inline"
+    " int long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
+    "public"
+    " register reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast"
+    " struct switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual"
+    " uint32_t union unsigned using virtual void volatile wchar_t while xor xor_eq _Alignas _Alignof _Atomic"
+    " _BitInt _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local ";
+
+}  // namespace
+
+bool is_c_name(std::string_view name) {
+    return is_identifier(name) && kTaken.find(' ' + std::string(name) + ' ') == std::string_view::npos;
+}
+
+std::string c_header(std::string_view name, spirv::WordSpan words) {
+    if (!is_c_name(name)) throw Error("'" + std::string(name) + "' cannot name an array in C");
+    const std::string guard = "WHITTLE_SPIRV_" + std::string(name) + "_H";
+    std::string text = "/* SPIR-V from whittle, header format 1. Do not edit. */\n#ifndef " + guard +
+                       "\n#define " + guard + "\n\n#include <stdint.h>\n\nstatic const uint32_t " +
+                       std::string(name) + "[] = {";
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        text += i % 8 == 0 ? "\n    0x" : " 0x";
+        for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[words[i] >> shift & 15];
+        text += ',';
+    }
+    return text + "\n};\n\n#endif\n";
+}
+
+}  // namespace whittle::driver

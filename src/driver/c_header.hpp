@@ -1,0 +1,16 @@
+#pragma once
+
+#include "spirv/binary.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace whittle::driver {
+
+/// Whether an array can have this name in both C and C++.
+bool is_c_name(std::string_view name);
+
+/// A header that defines `static const uint32_t NAME[]`. Throws Error unless `is_c_name(name)`.
+std::string c_header(std::string_view name, spirv::WordSpan words);
+
+}  // namespace whittle::driver

@@ -1,0 +1,127 @@
+#include "driver/input.hpp"
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+#include <cstring>
+
+namespace whittle::driver {
+namespace {
+
+constexpr std::string_view kLittleEndianMagic = "\x03\x02\x23\x07";
+constexpr std::string_view kBigEndianMagic = "\x07\x23\x02\x03";
+
+spirv::Words to_words(std::string_view bytes) {
+    if (bytes.size() % 4 != 0) {
+        throw Error("byte " + std::to_string(bytes.size()) +
+                    ": the module is truncated: it ends inside a word");
+    }
+    spirv::Words words(bytes.size() / 4);
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    if (words[0] != spirv::kMagic) {
+        for (std::uint32_t& word : words)
+            word = word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+    }
+    return words;
+}
+
+void compile_glsl(std::string_view bytes, const InputOptions& options, Input& input,
+                  Diagnostics& diagnostics) {
+    glsl::Result result = glsl::compile(bytes, input.name, options.glsl, options.target);
+    take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
+    input.words = std::move(result.words);
+    input.includes = std::move(result.includes);
+}
+
+Diagnostic about(const Input& input, const spirv::Validation& validation, Severity severity) {
+    Diagnostic diagnostic{severity, validation.message, input.name};
+    if (validation.instruction != 0 && validation.instruction <= input.opcodes.size()) {
+        diagnostic.line = input.opcodes[validation.instruction - 1].line;
+        diagnostic.column = input.opcodes[validation.instruction - 1].column;
+    }
+    if (input.kind == InputKind::Glsl && severity == Severity::Error) {
+        diagnostic.message.insert(0, "glslang accepts this shader, but makes invalid SPIR-V of it: ");
+    }
+    return diagnostic;
+}
+
+}  // namespace
+
+InputKind detect_kind(std::string_view bytes, const std::string& name) {
+    if (bytes.starts_with(kLittleEndianMagic) || bytes.starts_with(kBigEndianMagic)) return InputKind::Binary;
+    const auto fail = [&](const char* cause) { throw Error({Severity::Error, cause, name}); };
+    if (bytes.empty()) fail("the file is empty");
+    if (bytes.size() < 4 && kLittleEndianMagic.starts_with(bytes))
+        fail("the module is truncated: it ends inside its header");
+
+    const std::string lower = lower_case(name);
+    if (spirv::looks_like_assembly(as_text(bytes, name)) || lower.ends_with(".spvasm"))
+        return InputKind::Text;
+    if (lower.ends_with(".spv")) fail("word 0: not SPIR-V: the magic number is wrong");
+    if (lower.ends_with(".hlsl") || lower.ends_with(".wgsl")) {
+        fail("only GLSL and SPIR-V are read: give the SPIR-V that this language's compiler makes");
+    }
+    return InputKind::Glsl;
+}
+
+Input load_input(const std::string& path, const InputOptions& options, Diagnostics& diagnostics) {
+    return parse_input(read_file(path), input_name(path), options, diagnostics);
+}
+
+Input parse_input(std::string_view bytes, const std::string& name, const InputOptions& options,
+                  Diagnostics& diagnostics) {
+    Input input{name, detect_kind(bytes, name), {}, {}, {}};
+    try {
+        switch (input.kind) {
+        case InputKind::Glsl: compile_glsl(bytes, options, input, diagnostics); break;
+        case InputKind::Binary: input.words = to_words(bytes); break;
+        case InputKind::Text:
+            input.words = spirv::assemble(as_text(bytes, name), name, options.target);
+            input.opcodes = spirv::find_opcodes(as_text(bytes, name));
+            break;
+        }
+        [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
+    } catch (const Error&) {
+        rethrow_in(name);
+    }
+    return input;
+}
+
+spirv::Validation validate_input(const Input& input, const spirv::Target& target, Diagnostics& diagnostics) {
+    spirv::Validation validation = spirv::validate(input.words, target);
+    if (validation.verdict == spirv::Verdict::Invalid) throw Error(about(input, validation, Severity::Error));
+    if (validation.valid() && !validation.message.empty()) {
+        diagnostics.push_back(about(input, validation, Severity::Warning));
+    }
+    return validation;
+}
+
+void take_diagnostics(Diagnostics step, const std::string& file, Diagnostics& diagnostics) {
+    std::optional<Diagnostic> last_error;
+    for (Diagnostic& diagnostic : step) {
+        if (diagnostic.file.empty()) diagnostic.file = file;
+        if (diagnostic.severity == Severity::Error) last_error = diagnostic;
+    }
+    // Warnings after the last error would be printed before it, and are mostly its echo.
+    while (last_error && step.back().severity != Severity::Error) step.pop_back();
+    diagnostics.insert(diagnostics.end(), step.begin(), step.end() - (last_error ? 1 : 0));
+    if (last_error) throw Error(*last_error);
+}
+
+void rethrow_in(const std::string& file) {
+    const auto placed = [&](const Error& error) {
+        Diagnostic diagnostic = error.diagnostic();
+        if (diagnostic.file.empty()) diagnostic.file = file;
+        return diagnostic;
+    };
+    try {
+        throw;
+    } catch (const Unsupported& error) {
+        throw Unsupported(placed(error));
+    } catch (const Error& error) {
+        throw Error(placed(error));
+    }
+}
+
+}  // namespace whittle::driver

@@ -1,0 +1,10 @@
+# The built-in includes become string literals.
+set(assume_path ${PROJECT_SOURCE_DIR}/include/whittle/assume.glsl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assume_path})
+file(READ ${assume_path} assume_text)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/glsl/assume.gen.inc CONTENT "R\"glsl(@assume_text@)glsl\"\n" @ONLY)
+
+whittle_layer(glsl
+    SOURCES compile.cpp log.cpp sources.cpp stage.cpp
+    PUBLIC whittle_spirv_tools
+    PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)

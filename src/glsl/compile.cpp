@@ -1,0 +1,297 @@
+#include "glsl/compile.hpp"
+
+#include "glsl/log.hpp"
+#include "glsl/sources.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+#include <glslang/build_info.h>
+
+#include <algorithm>
+
+namespace whittle::glsl {
+namespace {
+
+static_assert(static_cast<int>(Stage::Compute) == EShLangCompute &&
+                  static_cast<int>(Stage::Mesh) == EShLangMesh,
+              "Stage is in the order of EShLanguage");
+
+constexpr int kDefaultVersion = 110;
+constexpr std::string_view kStagePragma = "shader_stage";
+
+bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
+
+/// Answers glslang's requests from `Sources`. After one failure it refuses all, which ends a cycle at once.
+class Includer : public glslang::TShader::Includer {
+public:
+    explicit Includer(Sources& sources) : sources_(sources) {}
+
+    IncludeResult* includeLocal(const char* header, const char* /*includer*/, std::size_t depth) override {
+        return include(header, true, depth);
+    }
+    IncludeResult* includeSystem(const char* header, const char* /*includer*/, std::size_t depth) override {
+        return include(header, false, depth);
+    }
+    void releaseInclude(IncludeResult* result) override { delete result; }
+
+    const std::string& failure() const { return failure_; }
+    void reset() { failure_.clear(); }
+
+private:
+    IncludeResult* include(const char* header, bool quoted, std::size_t depth) {
+        if (!failure_.empty()) return nullptr;
+        try {
+            const Source& source = sources_.include(header, quoted, depth);
+            return new IncludeResult(source.name, source.text.data(), source.text.size(), nullptr);
+        } catch (const Error& error) {
+            const std::string& file = error.diagnostic().file;
+            failure_ = (file.empty() ? "" : file + ": ") + error.what();
+            return nullptr;
+        }
+    }
+
+    Sources& sources_;
+    std::string failure_;
+};
+
+class Compilation {
+public:
+    Compilation(std::string_view source, const std::string& path, const Options& options,
+                const spirv::Target& target)
+        : options_(options),
+          target_(target),
+          sources_(source, path, options.include_folders),
+          includer_(sources_) {
+        [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
+        for (const Macro& macro : options.macros)
+            preamble_ += "#define " + macro.name + ' ' + macro.value + '\n';
+        preamble_ += "#extension GL_GOOGLE_include_directive : enable\n";
+    }
+
+    Result run() {
+        // Looking for the pragma takes a run of the preprocessor, so a stage from the extension is tried
+        // first.
+        std::optional<Stage> stage = options_.stage ? options_.stage : stage_from_path(sources_.root().path);
+        if (stage && (options_.stage || !mentions_pragma())) {
+            translate(*stage);
+            if (options_.stage || !mentions_pragma()) return finish();
+            result_ = {};
+        }
+        if (const auto stated = stage_from_pragma(stage.value_or(Stage::Vertex))) stage = stated;
+        if (failed()) return finish();
+        if (!stage) {
+            throw Error(
+                {Severity::Error,
+                 "cannot tell the shader's stage: give -fshader-stage, add #pragma shader_stage, or use an "
+                 "extension such as .comp",
+                 sources_.root().path});
+        }
+        translate(*stage);
+        return finish();
+    }
+
+private:
+    bool failed() const {
+        return std::any_of(result_.diagnostics.begin(), result_.diagnostics.end(), is_error);
+    }
+
+    bool mentions_pragma() const {
+        return std::any_of(sources_.all().begin(), sources_.all().end(), [](const Source& file) {
+            return file.text.find(kStagePragma) != std::string::npos;
+        });
+    }
+
+    Result finish() {
+        if (failed()) result_.words.clear();
+        for (const Source& file : sources_.all()) {
+            if (!file.built_in && file.path != sources_.root().path) result_.includes.push_back(file.path);
+        }
+        return std::move(result_);
+    }
+
+    bool for_opengl() const { return target_.api == spirv::Api::OpenGL; }
+    int version() const { return options_.standard ? options_.standard->version : kDefaultVersion; }
+
+    EProfile profile() const {
+        constexpr EProfile kProfiles[] = {ENoProfile, ECoreProfile, ECompatibilityProfile, EEsProfile};
+        return options_.standard ? kProfiles[static_cast<std::size_t>(options_.standard->profile)]
+                                 : ENoProfile;
+    }
+
+    EShMessages messages() const {
+        unsigned messages = EShMsgSpvRules | EShMsgCascadingErrors;
+        if (!for_opengl()) messages |= EShMsgVulkanRules;
+        if (options_.debug_info) messages |= EShMsgDebugInfo;
+#if GLSLANG_VERSION_MAJOR >= 15
+        messages |= EShMsgDisplayErrorColumn;
+#endif
+        return static_cast<EShMessages>(messages);
+    }
+
+    glslang::EShTargetClientVersion client_version() const {
+        if (for_opengl()) return glslang::EShTargetOpenGL_450;
+        // Vulkan 1.4 has the GLSL and the SPIR-V of 1.3, and older versions of glslang lack its name.
+        const std::uint32_t minor = target_.api == spirv::Api::Vulkan ? std::min(target_.minor, 3U) : 0;
+        return static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | minor << 12);
+    }
+
+    void configure(glslang::TShader& shader) const {
+        const glslang::EShClient client = for_opengl() ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
+        shader.setStringsWithLengthsAndNames(&text_, &length_, &name_, 1);
+        shader.setPreamble(preamble_.c_str());
+        shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), client, 100);
+        shader.setEnvClient(client, client_version());
+        shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
+                                                       target_.effective_spirv_version()));
+        shader.setAutoMapBindings(options_.auto_bind_uniforms);
+        shader.setAutoMapLocations(options_.auto_map_locations);
+        if (options_.entry_point != "main") {
+            shader.setEntryPoint(options_.entry_point.c_str());
+            shader.setSourceEntryPoint("main");
+        }
+    }
+
+    /// Adds the messages of one step, and says whether to go on.
+    bool record(bool succeeded, std::string_view log) {
+        for (Diagnostic& diagnostic : parse_log(log, sources_)) {
+            // All that follows a failed include is its echo.
+            const bool failed_include =
+                !includer_.failure().empty() && diagnostic.message.starts_with("'#include'");
+            if (failed_include) diagnostic.message = includer_.failure();
+            result_.diagnostics.push_back(std::move(diagnostic));
+            if (failed_include) break;
+        }
+        if (!succeeded && !failed()) {
+            result_.diagnostics.push_back(
+                {Severity::Error, "glslang failed: " + std::string(trim(log)), sources_.root().path});
+        }
+        return !failed();
+    }
+
+    std::optional<Stage> stage_from_pragma(Stage guess) {
+        glslang::TShader shader(static_cast<EShLanguage>(guess));
+        configure(shader);
+        std::string output;
+        includer_.reset();
+        const bool preprocessed =
+            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
+                              false, messages(), &output, includer_);
+        // Other errors may come of the guessed stage, and the compilation finds the real ones.
+        if (!includer_.failure().empty()) record(preprocessed, shader.getInfoLog());
+
+        std::optional<Stage> stage;
+        for (std::string_view rest = output; !rest.empty();) {
+            std::string line(take_line(rest));
+            std::erase_if(line, [](char c) { return c == ' ' || c == '\t'; });
+            std::string_view name = line;
+            if (!take_prefix(name, "#pragma") || !take_prefix(name, kStagePragma) || !take_prefix(name, "("))
+                continue;
+            name = name.substr(0, name.find(')'));
+            const std::optional<Stage> stated = stage_from_name(name);
+            if (!stated) fail_at_pragma(name, "names no stage");
+            if (stage && stage != stated) fail_at_pragma(name, "contradicts an earlier one");
+            stage = stated;
+        }
+        return stage;
+    }
+
+    [[noreturn]] void fail_at_pragma(std::string_view name, std::string_view cause) const {
+        Diagnostic error{Severity::Error,
+                         "#pragma shader_stage(" + std::string(name) + ") " + std::string(cause),
+                         sources_.root().path};
+        for (const Source& file : sources_.all()) {
+            std::string_view rest = file.text;
+            for (std::uint32_t number = 1; !rest.empty(); ++number) {
+                const std::string_view line = take_line(rest);
+                const std::size_t column = line.find(name, line.find(kStagePragma));
+                if (column == std::string_view::npos || !trim(line).starts_with('#')) continue;
+                throw Error({error.severity, error.message, file.path, number,
+                             static_cast<std::uint32_t>(column + 1)});
+            }
+        }
+        throw Error(error);
+    }
+
+    void translate(Stage stage) {
+        glslang::TShader shader(static_cast<EShLanguage>(stage));
+        configure(shader);
+        includer_.reset();
+        const bool parsed = shader.parse(GetDefaultResources(), version(), profile(),
+                                         options_.standard.has_value(), false, messages(), includer_);
+        if (!record(parsed, shader.getInfoLog())) return;
+
+        glslang::TProgram program;
+        program.addShader(&shader);
+        const bool maps = options_.auto_bind_uniforms || options_.auto_map_locations;
+        const bool linked = program.link(messages()) && (!maps || program.mapIO());
+        if (!record(linked, program.getInfoLog())) return;
+
+        glslang::SpvOptions spv_options;
+        spv_options.generateDebugInfo = options_.debug_info;
+        spv_options.disableOptimizer = true;
+        spv::SpvBuildLogger logger;
+        glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), result_.words, &logger,
+                              &spv_options);
+        record(!result_.words.empty(), logger.getAllMessages());
+    }
+
+    const Options& options_;
+    const spirv::Target& target_;
+    Sources sources_;
+    Includer includer_;
+    std::string preamble_;
+    // glslang keeps the addresses of these three.
+    const char* const text_ = sources_.root().text.c_str();
+    const int length_ = static_cast<int>(sources_.root().text.size());
+    const char* const name_ = sources_.root().name.c_str();
+    Result result_;
+};
+
+}  // namespace
+
+std::optional<Macro> parse_macro(std::string_view text) {
+    const std::string_view name = text.substr(0, text.find('='));
+    const std::string_view value = text.substr(std::min(name.size() + 1, text.size()));
+    const std::size_t open = name.find('(');
+    if (!is_identifier(name.substr(0, open)) || (open != std::string_view::npos && !name.ends_with(')'))) {
+        return std::nullopt;
+    }
+    if (text.find_first_of("\r\n") != std::string_view::npos || text.ends_with('\\')) return std::nullopt;
+    return Macro{std::string(name), std::string(value)};
+}
+
+std::optional<Standard> parse_standard(std::string_view text) {
+    constexpr int kDesktop[] = {110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460};
+    const int version = parse_number<int>(text.substr(0, 3)).value_or(0);
+    const std::string_view profile = text.substr(std::min<std::size_t>(3, text.size()));
+    if (version == 100 || version == 300 || version == 310 || version == 320) {
+        return profile.empty() || profile == "es" ? std::optional(Standard{version, Profile::Es})
+                                                  : std::nullopt;
+    }
+    if (std::find(std::begin(kDesktop), std::end(kDesktop), version) == std::end(kDesktop))
+        return std::nullopt;
+    if (profile.empty()) return Standard{version, Profile::None};
+    if (profile == "core") return Standard{version, Profile::Core};
+    if (profile == "compatibility") return Standard{version, Profile::Compatibility};
+    return std::nullopt;
+}
+
+Result compile(std::string_view source, const std::string& path, const Options& options,
+               const spirv::Target& target) {
+    try {
+        return Compilation(source, path, options, target).run();
+    } catch (const Error& error) {
+        return {{}, {error.diagnostic()}, {}};
+    }
+}
+
+std::string glslang_version() {
+    const glslang::Version version = glslang::GetVersion();
+    return std::to_string(version.major) + '.' + std::to_string(version.minor) + '.' +
+           std::to_string(version.patch);
+}
+
+}  // namespace whittle::glsl

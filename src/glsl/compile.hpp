@@ -1,0 +1,68 @@
+// GLSL to SPIR-V, through the glslang library.
+#pragma once
+
+#include <whittle/diagnostic.hpp>
+
+#include "glsl/stage.hpp"
+#include "spirv/binary.hpp"
+#include "spirv/target.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whittle::glsl {
+
+/// `-DNAME=VALUE`
+struct Macro {
+    std::string name;  ///< with its parameters, if it has any
+    std::string value;
+};
+
+/// Reads `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`. Nothing if that would not be one #define line.
+std::optional<Macro> parse_macro(std::string_view text);
+
+enum class Profile : std::uint8_t { None, Core, Compatibility, Es };
+
+/// `-std=450core`
+struct Standard {
+    int version = 0;
+    Profile profile = Profile::None;
+};
+
+std::optional<Standard> parse_standard(std::string_view text);
+
+struct Options {
+    /// Without one, `#pragma shader_stage` decides, and then the file's extension.
+    std::optional<Stage> stage;
+    /// Overrides #version.
+    std::optional<Standard> standard;
+    std::vector<Macro> macros;
+    std::vector<std::string> include_folders;
+    /// What the module calls `main`.
+    std::string entry_point = "main";
+    /// Keeps the source text and the line of each instruction. Names are kept either way.
+    bool debug_info = false;
+    bool auto_bind_uniforms = false;
+    bool auto_map_locations = false;
+};
+
+struct Result {
+    spirv::Words words;  ///< empty if there is an error
+    std::vector<Diagnostic> diagnostics;
+    std::vector<std::string> includes;  ///< the paths of the files that were read, each once
+
+    bool ok() const { return !words.empty(); }
+};
+
+/// `path` names the source in messages, gives its stage, and is where `#include "..."` starts to look. Bad
+/// input never throws. Thread-safe. The first call for each GLSL version builds glslang's built-ins, which
+/// takes as long as a hundred small shaders.
+Result compile(std::string_view source, const std::string& path, const Options& options = {},
+               const spirv::Target& target = {});
+
+/// "16.6.0"
+std::string glslang_version();
+
+}  // namespace whittle::glsl

@@ -1,0 +1,188 @@
+#include "spirv/declarations.hpp"
+
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace whittle::spirv {
+namespace {
+
+/// Groups applied to groups would otherwise double a small module's decorations with each instruction.
+constexpr std::size_t kMaxCopiedFromGroups = 1U << 22;
+
+}  // namespace
+
+Declarations::Declarations(const Binary& binary) {
+    for (const Instruction inst : binary) {
+        if (inst.op == Op::Function) break;
+        annotate(inst);
+        if (info(inst.op).has_result) define(inst);
+    }
+}
+
+void Declarations::annotate(const Instruction& inst) {
+    switch (inst.op) {
+    case Op::EntryPoint: entry_points.push_back(inst); break;
+    case Op::ExecutionMode:
+    case Op::ExecutionModeId: modes[inst.word(1)].push_back(inst); break;
+    case Op::Name: names_[Subject{inst.word(1)}.key()] = inst.string(2); break;
+    case Op::MemberName: names_[Subject{inst.word(1), inst.word(2)}.key()] = inst.string(3); break;
+    case Op::Decorate:
+    case Op::DecorateString: decorations_[Subject{inst.word(1)}.key()].push_back({inst, 2}); break;
+    case Op::MemberDecorate:
+    case Op::MemberDecorateString:
+        decorations_[Subject{inst.word(1), inst.word(2)}.key()].push_back({inst, 3});
+        break;
+    case Op::GroupDecorate:
+    case Op::GroupMemberDecorate: apply_group(inst); break;
+    default: break;
+    }
+}
+
+void Declarations::apply_group(const Instruction& inst) {
+    const std::span<const Decorated> found = decorations({inst.word(1)});
+    const std::vector<Decorated> group(found.begin(), found.end());
+    const bool members = inst.op == Op::GroupMemberDecorate;
+    copied_from_groups_ += group.size() * inst.words.size();
+    if (copied_from_groups_ > kMaxCopiedFromGroups) inst.fail("applies too many decorations");
+    for (std::size_t i = 2; i < inst.words.size(); i += members ? 2 : 1) {
+        auto& list = decorations_[Subject{inst.word(i), members ? inst.word(i + 1) : Subject::kWhole}.key()];
+        list.insert(list.end(), group.begin(), group.end());
+    }
+}
+
+void Declarations::define(const Instruction& inst) {
+    const std::uint32_t id = inst.word(info(inst.op).has_type ? 2 : 1);
+    if (!definitions_.emplace(id, inst).second) inst.fail("defines %" + std::to_string(id) + " again");
+    // By name, since older grammars lack the instruction.
+    if (inst.op == Op::Variable || std::string_view(info(inst.op).name) == "UntypedVariableKHR") {
+        variables.push_back(inst);
+    }
+    if (info(inst.op).group != OpClass::ConstantCreation || !info(inst.op).has_type) return;
+    if (has({id}, Decoration::SpecId)) spec_constants.push_back(inst);
+    if (literal({id}, Decoration::BuiltIn) == static_cast<std::uint32_t>(BuiltIn::WorkgroupSize)) {
+        workgroup_size = inst;
+    }
+    if (const auto bits = evaluate(inst)) values_[id] = *bits & ~std::uint64_t{0} >> (64 - width(inst));
+}
+
+std::uint32_t Declarations::width(const Instruction& constant) const {
+    const Instruction& type = definition(constant.word(1), constant);
+    return type.op == Op::TypeInt || type.op == Op::TypeFloat ? std::clamp(type.word(2), 1U, 64U) : 1;
+}
+
+std::int64_t Declarations::signed_value(std::uint32_t id, const Instruction& user) const {
+    const std::uint32_t unused = 64 - width(definition(id, user));
+    return static_cast<std::int64_t>(value(id).value_or(0) << unused) >> unused;
+}
+
+std::optional<std::uint64_t> Declarations::evaluate(const Instruction& inst) const {
+    switch (inst.op) {
+    case Op::ConstantTrue:
+    case Op::SpecConstantTrue: return 1;
+    case Op::ConstantNull:
+    case Op::ConstantFalse:
+    case Op::SpecConstantFalse: return 0;
+    case Op::Constant:
+    case Op::SpecConstant:
+        return inst.word(3) | (inst.words.size() > 4 ? std::uint64_t{inst.word(4)} << 32 : 0);
+    case Op::SpecConstantOp: return evaluate_operation(inst);
+    default: return std::nullopt;
+    }
+}
+
+/// The scalar integer operations, from which array lengths and workgroup sizes are made.
+std::optional<std::uint64_t> Declarations::evaluate_operation(const Instruction& inst) const {
+    const Op op = op_from_opcode(inst.word(3));
+    if (op == Op::CompositeExtract) {
+        const Instruction& whole = definition(inst.word(4), inst);
+        const bool listed = whole.op == Op::ConstantComposite || whole.op == Op::SpecConstantComposite;
+        return listed && inst.words.size() == 6 ? value(whole.word(std::size_t{3} + inst.word(5)))
+                                                : std::nullopt;
+    }
+    const auto first = value(inst.word(4));
+    const auto last = value(inst.words.back());
+    if (!first || !last) return std::nullopt;
+    const std::uint64_t a = *first;
+    const std::uint64_t b = *last;
+    const std::int64_t signed_a = signed_value(inst.word(4), inst);
+    const std::int64_t signed_b = signed_value(inst.words.back(), inst);
+    const bool divides =
+        op == Op::UDiv || op == Op::UMod || op == Op::SDiv || op == Op::SRem || op == Op::SMod;
+    if (divides && (b == 0 || (signed_a == INT64_MIN && signed_b == -1))) return std::nullopt;
+    switch (op) {
+    case Op::UConvert: return a;
+    case Op::SConvert: return signed_a;
+    case Op::SNegate: return 0 - a;
+    case Op::Not:
+    case Op::LogicalNot: return ~a;
+    case Op::IAdd: return a + b;
+    case Op::ISub: return a - b;
+    case Op::IMul: return a * b;
+    case Op::UDiv: return a / b;
+    case Op::UMod: return a % b;
+    case Op::SDiv: return signed_a / signed_b;
+    case Op::SRem: return signed_a % signed_b;
+    case Op::SMod: {
+        const std::int64_t rest = signed_a % signed_b;
+        return rest != 0 && (rest < 0) != (signed_b < 0) ? rest + signed_b : rest;
+    }
+    case Op::ShiftLeftLogical: return a << (b & 63);
+    case Op::ShiftRightLogical: return a >> (b & 63);
+    case Op::ShiftRightArithmetic: return signed_a >> (b & 63);
+    case Op::BitwiseAnd:
+    case Op::LogicalAnd: return a & b;
+    case Op::BitwiseOr:
+    case Op::LogicalOr: return a | b;
+    case Op::BitwiseXor: return a ^ b;
+    case Op::IEqual:
+    case Op::LogicalEqual: return a == b;
+    case Op::INotEqual:
+    case Op::LogicalNotEqual: return a != b;
+    case Op::ULessThan: return a < b;
+    case Op::ULessThanEqual: return a <= b;
+    case Op::UGreaterThan: return a > b;
+    case Op::UGreaterThanEqual: return a >= b;
+    case Op::SLessThan: return signed_a < signed_b;
+    case Op::SLessThanEqual: return signed_a <= signed_b;
+    case Op::SGreaterThan: return signed_a > signed_b;
+    case Op::SGreaterThanEqual: return signed_a >= signed_b;
+    case Op::Select: return a != 0 ? value(inst.word(5)) : last;
+    default: return std::nullopt;
+    }
+}
+
+const Instruction& Declarations::definition(std::uint32_t id, const Instruction& user) const {
+    const auto found = definitions_.find(id);
+    if (found == definitions_.end()) user.fail("uses %" + std::to_string(id) + ", which is not declared");
+    return found->second;
+}
+
+std::string_view Declarations::name(Subject subject) const {
+    const auto found = names_.find(subject.key());
+    return found != names_.end() ? found->second : std::string_view();
+}
+
+std::span<const Decorated> Declarations::decorations(Subject subject) const {
+    const auto found = decorations_.find(subject.key());
+    return found != decorations_.end() ? found->second : std::span<const Decorated>();
+}
+
+const Decorated* Declarations::find(Subject subject, Decoration kind) const {
+    for (const Decorated& decorated : decorations(subject)) {
+        if (decorated.kind() == kind) return &decorated;
+    }
+    return nullptr;
+}
+
+std::optional<std::uint32_t> Declarations::literal(Subject subject, Decoration kind) const {
+    const Decorated* found = find(subject, kind);
+    return found != nullptr ? std::optional(found->inst.word(found->first + 1)) : std::nullopt;
+}
+
+std::optional<std::uint64_t> Declarations::value(std::uint32_t id) const {
+    const auto found = values_.find(id);
+    return found != values_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace whittle::spirv

@@ -1,0 +1,167 @@
+#include "support/files.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
+namespace whittle {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
+
+struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+[[noreturn]] void fail(const std::string& path, const char* action, std::error_code cause) {
+    throw Error({Severity::Error, std::string("cannot ") + action + ": " + cause.message(), path});
+}
+
+std::FILE* in_binary_mode(std::FILE* stream) {
+#ifdef _WIN32
+    _setmode(_fileno(stream), _O_BINARY);
+#endif
+    return stream;
+}
+
+std::string read_all(std::FILE* file, const std::string& name, std::size_t expected) {
+    std::string bytes;
+    std::size_t size = 0;
+    // One byte more than expected, so that the first read meets the end.
+    for (std::size_t room = expected + 1; size == bytes.size();
+         room = std::max<std::size_t>(size * 2, 4096)) {
+        if (std::max(size, expected) > kMaxFileBytes) {
+            throw Error({Severity::Error, "cannot read: the file is larger than 1 GiB", name});
+        }
+        bytes.resize(std::min(room, kMaxFileBytes + 1));
+        size += std::fread(bytes.data() + size, 1, bytes.size() - size, file);
+    }
+    if (std::ferror(file) != 0) fail(name, "read", last_error());
+    bytes.resize(size);
+    return bytes;
+}
+
+std::error_code write_all(std::FILE* file, std::string_view bytes) {
+    const bool written = bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+    return written && std::fflush(file) == 0 ? std::error_code() : last_error();
+}
+
+std::error_code write_and_close(std::FILE* file, std::string_view bytes) {
+    const std::error_code error = write_all(file, bytes);
+    return std::fclose(file) != 0 && !error ? last_error() : error;
+}
+
+/// The names of open descriptors count even when a file is behind them: the shell holds that file open.
+bool is_stream(const std::string& path, fs::file_status status) {
+    return path == kStandardStream || path == "/dev/stdout" || path == "/dev/stderr" ||
+           path.starts_with("/dev/fd/") || fs::is_other(status);
+}
+
+/// Unlike fs::canonical, it also follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+    std::error_code error;
+    for (int hops = 0; hops < 64 && fs::is_symlink(path, error); ++hops) {
+        path = path.parent_path() / fs::read_symlink(path, error);
+    }
+    return path;
+}
+
+std::string temporary_name() {
+    static std::atomic<std::uint64_t> next = std::uint64_t{std::random_device()()} << 20;
+    return ".whittle-" + std::to_string(next++) + ".tmp";
+}
+
+}  // namespace
+
+std::string input_name(const std::string& path) { return path == kStandardStream ? "<stdin>" : path; }
+
+std::string read_file(const std::string& path) {
+    if (path == kStandardStream) return read_all(in_binary_mode(stdin), input_name(path), 0);
+    std::error_code error;
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (error == std::errc::is_a_directory) fail(path, "read", error);
+    const File file(std::fopen(path.c_str(), "rb"));
+    if (!file) fail(path, "read", last_error());
+    return read_all(file.get(), path, error ? 0 : static_cast<std::size_t>(size));
+}
+
+StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::move(path)), bytes_(bytes) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path_, error);
+    if (is_stream(path_, status)) return;
+    if (!fs::status_known(status)) fail(path_, "write", error);
+    // A rename would replace a read-only file too, so ask first.
+    if (fs::exists(status) && !File(std::fopen(path_.c_str(), "r+b"))) fail(path_, "write", last_error());
+
+    const fs::path destination = follow_links(path_);
+    std::string temporary = (destination.parent_path() / temporary_name()).string();
+    std::FILE* file = std::fopen(temporary.c_str(), "wbx");
+    if (file == nullptr) fail(path_, "write", last_error());
+    // Some file systems have no permissions to keep, so a failure here is none.
+    if (fs::exists(status)) fs::permissions(temporary, status.permissions(), error);
+    if (const std::error_code cause = write_and_close(file, bytes)) {
+        std::remove(temporary.c_str());
+        fail(path_, "write", cause);
+    }
+    destination_ = destination.string();
+    temporary_ = std::move(temporary);
+}
+
+StagedFile::~StagedFile() {
+    if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+void StagedFile::commit() {
+    std::error_code error;
+    if (!temporary_.empty()) {
+        fs::rename(temporary_, destination_, error);
+    } else if (path_ == kStandardStream) {
+        error = write_all(in_binary_mode(stdout), bytes_);
+    } else {
+        std::FILE* file = std::fopen(path_.c_str(), "ab");
+        error = file != nullptr ? write_and_close(file, bytes_) : last_error();
+    }
+    if (error) fail(path_ == kStandardStream ? "<stdout>" : path_, "write", error);
+    temporary_.clear();
+}
+
+void write_file(const std::string& path, std::string_view bytes) { StagedFile(path, bytes).commit(); }
+
+void make_folder(const std::string& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) fail(path, "make the folder", error);
+}
+
+std::string file_identity(const std::string& path) {
+    std::error_code error;
+    if (is_stream(path, fs::status(path, error))) return {};
+    const fs::path absolute = fs::absolute(follow_links(path), error);
+    const fs::path canonical = fs::weakly_canonical(absolute, error);
+    std::string identity = (error ? absolute.lexically_normal() : canonical).generic_string();
+#if defined(_WIN32) || defined(__APPLE__)
+    identity = lower_case(identity);
+#endif
+    return identity;
+}
+
+}  // namespace whittle

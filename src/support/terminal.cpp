@@ -1,0 +1,85 @@
+#include "support/terminal.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace whittle {
+namespace {
+
+std::string_view environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+/// Whether standard error is a terminal that understands escape sequences.
+bool on_terminal() {
+    static const bool terminal = [] {
+#ifdef _WIN32
+        const HANDLE handle = GetStdHandle(STD_ERROR_HANDLE);
+        DWORD mode = 0;
+        return GetConsoleMode(handle, &mode) &&
+               SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+#else
+        return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+#endif
+    }();
+    return terminal;
+}
+
+const char* colour_of(Severity severity) {
+    return severity == Severity::Error     ? "\033[1;31m"
+           : severity == Severity::Warning ? "\033[1;35m"
+                                           : "\033[1;36m";
+}
+
+}  // namespace
+
+std::string render(const Diagnostic& diagnostic, bool colour) {
+    std::string text = to_string(diagnostic);
+    const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };
+    std::replace_if(text.begin(), text.end(), is_control, '?');
+    if (!colour) return text;
+    const std::size_t message = text.size() - diagnostic.message.size();
+    const std::size_t label = message - to_string({diagnostic.severity, {}, {}}).size();
+    text.insert(message, "\033[0m").insert(label, colour_of(diagnostic.severity));
+    return "\033[1m" + text;
+}
+
+void report(const Diagnostic& diagnostic) {
+    std::fputs((render(diagnostic, on_terminal() && environment("NO_COLOR").empty()) + '\n').c_str(), stderr);
+}
+
+ProgressBar::ProgressBar(std::size_t total) : total_(total), visible_(total > 1 && on_terminal()) {
+    if (visible_) draw();
+}
+
+ProgressBar::~ProgressBar() {
+    if (visible_) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressBar::advance() {
+    if (!visible_) return;
+    const std::lock_guard lock(mutex_);
+    done_ = std::min(done_ + 1, total_);
+    if (done_ == total_ || std::chrono::steady_clock::now() - drawn_at_ > std::chrono::milliseconds(50))
+        draw();
+}
+
+void ProgressBar::draw() {
+    constexpr std::size_t kWidth = 30;
+    std::string bar(done_ * kWidth / total_, '#');
+    bar.resize(kWidth, '-');
+    std::fprintf(stderr, "\r[%s] %zu/%zu", bar.c_str(), done_, total_);
+    drawn_at_ = std::chrono::steady_clock::now();
+}
+
+}  // namespace whittle

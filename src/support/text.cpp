@@ -1,0 +1,60 @@
+#include "support/text.hpp"
+
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace whittle {
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower) {
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return lower;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view kSpace = " \t\r\n\f\v";
+    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+    return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string_view take_line(std::string_view& text) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    return line;
+}
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+    if (!text.starts_with(prefix)) return false;
+    text.remove_prefix(prefix.size());
+    return true;
+}
+
+bool is_identifier_character(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+bool is_identifier(std::string_view text) {
+    return !text.empty() && text[0] > '9' && std::all_of(text.begin(), text.end(), is_identifier_character);
+}
+
+std::string_view as_text(std::string_view bytes, const std::string& file) {
+    take_prefix(bytes, "\xEF\xBB\xBF");
+    // Tools that dump a C string leave its terminator.
+    bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+        throw Error({Severity::Error, "the file is UTF-16 or UTF-32: save it as UTF-8", file});
+    }
+    if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
+        throw Error({Severity::Error,
+                     "neither UTF-8 text nor SPIR-V: byte " + std::to_string(zero) +
+                         " is zero, and SPIR-V's magic number is missing",
+                     file});
+    }
+    return bytes;
+}
+
+}  // namespace whittle
