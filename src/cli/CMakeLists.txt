@@ -1,7 +1,10 @@
 add_executable(whittle
     as.cpp
+    bench.cpp
     build.cpp
+    check.cpp
     command.cpp
+    comparison.cpp
     dis.cpp
     main.cpp
     parser.cpp
@@ -10,6 +13,7 @@ add_executable(whittle
     val.cpp)
 target_link_libraries(whittle PRIVATE
     CLI11::CLI11
+    whittle_check
     whittle_driver)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)

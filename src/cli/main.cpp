@@ -13,6 +13,8 @@ std::unique_ptr<Command> make_as();
 std::unique_ptr<Command> make_dis();
 std::unique_ptr<Command> make_val();
 std::unique_ptr<Command> make_reflect();
+std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_bench();
 
 namespace {
 
@@ -22,6 +24,8 @@ constexpr CommandInfo kCommands[] = {
     {"dis", "Disassemble a module", make_dis},
     {"val", "Validate modules", make_val},
     {"reflect", "Print a module's interface as JSON", make_reflect},
+    {"check", "Test whether two shaders write the same bytes", make_check},
+    {"bench", "Time two shaders on a Vulkan device", make_bench},
 };
 
 std::string version() {

@@ -1,0 +1,171 @@
+#include "check/check.hpp"
+
+#include "check/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace whittle::check {
+namespace {
+
+constexpr std::uint32_t kTriesPerRun = 8;
+constexpr std::uint32_t kRepeatsToFindRace = 4;
+constexpr std::uint32_t kWarmUpRuns = 300;
+constexpr double kWarmUpSeconds = 0.25;
+constexpr double kLongestWarmUpSeconds = 10;
+constexpr std::uint32_t kPairsPerSubmission = 16;
+
+/// Two shaders loaded on a back end.
+class Pair {
+public:
+    Pair(const Shader& first, const Shader& second, Backend& backend, const CheckOptions& options)
+        : plan(make_plan(first, second, options.job)), backend_(backend), options_(options) {
+        backend.prepare(plan.layout);
+        a = load(first, plan.a);
+        b = load(second, plan.b);
+        if (plan.watcher) watcher_ = load(first, *plan.watcher);
+    }
+
+    Report check() {
+        Report report;
+        report.tolerance = options_.tolerance.value_or(plan.exact_floats ? 0 : kDefaultTolerance);
+        report.groups = plan.groups;
+        const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
+        for (std::uint32_t run = 0;
+             report.runs < options_.runs && run < tries && !report.difference && !unstable_; ++run)
+            try_inputs(run, report);
+
+        report.verdict = report.difference                          ? Verdict::Different
+                         : report.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
+                                                                    : Verdict::None;
+        if (report.verdict == Verdict::None) report.reason = why_no_verdict(report);
+        if (report.verdict == Verdict::Same) add_warnings(report);
+        return report;
+    }
+
+    const Plan plan;
+    Backend::Kernel a = 0;
+    Backend::Kernel b = 0;
+
+private:
+    Backend::Kernel load(const Shader& shader, const Program& program) {
+        try {
+            return backend_.load(program);
+        } catch (const Unsupported& error) {
+            throw Unsupported({Severity::Error, error.diagnostic().message, shader.name});
+        }
+    }
+
+    void try_inputs(std::uint32_t run, Report& report) {
+        const Data data = make_inputs(plan, options_.seed, run);
+        if (plan.watcher && backend_.run(watcher_, data).back() != data.resources.back()) return;
+        const std::vector<Bytes> from_a = backend_.run(a, data);
+        const Comparison result =
+            compare(plan, data.resources, from_a, backend_.run(b, data), report.tolerance);
+        for (std::uint32_t i = 0; result.first && i < kRepeatsToFindRace; ++i) {
+            if (!compare(plan, data.resources, from_a, backend_.run(a, data), report.tolerance).first)
+                continue;
+            unstable_ = true;
+            return;
+        }
+        ++report.runs;
+        if (result.first || (result.wrote && report.runs_that_wrote == 0)) report.telling_run = run;
+        report.runs_that_wrote += result.wrote ? 1 : 0;
+        report.difference = result.first;
+        skipped_floats_ |= result.skipped_floats;
+        if (result.overflows) overflows_ = result.overflows;
+    }
+
+    std::string why_no_verdict(const Report& report) const {
+        if (unstable_)
+            return "the first shader gives different results for the same inputs: its invocations race; try "
+                   "other --groups or --data";
+        if (report.runs == 0)
+            return "no generated input meets the first shader's ASSUMEs; give one with --data";
+        if (skipped_floats_)
+            return "the first shader wrote only infinities and NaNs; give inputs with --data";
+        return "no run wrote anything";
+    }
+
+    void add_warnings(Report& report) const {
+        if (report.runs < options_.runs) {
+            report.warnings.push_back(fmt::format(
+                "only {} of the generated inputs met the ASSUMEs; give some with --data", report.runs));
+        }
+        if (skipped_floats_)
+            report.warnings.emplace_back(
+                "where the first shader wrote an infinity or NaN, nothing was compared");
+        if (overflows_) {
+            report.warnings.push_back(
+                fmt::format("both shaders write past the end of set {}, binding {}; --words makes it larger",
+                            overflows_->set, overflows_->binding));
+        }
+    }
+
+    Backend& backend_;
+    const CheckOptions& options_;
+    Backend::Kernel watcher_ = 0;
+    bool unstable_ = false;
+    bool skipped_floats_ = false;
+    std::optional<Slot> overflows_;
+};
+
+Times summarize(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    const std::size_t count = samples.size();
+    return {(samples[(count - 1) / 2] + samples[count / 2]) / 2, samples[count / 4],
+            samples[count - 1 - count / 4]};
+}
+
+}  // namespace
+
+Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options) {
+    return Pair(a, b, backend, options).check();
+}
+
+BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
+                  std::uint32_t samples) {
+    Pair pair(a, b, backend, options);
+    BenchReport report;
+    report.check = pair.check();
+    if (report.check.verdict != Verdict::Same) return report;
+
+    const Data data = make_inputs(pair.plan, options.seed, report.check.telling_run);
+    const std::vector<Bytes> after = backend.run(pair.a, data);
+    std::vector<std::uint32_t> written;
+    for (std::uint32_t i = 0; i < after.size(); ++i) {
+        if (after[i] != data.resources[i]) written.push_back(i);
+    }
+    // A B B A: neither a drifting clock nor going first favours one of them.
+    std::vector<Backend::Kernel> order;
+    while (order.size() < 2 * kPairsPerSubmission)
+        order.insert(order.end(), {pair.a, pair.b, pair.b, pair.a});
+
+    const auto start = std::chrono::steady_clock::now();
+    const auto seconds = [&] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    while ((report.warm_up < kWarmUpRuns || seconds() < kWarmUpSeconds) &&
+           seconds() < kLongestWarmUpSeconds) {
+        backend.session().time(order, data, written);
+        report.warm_up += kPairsPerSubmission;
+    }
+
+    std::vector<double> of_a;
+    std::vector<double> of_b;
+    report.samples = std::max(samples, 1U);
+    while (of_a.size() < report.samples) {
+        const std::size_t pairs = std::min<std::size_t>(report.samples - of_a.size(), kPairsPerSubmission);
+        const std::vector<double> times =
+            backend.session().time(std::span(order).first(2 * pairs), data, written);
+        for (std::size_t i = 0; i < times.size(); ++i) (order[i] == pair.a ? of_a : of_b).push_back(times[i]);
+    }
+    report.a = summarize(of_a);
+    report.b = summarize(of_b);
+    if (report.a.median <= 0 || report.b.median <= 0)
+        throw Unsupported("a run is too short for the device's timer: raise --groups");
+    return report;
+}
+
+}  // namespace whittle::check

@@ -1,0 +1,56 @@
+// Do two compute shaders write the same bytes, and which is faster?
+#pragma once
+
+#include "check/compare.hpp"
+
+namespace whittle::check {
+
+struct CheckOptions {
+    JobOptions job;
+    std::uint32_t runs = 32;
+    std::uint64_t seed = 0;
+    /// Without it, 0 where Vulkan allows a shader only one result, and kDefaultTolerance elsewhere.
+    std::optional<double> tolerance;
+};
+
+inline constexpr double kDefaultTolerance = 1e-4;
+
+enum class Verdict : std::uint8_t { Same, Different, None };
+
+struct Report {
+    Verdict verdict = Verdict::None;
+    std::string reason;      ///< why there is no verdict
+    std::uint32_t runs = 0;  ///< those compared
+    std::uint32_t runs_that_wrote = 0;
+    double tolerance = 0;
+    Extent groups{};
+    std::optional<Difference> difference;
+    /// The inputs of the difference, or else the first for which A wrote something.
+    std::uint32_t telling_run = 0;
+    std::vector<std::string> warnings;
+};
+
+/// Runs both on the same inputs until they differ. Inputs that break an ASSUME of A are replaced by others.
+/// If A does not agree with itself, there is no verdict. Throws Unsupported and Error.
+Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options);
+
+struct Times {
+    double median = 0;  ///< nanoseconds
+    double lower_quartile = 0;
+    double upper_quartile = 0;
+};
+
+struct BenchReport {
+    Report check;
+    /// The rest is set only if the check found them the same.
+    std::uint32_t warm_up = 0;
+    std::uint32_t samples = 0;
+    Times a;
+    Times b;
+};
+
+/// Checks, warms the device up, and then times the two in turn, `samples` times each.
+BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
+                  std::uint32_t samples);
+
+}  // namespace whittle::check

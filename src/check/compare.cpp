@@ -1,0 +1,87 @@
+#include "check/compare.hpp"
+
+#include "check/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace whittle::check {
+namespace {
+
+using vulkan::Channel;
+
+/// Four steps of a half-precision float.
+constexpr double kLeastHalfTolerance = 0x1p-8;
+
+double float_floor(const Contents& contents, const Bytes& before, const Bytes& a) {
+    double largest = 0;
+    for (const Scalar& scalar : contents.scalars) {
+        const std::uint64_t bits = load_bits(a, scalar);
+        if (scalar.kind != Channel::Float || bits == load_bits(before, scalar)) continue;
+        const double size = std::abs(float_value(bits, scalar.size));
+        if (std::isfinite(size)) largest = std::max(largest, size);
+        if (largest >= 1) return 1;
+    }
+    return largest;
+}
+
+/// For bits that are not equal.
+bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor) {
+    if (scalar.kind == Channel::Unorm) return tolerance > 0 && std::max(a, b) - std::min(a, b) <= 1;
+    if (scalar.kind == Channel::Snorm)
+        return tolerance > 0 && std::abs(signed_value(a, scalar.size) - signed_value(b, scalar.size)) <= 1;
+    if (scalar.kind != Channel::Float) return false;
+    const double x = float_value(a, scalar.size);
+    const double y = float_value(b, scalar.size);
+    if (tolerance == 0) return std::isnan(x) && std::isnan(y);
+    if (scalar.size == 2) tolerance = std::max(tolerance, kLeastHalfTolerance);
+    return std::isfinite(y) && std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), floor});
+}
+
+void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& before, const Bytes& a, Bytes b,
+                      double tolerance, Comparison& result) {
+    const Contents& contents = plan.contents[resource];
+    const auto differ = [&](const Scalar& scalar) {
+        result.first = Difference{contents.slot,
+                                  contents.name,
+                                  std::int64_t{scalar.offset} - contents.begin,
+                                  describe_place(plan, resource, scalar.offset),
+                                  show(scalar, load_bits(a, scalar)),
+                                  show(scalar, load_bits(b, scalar))};
+    };
+    const double floor = float_floor(contents, before, a);
+    for (const Scalar& scalar : contents.scalars) {
+        const std::uint64_t x = load_bits(a, scalar);
+        const std::uint64_t y = load_bits(b, scalar);
+        const bool changed = x != load_bits(before, scalar);
+        if (tolerance > 0 && scalar.kind == Channel::Float && !std::isfinite(float_value(x, scalar.size))) {
+            result.skipped_floats |= changed;
+        } else {
+            result.wrote |= changed;
+            if (x != y && !close(scalar, x, y, tolerance, floor)) return differ(scalar);
+        }
+        store_bits(b, scalar, x);  // so that only padding and guards are left to differ
+    }
+    const auto mismatch = std::ranges::mismatch(a, b).in1;
+    if (mismatch != a.end())
+        return differ(
+            {static_cast<std::uint32_t>(mismatch - a.begin()) & ~3U, 4, Channel::Uint, LoopRole::None});
+    if (!std::equal(a.begin(), a.begin() + contents.begin, before.begin()) ||
+        !std::equal(a.begin() + contents.end, a.end(), before.begin() + contents.end)) {
+        result.overflows = contents.slot;
+    }
+}
+
+}  // namespace
+
+Comparison compare(const Plan& plan, const std::vector<Bytes>& before, const std::vector<Bytes>& a,
+                   const std::vector<Bytes>& b, double tolerance) {
+    Comparison result;
+    for (std::uint32_t i = 0; i < plan.contents.size() && !result.first; ++i) {
+        if (a[i] != before[i] || b[i] != before[i])
+            compare_resource(plan, i, before[i], a[i], b[i], tolerance, result);
+    }
+    return result;
+}
+
+}  // namespace whittle::check

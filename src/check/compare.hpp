@@ -1,0 +1,29 @@
+// Compares what two shaders left in a plan's resources.
+#pragma once
+
+#include "check/plan.hpp"
+
+namespace whittle::check {
+
+struct Difference {
+    Slot slot;
+    std::string resource;
+    std::int64_t offset = 0;  ///< in bytes from the start of the buffer or image; outside it for a guard
+    std::string member;
+    std::string a;
+    std::string b;
+};
+
+struct Comparison {
+    std::optional<Difference> first;
+    bool wrote = false;             ///< A changed a value that could be compared
+    bool skipped_floats = false;    ///< A wrote an infinity or NaN that Vulkan leaves undefined
+    std::optional<Slot> overflows;  ///< both wrote the same to this buffer's guard
+};
+
+/// Floats may differ by `tolerance` times the larger of the two, or of a floor: 1, or the largest float that
+/// A wrote to that resource if that is less. With 0 they must be equal bit for bit, or both NaN.
+Comparison compare(const Plan& plan, const std::vector<Bytes>& before, const std::vector<Bytes>& a,
+                   const std::vector<Bytes>& b, double tolerance);
+
+}  // namespace whittle::check

@@ -1,0 +1,100 @@
+#include "check/inputs.hpp"
+
+#include "check/random.hpp"
+#include "check/values.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace whittle::check {
+namespace {
+
+using vulkan::Channel;
+
+enum class Style : std::uint8_t { Tiny, Small, Medium, Edges, AnyBits, Mixed };
+
+constexpr std::uint32_t kLargestLoopInput = 16;
+constexpr std::uint8_t kGuardByte = 0xA5;
+
+class Filler {
+public:
+    Filler(std::uint64_t seed, bool special_floats) : random_(seed), special_floats_(special_floats) {}
+
+    Bytes fill(const Contents& contents, std::uint32_t size, Style style) {
+        Bytes bytes(size, kGuardByte);
+        // Padding is zero, since another declaration of the buffer may read it as anything.
+        std::fill(bytes.begin() + contents.begin, bytes.begin() + contents.end, 0);
+        for (const Scalar& scalar : contents.scalars) store_bits(bytes, scalar, value(scalar, style));
+        if (!contents.given.empty())
+            std::memcpy(&bytes[contents.begin], contents.given.data(), contents.given.size() * 4);
+        return bytes;
+    }
+
+private:
+    std::uint64_t value(const Scalar& scalar, Style style) {
+        if (style == Style::Mixed) style = static_cast<Style>(random_.below(5));
+        if (scalar.role != LoopRole::None) {
+            const std::uint32_t count =
+                random_.between(scalar.role == LoopRole::Step ? 2 : 0, kLargestLoopInput);
+            return scalar.kind == Channel::Float ? float_bits(count * 0.75, scalar.size) : count;
+        }
+        if (scalar.kind == Channel::Float) return float_bits(real(style), scalar.size);
+        if (scalar.kind == Channel::Unorm || scalar.kind == Channel::Snorm)
+            style = std::max(style, Style::Edges);
+        switch (style) {
+        case Style::Tiny: return random_.below(8);
+        case Style::Small: return random_.below(256);
+        case Style::Medium:
+            return random_.below(4096) - std::uint64_t{scalar.kind == Channel::Sint ? 1024U : 0U};
+        case Style::Edges: return random_.edge(8U * scalar.size);
+        default: return random_.bits64();
+        }
+    }
+
+    /// Of moderate size: Vulkan says little about overflow and denormals.
+    double real(Style style) {
+        using Limits = std::numeric_limits<double>;
+        static constexpr double kEdges[] = {0, 1, -1, 0.5, -0.5, 2, 1.5, 2.5, 255, 1. / 256};
+        static constexpr double kSpecial[] = {-0.0, Limits::infinity(), -Limits::infinity(),
+                                              Limits::quiet_NaN()};
+        const double unit = static_cast<double>(random_.bits64() >> 11) * 0x1p-53 * (1 - 0x1p-10) + 0x1p-10;
+        const double sign = random_.percent(50) ? 1 : -1;
+        switch (style) {
+        case Style::Tiny: return unit;
+        case Style::Small: return sign * unit * 2;
+        case Style::Medium: return random_.below(33) * 0.25 - 4;
+        case Style::Edges:
+            return special_floats_ && random_.percent(20) ? random_.pick(kSpecial) : random_.pick(kEdges);
+        default: return sign * std::ldexp(1 + unit, static_cast<int>(random_.below(12)) - 6);
+        }
+    }
+
+    Random random_;
+    bool special_floats_;
+};
+
+}  // namespace
+
+Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
+    // Parameters are mostly sizes and offsets, with which large values leave nothing in bounds. The lengths
+    // of the two lists have no common factor, so every pair of styles comes up.
+    using enum Style;
+    static constexpr Style kDataStyles[] = {AnyBits, Mixed, Tiny, Edges, Small, AnyBits, Medium};
+    static constexpr Style kParameterStyles[] = {Small, Tiny, Medium, Small, Mixed, Tiny, Edges, AnyBits};
+    const Style data_style = kDataStyles[run % std::size(kDataStyles)];
+    const Style parameter_style = kParameterStyles[run % std::size(kParameterStyles)];
+
+    Filler filler(Random(Random(seed).bits64() + run).bits64(), plan.exact_floats);
+    Data data{{}, filler.fill(plan.push, plan.layout.push_size, parameter_style), plan.groups};
+    for (std::size_t i = 0; i < plan.contents.size(); ++i) {
+        const vulkan::Resource& resource = plan.layout.resources[i];
+        const bool parameters = resource.kind == vulkan::Descriptor::UniformBuffer;
+        data.resources.push_back(
+            filler.fill(plan.contents[i], resource.size, parameters ? parameter_style : data_style));
+    }
+    if (plan.watcher) data.resources.emplace_back(4, 0);
+    return data;
+}
+
+}  // namespace whittle::check

@@ -1,0 +1,279 @@
+#include "check/plan.hpp"
+
+#include "check/assumptions.hpp"
+#include "check/blocks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace whittle::check {
+namespace {
+
+namespace reflection = spirv::reflection;
+using reflection::TypeKind;
+using vulkan::Descriptor;
+
+constexpr std::uint32_t kGuardBytes = 256;
+constexpr std::uint64_t kMostBytes = 1U << 30;
+constexpr std::uint32_t kUnboundedArrayLength = 4;
+constexpr std::uint32_t kLongestArray = 1024;
+constexpr std::uint32_t kTexelBufferLength = 65536;
+
+[[noreturn]] void unsupported(const Shader& shader, const std::string& cause) {
+    throw Unsupported({Severity::Error, cause, shader.name});
+}
+
+std::string slot_name(Slot slot) {
+    return slot.set == kPushConstants ? "push constants"
+                                      : fmt::format("set {}, binding {}", slot.set, slot.binding);
+}
+
+Program choose_entry(const Shader& shader, const spirv::Reflection& interface, const std::string& wanted) {
+    std::vector<Program> found;
+    for (const reflection::EntryPoint& entry : interface.entry_points) {
+        if (entry.model != spirv::ExecutionModel::GLCompute || (!wanted.empty() && entry.name != wanted))
+            continue;
+        found.push_back({{}, entry.name, entry.workgroup ? entry.workgroup->size : Extent{}});
+    }
+    if (found.empty() && !wanted.empty())
+        throw Error({Severity::Error, "no compute entry point is called " + wanted, shader.name});
+    if (found.empty()) unsupported(shader, "only compute shaders can be run");
+    if (found.size() > 1)
+        unsupported(shader, "there are several compute entry points: choose one with --entry");
+    if (std::ranges::count(found[0].group_size, 0U) > 0)
+        unsupported(shader, "cannot work out the workgroup size");
+    if (!interface.pointees.empty()) unsupported(shader, "cannot make inputs for buffer device addresses");
+    if (!interface.other_variables.empty()) unsupported(shader, "Vulkan has no uniforms outside a block");
+    found[0].words = drop_assumptions(shader.words);
+    return std::move(found[0]);
+}
+
+Extent default_groups(const Extent& size) {
+    const Extent invocations = size[2] > 1   ? Extent{16, 16, 4}
+                               : size[1] > 1 ? Extent{32, 32, 1}
+                                             : Extent{1024, 1, 1};
+    return {std::max(invocations[0] / size[0], 1U), std::max(invocations[1] / size[1], 1U),
+            std::max(invocations[2] / size[2], 1U)};
+}
+
+std::optional<Descriptor> descriptor_kind(reflection::DescriptorType type) {
+    using enum reflection::DescriptorType;
+    switch (type) {
+    case StorageBuffer: return Descriptor::StorageBuffer;
+    case UniformBuffer: return Descriptor::UniformBuffer;
+    case StorageTexelBuffer: return Descriptor::StorageTexelBuffer;
+    case UniformTexelBuffer: return Descriptor::UniformTexelBuffer;
+    case StorageImage: return Descriptor::StorageImage;
+    case SampledImage: return Descriptor::SampledImage;
+    case CombinedImageSampler: return Descriptor::CombinedImageSampler;
+    case Sampler: return Descriptor::Sampler;
+    default: return std::nullopt;
+    }
+}
+
+class Planner {
+public:
+    Planner(const Shader& a, const Shader& b, const JobOptions& options) : options_(options) {
+        plan_.a = add(a);
+        plan_.b = add(b);
+        plan_.groups = options.groups.value_or(default_groups(plan_.a.group_size));
+        plan_.exact_floats = traits_[0].exact_floats;
+        for (const auto& [slot, declared] : declared_) {
+            slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
+        }
+        for (const GivenWords& given : options.given) give(given);
+        if (has_assumptions(a.words)) plan_watcher(a);
+    }
+
+    Plan take() { return std::move(plan_); }
+
+private:
+    /// The first declaration of a slot says what its bytes mean. Later ones may only make it larger.
+    struct Declared {
+        const Shader* shader;
+        reflection::Descriptor first;
+        std::uint64_t size = 0;
+        std::uint32_t count = 0;
+    };
+
+    Program add(const Shader& shader) {
+        const spirv::Reflection interface = spirv::reflect(shader.words);
+        Program program = choose_entry(shader, interface, options_.entry);
+        traits_.push_back(find_traits(shader.words));
+        if (traits_.back().compares_depth) unsupported(shader, "cannot make depth images to compare with");
+        for (const reflection::Descriptor& descriptor : interface.descriptors) {
+            declare(shader, {descriptor.set, descriptor.binding.value_or(0)}, descriptor);
+        }
+        for (const reflection::Field& block : interface.push_constants) {
+            reflection::Descriptor descriptor;
+            static_cast<reflection::Field&>(descriptor) = block;
+            declare(shader, {kPushConstants, 0}, descriptor);
+        }
+        return program;
+    }
+
+    void declare(const Shader& shader, Slot slot, const reflection::Descriptor& descriptor) {
+        Declared& declared = declared_.try_emplace(slot, Declared{&shader, descriptor}).first->second;
+        const reflection::ImageInfo& first = declared.first.type.image;
+        const reflection::ImageInfo& image = descriptor.type.image;
+        if (declared.first.descriptor_type != descriptor.descriptor_type || first.dim != image.dim ||
+            first.arrayed != image.arrayed || first.format != image.format) {
+            unsupported(shader, slot_name(slot) + " is declared as two kinds of resource");
+        }
+        declared.size =
+            std::max(declared.size, block_size(descriptor.type, std::uint64_t{options_.words} * 4));
+        declared.count =
+            std::max(declared.count, descriptor.count == 0 ? kUnboundedArrayLength : descriptor.count);
+    }
+
+    LoopRole role(Slot slot, std::uint32_t member) const {
+        return std::max(traits_[0].loop_role(slot, member), traits_[1].loop_role(slot, member));
+    }
+
+    Contents block_contents(Slot slot, const Declared& declared, std::uint32_t begin) {
+        total_bytes_ += std::min(declared.size, kMostBytes + 1);
+        if (total_bytes_ > kMostBytes) unsupported(*declared.shader, "the buffers take more than 1 GiB");
+        const reflection::Type& type = declared.first.type;
+        Contents contents{slot,  declared.first.name.empty() ? type.name : declared.first.name,   type,
+                          begin, begin + static_cast<std::uint32_t>((declared.size + 3) / 4 * 4), {},
+                          {}};
+        for (std::uint32_t i = 0; i < type.members.size(); ++i) {
+            const reflection::Field& member = type.members[i];
+            list_scalars(member.type, begin + member.offset.value_or(0), contents.end, role(slot, i),
+                         contents.scalars);
+        }
+        return contents;
+    }
+
+    void plan_push_constants(const Declared& declared) {
+        plan_.push = block_contents({kPushConstants, 0}, declared, 0);
+        plan_.layout.push_size = plan_.push.end;
+    }
+
+    Contents plan_buffer(Slot slot, const Declared& declared, vulkan::Resource& resource) {
+        Contents contents = block_contents(slot, declared, kGuardBytes);
+        resource.offset = contents.begin;
+        resource.size = contents.end + kGuardBytes;
+        // Robust access drops a write outside the range, so the guard behind a runtime array is inside it,
+        // unless that would change a length which the shader asks for.
+        const bool open_ended = ends_in_runtime_array(declared.first.type) && !traits_[0].asks_array_length &&
+                                !traits_[1].asks_array_length;
+        resource.range = (open_ended ? resource.size : contents.end) - contents.begin;
+        return contents;
+    }
+
+    Contents plan_texels(Slot slot, const Declared& declared, vulkan::Resource& resource) {
+        using spirv::Dim;
+        using spirv::ImageFormat;
+        const reflection::Type& type = declared.first.type;
+        const reflection::ImageInfo& image = type.image;
+        if (image.multisampled)
+            unsupported(*declared.shader, "cannot make a multisampled image for " + slot_name(slot));
+        const TypeKind component = type.element->kind;
+        resource.format = image.format != ImageFormat::Unknown ? image.format
+                          : component == TypeKind::Float       ? ImageFormat::Rgba32f
+                          : component == TypeKind::Int         ? ImageFormat::Rgba32i
+                                                               : ImageFormat::Rgba32ui;
+        resource.dim = image.dim;
+        resource.arrayed = image.arrayed;
+        const std::uint32_t layers = (image.arrayed ? 2 : 1) * (image.dim == Dim::Cube ? 6 : 1);
+        resource.extent = image.dim == Dim::Buffer  ? Extent{kTexelBufferLength, 1, 1}
+                          : image.dim == Dim::Dim1D ? Extent{1024, 1, layers}
+                          : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
+                                                    : Extent{64, 64, layers};
+        const vulkan::FormatInfo& format = vulkan::format_info(resource.format);
+        resource.size = resource.range = resource.extent[0] * resource.extent[1] * resource.extent[2] *
+                                         format.channels * format.channel_size;
+
+        Contents contents{slot, declared.first.name, std::nullopt, 0, resource.size, {}, {}};
+        const LoopRole loop_role = role(slot, kAllMembers);
+        for (std::uint32_t offset = 0; offset < resource.size; offset += format.channel_size) {
+            contents.scalars.push_back(
+                {offset, static_cast<std::uint8_t>(format.channel_size), format.channel, loop_role});
+        }
+        return contents;
+    }
+
+    void plan_binding(Slot slot, const Declared& declared) {
+        const std::optional<Descriptor> kind = descriptor_kind(declared.first.descriptor_type);
+        if (!kind) {
+            unsupported(*declared.shader,
+                        fmt::format("cannot make the {} of {}",
+                                    reflection::descriptor_type_name(declared.first.descriptor_type),
+                                    slot_name(slot)));
+        }
+        if (declared.count > kLongestArray)
+            unsupported(*declared.shader, slot_name(slot) + " has more than 1,024 descriptors");
+        vulkan::Binding binding{slot.set, slot.binding, {}};
+        for (std::uint32_t i = 0; i < declared.count; ++i) {
+            vulkan::Resource resource;
+            resource.kind = *kind;
+            Contents contents;
+            if (*kind != Descriptor::Sampler) {
+                contents = *kind <= Descriptor::UniformBuffer ? plan_buffer(slot, declared, resource)
+                                                              : plan_texels(slot, declared, resource);
+            }
+            contents.slot = slot;
+            if (declared.count > 1) contents.name += fmt::format("[{}]", i);
+            binding.resources.push_back(static_cast<std::uint32_t>(plan_.contents.size()));
+            plan_.layout.resources.push_back(resource);
+            plan_.contents.push_back(std::move(contents));
+        }
+        plan_.layout.bindings.push_back(std::move(binding));
+    }
+
+    void give(const GivenWords& given) {
+        if (!declared_.contains(given.slot))
+            throw Error("--data: the shaders have no " + slot_name(given.slot));
+        const auto store = [&](Contents& contents) {
+            if (contents.slot != given.slot) return;
+            if (given.words.size() * 4 > contents.end - contents.begin) {
+                throw Error(fmt::format("--data: {} words do not fit the {} bytes of {}", given.words.size(),
+                                        contents.end - contents.begin, slot_name(given.slot)));
+            }
+            contents.given = given.words;
+        };
+        given.slot.set == kPushConstants ? store(plan_.push)
+                                         : static_cast<void>(std::ranges::for_each(plan_.contents, store));
+    }
+
+    void plan_watcher(const Shader& a) {
+        Slot free;
+        while (declared_.contains(free)) ++free.binding;
+        plan_.watcher = Program{watch_assumptions(a.words, free), plan_.a.entry, plan_.a.group_size};
+        plan_.layout.bindings.push_back(
+            {free.set, free.binding, {static_cast<std::uint32_t>(plan_.contents.size())}});
+        plan_.layout.resources.push_back({Descriptor::StorageBuffer, 4, 0, 4});
+    }
+
+    const JobOptions& options_;
+    Plan plan_;
+    std::vector<Traits> traits_;
+    std::map<Slot, Declared> declared_;
+    std::uint64_t total_bytes_ = 0;
+};
+
+}  // namespace
+
+Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options) {
+    return Planner(a, b, options).take();
+}
+
+std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32_t offset) {
+    const Contents& contents = plan.contents[resource];
+    if (offset < contents.begin || offset >= contents.end) return "guard";
+    if (contents.block) {
+        const std::optional<std::string> path = path_to(*contents.block, offset - contents.begin);
+        return path ? path->substr(1) : "padding";
+    }
+    const vulkan::Resource& image = plan.layout.resources[resource];
+    const vulkan::FormatInfo& format = vulkan::format_info(image.format);
+    const std::uint32_t channel = offset / format.channel_size;
+    const std::uint32_t texel = channel / format.channels;
+    return fmt::format("texel({}, {}, {}).{}", texel % image.extent[0],
+                       texel / image.extent[0] % image.extent[1], texel / image.extent[0] / image.extent[1],
+                       "rgba"[channel % format.channels]);
+}
+
+}  // namespace whittle::check

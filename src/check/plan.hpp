@@ -1,0 +1,72 @@
+// From the interfaces of two shaders to the resources that both run on.
+#pragma once
+
+#include "check/backend.hpp"
+#include "check/traits.hpp"
+#include "spirv/reflect.hpp"
+
+#include <optional>
+#include <string_view>
+
+namespace whittle::check {
+
+/// Words that the user gives for the start of a buffer, or of the push constants.
+struct GivenWords {
+    Slot slot;
+    std::vector<std::uint32_t> words;
+};
+
+/// Reads "2=300,-1,0xFF,1.5", "1.2=7" (set 1, binding 2) or "push=7".
+std::optional<GivenWords> parse_given_words(std::string_view text);
+/// Reads "16", "4,4" or "4,4,2".
+std::optional<Extent> parse_groups(std::string_view text);
+
+struct JobOptions {
+    std::string entry;             ///< may be empty if there is one compute entry point
+    std::optional<Extent> groups;  ///< without it, about 1,024 invocations
+    std::uint32_t words = 65536;   ///< the size of a buffer that ends in a runtime array
+    std::vector<GivenWords> given;
+};
+
+struct Shader {
+    std::string name;    ///< for messages
+    spirv::Words words;  ///< valid
+};
+
+struct Scalar {
+    std::uint32_t offset;  ///< in the resource's bytes
+    std::uint8_t size;
+    vulkan::Channel kind;
+    LoopRole role;
+};
+
+/// What a resource's bytes mean.
+struct Contents {
+    Slot slot;
+    std::string name;
+    std::optional<spirv::reflection::Type> block;  ///< none for texels
+    std::uint32_t begin = 0;                       ///< the bytes before and after these are guards
+    std::uint32_t end = 0;
+    std::vector<Scalar> scalars;
+    std::vector<std::uint32_t> given;
+};
+
+struct Plan {
+    Program a;
+    Program b;
+    /// A, but reporting a broken ASSUME in the layout's last resource, which has no Contents.
+    std::optional<Program> watcher;
+    Layout layout;
+    std::vector<Contents> contents;  ///< by resource
+    Contents push;
+    Extent groups{};
+    bool exact_floats = false;
+};
+
+/// Throws Unsupported, naming what it cannot supply, and Error if an option does not fit the shaders.
+Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options);
+
+/// "items[3].colour.y", "texel (3, 4, 0).g", "padding" or "guard". `offset` is in the resource's bytes.
+std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32_t offset);
+
+}  // namespace whittle::check

@@ -1,0 +1,87 @@
+#include "check/report.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace whittle::check {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kJsonVersion = 1;
+
+Json check_json(const Setting& setting, const Report& report) {
+    static constexpr const char* kVerdicts[] = {"same", "different", "none"};
+    Json json = {{"version", kJsonVersion},      {"verdict", kVerdicts[static_cast<int>(report.verdict)]},
+                 {"device", setting.device},     {"driver", setting.driver},
+                 {"seed", setting.seed},         {"groups", report.groups},
+                 {"runs", report.runs},          {"runs_that_wrote", report.runs_that_wrote},
+                 {"tolerance", report.tolerance}};
+    if (report.verdict == Verdict::None) json["reason"] = report.reason;
+    if (const auto& difference = report.difference) {
+        json["difference"] = {{"set", difference->slot.set},
+                              {"binding", difference->slot.binding},
+                              {"resource", difference->resource},
+                              {"offset", difference->offset},
+                              {"member", difference->member},
+                              {"a", difference->a},
+                              {"b", difference->b}};
+    }
+    return json;
+}
+
+Json times_json(const Times& times) {
+    return {{"median_ns", times.median},
+            {"lower_quartile_ns", times.lower_quartile},
+            {"upper_quartile_ns", times.upper_quartile}};
+}
+
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+std::string times_line(const std::string& name, const Times& times) {
+    return fmt::format("{:12.2f} us  (quartiles {:.2f} and {:.2f})  {}\n", times.median / 1e3,
+                       times.lower_quartile / 1e3, times.upper_quartile / 1e3, name);
+}
+
+}  // namespace
+
+std::string summary(const Setting& setting, const Report& report) {
+    if (report.verdict == Verdict::None) return "no verdict: " + report.reason;
+    if (const auto& difference = report.difference) {
+        return fmt::format(
+            "different in run {} on {}: set {}, binding {} ({}), byte {}, {}: {} from {}, but {} from {}",
+            report.runs, setting.device, difference->slot.set, difference->slot.binding, difference->resource,
+            difference->offset, difference->member, difference->a, setting.a, difference->b, setting.b);
+    }
+    return fmt::format(
+        "same in {} runs ({} wrote something; floats {}) on {}", report.runs, report.runs_that_wrote,
+        report.tolerance == 0 ? "bit for bit" : fmt::format("within {}", report.tolerance), setting.device);
+}
+
+std::string to_text(const Setting& setting, const BenchReport& report) {
+    const Extent& groups = report.check.groups;
+    return summary(setting, report.check) + '\n' +
+           fmt::format("medians of {} runs of {}x{}x{} workgroups, after {} to warm up:\n", report.samples,
+                       groups[0], groups[1], groups[2], report.warm_up) +
+           times_line(setting.a, report.a) + times_line(setting.b, report.b) +
+           fmt::format("the second is {:.2f} times as fast as the first\n",
+                       report.a.median / report.b.median);
+}
+
+std::string to_json(const Setting& setting, const Report& report) {
+    return dump(check_json(setting, report));
+}
+
+std::string to_json(const Setting& setting, const BenchReport& report) {
+    Json json = check_json(setting, report.check);
+    if (report.check.verdict == Verdict::Same) {
+        json["timing"] = {{"warm_up", report.warm_up},
+                          {"samples", report.samples},
+                          {"a", times_json(report.a)},
+                          {"b", times_json(report.b)},
+                          {"speedup", report.a.median / report.b.median}};
+    }
+    return dump(json);
+}
+
+}  // namespace whittle::check

@@ -1,0 +1,25 @@
+// The results of check and bench, for people and as JSON. docs/check.md describes both.
+#pragma once
+
+#include "check/check.hpp"
+
+namespace whittle::check {
+
+/// What was run, and where.
+struct Setting {
+    std::string a;
+    std::string b;
+    std::string device;
+    std::string driver;
+    std::uint64_t seed = 0;
+};
+
+/// One line, with no newline, on the verdict.
+std::string summary(const Setting& setting, const Report& report);
+std::string to_text(const Setting& setting, const BenchReport& report);
+
+/// One JSON object and a newline.
+std::string to_json(const Setting& setting, const Report& report);
+std::string to_json(const Setting& setting, const BenchReport& report);
+
+}  // namespace whittle::check

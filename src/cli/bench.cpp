@@ -1,0 +1,30 @@
+#include "cli/comparison.hpp"
+
+namespace whittle::cli {
+namespace {
+
+class Bench : public Comparison {
+public:
+    void declare(Options& options) override {
+        options.argument("A", "A compute shader: GLSL, SPIR-V or SPIR-V text", a_);
+        options.argument("B", "Another that writes the same bytes", b_);
+        options.option("--samples", "N", "How often to time each (default 200)", samples_, 1U);
+        declare_comparison(options);
+    }
+
+private:
+    Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend& backend,
+                 const check::Setting& setting) override {
+        const check::BenchReport report = check::bench(a, b, backend, options_, samples_);
+        return finish(setting, report.check,
+                      json_ ? check::to_json(setting, report) : check::to_text(setting, report));
+    }
+
+    std::uint32_t samples_ = 200;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_bench() { return std::make_unique<Bench>(); }
+
+}  // namespace whittle::cli

@@ -1,0 +1,52 @@
+#include "cli/comparison.hpp"
+#include "driver/build.hpp"
+
+namespace whittle::cli {
+namespace {
+
+class Check : public Comparison {
+public:
+    void declare(Options& options) override {
+        options.argument("A", "A compute shader: GLSL, SPIR-V or SPIR-V text", a_);
+        options.optional_argument("B", "Another; without it, A's own optimized build", b_);
+        options.option("--on", "cpu|vulkan", "Where to run them (default cpu)",
+                       [this](const std::string& text) {
+                           if (text != "cpu" && text != "vulkan")
+                               throw UsageError("'" + text + "' is not cpu or vulkan");
+                           on_vulkan_ = text == "vulkan";
+                       });
+        options.flag("-O", "With no B: build for fewest executed operations (the default)",
+                     [this] { level_ = Level::Speed; });
+        options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
+        declare_comparison(options);
+    }
+
+private:
+    std::pair<check::Shader, check::Shader> shaders() override {
+        if (level_ && !b_.empty())
+            throw UsageError("-O and -Os say how to build B, so they cannot go with one");
+        if (!on_vulkan_) throw Unsupported("no verdict: this version has no CPU executor; use --on vulkan");
+        if (!b_.empty()) return Comparison::shaders();
+        const driver::Input a = driver::load_input(a_, input_, diagnostics);
+        driver::BuildOptions build{input_, {}};
+        build.optimize.level = level_.value_or(Level::Speed);
+        spirv::Words optimized = driver::build(a, build, diagnostics);
+        return {{a.name, a.words}, {"its optimized build", std::move(optimized)}};
+    }
+
+    Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend& backend,
+                 const check::Setting& setting) override {
+        const check::Report report = check::check(a, b, backend, options_);
+        return finish(setting, report,
+                      json_ ? check::to_json(setting, report) : check::summary(setting, report) + '\n');
+    }
+
+    bool on_vulkan_ = false;
+    std::optional<Level> level_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() { return std::make_unique<Check>(); }
+
+}  // namespace whittle::cli

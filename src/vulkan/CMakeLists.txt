@@ -1,0 +1,14 @@
+find_path(WHITTLE_VOLK_DIR volk.h REQUIRED)
+find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
+
+whittle_layer(vulkan
+    SOURCES
+        device.cpp
+        features.cpp
+        formats.cpp
+        resources.cpp
+        session.cpp
+        loader.c
+    PUBLIC whittle_spirv
+    PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(whittle_vulkan SYSTEM PRIVATE ${WHITTLE_VOLK_DIR} ${WHITTLE_VULKAN_DIR})

@@ -1,0 +1,72 @@
+// Runs compute shaders on a Vulkan device. The Vulkan loader is opened on first use, so a machine without one
+// can still run every other command.
+//
+// A missing loader, device or feature, and any failure of the driver, throws Unsupported.
+#pragma once
+
+#include "spirv/binary.hpp"
+#include "support/error.hpp"
+#include "vulkan/job.hpp"
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace whittle::vulkan {
+
+struct Context;
+
+/// The device is still busy with a run. Nothing can stop it, so its objects are never freed, and the process
+/// should end without running static destructors: a software driver's threads may be using them.
+class Timeout : public Unsupported {
+public:
+    using Unsupported::Unsupported;
+};
+
+/// For one thread at a time.
+class Device {
+public:
+    /// `choice` is an index, a part of a name, or empty for a discrete GPU before an integrated one before
+    /// the rest.
+    explicit Device(const std::string& choice = {});
+
+    const std::string& name() const;
+    /// The driver's name and version.
+    const std::string& driver() const;
+    /// Throws Unsupported, naming the feature, unless the device has all that the module declares.
+    void require(spirv::WordSpan module) const;
+    void require_group_size(const Extent& size) const;
+
+private:
+    friend class Session;
+    std::shared_ptr<Context> context_;
+};
+
+/// The resources of one layout, and the shaders that run on them. Buffer access is robust.
+class Session {
+public:
+    using Kernel = std::uint32_t;
+
+    Session(const Device& device, const Layout& layout,
+            std::chrono::duration<double> timeout = std::chrono::seconds(20));
+    ~Session();
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// The module must be valid, and its interface a part of the layout.
+    Kernel load(spirv::WordSpan module, const std::string& entry = "main",
+                std::span<const Constant> constants = {});
+    /// Returns the bytes of each resource after one dispatch.
+    std::vector<Bytes> run(Kernel kernel, const Data& data);
+    /// Runs the kernels in order, in one submission, and returns the nanoseconds of each. The resources named
+    /// in `written` are restored before each run, outside its time.
+    std::vector<double> time(std::span<const Kernel> kernels, const Data& data,
+                             std::span<const std::uint32_t> written);
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace whittle::vulkan

@@ -1,0 +1,213 @@
+#include "random/trial.hpp"
+
+#include <whittle/optimize.hpp>
+
+#include "check/random.hpp"
+#include "glsl/compile.hpp"
+#include "spirv/validate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace whittle::random {
+namespace {
+
+using check::Random;
+using vulkan::Bytes;
+using vulkan::Descriptor;
+using Outputs = std::vector<std::vector<Bytes>>;
+
+constexpr std::uint32_t kGroups = 4;
+constexpr std::uint32_t kInvocations = kGroups * kGroupSize;
+constexpr std::uint32_t kInputSets = 4;
+
+struct Buffer {
+    const char* name;
+    Descriptor kind;
+    std::uint32_t words;
+    std::uint32_t first_float;
+};
+constexpr std::uint32_t kNoFloats = 0xFFFFFFFF;
+constexpr Buffer kBuffers[] = {
+    {"inputs", Descriptor::StorageBuffer, kInvocations* kInputWords, kNoFloats},
+    {"words", Descriptor::StorageBuffer, kInvocations* kSliceWords, kNoFloats},
+    {"hashes", Descriptor::StorageBuffer, kInvocations, kNoFloats},
+    {"counters", Descriptor::StorageBuffer, kCounterWords, kNoFloats},
+    {"job", Descriptor::UniformBuffer, kUniformWords, kUniformFirstFloat},
+};
+
+vulkan::Layout layout() {
+    vulkan::Layout layout{
+        {}, {{0, 0, {0}}, {0, 1, {1}}, {0, 2, {1}}, {0, 3, {2}}, {0, 4, {3}}, {0, 5, {4}}}, kPushWords * 4};
+    for (const Buffer& buffer : kBuffers)
+        layout.resources.push_back({buffer.kind, buffer.words * 4, 0, buffer.words * 4});
+    return layout;
+}
+
+spirv::Target target(std::uint64_t seed) {
+    return {spirv::Api::Vulkan, static_cast<std::uint32_t>(seed % 4)};
+}
+
+std::uint32_t any_word(Random& random) {
+    const std::uint32_t choices[] = {random.below(4),     random.below(40),
+                                     0 - random.below(9), random.bits(),
+                                     random.bits(),       static_cast<std::uint32_t>(random.edge(32))};
+    return random.pick(choices);
+}
+
+Bytes fill(Random& random, std::uint32_t count, std::uint32_t first_float) {
+    Bytes bytes(std::size_t{count} * 4);
+    for (std::uint32_t i = 0; i < count; ++i) {
+        const std::uint32_t word =
+            i < first_float ? any_word(random)
+                            : std::bit_cast<std::uint32_t>(static_cast<float>(random.below(1025)) / 4 - 128);
+        std::memcpy(&bytes[i * 4], &word, 4);
+    }
+    return bytes;
+}
+
+std::vector<vulkan::Constant> constants(std::uint64_t seed) {
+    Random random(seed ^ 0xC0457);
+    return {{0, any_word(random)}, {1, any_word(random)}, {2, random.below(2)}};
+}
+
+Outputs run(vulkan::Session& session, spirv::WordSpan words, std::uint64_t seed) {
+    const vulkan::Session::Kernel kernel = session.load(words, "main", constants(seed));
+    Random random(~seed);
+    Outputs outputs;
+    for (std::uint32_t i = 0; i < kInputSets; ++i) {
+        vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {kGroups, 1, 1}};
+        for (const Buffer& buffer : kBuffers)
+            data.resources.push_back(fill(random, buffer.words, buffer.first_float));
+        outputs.push_back(session.run(kernel, data));
+    }
+    return outputs;
+}
+
+std::uint32_t word_at(const Bytes& bytes, std::size_t index) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &bytes[index * 4], 4);
+    return word;
+}
+
+/// Throws Error at the first difference.
+void require_same(const Outputs& expected, const Outputs& got) {
+    for (std::size_t set = 0; set < expected.size(); ++set) {
+        for (std::size_t buffer = 0; buffer < std::size(kBuffers); ++buffer) {
+            const Bytes& a = expected[set][buffer];
+            const Bytes& b = got[set][buffer];
+            if (a == b) continue;
+            const auto word = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin()) / 4;
+            throw Error(fmt::format("differs: with input set {}, {}[{}] is 0x{:08X}, not 0x{:08X}", set,
+                                    kBuffers[buffer].name, word, word_at(b, word), word_at(a, word)));
+        }
+    }
+}
+
+/// FNV-1a
+std::uint64_t digest(const Outputs& outputs) {
+    std::uint64_t hash = 0xCBF29CE484222325;
+    for (const std::vector<Bytes>& buffers : outputs) {
+        for (const Bytes& bytes : buffers) {
+            for (const std::uint8_t byte : bytes) hash = (hash ^ byte) * 0x100000001B3;
+        }
+    }
+    return hash;
+}
+
+spirv::Words compile(const std::string& source, const spirv::Target& target, bool debug_info) {
+    glsl::Options options;
+    options.debug_info = debug_info;
+    glsl::Result result = glsl::compile(source, "random.comp", options, target);
+    if (!result.ok()) throw Error("does not compile: " + to_string(result.diagnostics.back()));
+    return std::move(result.words);
+}
+
+spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {}) {
+    OptimizeOptions options;
+    options.level = level;
+    options.specializations = std::move(specializations);
+    OptimizeResult result = optimize(words, options);
+    if (result.outcome == Outcome::Optimized) return std::move(result.words);
+    throw Error("not optimized: " + (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
+}
+
+}  // namespace
+
+spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options) {
+    return compile(generate_shader(seed, options), target(seed), seed % 7 == 6);
+}
+
+bool honours_special_floats(const vulkan::Device& device) {
+    static constexpr const char* kProbe = R"(#version 450
+        #extension GL_EXT_spirv_intrinsics : require
+        spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
+        layout(binding = 0) buffer Values { float values[2]; };
+        void main() {
+            precise float product = values[0] * 0.0, sum = values[1] + 0.0;
+            values[0] = product;
+            values[1] = sum;
+        })";
+    vulkan::Session session(device, {{{Descriptor::StorageBuffer, 8, 0, 8}}, {{0, 0, {0}}}});
+    const Bytes minus_one_and_minus_zero = {0, 0, 0x80, 0xBF, 0, 0, 0, 0x80};
+    const Bytes result =
+        session.run(session.load(compile(kProbe, target(2), false)), {{minus_one_and_minus_zero}, {}})[0];
+    return word_at(result, 0) == 0x80000000 && word_at(result, 1) == 0;
+}
+
+std::vector<Variant> optimizer_variants() {
+    using spirv::WordSpan;
+    const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
+        const std::vector<vulkan::Constant> values = constants(seed);
+        std::vector<Specialization> baked = {{0, std::to_string(static_cast<std::int32_t>(values[0].bits))},
+                                             {1, std::to_string(values[1].bits)},
+                                             {2, values[2].bits != 0 ? "true" : "false"}};
+        Random random(seed);
+        baked.resize(random.percent(50) ? 0 : random.between(1, 3));
+        return optimized(previous, random.percent(70) ? Level::Speed : Level::Size, baked);
+    };
+    return {
+        {"O", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Speed); }},
+        {"Os", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Size); }},
+        {"again", again}};
+}
+
+TrialResult run_trial(const vulkan::Device& device, std::uint64_t seed, const ShaderOptions& options,
+                      const std::vector<Variant>& variants, const Observer& observer) {
+    vulkan::Session session(device, layout());
+    TrialResult result;
+    std::vector<spirv::Words> passed;
+    Outputs expected;
+    const auto attempt = [&](const std::string& name, const std::function<spirv::Words()>& make) {
+        try {
+            if (observer) observer(name, {});
+            spirv::Words words = make();
+            if (observer) observer(name, words);
+            if (std::ranges::find(passed, words) == passed.end()) {
+                const spirv::Validation validation = spirv::validate(words, target(seed));
+                if (!validation.valid()) throw Error("invalid: " + validation.message);
+                const Outputs outputs = run(session, words, seed);
+                if (passed.empty()) expected = outputs;
+                require_same(expected, outputs);
+            }
+            passed.push_back(std::move(words));
+        } catch (const vulkan::Timeout&) {
+            throw;
+        } catch (const Error& error) {
+            if (passed.empty() && dynamic_cast<const Unsupported*>(&error) != nullptr) throw;
+            result.failures.push_back({name, error.diagnostic().message});
+        }
+    };
+    attempt("original", [&] { return compile_shader(seed, options); });
+    if (passed.empty()) return result;
+    result.digest = digest(expected);
+    for (const Variant& variant : variants) {
+        attempt(variant.name, [&] { return variant.make(passed.front(), passed.back(), seed); });
+    }
+    return result;
+}
+
+}  // namespace whittle::random

@@ -1,0 +1,45 @@
+// One seed's trial: its shader before and after optimization, on a device.
+#pragma once
+
+#include "random/shader.hpp"
+#include "vulkan/device.hpp"
+
+#include <functional>
+
+namespace whittle::random {
+
+/// The seed also chooses the SPIR-V version and whether there is debug information. Throws Error.
+spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options = {});
+
+/// Whether the device keeps the sign of zero, infinities and NaNs where SignedZeroInfNanPreserve says it
+/// must.
+bool honours_special_floats(const vulkan::Device& device);
+
+/// A module that should behave as the original does.
+struct Variant {
+    std::string name;
+    /// `previous` is the variant before it. Throws Error.
+    std::function<spirv::Words(spirv::WordSpan original, spirv::WordSpan previous, std::uint64_t seed)> make;
+};
+
+/// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in.
+std::vector<Variant> optimizer_variants();
+
+struct Failure {
+    std::string variant;  ///< "original" for the shader as compiled
+    std::string cause;
+};
+
+struct TrialResult {
+    std::vector<Failure> failures;
+    std::uint64_t digest = 0;  ///< of what the original wrote: the same on every conformant device
+};
+
+/// Told of each module before it is made (with no words) and before it is run, so that a crash has a name.
+using Observer = std::function<void(const std::string& variant, spirv::WordSpan words)>;
+
+/// Throws Unsupported if the device cannot run the original.
+TrialResult run_trial(const vulkan::Device& device, std::uint64_t seed, const ShaderOptions& options,
+                      const std::vector<Variant>& variants, const Observer& observer = {});
+
+}  // namespace whittle::random

@@ -1,0 +1,66 @@
+#include "random/types.hpp"
+
+#include <algorithm>
+
+namespace whittle::random {
+
+bool Type::reaches(const Type* wanted, bool to_write) const {
+    if (this == wanted) return true;
+    if (numeric())
+        return wanted->numeric() && wanted->base == base && width > 1 &&
+               (!to_write || wanted->width <= width);
+    return std::ranges::any_of(parts, [&](const Type* part) { return part->reaches(wanted, to_write); });
+}
+
+std::string Type::selector(std::uint32_t index) const {
+    if (numeric()) return {'.', "xyzw"[index]};
+    return kind == Kind::Struct ? ".m" + std::to_string(index) : '[' + std::to_string(index) + ']';
+}
+
+const Type* Types::numeric(Base base, std::uint32_t width) {
+    static constexpr const char* kScalars[] = {"int", "uint", "float", "bool"};
+    static constexpr const char* kVectors[] = {"ivec", "uvec", "vec", "bvec"};
+    const auto index = static_cast<std::size_t>(base);
+    const std::string name = width == 1 ? kScalars[index] : kVectors[index] + std::to_string(width);
+    return intern({Type::Kind::Numeric, name, base, width, {}, width});
+}
+
+const Type* Types::matrix(std::uint32_t columns, std::uint32_t rows) {
+    const std::string name = "mat" + std::to_string(columns) + 'x' + std::to_string(rows);
+    return intern(
+        {Type::Kind::Matrix, name, Base::Float, 1, std::vector(columns, numeric(Base::Float, rows))});
+}
+
+const Type* Types::array(const Type* element, std::uint32_t length) {
+    std::string name = element->name;  // the outer length comes first: int[outer][inner]
+    name.insert(std::min(name.find('['), name.size()), '[' + std::to_string(length) + ']');
+    return intern({Type::Kind::Array, name, Base::Float, 1, std::vector(length, element)});
+}
+
+const Type* Types::structure(std::vector<const Type*> members) {
+    return intern(
+        {Type::Kind::Struct, 'S' + std::to_string(types_.size()), Base::Float, 1, std::move(members)});
+}
+
+std::string Types::declarations() const {
+    std::string text;
+    for (const Type& type : types_) {
+        if (type.kind != Type::Kind::Struct) continue;
+        text += "struct " + type.name + " {";
+        for (std::size_t i = 0; i < type.parts.size(); ++i) {
+            text += ' ' + type.parts[i]->name + " m" + std::to_string(i) + ';';
+        }
+        text += " };\n";
+    }
+    return text;
+}
+
+const Type* Types::intern(Type type) {
+    const auto known = std::ranges::find(types_, type.name, &Type::name);
+    if (known != types_.end()) return &*known;
+    if (!type.numeric()) type.scalars = 0;
+    for (const Type* part : type.parts) type.scalars += part->scalars;
+    return &types_.emplace_back(std::move(type));
+}
+
+}  // namespace whittle::random
