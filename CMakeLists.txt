@@ -12,6 +12,8 @@ include(cmake/Layers.cmake)
 # A layer links only to layers before it.
 add_subdirectory(src/support)
 add_subdirectory(src/spirv)
+add_subdirectory(src/ir)
+add_subdirectory(src/analysis)
 add_subdirectory(src/passes)
 add_subdirectory(src/glsl)
 add_subdirectory(src/vulkan)

@@ -1,18 +1,54 @@
 #include <whittle/optimize.hpp>
 
-#include "spirv/binary.hpp"
+#include "ir/read.hpp"
+#include "ir/write.hpp"
+#include "passes/passes.hpp"
+#include "passes/peephole.hpp"
+#include "spirv/edit.hpp"
 #include "support/error.hpp"
 
-namespace whittle {
+#include <new>
 
-OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& /*options*/) {
+namespace whittle {
+namespace {
+
+void optimize_into(OptimizeResult& result, spirv::WordSpan words, const OptimizeOptions& options) {
+    spirv::Binary binary(words);
+    const auto edit = [&](spirv::Words edited) {
+        result.words = std::move(edited);
+        binary = spirv::Binary(result.words);
+    };
+    if (!options.specializations.empty())
+        edit(spirv::specialize(binary, options.specializations, result.diagnostics));
+    if (options.strip) edit(spirv::strip_debug_info(binary));
+    if (spirv::has_assumptions(binary)) edit(spirv::remove_assumptions(binary));
+
+    result.outcome = Outcome::Optimized;
     try {
-        const spirv::Binary binary(words);
-        return {Outcome::Copied,
-                {words.begin(), words.end()},
-                {{Severity::Warning, "no passes yet: copied unchanged", {}}}};
+        if (options.level != Level::None) {
+            ir::Module module = ir::read(binary, passes::peephole, options.fast_math);
+            passes::run_pipeline(module, options.level);
+            result.words = ir::write(module);
+        }
+    } catch (const Unsupported& reason) {
+        result.outcome = Outcome::Copied;
+        result.diagnostics.push_back(
+            {Severity::Warning, std::string("copied unchanged: ") + reason.what(), {}});
+    }
+    if (result.words.empty()) result.words.assign(words.begin(), words.end());
+}
+
+}  // namespace
+
+OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options) {
+    OptimizeResult result;
+    try {
+        optimize_into(result, words, options);
+        return result;
     } catch (const Error& error) {
         return {Outcome::Failed, {}, {error.diagnostic()}};
+    } catch (const std::bad_alloc&) {
+        return {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
     }
 }
 

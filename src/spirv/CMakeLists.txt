@@ -10,7 +10,9 @@ add_custom_command(
 whittle_layer(spirv
     SOURCES
         binary.cpp
+        edit.cpp
         grammar.cpp
+        operands.cpp
         ${generated}/enums.gen.hpp
     PUBLIC whittle_support)
 target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)

@@ -1,0 +1,22 @@
+whittle_layer(ir
+    SOURCES
+        builder.cpp
+        builder_flow.cpp
+        evaluate.cpp
+        fold.cpp
+        fold_formula.cpp
+        module.cpp
+        ops.cpp
+        print.cpp
+        read.cpp
+        read_context.cpp
+        read_function.cpp
+        read_instruction.cpp
+        rewriter.cpp
+        sweep.cpp
+        types.cpp
+        verify.cpp
+        write.cpp
+        write_function.cpp
+        write_values.cpp
+    PUBLIC whittle_spirv)

@@ -1,0 +1,141 @@
+// The part of Builder that makes values: folding, the peephole, and value numbering.
+#include "ir/builder.hpp"
+
+#include "ir/fold.hpp"
+#include "support/error.hpp"
+
+#include <bit>
+
+namespace whittle::ir {
+namespace {
+
+/// How deep one rewrite may lead to others.
+constexpr Index kMaxPeepholeDepth = 24;
+
+std::uint64_t hash_of(const Node& node, Index link) {
+    std::uint64_t hash = mix(static_cast<std::uint64_t>(node.op) << 32 | node.type.bits(), link);
+    if (traits(node.op).is_commutative)
+        return mix(hash, mix(1, node.args[0].bits()) + mix(1, node.args[1].bits()));
+    for (const Ref arg : node.args) hash = mix(hash, arg.bits());
+    return hash;
+}
+
+}  // namespace
+
+Builder::Builder(Module& module, Function& function, Peephole peephole, std::size_t expected_size)
+    : View(module, function), out_(function), peephole_(peephole), is_open_{0}, vars_(1), frames_(1) {
+    out_.code.reserve(expected_size + 8);
+    out_.operands.reserve(expected_size * 2 + 8);
+    notes_.reserve(expected_size + 8);
+    numbers_.resize(std::bit_ceil(expected_size + 16));
+    out_.code.emplace_back();
+    notes_.emplace_back();
+    open_scope();
+}
+
+Index Builder::append(const Node& node, Effect effect) {
+    if (node.args.size() > 0xFFFF / 2 - 3) throw Unsupported("an instruction would be too long for SPIR-V");
+    out_.code.push_back({node.op, static_cast<std::uint16_t>(node.args.size()), node.type,
+                         static_cast<Index>(out_.operands.size()), 0, location_, node.attrs, effect});
+    for (const Ref arg : node.args) out_.operands.push_back(arg);
+    notes_.push_back({top().scope, 0, {}});
+    return out_.size() - 1;
+}
+
+Index Builder::append_control(Op op, std::initializer_list<Ref> args) {
+    return append({op, {}, {args.begin(), args.size()}, {}}, Effect::Control);
+}
+
+Index& Builder::number_slot(const Node& node, Index link) {
+    const bool commutes = traits(node.op).is_commutative;
+    for (std::uint64_t hash = hash_of(node, link);; ++hash) {
+        Index& entry = numbers_[hash & (numbers_.size() - 1)];
+        if (entry == 0) return entry;
+        const Inst& other = out_[entry];
+        if (other.op != node.op || other.type != node.type || other.count != node.args.size() ||
+            other.attrs != node.attrs || other.link != link) {
+            continue;
+        }
+        const RefSpan args = out_.args(entry);
+        if (std::equal(args.begin(), args.end(), node.args.begin())) return entry;
+        if (commutes && args[0] == node.args[1] && args[1] == node.args[0]) return entry;
+    }
+}
+
+Ref Builder::number(const Node& node, Effect effect, Index link) {
+    if (number_count_ * 4 >= numbers_.size() * 3) {
+        std::vector<Index> old(numbers_.size() * 2);
+        old.swap(numbers_);
+        number_count_ = 0;
+        for (const Index index : old) {
+            if (index == 0 || is_open_[notes_[index].scope] == 0) continue;
+            const Inst& inst = out_[index];
+            number_slot({inst.op, inst.type, out_.args(index), inst.attrs}, inst.link) = index;
+            ++number_count_;
+        }
+    }
+    Index& entry = number_slot(node, link);
+    if (entry != 0 && is_open_[notes_[entry].scope] != 0) return known(Ref::local(entry));
+    if (entry == 0) ++number_count_;
+    entry = append(node, effect);
+    out_.code[entry].link = link;
+    return Ref::local(entry);
+}
+
+Ref Builder::simplify(const Node& node) {
+    if (const Ref folded = fold(module(), node)) return folded;
+    if (peephole_ == nullptr || peephole_depth_ >= kMaxPeepholeDepth || node.attrs.extra != 0 ||
+        module().type(node.type).is_storage_only) {
+        return {};
+    }
+    ++peephole_depth_;
+    const Ref result = peephole_(*this, node);
+    --peephole_depth_;
+    return result;
+}
+
+Ref Builder::emit(const Node& node) {
+    const OpTraits& op = traits(node.op);
+    if (op.is_commutative && !node.args[0].is_local() && node.args[1].is_local()) {
+        return emit(node.op, node.type, {node.args[1], node.args[0]}, node.attrs);
+    }
+    const Effect effect = effect_of(*this, node);
+    if (effect <= Effect::Partial) {
+        if (const Ref simpler = simplify(node)) return simpler;
+    }
+    if (effect <= Effect::Convergent) return number(node, effect);
+    if (op.is_terminator) reachable_ = false;
+    return Ref::local(append(node, effect));
+}
+
+Ref Builder::declare(Op op, Ref type, Attrs attrs, Index name) {
+    const Index index = append({op, type, {}, attrs}, Effect::Control);
+    out_.code[index].link = name;
+    return Ref::local(index);
+}
+
+Ref Builder::extract(Ref composite, Index index) {
+    return emit(Op::CompositeExtract, module().element_type(type_of(composite), index),
+                {composite, Ref::literal(index)});
+}
+
+Ref Builder::stand_in(Ref value, Attrs wanted) {
+    if (!wanted.has(Attrs::kNonUniform) || attrs(value).has(Attrs::kNonUniform) || !value.is_local())
+        return value;
+    return emit(Op::CopyObject, type_of(value), {value}, wanted.only(Attrs::kNonUniform));
+}
+
+void Builder::learn(Ref condition, bool value) {
+    if (!condition.is_local() || known(condition) != condition) return;
+    const Ref fact = module().boolean(value);
+    notes_[condition.index()].fact = fact;
+    notes_[condition.index()].fact_scope = top().scope;
+    if (op(condition) != (value ? Op::LogicalAnd : Op::LogicalOr) || peephole_depth_ >= kMaxPeepholeDepth)
+        return;
+    ++peephole_depth_;
+    learn(arg(condition, 0), value);
+    learn(arg(condition, 1), value);
+    --peephole_depth_;
+}
+
+}  // namespace whittle::ir

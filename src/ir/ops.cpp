@@ -1,0 +1,200 @@
+#include "ir/ops.hpp"
+
+#include "spirv/grammar.hpp"
+
+namespace whittle::ir {
+namespace {
+
+using Table = std::array<OpTraits, spirv::kOpCount>;
+
+// clang-format off
+constexpr Table make_table() {
+    Table table{};
+    const auto give = [&](Effect effect, std::initializer_list<Op> ops) {
+        for (const Op op : ops) table[static_cast<std::size_t>(op)].effect = effect;
+    };
+    const auto mark = [&](bool OpTraits::*trait, std::initializer_list<Op> ops) {
+        for (const Op op : ops) table[static_cast<std::size_t>(op)].*trait = true;
+    };
+    using enum Op;
+
+    mark(&OpTraits::is_comparison, {
+        IEqual, INotEqual, UGreaterThan, SGreaterThan, UGreaterThanEqual, SGreaterThanEqual, ULessThan, SLessThan,
+        ULessThanEqual, SLessThanEqual, FOrdEqual, FUnordEqual, FOrdNotEqual, FUnordNotEqual, FOrdLessThan,
+        FUnordLessThan, FOrdGreaterThan, FUnordGreaterThan, FOrdLessThanEqual, FUnordLessThanEqual,
+        FOrdGreaterThanEqual, FUnordGreaterThanEqual, IsNan, IsInf});
+    mark(&OpTraits::is_lanewise, {
+        SNegate, FNegate, IAdd, FAdd, ISub, FSub, IMul, FMul, UDiv, SDiv, FDiv, UMod, SRem, SMod, FRem, FMod,
+        VectorTimesScalar, ShiftRightLogical, ShiftRightArithmetic, ShiftLeftLogical, BitwiseOr, BitwiseXor,
+        BitwiseAnd, Not, BitFieldInsert, BitFieldSExtract, BitFieldUExtract, BitReverse, BitCount, LogicalEqual,
+        LogicalNotEqual, LogicalOr, LogicalAnd, LogicalNot, Select, ConvertFToU, ConvertFToS, ConvertSToF,
+        ConvertUToF, UConvert, SConvert, FConvert, QuantizeToF16,
+        GlslRound, GlslRoundEven, GlslTrunc, GlslFAbs, GlslSAbs, GlslFSign, GlslSSign, GlslFloor, GlslCeil,
+        GlslFract, GlslRadians, GlslDegrees, GlslSin, GlslCos, GlslTan, GlslAsin, GlslAcos, GlslAtan, GlslSinh,
+        GlslCosh, GlslTanh, GlslAsinh, GlslAcosh, GlslAtanh, GlslAtan2, GlslPow, GlslExp, GlslLog, GlslExp2,
+        GlslLog2, GlslSqrt, GlslInverseSqrt, GlslFMin, GlslUMin, GlslSMin, GlslFMax, GlslUMax, GlslSMax,
+        GlslFClamp, GlslUClamp, GlslSClamp, GlslFMix, GlslStep, GlslSmoothStep, GlslFma, GlslLdexp, GlslFindILsb,
+        GlslFindSMsb, GlslFindUMsb, GlslNMin, GlslNMax, GlslNClamp});
+    for (OpTraits& op : table) {
+        op.is_lanewise |= op.is_comparison;
+        if (op.is_lanewise) op.effect = Effect::Pure;
+    }
+    mark(&OpTraits::is_commutative, {
+        IAdd, FAdd, IMul, FMul, BitwiseOr, BitwiseXor, BitwiseAnd, LogicalEqual, LogicalNotEqual, LogicalOr,
+        LogicalAnd, IEqual, INotEqual, FOrdEqual, FUnordEqual, FOrdNotEqual, FUnordNotEqual, Dot, GlslUMin,
+        GlslSMin, GlslUMax, GlslSMax});
+    mark(&OpTraits::ignores_sign, {
+        IAdd, ISub, IMul, SNegate, BitwiseOr, BitwiseXor, BitwiseAnd, Not, ShiftLeftLogical, ShiftRightLogical,
+        ShiftRightArithmetic, IEqual, INotEqual});
+
+    give(Effect::Pure, {
+        CopyObject, CopyLogical, Bitcast, VectorShuffle, CompositeConstruct, CompositeExtract, CompositeInsert,
+        Transpose, MatrixTimesScalar, VectorTimesMatrix, MatrixTimesVector, MatrixTimesMatrix, OuterProduct, Dot,
+        IAddCarry, ISubBorrow, UMulExtended, SMulExtended, SDot, UDot, SUDot, SDotAccSat, UDotAccSat, SUDotAccSat,
+        Any, All, ConvertPtrToU, ConvertUToPtr, SampledImage, Image, ImageSparseTexelsResident,
+        GlslDeterminant, GlslMatrixInverse, GlslModfStruct, GlslFrexpStruct, GlslPackSnorm4x8, GlslPackUnorm4x8,
+        GlslPackSnorm2x16, GlslPackUnorm2x16, GlslPackHalf2x16, GlslPackDouble2x32, GlslUnpackSnorm2x16,
+        GlslUnpackUnorm2x16, GlslUnpackHalf2x16, GlslUnpackSnorm4x8, GlslUnpackUnorm4x8, GlslUnpackDouble2x32,
+        GlslLength, GlslDistance, GlslCross, GlslNormalize, GlslFaceForward, GlslReflect, GlslRefract});
+    give(Effect::Partial, {
+        UDiv, SDiv, UMod, SRem, SMod, VectorExtractDynamic, VectorInsertDynamic, AccessChain, InBoundsAccessChain,
+        PtrAccessChain, ArrayLength, ImageTexelPointer, ImageSampleExplicitLod, ImageSampleDrefExplicitLod,
+        ImageSampleProjExplicitLod, ImageSampleProjDrefExplicitLod, ImageFetch, ImageQuerySizeLod, ImageQuerySize,
+        ImageQueryLevels, ImageQuerySamples, ImageSparseSampleExplicitLod, ImageSparseSampleDrefExplicitLod,
+        ImageSparseFetch, CooperativeMatrixLengthKHR, CooperativeMatrixLengthNV});
+    // A gather with a bias takes derivatives.
+    give(Effect::Convergent, {
+        ImageSampleImplicitLod, ImageSampleDrefImplicitLod, ImageSampleProjImplicitLod,
+        ImageSampleProjDrefImplicitLod, ImageSparseSampleImplicitLod, ImageSparseSampleDrefImplicitLod, ImageGather,
+        ImageDrefGather, ImageSparseGather, ImageSparseDrefGather, ImageQueryLod, DPdx, DPdy, Fwidth, DPdxFine,
+        DPdyFine, FwidthFine, DPdxCoarse, DPdyCoarse, FwidthCoarse, GlslInterpolateAtCentroid,
+        GlslInterpolateAtSample, GlslInterpolateAtOffset});
+    give(Effect::Reads, {Load, ImageRead, ImageSparseRead});
+    give(Effect::Control, {If, Else, Loop, Continue, Repeat, Switch, Case, End, Jump, Phi, FunctionParameter, Variable});
+    give(Effect::Pure, {Nop});
+    mark(&OpTraits::is_terminator, {
+        Jump, Repeat, Return, ReturnValue, Unreachable, Kill, TerminateInvocation, IgnoreIntersectionKHR,
+        TerminateRayKHR, EmitMeshTasksEXT, AbortKHR});
+    return table;
+}
+// clang-format on
+
+constexpr Table kTraits = make_table();
+
+bool is_safe_divisor(const Module& module, Ref divisor) {
+    const std::optional<std::uint64_t> value = module.splat_value(divisor);
+    return value && *value != 0 && *value != lane_mask(module.type(module.global(divisor).inst.type).width);
+}
+
+bool indices_in_bounds(const View& view, Ref base, RefSpan indices) {
+    Ref type = view.type(base).element;
+    for (const Ref index : indices) {
+        const std::optional<std::uint64_t> value = view.module().scalar(index);
+        type = value ? view.module().element_type(type, *value) : Ref();
+        if (!type) return false;
+    }
+    return true;
+}
+
+Effect load_effect(const View& view, const Node& node) {
+    const Ref pointer = node.args[0];
+    if (is_ordered_access(view, node.op, node.args)) return Effect::Writes;
+    if (!is_read_only(view, pointer)) return Effect::Reads;
+    // A descriptor that the source never reaches may be unbound.
+    const StorageClass storage = view.type(pointer).storage;
+    const bool always_there =
+        storage == StorageClass::Input || storage == StorageClass::PushConstant ||
+        storage == StorageClass::Private ||
+        (storage == StorageClass::UniformConstant && view.module().type(node.type).is_plain);
+    return always_there && is_in_bounds(view, pointer) ? Effect::Pure : Effect::Partial;
+}
+
+}  // namespace
+
+const OpTraits& traits(Op op) { return kTraits[static_cast<std::size_t>(op)]; }
+
+bool is_in_bounds(const View& view, Ref pointer) {
+    for (; view.is_access_chain(pointer); pointer = view.arg(pointer, 0)) {
+        if (view.effect(pointer) != Effect::Pure) return false;
+    }
+    return view.op(pointer) == Op::Variable;
+}
+
+bool is_read_only(const View& view, Ref pointer) {
+    const Ref root = view.root(pointer);
+    const Type type = view.type(root);
+    if (type.kind != TypeKind::Pointer) return false;
+    const bool is_variable = root.is_global() && view.op(root) == Op::Variable;
+    switch (type.storage) {
+    case StorageClass::UniformConstant:
+    case StorageClass::PushConstant:
+    case StorageClass::ShaderRecordBufferKHR: return true;
+    case StorageClass::Input: return is_variable;
+    case StorageClass::Uniform: return is_variable && !view.module().type(type.element).is_buffer_block;
+    case StorageClass::Private: return is_variable && view.module().global(root).is_read_only;
+    default: return false;
+    }
+}
+
+bool is_ordered_access(const View& view, Op op, RefSpan args) {
+    const Module& module = view.module();
+    constexpr auto kHarmless = static_cast<std::uint32_t>(spirv::MemoryAccess::Aligned) |
+                               static_cast<std::uint32_t>(spirv::MemoryAccess::Nontemporal);
+    const std::size_t mask_at = op == Op::Load ? 1 : 2;
+    if (args.size() > mask_at && (module.word(args[mask_at]) & ~kHarmless) != 0) return true;
+
+    const Ref root = view.root(args[0]);
+    const Type type = view.type(root);
+    if (type.kind != TypeKind::Pointer) return true;
+    switch (type.storage) {
+    case StorageClass::UniformConstant: return false;  // a coherent image is about its texels, not its handle
+    case StorageClass::Function:
+        // Volatile is the only decoration that the IR does not interpret and that matters here.
+        return module.has_ordered_memory &&
+               (view.attrs(root).extra != 0 || module.type(type.element).is_ordered);
+    case StorageClass::Private:
+    case StorageClass::Input:
+    case StorageClass::Output:
+    case StorageClass::Uniform:
+    case StorageClass::PushConstant:
+    case StorageClass::StorageBuffer:
+    case StorageClass::PhysicalStorageBuffer:
+    case StorageClass::Workgroup:
+    case StorageClass::TaskPayloadWorkgroupEXT:
+    case StorageClass::CallableDataKHR:
+    case StorageClass::IncomingCallableDataKHR:
+    case StorageClass::RayPayloadKHR:
+    case StorageClass::IncomingRayPayloadKHR:
+    case StorageClass::HitAttributeKHR:
+    case StorageClass::ShaderRecordBufferKHR: break;
+    default: return true;
+    }
+    if (!root.is_global()) return module.has_ordered_memory;
+    return module.global(root).is_ordered || module.type(type.element).is_ordered;
+}
+
+Effect effect_of(const View& view, const Node& node) {
+    const Module& module = view.module();
+    const Effect effect = traits(node.op).effect;
+    switch (node.op) {
+    case Op::Load: return load_effect(view, node);
+    case Op::ImageRead:
+    case Op::ImageSparseRead: return module.has_ordered_memory ? Effect::Writes : effect;
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+        return indices_in_bounds(view, node.args[0], node.args.subspan(1)) ? Effect::Pure : effect;
+    case Op::UDiv:
+    case Op::SDiv:
+    case Op::UMod:
+    case Op::SRem:
+    case Op::SMod: return is_safe_divisor(module, node.args[1]) ? Effect::Pure : effect;
+    default: break;
+    }
+    if (effect != Effect::Pure) return effect;
+    // Arithmetic on a cooperative matrix is the work of a whole subgroup.
+    if (module.type(node.type).kind == TypeKind::Other) return Effect::Convergent;
+    // A decoration such as NoSignedWrap can make some operands undefined.
+    return node.attrs.extra != 0 ? Effect::Partial : effect;
+}
+
+}  // namespace whittle::ir

@@ -1,0 +1,58 @@
+// What the readers of a module's globals and of its functions share.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "spirv/binary.hpp"
+
+#include <map>
+
+namespace whittle::ir {
+
+/// How the instructions of an extended set are read.
+enum class InstructionSet : std::uint8_t {
+    Glsl,
+    DebugInfo,  ///< NonSemantic.Shader.DebugInfo
+    Dropped,    ///< the older debug sets, which Vulkan does not take
+    Opaque,     ///< any other whose operands are all ids
+};
+
+class ReadContext {
+public:
+    ReadContext(const spirv::Binary& source, Module& target, Peephole simplify);
+
+    /// `id`, once checked against the bound.
+    Index checked(const spirv::Instruction& inst, std::uint32_t id) const;
+    Ref value(const spirv::Instruction& inst, std::uint32_t id) const;
+    Ref result_type(const spirv::Instruction& inst) const;
+    void define(const spirv::Instruction& inst, std::uint32_t id, Ref value);
+    InstructionSet set_of(const spirv::Instruction& ext_inst) const;
+
+    /// Files an annotation under the id that it is about, which is not defined yet.
+    void attach(Index id, Index annotation);
+    template <class Visit>
+    void for_each_annotation(Index id, Visit visit) const {
+        for (Index link = first_annotation_[id]; link != 0; link = next_annotation_[link - 1])
+            visit(link - 1);
+    }
+    Attrs attrs_of(Index id);
+    /// As `Inst::link` of a variable.
+    Index name_of(Index id) const;
+
+    const spirv::Binary& binary;
+    Module& module;
+    Peephole peephole;
+    std::vector<Ref> values;    ///< by id
+    std::vector<Index> blocks;  ///< by id: 1 + a label's index among the blocks of the function being read
+    std::vector<std::pair<Ref, InstructionSet>> sets;
+    std::vector<std::uint8_t> is_id;  ///< scratch for `mark_id_operands`
+
+private:
+    std::vector<Index> first_annotation_;  // by id; links are 1 + the index
+    std::vector<Index> next_annotation_;
+    std::map<std::vector<std::uint32_t>, std::uint16_t> decoration_sets_;
+};
+
+/// Reads from an OpFunction up to its OpFunctionEnd, and returns the position after that.
+spirv::Binary::Iterator read_function(ReadContext& context, spirv::Binary::Iterator at);
+
+}  // namespace whittle::ir

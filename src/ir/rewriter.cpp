@@ -1,0 +1,209 @@
+#include "ir/rewriter.hpp"
+
+#include <utility>
+
+namespace whittle::ir {
+
+Rewriter::Rewriter(Builder& out, const Function& source)
+    : out_(out),
+      module_(out.module()),
+      source_(source),
+      in_(module_, source),
+      map_(source.size()),
+      phi_vars_(source.size()),
+      labels_(source.size()) {}
+
+void Rewriter::run() { copy_range(source_.all()); }
+
+Refs Rewriter::map_args(Index index, Index first) const {
+    Refs args;
+    for (const Ref arg : source_.args(index).subspan(first)) args.push_back(map(arg));
+    return args;
+}
+
+void Rewriter::define(Index index, Ref value) {
+    map_[index] = value;
+    if (!escape_vars_.empty() && escape_vars_[index] != Var{}) out_.set(escape_vars_[index], value);
+}
+
+void Rewriter::copy_range(Range range) {
+    for (Index index = range.first; index < range.last && out_.reachable(); index = source_.next(index)) {
+        out_.set_location(map_location(source_[index].location));
+        visit(index);
+    }
+}
+
+void Rewriter::copy(Index index) {
+    const Inst& inst = source_[index];
+    switch (inst.op) {
+    case Op::If: return copy_if(index);
+    case Op::Loop: return copy_loop(index);
+    case Op::Switch: return copy_switch(index);
+    case Op::Repeat: return copy_repeat(index);
+    case Op::Jump:
+        pass_phis(inst.link, source_.edge(index));
+        if (labels_[inst.link].depth != 0) out_.jump(labels_[inst.link]);
+        return;
+    case Op::Variable:
+    case Op::FunctionParameter: return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link));
+    default: return define(index, out_.emit(inst.op, inst.type, map_args(index), inst.attrs));
+    }
+}
+
+void Rewriter::pass_phis(Index marker, Index edge) {
+    for (const Index phi : source_.phis(marker)) {
+        if (phi_vars_[phi] == Var{}) phi_vars_[phi] = out_.make_var(source_[phi].type, source_[phi].attrs);
+        out_.set(phi_vars_[phi], map(source_.args(phi)[edge]));
+    }
+}
+
+void Rewriter::take_phis(Index marker) {
+    for (const Index phi : source_.phis(marker)) {
+        const Var var = std::exchange(phi_vars_[phi], Var{});
+        if (var == Var{}) continue;
+        const Ref value = out_.take(var);
+        if (out_.reachable()) define(phi, out_.stand_in(value, source_[phi].attrs));
+    }
+}
+
+std::vector<Rewriter::Escape> Rewriter::watch_escapes(Range range) {
+    std::vector<Escape> escapes;
+    if (last_uses_ == nullptr) return escapes;
+    for (const Index index : range) {
+        const Inst& inst = source_[index];
+        if ((*last_uses_)[index] <= range.last || !module_.type(inst.type).is_plain) continue;
+        escape_vars_.resize(source_.size());
+        const Var var = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+        escapes.push_back({index, std::exchange(escape_vars_[index], var)});
+    }
+    return escapes;
+}
+
+void Rewriter::rejoin_escapes(const std::vector<Escape>& escapes) {
+    for (const Escape& escape : escapes) {
+        const Ref value = out_.take(std::exchange(escape_vars_[escape.index], escape.outer));
+        if (out_.reachable()) define(escape.index, value);
+    }
+}
+
+/// Of two arms, the one with more is better placed behind the construct.
+int Rewriter::staying_power(Index arm, Index end) const {
+    if (source_.ends_in_jump(arm, end)) return 2;
+    const Inst& last = source_[source_[arm].link - 1];
+    const bool continues = last.op == Op::Jump && source_[last.link].op == Op::Continue;
+    return continues || last.op == Op::Return ? 1 : 0;
+}
+
+void Rewriter::copy_if(Index index) {
+    const Ref condition = map(source_.args(index)[0]);
+    bool negate = source_.is_negated(index);
+    Index first = index;
+    Index second = source_[index].link;
+    const Index end = source_[second].link;
+    if (const std::optional<std::uint64_t> fixed = module_.scalar(condition)) {
+        copy_range(source_.region((*fixed != 0) != negate ? first : second));
+        return take_phis(end);
+    }
+    if (may_swap_arms_ && staying_power(first, end) > staying_power(second, end)) {
+        std::swap(first, second);
+        negate = !negate;
+    }
+    out_.begin_if(condition, negate, source_.args(index)[2]);
+    copy_range(source_.region(first));
+    const bool has_left = !out_.reachable();
+    out_.begin_else();
+    if (has_left) out_.end();
+    copy_range(source_.region(second));
+    if (!has_left) out_.end();
+    take_phis(end);
+}
+
+bool Rewriter::is_left_from_switch(Index loop) const {
+    const Index end = source_.end_of(loop);
+    Index switch_end = 0;
+    for (const Index index : Range{loop, end}) {
+        const Inst& inst = source_[index];
+        if (inst.op == Op::Switch && index > switch_end) switch_end = source_.end_of(index);
+        if (inst.op == Op::Jump && inst.link == end && index < switch_end) return true;
+    }
+    return false;
+}
+
+void Rewriter::copy_loop(Index loop, std::span<const Var> also_carried) {
+    const Index next = source_[loop].link;
+    const Index end = source_[next].link;
+    const std::vector<Escape> escapes = watch_escapes({loop, end});
+    if (source_.edges(next) == 0 && !is_left_from_switch(loop)) {
+        route(end, out_.begin_block());
+        copy_range(source_.region(loop));
+    } else {
+        pass_phis(loop, 0);
+        SmallVector<Var, 8> carried(also_carried);
+        for (const Index phi : source_.phis(loop)) carried.push_back(phi_vars_[phi]);
+        const Label label = out_.begin_loop(source_.args(loop), carried);
+        route(end, label);
+        route(next, {label.depth, true});
+        for (const Index phi : source_.phis(loop)) define(phi, out_.get(phi_vars_[phi]));
+        copy_range(source_.region(loop));
+        out_.begin_continue();
+        take_phis(next);
+        copy_range(source_.region(next));
+        for (const Index phi : source_.phis(loop)) out_.retire(std::exchange(phi_vars_[phi], Var{}));
+    }
+    out_.end();
+    rejoin_escapes(escapes);
+    take_phis(end);
+}
+
+void Rewriter::copy_repeat(Index index) {
+    const Index end = source_[index].link;
+    pass_phis(source_[end].link, 1);
+    if (in_.can_exit(index)) pass_phis(end, source_.edge(index));
+    out_.repeat(map(source_.args(index)[0]), source_.is_negated(index));
+}
+
+/// The case that is sure to be taken, or 0.
+Index Rewriter::selected_case(Index index, Ref selector) const {
+    if (source_.is_block(index)) return index + 1;
+    const std::optional<std::uint64_t> value = module_.scalar(selector);
+    if (!value) return 0;
+    Index fallback = 0;
+    for (Index one = index + 1; source_[one].op == Op::Case; one = source_[one].link) {
+        if (source_.args(one)[0] == Ref::literal(1)) fallback = one;
+        for (const Ref label : source_.args(one).subspan(1)) {
+            if (module_.scalar(label) == value) return one;
+        }
+    }
+    return fallback;
+}
+
+void Rewriter::copy_one_case(Index index, Index selected) {
+    route(source_.end_of(index), out_.begin_block());
+    pass_phis(selected, 0);
+    for (Index one = selected; out_.reachable() && source_[one].op == Op::Case; one = source_[one].link) {
+        take_phis(one);
+        copy_range(source_.region(one));
+    }
+}
+
+void Rewriter::copy_switch(Index index) {
+    const Index end = source_.end_of(index);
+    const Ref selector = map(source_.args(index)[0]);
+    const std::vector<Escape> escapes = watch_escapes({index, end});
+    if (const Index selected = selected_case(index, selector)) {
+        copy_one_case(index, selected);
+    } else {
+        for (Index one = index + 1; one != end; one = source_[one].link) pass_phis(one, 0);
+        route(end, out_.begin_switch(selector, source_.args(index)[1]));
+        for (Index one = index + 1; one != end; one = source_[one].link) {
+            out_.begin_case(source_.args(one)[0] == Ref::literal(1), source_.args(one).subspan(1));
+            take_phis(one);
+            copy_range(source_.region(one));
+        }
+    }
+    out_.end();
+    rejoin_escapes(escapes);
+    take_phis(end);
+}
+
+}  // namespace whittle::ir

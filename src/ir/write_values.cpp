@@ -1,0 +1,148 @@
+#include "ir/write_values.hpp"
+
+#include "support/error.hpp"
+
+namespace whittle::ir {
+
+ValueWriter::ValueWriter(WriteContext& context, const Function& function, spirv::Words& out)
+    : context_(context),
+      function_(function),
+      view_(context.module, function),
+      out_(out),
+      ids_(function.size()),
+      written_in_(function.size()) {}
+
+void ValueWriter::begin_block(std::uint32_t label) {
+    InstructionWriter(out_, Op::Label) << label;
+    block_ = label;
+    location_ = {};
+}
+
+void ValueWriter::write_parameters() {
+    for (const Index index : function_.parameters()) {
+        InstructionWriter(out_, Op::FunctionParameter) << context_.id(function_[index].type) << id(index);
+        decorate(index);
+    }
+}
+
+void ValueWriter::write_variables() {
+    // A constant that is stored before anything else touches a variable, outside all constructs, is its
+    // initializer.
+    std::vector<std::pair<Index, Ref>> variables;
+    std::vector<Index> untouched(function_.size());  // 1 + the position in `variables`
+    Index depth = 0;
+    for (const Index index : function_.all()) {
+        const Inst& inst = function_[index];
+        const RefSpan args = function_.args(index);
+        if (opens_construct(inst.op)) ++depth;
+        if (inst.op == Op::End) --depth;
+        has_image_phis_ |= inst.op == Op::Phi && context_.module.type(inst.type).kind == TypeKind::Handle;
+        if (inst.op == Op::Variable) {
+            variables.emplace_back(index, Ref());
+            untouched[index] = static_cast<Index>(variables.size());
+        } else if (inst.op == Op::Store && depth == 0 && args.size() == 2 && args[0].is_local() &&
+                   untouched[args[0].index()] != 0 && inst.location == 0 &&
+                   context_.module.is_constant(args[1])) {
+            variables[untouched[args[0].index()] - 1].second = args[1];
+            written_in_[index] = 1;
+        }
+        if (variables.empty()) continue;
+        for (const Ref arg : args) {
+            if (arg.is_local()) untouched[arg.index()] = 0;
+        }
+    }
+    for (const auto& [index, initializer] : variables) {
+        InstructionWriter inst(out_, Op::Variable);
+        inst << context_.id(function_[index].type) << id(index)
+             << static_cast<std::uint32_t>(StorageClass::Function);
+        if (initializer) inst << context_.id(initializer);
+        decorate(index);
+    }
+}
+
+/// SPIR-V wants an image or sampler loaded, and the two combined, in the block that uses them.
+bool ValueWriter::is_written_at_use(Index index) const {
+    const Inst& inst = function_[index];
+    if (inst.op != Op::Load && inst.op != Op::SampledImage && inst.op != Op::Image &&
+        inst.op != Op::CopyObject)
+        return false;
+    return inst.effect <= Effect::Partial && !has_image_phis_ &&
+           context_.module.type(inst.type).kind == TypeKind::Handle;
+}
+
+void ValueWriter::write(Index index) {
+    const Op op = function_[index].op;
+    if (op == Op::Variable || (op == Op::Store && written_in_[index] != 0) || is_written_at_use(index))
+        return;
+    locate(index);
+    write_here(index, 0);
+}
+
+void ValueWriter::write_here(Index index, Index depth) {
+    if (depth > 64) throw Unsupported("an image is derived in too many steps");
+    for (const Ref arg : function_.args(index)) {
+        if (!arg.is_local() || written_in_[arg.index()] == block_ || !is_written_at_use(arg.index()))
+            continue;
+        written_in_[arg.index()] = block_;
+        ids_[arg.index()] = 0;
+        write_here(arg.index(), depth + 1);
+    }
+    const Inst& source = function_[index];
+    const spirv::OpInfo& info = spirv::info(source.op);
+    const bool is_glsl = info.group == spirv::OpClass::Glsl;
+    InstructionWriter inst(out_, is_glsl ? Op::ExtInst : source.op);
+    if (info.has_result) inst << context_.id(source.type) << id(index);
+    if (is_glsl) inst << context_.glsl_set() << info.opcode;
+    for (const Ref arg : function_.args(index)) inst << word(arg);
+    decorate(index);
+}
+
+void ValueWriter::decorate(Index index) {
+    const Module& module = context_.module;
+    const Inst& inst = function_[index];
+    if (inst.link != 0 && (inst.op == Op::Variable || inst.op == Op::FunctionParameter)) {
+        context_.write_annotation(context_.names, module.annotations[inst.link - 1], id(index));
+    }
+    if (inst.attrs.empty()) return;
+    const auto decorate_if = [&](std::uint8_t flag, spirv::Decoration decoration) {
+        if (!inst.attrs.has(flag)) return;
+        InstructionWriter(context_.decorations, Op::Decorate)
+            << id(index) << static_cast<std::uint32_t>(decoration);
+    };
+    decorate_if(Attrs::kRelaxed, spirv::Decoration::RelaxedPrecision);
+    decorate_if(Attrs::kNoContraction, spirv::Decoration::NoContraction);
+    decorate_if(Attrs::kNonUniform, spirv::Decoration::NonUniform);
+    for (const Index annotation : module.decoration_sets[inst.attrs.extra]) {
+        context_.write_annotation(context_.decorations, module.annotations[annotation], id(index));
+    }
+}
+
+void ValueWriter::write_debug(DebugOp op, RefSpan args) {
+    Module& module = context_.module;
+    InstructionWriter inst(out_, Op::ExtInst);
+    inst << context_.id(module.void_type()) << context_.fresh_id() << context_.id(module.debug_set)
+         << static_cast<std::uint32_t>(op);
+    for (const Ref arg : args) {
+        if (arg) inst << context_.id(arg);
+    }
+}
+
+void ValueWriter::locate(Index index) {
+    if (context_.module.locations.size() == 1) return;
+    const Location here = context_.module.locations[function_[index].location];
+    if (here.scope != location_.scope || here.inlined_at != location_.inlined_at) {
+        write_debug(here.scope ? DebugOp::Scope : DebugOp::NoScope, Refs{here.scope, here.inlined_at});
+    }
+    if (here.debug_line != location_.debug_line) {
+        write_debug(here.debug_line[0] ? DebugOp::Line : DebugOp::NoLine, here.debug_line);
+    }
+    if (!here.file) {
+        if (location_.file) spirv::append_instruction(out_, Op::NoLine, {});
+    } else if (here.file != location_.file || here.line != location_.line ||
+               here.column != location_.column) {
+        InstructionWriter(out_, Op::Line) << context_.id(here.file) << here.line << here.column;
+    }
+    location_ = here;
+}
+
+}  // namespace whittle::ir

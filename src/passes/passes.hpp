@@ -1,0 +1,47 @@
+// Every pass takes swept functions, leaves them swept, and returns whether it changed anything.
+// pipeline.cpp says in which order they run.
+#pragma once
+
+#include <whittle/optimize.hpp>
+
+#include "ir/module.hpp"
+
+namespace whittle::passes {
+
+struct Context {
+    ir::Module& module;
+    Level level = Level::Speed;
+    /// How many more instructions inlining, unrolling and splitting may add. It keeps time linear in the
+    /// input.
+    std::size_t budget = 0;
+    /// The last change has left work for `simplify`.
+    bool is_untidy = false;
+
+    bool spend(std::size_t instructions) {
+        if (instructions > budget) return false;
+        budget -= instructions;
+        return true;
+    }
+};
+
+bool simplify(Context& context, ir::Function& function);
+bool split_variables(Context& context, ir::Function& function);
+bool promote_variables(Context& context, ir::Function& function);
+bool read_in_place(Context& context, ir::Function& function);
+bool forward_memory(Context& context, ir::Function& function);
+bool remove_dead_lanes(Context& context, ir::Function& function);
+bool nest_early_exits(Context& context, ir::Function& function);
+bool make_selects(Context& context, ir::Function& function);
+bool unroll_loops(Context& context, ir::Function& function);
+bool hoist_invariants(Context& context, ir::Function& function);
+bool narrow_accesses(Context& context, ir::Function& function);
+
+/// Inlines the calls to the functions that `wanted` marks, by their index in the module, where that is
+/// possible.
+bool inline_calls(Context& context, ir::Function& function, const std::vector<bool>& wanted);
+bool localize_privates(Context& context);
+
+/// Runs them all, at Level::Speed or Level::Size.
+void run_pipeline(ir::Module& module, Level level);
+
+}  // namespace whittle::passes

@@ -1,0 +1,122 @@
+// Turns variables into SSA values.
+//
+//   x = a;  if (c) x.y = b;  use(x);   =>   use(phi(insert(b, a, 1), a));
+#include "analysis/uses.hpp"
+#include "analysis/variables.hpp"
+#include "passes/rewrite.hpp"
+
+namespace whittle::passes {
+
+using namespace ir;
+using analysis::Variable;
+
+namespace {
+
+bool can_promote(const View& view, const Variable& variable) {
+    if (variable.escapes || variable.is_indexed) return false;
+    // What is set once needs no phi, so it may be an image or a logical pointer.
+    const Type type = view.module().type(view.type(Ref::local(variable.declaration)).element);
+    return type.is_plain || (variable.is_set_once() && !type.is_storage_only);
+}
+
+class Promoter : public Rewriter {
+public:
+    Promoter(Builder& out, const Function& source, const analysis::Variables& variables)
+        : Rewriter(out, source), variables_(variables), states_(variables.all.size() + 1) {
+        may_swap_arms_ = false;  // a variable is retired by its position
+        for (Index owner = 1; owner < states_.size(); ++owner) {
+            const Variable& variable = variables.all[owner - 1];
+            if (!can_promote(in_, variable)) continue;
+            const Ref pointer = Ref::local(variable.declaration);
+            states_[owner].var =
+                out_.make_var(in_.type(pointer).element, in_.attrs(pointer).only(Attrs::kRelaxed));
+            deaths_.emplace_back(variable.death, owner);
+        }
+        std::sort(deaths_.begin(), deaths_.end(), std::greater<>());
+        for (const Index index : source.all()) {
+            if (source[index].op == Op::Store && owner_of(source.args(index)[0]) != 0)
+                stores_.push_back(index);
+        }
+    }
+
+private:
+    struct State {
+        Var var{};
+        Index carried_by = 0;
+    };
+
+    /// As in `Variables::owner`, but 0 for a variable that stays.
+    Index owner_of(Ref pointer) const {
+        const Index owner = pointer.is_local() ? variables_.owner[pointer.index()] : 0;
+        return states_[owner].var != Var{} ? owner : 0;
+    }
+
+    void visit(Index index) override {
+        const Op op = source_[index].op;
+        const Index accessed = op == Op::Load || op == Op::Store ? owner_of(source_.args(index)[0]) : 0;
+        if (op == Op::Loop) {
+            copy_loop(index, carried_by(index));
+        } else if (accessed != 0) {
+            access(index, accessed);
+        } else if (owner_of(Ref::local(index)) == 0) {
+            copy(index);
+        }
+        for (; !deaths_.empty() && deaths_.back().first <= index; deaths_.pop_back()) {
+            out_.retire(states_[deaths_.back().second].var);
+        }
+    }
+
+    std::vector<Var> carried_by(Index loop) {
+        std::vector<Var> carried;
+        const Index end = source_.end_of(loop);
+        for (auto store = std::lower_bound(stores_.begin(), stores_.end(), loop);
+             store != stores_.end() && *store < end; ++store) {
+            const Index owner = owner_of(source_.args(*store)[0]);
+            const Variable& variable = variables_.all[owner - 1];
+            if (variable.birth > loop || variable.death < loop || states_[owner].carried_by == loop) continue;
+            states_[owner].carried_by = loop;
+            carried.push_back(states_[owner].var);
+        }
+        return carried;
+    }
+
+    void access(Index index, Index owner) {
+        const Inst& inst = source_[index];
+        const Var var = states_[owner].var;
+        const Ref pointer = source_.args(index)[0];
+        const Ref lane = in_.is_access_chain(pointer) ? map(in_.arg(pointer, 1)) : Ref();
+        if (inst.op == Op::Load) {
+            const Ref whole = out_.get(var);
+            const Ref value = lane ? out_.emit(Op::VectorExtractDynamic, inst.type, {whole, lane},
+                                               inst.attrs.only(Attrs::kRelaxed))
+                                   : whole;
+            return define(index, out_.stand_in(value, inst.attrs));
+        }
+        if (index > variables_.all[owner - 1].death) return;
+        Ref value = map(source_.args(index)[1]);
+        if (lane) {
+            const Ref whole = out_.get(var);
+            value = out_.emit(Op::VectorInsertDynamic, out_.type_of(whole), {whole, value, lane},
+                              in_.attrs(in_.arg(pointer, 0)).only(Attrs::kRelaxed));
+        }
+        out_.set(var, value);
+    }
+
+    const analysis::Variables& variables_;
+    std::vector<State> states_;                    // by owner
+    std::vector<std::pair<Index, Index>> deaths_;  // position and owner, the next one last
+    std::vector<Index> stores_;
+};
+
+}  // namespace
+
+bool promote_variables(Context& context, Function& function) {
+    if (!analysis::contains(function, Op::Variable)) return false;
+    const View view(context.module, function);
+    const analysis::Variables variables = analysis::find_variables(view);
+    const bool any = std::any_of(variables.all.begin(), variables.all.end(),
+                                 [&](const Variable& variable) { return can_promote(view, variable); });
+    return any && rewrite<Promoter>(context, function, variables);
+}
+
+}  // namespace whittle::passes

@@ -1,0 +1,175 @@
+#include "spirv/edit.hpp"
+
+#include "support/error.hpp"
+#include "support/number.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace whittle::spirv {
+namespace {
+
+template <class Keep>
+Words filter(const Binary& binary, Keep keep) {
+    Words out(binary.words().begin(), binary.words().begin() + kHeaderWords);
+    out.reserve(binary.words().size());
+    for (const Instruction inst : binary) {
+        if (keep(inst, out)) out.insert(out.end(), inst.words.begin(), inst.words.end());
+    }
+    return out;
+}
+
+bool is_extended(const Instruction& inst) {
+    return inst.op == Op::ExtInst || inst.op == Op::ExtInstWithForwardRefsKHR;
+}
+
+bool is_assume_capability(const Instruction& inst) {
+    return inst.op == Op::Capability && static_cast<Capability>(inst.word(1)) == Capability::ExpectAssumeKHR;
+}
+
+template <class Number, class... Format>
+std::optional<Number> parse_all(std::string_view text, Format... format) {
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, format...);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_integer(std::string_view text, unsigned width, bool is_signed) {
+    const bool is_negative = text.starts_with('-');
+    if (is_negative) text.remove_prefix(1);
+    if (text.ends_with('u') || text.ends_with('U')) text.remove_suffix(1);
+    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+    const std::optional<std::uint64_t> magnitude =
+        parse_all<std::uint64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
+    if (!magnitude || (is_negative && !is_signed)) return std::nullopt;
+    // Hexadecimal spells the bits, so it may set a signed number's top one.
+    const std::uint64_t limit =
+        is_negative ? 1ULL << (width - 1) : lane_mask(width) >> (is_signed && !is_hex ? 1 : 0);
+    if (*magnitude > limit) return std::nullopt;
+    const std::uint64_t bits = is_negative ? 0 - *magnitude : *magnitude;
+    return is_signed ? static_cast<std::uint64_t>(sign_extend(bits, width)) : bits;
+}
+
+std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) {
+    if (text.ends_with('f') && !text.ends_with("inf")) text.remove_suffix(1);
+    // Going through a double would round twice.
+    const std::optional<double> value =
+        width == 32 ? std::optional<double>(parse_all<float>(text)) : parse_all<double>(text);
+    if (!value || (std::isfinite(*value) && !std::isfinite(round_to_width(*value, width))))
+        return std::nullopt;
+    return encode_float(*value, width);
+}
+
+void append_baked(Words& out, const Instruction& constant, const Instruction& type,
+                  const Specialization& wanted) {
+    const auto refuse = [&](const std::string& kind) {
+        return Error("specialization constant " + std::to_string(wanted.id) + " is " + kind +
+                     ", which cannot be '" + wanted.value + "'");
+    };
+    Words operands{constant.word(1), constant.word(2)};
+    if (type.op == Op::TypeBool) {
+        const bool is_true = wanted.value == "true" || wanted.value == "1";
+        if (!is_true && wanted.value != "false" && wanted.value != "0") throw refuse("a boolean");
+        return append_instruction(out, is_true ? Op::ConstantTrue : Op::ConstantFalse, operands);
+    }
+    const std::uint32_t width = type.word(2);
+    const bool is_float = type.op == Op::TypeFloat;
+    if (width != 16 && width != 32 && width != 64 && (width != 8 || is_float))
+        throw refuse("of an unusual width");
+    if (is_float && type.words.size() > 3) throw refuse("not an IEEE 754 number");
+    const std::optional<std::uint64_t> bits =
+        is_float ? parse_float(wanted.value, width) : parse_integer(wanted.value, width, type.word(3) != 0);
+    if (!bits) {
+        throw refuse((is_float            ? "a float of "
+                      : type.word(3) != 0 ? "a signed integer of "
+                                          : "an unsigned integer of ") +
+                     std::to_string(width) + " bits");
+    }
+    operands.push_back(static_cast<std::uint32_t>(*bits));
+    if (width == 64) operands.push_back(static_cast<std::uint32_t>(*bits >> 32));
+    append_instruction(out, Op::Constant, operands);
+}
+
+}  // namespace
+
+Words strip_debug_info(const Binary& binary) {
+    std::set<std::uint32_t> debug_sets;
+    std::set<std::uint32_t> still_used;  // among them the format strings of debugPrintf
+    for (const Instruction inst : binary) {
+        if (inst.op == Op::ExtInstImport && inst.string(2).find("DebugInfo") != std::string_view::npos) {
+            debug_sets.insert(inst.word(1));
+        } else if (inst.op == Op::Unknown || (is_extended(inst) && !debug_sets.contains(inst.word(3)))) {
+            still_used.insert(inst.words.begin(), inst.words.end());
+        }
+    }
+    return filter(binary, [&](const Instruction& inst, Words&) {
+        if (inst.op == Op::String) return still_used.contains(inst.word(1));
+        if (inst.op == Op::ExtInstImport) return !debug_sets.contains(inst.word(1));
+        return is_extended(inst) ? !debug_sets.contains(inst.word(3)) : info(inst.op).group != OpClass::Debug;
+    });
+}
+
+bool has_assumptions(const Binary& binary) {
+    for (const Instruction inst : binary) {
+        if (inst.op != Op::Capability) break;
+        if (is_assume_capability(inst)) return true;
+    }
+    return false;
+}
+
+Words remove_assumptions(const Binary& binary) {
+    bool expects = false;
+    for (const Instruction inst : binary) expects |= inst.op == Op::ExpectKHR;
+    return filter(binary, [&](const Instruction& inst, Words&) {
+        const bool declares = is_assume_capability(inst) ||
+                              (inst.op == Op::Extension && inst.string(1) == "SPV_KHR_expect_assume");
+        return declares ? expects : inst.op != Op::AssumeTrueKHR;
+    });
+}
+
+Words specialize(const Binary& binary, std::span<const Specialization> values,
+                 std::vector<Diagnostic>& warnings) {
+    std::map<std::uint32_t, const Specialization*> by_spec_id;
+    for (const Specialization& value : values) by_spec_id[value.id] = &value;
+    std::map<std::uint32_t, const Specialization*> by_result;
+    std::map<std::uint32_t, Instruction> types;
+    std::set<std::uint32_t> baked;
+    Words result = filter(binary, [&](const Instruction& inst, Words& out) {
+        switch (inst.op) {
+        case Op::Decorate:
+            if (static_cast<Decoration>(inst.word(2)) != Decoration::SpecId ||
+                !by_spec_id.contains(inst.word(3)))
+                return true;
+            by_result[inst.word(1)] = by_spec_id[inst.word(3)];
+            return false;
+        case Op::TypeBool:
+        case Op::TypeInt:
+        case Op::TypeFloat: types[inst.word(1)] = inst; return true;
+        case Op::SpecConstantTrue:
+        case Op::SpecConstantFalse:
+        case Op::SpecConstant:
+            if (!by_result.contains(inst.word(2))) return true;
+            if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
+            append_baked(out, inst, types[inst.word(1)], *by_result[inst.word(2)]);
+            baked.insert(by_result[inst.word(2)]->id);
+            by_result.erase(inst.word(2));
+            return false;
+        default: return true;
+        }
+    });
+    if (!by_result.empty()) {
+        throw Error("SpecId " + std::to_string(by_result.begin()->second->id) +
+                    " is not on a scalar specialization constant");
+    }
+    for (const auto& [id, value] : by_spec_id) {
+        if (baked.contains(id)) continue;
+        warnings.push_back(
+            {Severity::Warning, "there is no specialization constant " + std::to_string(id), {}});
+    }
+    return result;
+}
+
+}  // namespace whittle::spirv
