@@ -73,16 +73,19 @@ std::vector<Rewriter::Escape> Rewriter::watch_escapes(Range range) {
         const Inst& inst = source_[index];
         if ((*last_uses_)[index] <= range.last || !module_.type(inst.type).is_plain) continue;
         escape_vars_.resize(source_.size());
-        const Var var = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
-        escapes.push_back({index, std::exchange(escape_vars_[index], var)});
+        const bool is_outermost = escape_vars_[index] == Var{};
+        if (is_outermost)
+            escape_vars_[index] =
+                out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+        escapes.push_back({index, is_outermost});
     }
     return escapes;
 }
 
 void Rewriter::rejoin_escapes(const std::vector<Escape>& escapes) {
     for (const Escape& escape : escapes) {
-        const Ref value = out_.take(std::exchange(escape_vars_[escape.index], escape.outer));
-        if (out_.reachable()) define(escape.index, value);
+        if (out_.reachable()) map_[escape.index] = out_.get(escape_vars_[escape.index]);
+        if (escape.is_outermost) out_.retire(std::exchange(escape_vars_[escape.index], Var{}));
     }
 }
 

@@ -52,7 +52,7 @@ protected:
     /// between these calls, those that `range` defines and that are used after its end are kept in variables.
     struct Escape {
         Index index;
-        Var outer;
+        bool is_outermost;  // no construct around this one watches it too
     };
     std::vector<Escape> watch_escapes(Range range);
     void rejoin_escapes(const std::vector<Escape>& escapes);

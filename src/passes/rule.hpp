@@ -12,8 +12,8 @@ struct Term {
         Operation,
         Value,     ///< x: anything
         Constant,  ///< #a: any constant
-        Integer,    ///< -1
-        Truth,  ///< true or false
+        Integer,   ///< -1
+        Truth,     ///< true or false
         Real,      ///< 1.0
         Width,     ///< the number of bits in a lane
         Least,     ///< min: the lowest signed number

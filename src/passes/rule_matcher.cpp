@@ -11,7 +11,9 @@ namespace {
 bool is_name(const Term& term) { return term.kind == Term::Kind::Value || term.kind == Term::Kind::Constant; }
 
 std::optional<std::uint64_t> literal_bits(const Term& term, const Type& type) {
-    const TypeKind kind = term.kind == Term::Kind::Real ? TypeKind::Float : term.kind == Term::Kind::Truth ? TypeKind::Bool : TypeKind::Int;
+    const TypeKind kind = term.kind == Term::Kind::Real    ? TypeKind::Float
+                          : term.kind == Term::Kind::Truth ? TypeKind::Bool
+                                                           : TypeKind::Int;
     if (type.lane_kind != kind) return std::nullopt;
     switch (term.kind) {
     case Term::Kind::Real: return encode_float(term.number, type.width);
