@@ -26,3 +26,7 @@ function(whittle_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(spirv)
+add_subdirectory(glsl)
+add_subdirectory(driver)
+add_subdirectory(cli)

@@ -16,7 +16,9 @@ target_link_libraries(whittle PRIVATE
     whittle_check
     whittle_driver)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
-if(NOT MSVC)
+if(MSVC)
+    target_link_options(whittle PRIVATE /STACK:67108864) # see prepare_process
+else()
     # CLI11 takes long to optimize, and runs once.
     set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()

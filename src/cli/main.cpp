@@ -2,6 +2,7 @@
 #include "glsl/compile.hpp"
 #include "spirv/validate.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/terminal.hpp"
 
 #include <new>
@@ -66,5 +67,6 @@ Exit run(std::vector<std::string> arguments) {
 }  // namespace whittle::cli
 
 int main(int argc, char** argv) {
+    whittle::prepare_process();
     return static_cast<int>(whittle::cli::run({argv + (argc > 0 ? 1 : 0), argv + argc}));
 }

@@ -13,10 +13,8 @@ public:
     }
 
     Exit run() override {
-        return view_.print(diagnostics, [](spirv::WordSpan words) {
-            spirv::require_complete(spirv::Binary(words));
-            return spirv::to_json(spirv::reflect(words));
-        });
+        return view_.print(diagnostics,
+                           [](spirv::WordSpan words) { return spirv::to_json(spirv::reflect(words)); });
     }
 
 private:

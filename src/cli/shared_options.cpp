@@ -105,6 +105,7 @@ void ModuleView::declare(Options& options) {
 Exit ModuleView::print(driver::Diagnostics& diagnostics,
                        const std::function<std::string(spirv::WordSpan)>& describe) const {
     const driver::Input input = driver::load_input(path_, options_, diagnostics);
+    driver::require_complete(input);
     std::string text;
     try {
         text = describe(input.words);

@@ -8,7 +8,11 @@ namespace whittle::driver {
 
 spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics) {
     spirv::Validation validation;
-    if (options.validate) validation = validate_input(input, options.input.target, diagnostics);
+    if (options.validate) {
+        validation = validate_input(input, options.input.target, diagnostics);
+    } else {
+        require_complete(input);
+    }
     if (validation.verdict == spirv::Verdict::Unknown) {
         diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
     }

@@ -97,6 +97,14 @@ spirv::Validation validate_input(const Input& input, const spirv::Target& target
     return validation;
 }
 
+void require_complete(const Input& input) {
+    try {
+        spirv::require_complete(spirv::Binary(input.words));
+    } catch (const Error&) {
+        rethrow_in(input.name);
+    }
+}
+
 void take_diagnostics(Diagnostics step, const std::string& file, Diagnostics& diagnostics) {
     std::optional<Diagnostic> last_error;
     for (Diagnostic& diagnostic : step) {

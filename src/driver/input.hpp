@@ -48,6 +48,9 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
 /// Throws Error if the module is invalid. With no verdict it adds nothing: the caller knows what that means.
 spirv::Validation validate_input(const Input& input, const spirv::Target& target, Diagnostics& diagnostics);
 
+/// The least that is asked of a module which is not validated: throws Error if it is cut short.
+void require_complete(const Input& input);
+
 /// Adds the messages of one step, with `file` where they name none, and throws its last error if it has one.
 void take_diagnostics(Diagnostics step, const std::string& file, Diagnostics& diagnostics);
 

@@ -3,6 +3,7 @@
 #include "glsl/log.hpp"
 #include "glsl/sources.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 #include <glslang/Public/ResourceLimits.h>
@@ -11,6 +12,7 @@
 #include <glslang/build_info.h>
 
 #include <algorithm>
+#include <memory>
 
 namespace whittle::glsl {
 namespace {
@@ -55,6 +57,13 @@ private:
 
     Sources& sources_;
     std::string failure_;
+};
+
+struct Unit {
+    explicit Unit(Stage stage) : shader(static_cast<EShLanguage>(stage)) {}
+
+    glslang::TShader shader;
+    glslang::TProgram program;  ///< goes first, as glslang asks
 };
 
 class Compilation {
@@ -122,7 +131,8 @@ private:
     }
 
     EShMessages messages() const {
-        unsigned messages = EShMsgSpvRules | EShMsgCascadingErrors;
+        // Without EShMsgCascadingErrors: glslang's recovery from errors is not memory-safe.
+        unsigned messages = EShMsgSpvRules;
         if (!for_opengl()) messages |= EShMsgVulkanRules;
         if (options_.debug_info) messages |= EShMsgDebugInfo;
 #if GLSLANG_VERSION_MAJOR >= 15
@@ -157,12 +167,12 @@ private:
     /// Adds the messages of one step, and says whether to go on.
     bool record(bool succeeded, std::string_view log) {
         for (Diagnostic& diagnostic : parse_log(log, sources_)) {
-            // All that follows a failed include is its echo.
-            const bool failed_include =
-                !includer_.failure().empty() && diagnostic.message.starts_with("'#include'");
-            if (failed_include) diagnostic.message = includer_.failure();
+            // glslang stops reading at an error, so what it says after that is about the sudden end.
+            if (failed()) break;
+            if (!includer_.failure().empty() && diagnostic.message.starts_with("'#include'")) {
+                diagnostic.message = includer_.failure();
+            }
             result_.diagnostics.push_back(std::move(diagnostic));
-            if (failed_include) break;
         }
         if (!succeeded && !failed()) {
             result_.diagnostics.push_back(
@@ -171,16 +181,31 @@ private:
         return !failed();
     }
 
-    std::optional<Stage> stage_from_pragma(Stage guess) {
-        glslang::TShader shader(static_cast<EShLanguage>(guess));
-        configure(shader);
-        std::string output;
+    /// Runs glslang. It crashes on some wrong shaders, mostly after it has logged what is wrong with them.
+    void with_glslang(Stage stage, const std::function<void(glslang::TShader&, glslang::TProgram&)>& work) {
+        auto unit = std::make_unique<Unit>(stage);
+        configure(unit->shader);
         includer_.reset();
-        const bool preprocessed =
+        if (survives([&] { work(unit->shader, unit->program); })) return;
+
+        // Its destructors would walk a half-made tree.
+        Unit* const abandoned = unit.release();
+        record(true, abandoned->shader.getInfoLog());
+        if (failed()) return;
+        result_.diagnostics.push_back({Severity::Error,
+                                       "glslang " + glslang_version() + " crashes on this shader",
+                                       sources_.root().path});
+    }
+
+    std::optional<Stage> stage_from_pragma(Stage guess) {
+        std::string output;
+        with_glslang(guess, [&](glslang::TShader& shader, glslang::TProgram& /*program*/) {
+            // An error may come of the guessed stage, so read on: the compilation finds the real ones.
+            const auto read_on = static_cast<EShMessages>(messages() | EShMsgCascadingErrors);
             shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
-                              false, messages(), &output, includer_);
-        // Other errors may come of the guessed stage, and the compilation finds the real ones.
-        if (!includer_.failure().empty()) record(preprocessed, shader.getInfoLog());
+                              false, read_on, &output, includer_);
+            if (!includer_.failure().empty()) record(false, shader.getInfoLog());
+        });
 
         std::optional<Stage> stage;
         for (std::string_view rest = output; !rest.empty();) {
@@ -216,14 +241,16 @@ private:
     }
 
     void translate(Stage stage) {
-        glslang::TShader shader(static_cast<EShLanguage>(stage));
-        configure(shader);
-        includer_.reset();
+        with_glslang(stage, [this](glslang::TShader& shader, glslang::TProgram& program) {
+            translate(shader, program);
+        });
+    }
+
+    void translate(glslang::TShader& shader, glslang::TProgram& program) {
         const bool parsed = shader.parse(GetDefaultResources(), version(), profile(),
                                          options_.standard.has_value(), false, messages(), includer_);
         if (!record(parsed, shader.getInfoLog())) return;
 
-        glslang::TProgram program;
         program.addShader(&shader);
         const bool maps = options_.auto_bind_uniforms || options_.auto_map_locations;
         const bool linked = program.link(messages()) && (!maps || program.mapIO());

@@ -61,11 +61,12 @@ std::vector<std::uint32_t> columns_of(std::string_view token, std::string_view l
 /// Older versions of glslang give no column, and newer ones that of the last token read. The token that the
 /// message quotes is a better guide.
 void place_in_source(Diagnostic& diagnostic, std::string_view token, std::string_view text) {
-    // glslang puts an unexpected end of the file in a line of its own making.
+    if (diagnostic.line == 0) return;
+    // Past the end, as after a #line directive, this leaves an empty line.
     std::string_view line;
     std::uint32_t number = 0;
     for (; number < diagnostic.line && !text.empty(); ++number) line = take_line(text);
-    if (number < diagnostic.line || number == 0) return;
+    if (number < diagnostic.line) line = {};
 
     const std::vector<std::uint32_t> columns = columns_of(token, line);
     if (!columns.empty()) {
@@ -75,6 +76,15 @@ void place_in_source(Diagnostic& diagnostic, std::string_view token, std::string
         const std::size_t first = line.find_first_not_of(" \t");
         diagnostic.column = first != npos ? static_cast<std::uint32_t>(first + 1) : 1;
     }
+}
+
+/// glslang gives no place for a version that is wrong or missing.
+std::uint32_t version_line(std::string_view text) {
+    for (std::uint32_t number = 1; !text.empty(); ++number) {
+        std::string_view line = trim(take_line(text));
+        if (take_prefix(line, "#") && trim(line).starts_with("version")) return number;
+    }
+    return 1;
 }
 
 /// Lines that only sum up the others.
@@ -99,6 +109,8 @@ std::vector<Diagnostic> parse_log(std::string_view log, const Sources& sources) 
 
         Diagnostic diagnostic{*severity, {}, sources.root().name};
         take_place(text, diagnostic);
+        if (diagnostic.line == 0 && text.starts_with("#version"))
+            diagnostic.line = version_line(sources.root().text);
         // The form is "'token' : cause", and the token may be empty.
         std::string_view token;
         if (const std::size_t end = text.find("' : "); text.starts_with('\'') && end != npos) {

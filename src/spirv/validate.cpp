@@ -2,11 +2,13 @@
 
 #include "spirv/novelty.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace whittle::spirv {
@@ -73,11 +75,6 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
     return result;
 }
 
-bool is_opaque_or_array(Op op) {
-    return op != Op::TypeBool && op != Op::TypeInt && op != Op::TypeFloat && op != Op::TypeVector &&
-           op != Op::TypeMatrix && op != Op::TypeStruct;
-}
-
 /// The API that a module was made for, by what only that API allows.
 Api guess_api(const Binary& binary) {
     std::unordered_set<std::uint32_t> plain_types;
@@ -103,16 +100,42 @@ Api guess_api(const Binary& binary) {
         case Op::TypeArray:
             if (plain_types.contains(inst.word(2))) plain_types.insert(inst.word(1));
             break;
-        default:
-            if (!is_opaque_or_array(inst.op)) plain_types.insert(inst.word(1));
+        case Op::TypeBool:
+        case Op::TypeInt:
+        case Op::TypeFloat:
+        case Op::TypeVector:
+        case Op::TypeMatrix:
+        case Op::TypeStruct: plain_types.insert(inst.word(1)); break;
+        default: break;
         }
         if (opengl) return Api::OpenGL;
     }
     return Api::Vulkan;
 }
 
-Validation no_verdict(const std::string& unknown) {
-    return {Verdict::Unknown, "SPIRV-Tools " + spirv_tools_version() + " does not know " + unknown, 0, {}};
+/// The validator walks a type as a tree, so structs that each hold the one before twice would never let it
+/// end.
+bool has_huge_type(const Binary& binary) {
+    constexpr std::uint64_t kMaxParts = 1U << 22;
+    std::unordered_map<std::uint32_t, std::uint64_t> parts;
+    for (const Instruction inst : binary) {
+        if (inst.op == Op::Function) break;
+        if (inst.op != Op::TypeStruct && inst.op != Op::TypeArray && inst.op != Op::TypeRuntimeArray)
+            continue;
+        const std::uint32_t id = inst.word(1);
+        std::uint64_t total = 1;
+        for (const std::uint32_t part : inst.words.subspan(2)) {
+            const auto found = parts.find(part);
+            total += found != parts.end() ? found->second : 1;
+        }
+        if (total > kMaxParts) return true;
+        parts[id] = total;
+    }
+    return false;
+}
+
+Validation no_verdict(const std::string& cause) {
+    return {Verdict::Unknown, "SPIRV-Tools " + spirv_tools_version() + ' ' + cause, 0, {}};
 }
 
 Validation judge(const Binary& binary, const Target& stated) {
@@ -127,14 +150,14 @@ Validation judge(const Binary& binary, const Target& stated) {
     if (result.valid()) return result;
 
     require_complete(binary);
-    if (const auto unknown = find_unknown_encoding(binary)) return no_verdict(*unknown);
-    if (const auto unknown = find_unknown_extension(binary)) return no_verdict(*unknown);
+    if (const auto unknown = find_unknown_encoding(binary)) return no_verdict("does not know " + *unknown);
+    if (const auto unknown = find_unknown_extension(binary)) return no_verdict("does not know " + *unknown);
     const bool known_target = known_environment(environment_name(target)).has_value();
     if (target.api == Api::Universal || (stated.api != Api::Unspecified && known_target)) return result;
 
     Validation general = run_validator(binary, universal);
     if (!general.valid()) return general;
-    if (stated.api != Api::Unspecified) return no_verdict(environment_name(target));
+    if (stated.api != Api::Unspecified) return no_verdict("does not know " + environment_name(target));
     general.message = std::string("valid SPIR-V, but not for ") +
                       (target.api == Api::Vulkan ? "Vulkan" : "OpenGL") + ": " + result.message;
     general.instruction = result.instruction;
@@ -167,7 +190,11 @@ void require_complete(const Binary& binary) {
 Validation validate(WordSpan words, const Target& target) {
     try {
         const Words neutral = without_recent_languages(Binary(words));
-        return judge(Binary(neutral), target);
+        const Binary binary(neutral);
+        if (has_huge_type(binary)) return no_verdict("would not end on a type with millions of parts");
+        Validation result;
+        return survives([&] { result = judge(binary, target); }) ? result
+                                                                 : no_verdict("crashes on this module");
     } catch (const Error& error) {
         return {Verdict::Invalid, error.what(), 0, {}};
     }

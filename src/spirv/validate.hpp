@@ -11,7 +11,7 @@ namespace whittle::spirv {
 enum class Verdict : std::uint8_t {
     Valid,
     Invalid,
-    Unknown,  ///< the module uses something newer than the linked validator
+    Unknown,  ///< the module is newer than the linked validator, or more than it can handle
 };
 
 struct Validation {

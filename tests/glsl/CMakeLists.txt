@@ -1,0 +1,1 @@
+whittle_test(glsl SOURCES compile_test.cpp LIBS whittle_glsl whittle_reflect)
