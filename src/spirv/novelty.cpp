@@ -5,6 +5,7 @@
 
 #include <spirv-tools/libspirv.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace whittle::spirv {
@@ -17,7 +18,11 @@ constexpr std::uint32_t kLargestEnumerant = 0xFFFF;
 /// malformed module, so the wording is all there is to go by.
 std::optional<std::string> unknown_part(std::string_view complaint) {
     if (!take_prefix(complaint, "Invalid ")) return std::nullopt;
-    if (complaint.starts_with("extended instruction import")) return std::string(complaint);
+    if (complaint.starts_with("extended instruction import")) {
+        const auto is_printable = [](char c) { return c >= ' ' && c <= '~'; };
+        if (!std::all_of(complaint.begin(), complaint.end(), is_printable)) return std::nullopt;
+        return std::string(complaint);
+    }
     const std::size_t colon = complaint.find(": ");
     if (colon == std::string_view::npos) return std::nullopt;
     const std::string_view what = complaint.substr(0, colon);
@@ -82,7 +87,7 @@ std::optional<std::string> find_unknown_encoding(const Binary& binary) {
 
 std::optional<std::string> find_unknown_extension(const Binary& binary) {
     for (const Instruction inst : binary) {
-        if (inst.op == Op::Extension && !knows_extension(inst))
+        if (inst.op == Op::Extension && is_identifier(inst.string(1)) && !knows_extension(inst))
             return "the extension " + std::string(inst.string(1));
     }
     return std::nullopt;
