@@ -35,8 +35,8 @@ TEST_F(Build, OneBadFileDoesNotStopTheOthersAtAnyThreadCount) {
     write("b.comp", "#version 450\nint i = x;\n");
     write("c.comp", "#version 450\nint i = y;" + std::string(5000, ' '));
     for (const std::string threads : {"1", "4"}) {
-        const Ran ran = whittle(
-            ("build -w b.comp a.comp c.comp m.spv -j" + threads).append(" --out-dir j").append(threads));
+        const Ran ran =
+            whittle(("build b.comp a.comp c.comp m.spv -j" + threads).append(" --out-dir j").append(threads));
         EXPECT_EQ(ran.status, 1);
         EXPECT_EQ(
             ran.err,
@@ -58,7 +58,7 @@ TEST_F(Build, ShowsColourAndProgressOnATerminal) {
 TEST_F(Build, CopiesAModuleWithAnUnknownInstruction) {
     write("new.spv", as_bytes(module_with_unknown_opcode()));
     exits(0, "build new.spv -o checked.spv", "opcode 9999");
-    exits(0, "build new.spv -o unchecked.spv --no-validate", "new.spv: warning: ");
+    exits(0, "build new.spv -o unchecked.spv --no-validate", "9999");
     EXPECT_EQ(read("checked.spv"), read("new.spv"));
     EXPECT_EQ(read("unchecked.spv"), read("new.spv"));
 }
@@ -68,9 +68,7 @@ TEST_F(Build, WarningsCanBeHiddenOrFatal) {
     exits(1, "build w.comp -Werror", "w.comp:2:1: error: ");
     EXPECT_FALSE(exists("w.comp.spv"));
     exits(0, "build w.comp", "w.comp:2:1: warning: ");
-    const Ran hidden = whittle("build w.comp -w -Werror");
-    EXPECT_EQ(hidden.status, 0);
-    EXPECT_EQ(hidden.err, "");
+    succeeds("build w.comp -w -Werror");
 }
 
 TEST_F(Build, TakesGlslcsFlags) {
@@ -82,6 +80,27 @@ TEST_F(Build, TakesGlslcsFlags) {
     const std::string text = succeeds("dis s.spv");
     for (const char* part : {"Version: 1.2", "LocalSize 5 7 1", "\"go\"", "OpString \"inc/n.glsl\""})
         EXPECT_TRUE(contains(text, part));
+}
+
+TEST_F(Build, PassesItsFlagsToTheOptimizer) {
+    write("s.comp", R"(#version 450
+        #include <whittle/assume.glsl>
+        layout(constant_id = 4) const uint gain = 2;
+        layout(binding = 0) buffer B { uint value; };
+        uint twice() { return gain * 2; }
+        void main() { ASSUME(value < 9); value = twice(); })");
+    const auto text = [&](const std::string& flags) {
+        succeeds("build s.comp -o s.spv " + flags);
+        return succeeds("dis s.spv");
+    };
+    const std::string untouched = text("-O0");
+    EXPECT_TRUE(contains(untouched, "OpFunctionCall") && contains(untouched, "SpecId 4") &&
+                contains(untouched, "OpName"));
+    EXPECT_FALSE(contains(untouched, "OpAssumeTrue") || contains(untouched, "expect_assume"));
+    const std::string baked = text("--spec 4=1 --spec 4=21 --strip");
+    EXPECT_TRUE(contains(baked, "OpConstant %uint 42"));
+    EXPECT_FALSE(contains(baked, "OpFunctionCall") || contains(baked, "SpecId") || contains(baked, "OpName"));
+    exits(1, "build s.comp -o s.spv --spec 4=many", "s.comp: error: ");
 }
 
 TEST_F(Build, AStageFlagIsForTheInputsAfterIt) {
@@ -132,7 +151,7 @@ TEST_F(Build, StatsCountFunctionBodies) {
     write("n.spv", module);
     EXPECT_EQ(succeeds("build -O0 m.spv n.spv --out-dir o --stats"),
               "m.spv: 4 -> 4 instructions\nn.spv: 4 -> 4 instructions\ntotal: 8 -> 8 instructions\n");
-    const Ran ran = whittle("build -w -O0 m.spv -o - --stats");
+    const Ran ran = whittle("build -O0 m.spv -o - --stats");
     EXPECT_EQ(ran.out, module);
     EXPECT_EQ(ran.err, "m.spv: 4 -> 4 instructions\n");
 }

@@ -16,10 +16,11 @@ protected:
         write("m.spv", module);
     }
 
-    /// Runs whittle, which must succeed, and returns what it prints.
+    /// Runs whittle, which must succeed in silence, and returns what it prints.
     std::string succeeds(const std::string& arguments) const {
         const Ran ran = whittle(arguments);
-        EXPECT_EQ(ran.status, 0) << arguments << '\n' << ran.err;
+        EXPECT_EQ(ran.status, 0) << arguments;
+        EXPECT_EQ(ran.err, "") << arguments;
         return ran.out;
     }
 
