@@ -36,6 +36,11 @@ Ref simplify_access_chain(Builder& builder, const Node& node) {
     if (node.args.size() == 1 && builder.type_of(base) == node.type)
         return builder.stand_in(base, node.attrs);
 
+    // Constant indices that are in bounds say so themselves.
+    if (node.op == Op::InBoundsAccessChain && effect_of(builder, node) == Effect::Pure) {
+        return builder.emit(Op::AccessChain, node.type, node.args, node.attrs);
+    }
+
     Refs args{base};
     Attrs attrs = node.attrs;
     if (base.is_local() && builder.op(base) == node.op && builder.attrs(base).extra == 0 &&
