@@ -27,6 +27,8 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(spirv)
+add_subdirectory(ir)
+add_subdirectory(passes)
 add_subdirectory(glsl)
 add_subdirectory(driver)
 add_subdirectory(cli)

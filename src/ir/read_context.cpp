@@ -50,7 +50,7 @@ void ReadContext::attach(Index id, Index annotation) {
     first_annotation_[id] = annotation + 1;
 }
 
-Attrs ReadContext::attrs_of(Index id) {
+Attrs ReadContext::attrs_of(Index id, bool is_variable) {
     Attrs attrs;
     if (first_annotation_[id] == 0) return attrs;
     std::vector<Index> others;
@@ -63,6 +63,9 @@ Attrs ReadContext::attrs_of(Index id) {
         case spirv::Decoration::RelaxedPrecision: attrs.flags |= Attrs::kRelaxed; break;
         case spirv::Decoration::NoContraction: attrs.flags |= Attrs::kNoContraction; break;
         case spirv::Decoration::NonUniform: attrs.flags |= Attrs::kNonUniform; break;
+        case spirv::Decoration::NonWritable:
+            if (is_variable) break;  // its initializer becomes a store
+            [[fallthrough]];
         default: others.push_back(index); key.insert(key.end(), first, first + annotation.words.size());
         }
     });

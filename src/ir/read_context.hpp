@@ -34,7 +34,7 @@ public:
         for (Index link = first_annotation_[id]; link != 0; link = next_annotation_[link - 1])
             visit(link - 1);
     }
-    Attrs attrs_of(Index id);
+    Attrs attrs_of(Index id, bool is_variable = false);
     /// As `Inst::link` of a variable.
     Index name_of(Index id) const;
 

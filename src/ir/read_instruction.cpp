@@ -138,7 +138,8 @@ void InstructionReader::read_variable(const Instruction& inst) {
     if (is_variable && (pointer.kind != TypeKind::Pointer || pointer.storage != StorageClass::Function)) {
         inst.fail("has a type that is not a pointer to Function storage");
     }
-    const Ref variable = builder_.declare(inst.op, type, context_.attrs_of(id), context_.name_of(id));
+    const Ref variable =
+        builder_.declare(inst.op, type, context_.attrs_of(id, is_variable), context_.name_of(id));
     if (is_variable && inst.words.size() > 4)
         builder_.emit(Op::Store, {}, {variable, value(inst, inst.word(4))});
     define(inst, variable);

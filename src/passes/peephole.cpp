@@ -135,8 +135,11 @@ Ref simplify_by_shape(Builder& builder, const Node& node) {
     case Op::FDiv: return multiply_by_reciprocal(builder, node);
     case Op::VectorTimesScalar: {
         const Type type = module.type(node.type);
-        if (!module.has_ieee_floats || !type.is_vector() || module.splat_value(node.args[0]) != encode_float(1, type.width)) return {};
-        return builder.emit(Op::CompositeConstruct, node.type, std::vector<Ref>(type.count, node.args[1]), node.attrs);
+        if (!module.has_ieee_floats || !type.is_vector() ||
+            module.splat_value(node.args[0]) != encode_float(1, type.width))
+            return {};
+        return builder.emit(Op::CompositeConstruct, node.type, std::vector<Ref>(type.count, node.args[1]),
+                            node.attrs);
     }
     case Op::FMul:
         for (const std::size_t side : {1U, 0U}) {

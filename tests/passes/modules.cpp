@@ -1,0 +1,57 @@
+#include "passes/modules.hpp"
+
+#include "driver/input.hpp"
+#include "ir/print.hpp"
+#include "ir/read.hpp"
+#include "ir/sweep.hpp"
+#include "ir/verify.hpp"
+#include "spirv/reflect.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+#include <gtest/gtest.h>
+
+namespace whittle::testing {
+
+spirv::Words compile(const std::string& source, const std::string& target_env, bool debug_info) {
+    const bool is_text = source.find("OpLabel") != std::string::npos;
+    const bool is_whole = source.find(is_text ? "OpCapability" : "#version") != std::string::npos;
+    const std::string name = is_text ? "prelude.spvasm" : "prelude.comp";
+    const std::string prelude = is_whole ? "" : read_file(WHITTLE_SOURCE_DIR "/tests/passes/cases/" + name);
+    driver::InputOptions options;
+    options.glsl.debug_info = debug_info;
+    if (!options.target.set_environment(target_env)) throw Error("no such target: " + target_env);
+    driver::Diagnostics diagnostics;
+    const driver::Input input = driver::parse_input(prelude + source, name, options, diagnostics);
+    driver::validate_input(input, options.target, diagnostics);
+    return input.words;
+}
+
+spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
+    const OptimizeResult result = optimize(words, options);
+    if (result.outcome != Outcome::Optimized) throw Error(result.diagnostics.at(0));
+    const spirv::Validation validation = spirv::validate(result.words, spirv::validate(words).target);
+    EXPECT_TRUE(validation.valid()) << validation.message;
+    if (!options.strip && options.specializations.empty()) {
+        EXPECT_EQ(spirv::to_json(spirv::reflect(result.words)), spirv::to_json(spirv::reflect(words)));
+    }
+    return result.words;
+}
+
+std::string ir_text(spirv::WordSpan words) {
+    ir::Module module = ir::read(spirv::Binary(words));
+    for (ir::Function& function : module.functions) {
+        ir::sweep(module, function);
+        ir::verify(module, function);
+    }
+    return ir::print(module);
+}
+
+std::size_t count_of(std::string_view text, std::string_view part) {
+    std::size_t count = 0;
+    for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1))
+        ++count;
+    return count;
+}
+
+}  // namespace whittle::testing
