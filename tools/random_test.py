@@ -34,6 +34,7 @@ class Worker(Server):
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
         folder.mkdir()
         self.folder = folder
+        self.source = args.source
         command = [args.worker, "serve", args.device, args.floats, str(args.size), folder]
         if args.optimizer is not None:
             command.append(args.optimizer.format(input=folder / "original.spv", output=folder / "other.spv"))
@@ -42,7 +43,7 @@ class Worker(Server):
     def trial(self, seed: int, keep: Path) -> Trial:
         for file in self.folder.iterdir():
             file.unlink()
-        answer = self.ask(str(seed))
+        answer = self.ask(f"{seed} {self.source}" if self.source else str(seed))
         failures = answer.tagged("failure")
         if answer.fault:
             failures.append(f"{['starting', *answer.tagged('step')][-1]}: {answer.fault}")
@@ -94,6 +95,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for one seed")
     add("--optimizer", metavar="COMMAND", help="test 'spirv-opt -O {input} -o {output}' instead; '' for none")
     add("--digests", type=Path, metavar="FILE", help="write a hash of each original's output, to compare devices")
+    add("--source", type=Path, metavar="FILE", help="run this edited shader on the seeds' inputs")
     add("--print", type=int, metavar="SEED", help="only print this seed's GLSL")
     add("--write", type=Path, metavar="FOLDER", help="only write the seeds' unoptimized modules")
     add("--programs", type=Path, default=DEFAULT_PROGRAMS, help="the build's bin folder")

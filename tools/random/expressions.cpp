@@ -87,7 +87,9 @@ std::string Generator::operation(const Type* type, Depth depth) {
 }
 
 std::string Generator::aggregate(const Type* type, Depth depth) {
-    if (random_.percent(15)) return expand("($P ? $a : $b)", type, 0);
+    // glslang takes an array of vectors for a vector, and selects it with an instruction that cannot.
+    const bool can_select = type->kind != Type::Kind::Array;
+    if (can_select && random_.percent(15)) return expand("($P ? $a : $b)", type, 0);
     if (type->kind == Type::Kind::Matrix && random_.percent(50)) {
         if (random_.percent(50)) return expand(random_.percent(50) ? "(-$a)" : "@T($F)", type, depth);
         const auto columns = static_cast<std::uint32_t>(type->parts.size());

@@ -137,8 +137,8 @@ spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specializ
 
 }  // namespace
 
-spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options) {
-    return compile(generate_shader(seed, options), target(seed), seed % 7 == 6);
+spirv::Words compile_shader(const std::string& source, std::uint64_t seed) {
+    return compile(source, target(seed), seed % 7 == 6);
 }
 
 bool honours_special_floats(const vulkan::Device& device) {
@@ -175,7 +175,7 @@ std::vector<Variant> optimizer_variants() {
         {"again", again}};
 }
 
-TrialResult run_trial(const vulkan::Device& device, std::uint64_t seed, const ShaderOptions& options,
+TrialResult run_trial(const vulkan::Device& device, const std::string& source, std::uint64_t seed,
                       const std::vector<Variant>& variants, const Observer& observer) {
     vulkan::Session session(device, layout());
     TrialResult result;
@@ -201,7 +201,7 @@ TrialResult run_trial(const vulkan::Device& device, std::uint64_t seed, const Sh
             result.failures.push_back({name, error.diagnostic().message});
         }
     };
-    attempt("original", [&] { return compile_shader(seed, options); });
+    attempt("original", [&] { return compile_shader(source, seed); });
     if (passed.empty()) return result;
     result.digest = digest(expected);
     for (const Variant& variant : variants) {

@@ -8,8 +8,8 @@
 
 namespace whittle::random {
 
-/// The seed also chooses the SPIR-V version and whether there is debug information. Throws Error.
-spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options = {});
+/// The seed chooses the SPIR-V version and whether there is debug information. Throws Error.
+spirv::Words compile_shader(const std::string& source, std::uint64_t seed);
 
 /// Whether the device keeps the sign of zero, infinities and NaNs where SignedZeroInfNanPreserve says it
 /// must.
@@ -38,8 +38,8 @@ struct TrialResult {
 /// Told of each module before it is made (with no words) and before it is run, so that a crash has a name.
 using Observer = std::function<void(const std::string& variant, spirv::WordSpan words)>;
 
-/// Throws Unsupported if the device cannot run the original.
-TrialResult run_trial(const vulkan::Device& device, std::uint64_t seed, const ShaderOptions& options,
+/// The seed gives the inputs. Throws Unsupported if the device cannot run the original.
+TrialResult run_trial(const vulkan::Device& device, const std::string& source, std::uint64_t seed,
                       const std::vector<Variant>& variants, const Observer& observer = {});
 
 }  // namespace whittle::random

@@ -5,8 +5,9 @@
 //   whittle-random-worker module SEED SIZE       prints its SPIR-V
 //   whittle-random-worker serve DEVICE FLOATS SIZE FOLDER [COMMAND]
 //
-// A server answers "device" with its name, and a seed with its trial: a "step" line before each thing that
-// could crash, a "failure" line for each failure, and then "done". It keeps the trial's files in FOLDER.
+// A server answers "device" with its name, and "SEED" or "SEED SOURCE" with a trial: a "step" line before
+// each thing that could crash, a "failure" line for each failure, and then "done". It keeps the trial's files
+// in FOLDER.
 #include "random/trial.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -61,9 +62,12 @@ void serve(const std::vector<std::string>& arguments) {
                 (options.special_floats ? ", special floats" : ", finite floats"));
             continue;
         }
-        const auto seed = number<std::uint64_t>(request);
-        write_file(folder + "/source.comp", generate_shader(seed, options));
-        const TrialResult result = run_trial(device, seed, options, variants, observer);
+        const std::size_t space = request.find(' ');
+        const auto seed = number<std::uint64_t>(request.substr(0, space));
+        const std::string source = space == std::string::npos ? generate_shader(seed, options)
+                                                              : read_file(request.substr(space + 1));
+        write_file(folder + "/source.comp", source);
+        const TrialResult result = run_trial(device, source, seed, variants, observer);
         for (const Failure& failure : result.failures)
             say("failure " + failure.variant + ": " + failure.cause);
         say("done " + std::to_string(result.digest));
@@ -75,10 +79,10 @@ void run(const std::vector<std::string>& arguments) {
     if (arguments.size() != 3 || (arguments[0] != "source" && arguments[0] != "module"))
         throw Error("this program is run by random_test.py");
     const auto seed = number<std::uint64_t>(arguments[1]);
-    const ShaderOptions options{number<std::uint32_t>(arguments[2])};
+    const std::string source = generate_shader(seed, {number<std::uint32_t>(arguments[2])});
     const std::string out(kStandardStream);
-    arguments[0] == "source" ? write_file(out, generate_shader(seed, options))
-                             : write_file(out, as_bytes(compile_shader(seed, options)));
+    arguments[0] == "source" ? write_file(out, source)
+                             : write_file(out, as_bytes(compile_shader(source, seed)));
 }
 
 }  // namespace

@@ -1,0 +1,24 @@
+# docs/testing.md describes these programs.
+set(WHITTLE_PEER "" CACHE PATH "A prefix with another SPIRV-Tools to compare with; empty for the one whittle links")
+
+add_library(whittle_bench STATIC worker.cpp)
+target_link_libraries(whittle_bench PUBLIC whittle_spirv whittle_system)
+
+add_executable(whittle-bench-worker whittle_worker.cpp)
+target_link_libraries(whittle-bench-worker PRIVATE whittle_bench whittle_passes whittle_reflect whittle_spirv_tools)
+
+add_executable(whittle-bench-peer peer_worker.cpp)
+target_link_libraries(whittle-bench-peer PRIVATE whittle_bench)
+if(WHITTLE_PEER)
+    foreach(name SPIRV-Tools-opt SPIRV-Tools)
+        find_library(peer_${name} ${name} PATHS ${WHITTLE_PEER}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
+        target_link_libraries(whittle-bench-peer PRIVATE ${peer_${name}})
+    endforeach()
+    target_include_directories(whittle-bench-peer SYSTEM BEFORE PRIVATE ${WHITTLE_PEER}/include)
+else()
+    target_link_libraries(whittle-bench-peer PRIVATE SPIRV-Tools-opt)
+endif()
+
+find_package(benchmark REQUIRED)
+add_executable(whittle-bench-threads threads_benchmark.cpp)
+target_link_libraries(whittle-bench-threads PRIVATE whittle_bench whittle_passes benchmark::benchmark)

@@ -1,0 +1,112 @@
+#include "common/device.hpp"
+#include "common/scratch.hpp"
+#include "random/trial.hpp"
+#include "spirv/validate.hpp"
+
+#include <set>
+
+namespace whittle::random {
+namespace {
+
+using spirv::Op;
+using testing::contains;
+
+TEST(Generator, ASeedAlwaysGivesItsOwnShader) {
+    EXPECT_EQ(generate_shader(7), generate_shader(7));
+    EXPECT_NE(generate_shader(7), generate_shader(8));
+}
+
+TEST(Generator, ModulesGrowInProportionToTheSize) {
+    const spirv::Words small = compile_shader(generate_shader(1, {200}), 1);
+    const spirv::Words large = compile_shader(generate_shader(1, {2000}), 1);
+    EXPECT_GT(large.size(), 7 * small.size());
+    EXPECT_LT(large.size(), 14 * small.size());
+    EXPECT_TRUE(spirv::validate(small).valid());
+}
+
+TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
+    std::set<Op> seen;
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+        const spirv::Words words = compile_shader(generate_shader(seed), seed);
+        for (const spirv::Instruction inst : spirv::Binary(words)) seen.insert(inst.op);
+    }
+    for (const Op op : {Op::Switch,
+                        Op::LoopMerge,
+                        Op::Phi,
+                        Op::Select,
+                        Op::FunctionCall,
+                        Op::Unreachable,
+                        Op::VectorShuffle,
+                        Op::CompositeConstruct,
+                        Op::Transpose,
+                        Op::Dot,
+                        Op::SDiv,
+                        Op::UMod,
+                        Op::BitFieldInsert,
+                        Op::FMul,
+                        Op::UMulExtended,
+                        Op::AtomicIAdd,
+                        Op::ControlBarrier,
+                        Op::SpecConstantOp,
+                        Op::ArrayLength,
+                        Op::Line}) {
+        EXPECT_TRUE(seen.contains(op)) << spirv::info(op).name;
+    }
+}
+
+class RandomShaders : public testing::OnDevice {
+protected:
+    static TrialResult trial(std::uint64_t seed, const std::vector<Variant>& variants) {
+        static const ShaderOptions options{ShaderOptions().size, honours_special_floats(device())};
+        return run_trial(device(), generate_shader(seed, options), seed, variants);
+    }
+
+    /// Gives every instruction of one kind another opcode.
+    static Variant replacing(Op from, Op to) {
+        return {"broken", [=](spirv::WordSpan original, spirv::WordSpan, std::uint64_t) {
+                    spirv::Words words(original.begin(), original.end());
+                    for (const spirv::Instruction inst : spirv::Binary(original)) {
+                        if (inst.op == from) words[inst.offset] += spirv::info(to).opcode - inst.opcode();
+                    }
+                    return words;
+                }};
+    }
+
+    /// The first failure among the first seeds.
+    static std::string first_failure(const Variant& variant) {
+        for (std::uint64_t seed = 0; seed < 60; ++seed) {
+            const TrialResult result = trial(seed, {variant});
+            if (!result.failures.empty()) return result.failures[0].variant + ": " + result.failures[0].cause;
+        }
+        return "none";
+    }
+};
+
+TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
+    for (std::uint64_t seed = 0; seed < 200; ++seed) {
+        for (const Failure& failure : trial(seed, optimizer_variants()).failures) {
+            ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'
+                          << failure.variant << ": " << failure.cause;
+        }
+    }
+}
+
+TEST_F(RandomShaders, ShowAWrongOperation) {
+    const std::pair<Op, Op> mistakes[] = {{Op::ShiftRightArithmetic, Op::ShiftRightLogical},
+                                          {Op::BitFieldSExtract, Op::BitFieldUExtract},
+                                          {Op::SLessThanEqual, Op::SLessThan},
+                                          {Op::UGreaterThan, Op::SGreaterThan},
+                                          {Op::SDiv, Op::UDiv},
+                                          {Op::FSub, Op::FAdd}};
+    for (const auto& [from, to] : mistakes) {
+        EXPECT_TRUE(contains(first_failure(replacing(from, to)), "broken: differs"))
+            << spirv::info(from).name;
+    }
+}
+
+TEST_F(RandomShaders, ShowAnInvalidModule) {
+    EXPECT_TRUE(contains(first_failure(replacing(Op::IAdd, Op::FAdd)), "broken: invalid"));
+}
+
+}  // namespace
+}  // namespace whittle::random
