@@ -276,6 +276,7 @@ void Resources::upload(VkCommandBuffer commands, std::uint32_t resource) const {
         vkCmdCopyBuffer(commands, host_buffer_, slot.buffer.buffer, 1, &copy);
     } else if (slot.image != VK_NULL_HANDLE) {
         auto barrier = structure<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
+        barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
         barrier.dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT;
         barrier.newLayout = VK_IMAGE_LAYOUT_GENERAL;
         barrier.srcQueueFamilyIndex = barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;

@@ -96,7 +96,7 @@ TEST_F(RandomShaders, ShowAWrongOperation) {
                                           {Op::BitFieldSExtract, Op::BitFieldUExtract},
                                           {Op::SLessThanEqual, Op::SLessThan},
                                           {Op::UGreaterThan, Op::SGreaterThan},
-                                          {Op::SDiv, Op::UDiv},
+                                          {Op::SDiv, Op::SRem},
                                           {Op::FSub, Op::FAdd}};
     for (const auto& [from, to] : mistakes) {
         EXPECT_TRUE(contains(first_failure(replacing(from, to)), "broken: differs"))

@@ -74,8 +74,18 @@ std::vector<vulkan::Constant> constants(std::uint64_t seed) {
     return {{0, any_word(random)}, {1, any_word(random)}, {2, random.below(2)}};
 }
 
+/// Mesa's unroller miscompiles about one shader in a hundred of these, and the driver is not what is on trial.
+spirv::Words without_unrolling(spirv::WordSpan words) {
+    spirv::Words hinted(words.begin(), words.end());
+    for (const spirv::Instruction inst : spirv::Binary(words)) {
+        if (inst.op != spirv::Op::LoopMerge || inst.words.size() != 4) continue;
+        hinted[inst.offset + 3] = static_cast<std::uint32_t>(spirv::LoopControl::DontUnroll);
+    }
+    return hinted;
+}
+
 Outputs run(vulkan::Session& session, spirv::WordSpan words, std::uint64_t seed) {
-    const vulkan::Session::Kernel kernel = session.load(words, "main", constants(seed));
+    const vulkan::Session::Kernel kernel = session.load(without_unrolling(words), "main", constants(seed));
     Random random(~seed);
     Outputs outputs;
     for (std::uint32_t i = 0; i < kInputSets; ++i) {
