@@ -35,7 +35,7 @@ class Worker(Server):
         folder.mkdir()
         self.folder = folder
         self.source = args.source
-        command = [args.worker, "serve", args.device, args.floats, str(args.size), folder]
+        command = [args.worker, "serve", args.device, args.mode, str(args.size), folder]
         if args.optimizer is not None:
             command.append(args.optimizer.format(input=folder / "original.spv", output=folder / "other.spv"))
         super().__init__(command, args.timeout)
@@ -90,7 +90,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--size", type=int, default=16, help="about how many statements a shader has")
     add("-j", "--jobs", type=int, default=os.cpu_count() or 1)
     add("--device", default="", help="an index, or a part of a name")
-    add("--floats", choices=["auto", "special", "finite"], default="auto", help="with infinities, NaNs and -0?")
+    add("--mode", choices=["auto", "full", "cautious"], default="auto", help="cautious avoids known driver bugs")
     add("--keep", type=Path, default=Path(tempfile.gettempdir()) / "whittle-failures", help="for failing seeds")
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for one seed")
     add("--optimizer", metavar="COMMAND", help="test 'spirv-opt -O {input} -o {output}' instead; '' for none")

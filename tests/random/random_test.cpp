@@ -57,7 +57,7 @@ TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
 class RandomShaders : public testing::OnDevice {
 protected:
     static TrialResult trial(std::uint64_t seed, const std::vector<Variant>& variants) {
-        static const ShaderOptions options{ShaderOptions().size, honours_special_floats(device())};
+        static const ShaderOptions options = options_for(device());
         return run_trial(device(), generate_shader(seed, options), seed, variants);
     }
 

@@ -61,7 +61,7 @@ std::string Generator::preamble() {
         "#define SHOW(x) h = uint(x) + (h << 5 | h >> 27)\n"
         "#define SPECIAL_FLOATS {}\n"
         "layout(local_size_x = {}) in;\n",
-        options_.special_floats, kGroupSize);
+        options_.special_floats, options_.divergence ? 16 : 1);
     if (has_rounded_floats_) text += kFloatControls;
     for (const std::string& type : hidden_literal_types_)
         text += fmt::format("{0} same({0} x) {{ return x; }}\n", type);
@@ -165,7 +165,7 @@ void Generator::declare_interface() {
         if (random_.percent(30)) globals_.push_back({variable.name, variable.type, false});
     }
     if (has_shared_) {
-        line(fmt::format("shared uint lanes[{}], total;", kGroupSize));
+        line("shared uint lanes[gl_WorkGroupSize.x], total;");
         globals_.push_back({"lanes[gl_LocalInvocationIndex]", uint1});
     }
 }
@@ -244,7 +244,8 @@ void Generator::exchange() {
     line("lanes[gl_LocalInvocationIndex] += " + expression(word, 1) + ';');
     if (random_.percent(40)) line("atomicAdd(total, " + leaf(word) + ");");
     line("barrier();");
-    line(fmt::format("SHOW(lanes[{}] + total);", random_.percent(50) ? "gl_LocalInvocationIndex ^ 9u" : "3"));
+    line(fmt::format("SHOW(lanes[({}) % gl_WorkGroupSize.x] + total);",
+                     random_.percent(50) ? "gl_LocalInvocationIndex ^ 9u" : "3u"));
     line("barrier();");
     line("}");
 }

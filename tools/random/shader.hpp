@@ -10,11 +10,13 @@ struct ShaderOptions {
     /// About how many statements. The module grows in proportion.
     std::uint32_t size = 16;
     /// Computes with infinities and NaNs, and shows the sign of zero. The device must honour
-    /// SignedZeroInfNanPreserve. A seed's shader is otherwise the same either way.
+    /// SignedZeroInfNanPreserve.
     bool special_floats = true;
+    /// Has 16 invocations in a workgroup. With one, no branch diverges.
+    bool divergence = true;
 };
 
-/// The same text for the same arguments, on every platform.
+/// The same text for the same arguments, on every platform. Of the options only `size` changes its shape.
 std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
 // Every shader has the same interface, in set 0:
@@ -28,7 +30,6 @@ std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {
 //   constant ids   0 is an int, 1 a uint, 2 a bool
 //
 // Integers may hold anything. Floats must be multiples of 1/4 from -128 to 128.
-inline constexpr std::uint32_t kGroupSize = 16;
 inline constexpr std::uint32_t kInputWords = 8;
 inline constexpr std::uint32_t kSliceWords = 16;
 inline constexpr std::uint32_t kCounterWords = 6;

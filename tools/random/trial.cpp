@@ -4,6 +4,7 @@
 
 #include "check/random.hpp"
 #include "glsl/compile.hpp"
+#include "spirv/reflect.hpp"
 #include "spirv/validate.hpp"
 
 #include <fmt/core.h>
@@ -20,8 +21,7 @@ using vulkan::Bytes;
 using vulkan::Descriptor;
 using Outputs = std::vector<std::vector<Bytes>>;
 
-constexpr std::uint32_t kGroups = 4;
-constexpr std::uint32_t kInvocations = kGroups * kGroupSize;
+constexpr std::uint32_t kInvocations = 64;
 constexpr std::uint32_t kInputSets = 4;
 
 struct Buffer {
@@ -74,7 +74,7 @@ std::vector<vulkan::Constant> constants(std::uint64_t seed) {
     return {{0, any_word(random)}, {1, any_word(random)}, {2, random.below(2)}};
 }
 
-/// Mesa's unroller miscompiles about one shader in a hundred of these, and the driver is not what is on trial.
+/// Mesa's unroller miscompiles some of these loops, and the driver is not what is on trial.
 spirv::Words without_unrolling(spirv::WordSpan words) {
     spirv::Words hinted(words.begin(), words.end());
     for (const spirv::Instruction inst : spirv::Binary(words)) {
@@ -84,12 +84,19 @@ spirv::Words without_unrolling(spirv::WordSpan words) {
     return hinted;
 }
 
+std::uint32_t group_size(spirv::WordSpan words) {
+    const auto workgroup = spirv::reflect(words).entry_points.at(0).workgroup;
+    if (!workgroup || workgroup->size[0] == 0) throw Error("has no workgroup size");
+    return workgroup->size[0];
+}
+
 Outputs run(vulkan::Session& session, spirv::WordSpan words, std::uint64_t seed) {
     const vulkan::Session::Kernel kernel = session.load(without_unrolling(words), "main", constants(seed));
+    const std::uint32_t groups = kInvocations / group_size(words);
     Random random(~seed);
     Outputs outputs;
     for (std::uint32_t i = 0; i < kInputSets; ++i) {
-        vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {kGroups, 1, 1}};
+        vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
         for (const Buffer& buffer : kBuffers)
             data.resources.push_back(fill(random, buffer.words, buffer.first_float));
         outputs.push_back(session.run(kernel, data));
@@ -136,6 +143,18 @@ spirv::Words compile(const std::string& source, const spirv::Target& target, boo
     return std::move(result.words);
 }
 
+using Pair = std::array<std::uint32_t, 2>;
+
+/// What a shader makes of a buffer of two words.
+Pair probe(const vulkan::Device& device, const Pair& words, const std::string& source) {
+    vulkan::Session session(device, {{{Descriptor::StorageBuffer, 8, 0, 8}}, {{0, 0, {0}}}});
+    Bytes bytes(sizeof(words));
+    std::memcpy(bytes.data(), words.data(), bytes.size());
+    const spirv::Words module = without_unrolling(compile("#version 450\n" + source, target(2), false));
+    bytes = session.run(session.load(module), {{bytes}, {}})[0];
+    return {word_at(bytes, 0), word_at(bytes, 1)};
+}
+
 spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {}) {
     OptimizeOptions options;
     options.level = level;
@@ -151,8 +170,10 @@ spirv::Words compile_shader(const std::string& source, std::uint64_t seed) {
     return compile(source, target(seed), seed % 7 == 6);
 }
 
-bool honours_special_floats(const vulkan::Device& device) {
-    static constexpr const char* kProbe = R"(#version 450
+ShaderOptions options_for(const vulkan::Device& device) {
+    ShaderOptions options;
+    // -1 * 0 is -0, and -0 + 0 is 0.
+    options.special_floats = probe(device, {0xBF800000, 0x80000000}, R"(
         #extension GL_EXT_spirv_intrinsics : require
         spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
         layout(binding = 0) buffer Values { float values[2]; };
@@ -160,12 +181,19 @@ bool honours_special_floats(const vulkan::Device& device) {
             precise float product = values[0] * 0.0, sum = values[1] + 0.0;
             values[0] = product;
             values[1] = sum;
-        })";
-    vulkan::Session session(device, {{{Descriptor::StorageBuffer, 8, 0, 8}}, {{0, 0, {0}}}});
-    const Bytes minus_one_and_minus_zero = {0, 0, 0x80, 0xBF, 0, 0, 0, 0x80};
-    const Bytes result =
-        session.run(session.load(compile(kProbe, target(2), false)), {{minus_one_and_minus_zero}, {}})[0];
-    return word_at(result, 0) == 0x80000000 && word_at(result, 1) == 0;
+        })") == Pair{0x80000000, 0};
+    // An invocation that leaves a loop first keeps its values while the other goes on.
+    options.divergence = probe(device, {5, 0x30000}, R"(
+        layout(local_size_x = 2) in;
+        layout(binding = 0) buffer Values { uint values[2]; };
+        void main() {
+            uint left = values[gl_LocalInvocationIndex], hash = 0u;
+            do {
+                hash = left + (hash << 5 | hash >> 27);
+            } while ((left >>= 11) != 0u);
+            values[gl_LocalInvocationIndex] = hash;
+        })") == Pair{5, 0x600060};
+    return options;
 }
 
 std::vector<Variant> optimizer_variants() {

@@ -11,9 +11,8 @@ namespace whittle::random {
 /// The seed chooses the SPIR-V version and whether there is debug information. Throws Error.
 spirv::Words compile_shader(const std::string& source, std::uint64_t seed);
 
-/// Whether the device keeps the sign of zero, infinities and NaNs where SignedZeroInfNanPreserve says it
-/// must.
-bool honours_special_floats(const vulkan::Device& device);
+/// Probes the driver, and turns off the options that it is known to get wrong.
+ShaderOptions options_for(const vulkan::Device& device);
 
 /// A module that should behave as the original does.
 struct Variant {

@@ -3,7 +3,7 @@
 //
 //   whittle-random-worker source SEED SIZE       prints a shader
 //   whittle-random-worker module SEED SIZE       prints its SPIR-V
-//   whittle-random-worker serve DEVICE FLOATS SIZE FOLDER [COMMAND]
+//   whittle-random-worker serve DEVICE MODE SIZE FOLDER [COMMAND]
 //
 // A server answers "device" with its name, and "SEED" or "SEED SOURCE" with a trial: a "step" line before
 // each thing that could crash, a "failure" line for each failure, and then "done". It keeps the trial's files
@@ -44,9 +44,9 @@ Variant other_optimizer(const std::string& command, const std::string& folder) {
 
 void serve(const std::vector<std::string>& arguments) {
     const vulkan::Device device(arguments[1]);
-    const ShaderOptions options{number<std::uint32_t>(arguments[3]), arguments[2] == "auto"
-                                                                         ? honours_special_floats(device)
-                                                                         : arguments[2] == "special"};
+    ShaderOptions options = arguments[2] == "auto" ? options_for(device) : ShaderOptions();
+    if (arguments[2] == "cautious") options.special_floats = options.divergence = false;
+    options.size = number<std::uint32_t>(arguments[3]);
     const std::string& folder = arguments[4];
     std::vector<Variant> variants = optimizer_variants();
     if (arguments.size() > 5)
@@ -59,7 +59,8 @@ void serve(const std::vector<std::string>& arguments) {
     for (std::string request; std::getline(std::cin, request);) {
         if (request == "device") {
             say("done " + device.name() + ", " + device.driver() +
-                (options.special_floats ? ", special floats" : ", finite floats"));
+                (options.special_floats ? "" : ", without special floats") +
+                (options.divergence ? "" : ", without divergence"));
             continue;
         }
         const std::size_t space = request.find(' ');
