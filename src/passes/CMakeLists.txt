@@ -31,3 +31,4 @@ whittle_layer(passes
         split_variables.cpp
         unroll_loops.cpp
     PUBLIC whittle_analysis)
+add_library(whittle::optimize ALIAS whittle_passes)
