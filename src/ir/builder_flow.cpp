@@ -340,6 +340,9 @@ void Builder::end() {
     close_scope();
     --depth_;
     place(frame.exit, marker, opener);
+    if (!reachable_ && !dissolves && in_continue_construct()) {
+        throw Unsupported("a continue construct would have a block that nothing reaches");
+    }
     if (one_arm_leaves) learn(out_.args(opener)[0], then_survives != out_.is_negated(opener));
     if (frame.relays.empty()) return;
     std::vector<Relay> relays;

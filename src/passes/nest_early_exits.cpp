@@ -27,7 +27,8 @@ bool only_leaves(const Function& function, Index end, Index block_end) {
 
 /// Marks the Ifs that hold the block's exits, if all can be nested: what follows one must belong to a single
 /// arm.
-bool plan(const Function& function, Index block, std::vector<bool>& is_nested) {
+/// Returns how many there are.
+std::optional<std::size_t> plan(const Function& function, Index block, std::vector<bool>& is_nested) {
     const Index end = function.end_of(block);
     std::vector<Index> open;
     std::vector<Index> nested;
@@ -39,14 +40,14 @@ bool plan(const Function& function, Index block, std::vector<bool>& is_nested) {
         for (const Index opener : open) {
             if (std::find(nested.begin(), nested.end(), opener) != nested.end()) continue;
             const Index join = function.end_of(opener);
-            if (function[opener].op != Op::If || nested.size() == kMaxNested) return false;
-            if (function.edges(join) > 1 && !only_leaves(function, join, end)) return false;
+            if (function[opener].op != Op::If || nested.size() == kMaxNested) return std::nullopt;
+            if (function.edges(join) > 1 && !only_leaves(function, join, end)) return std::nullopt;
             nested.push_back(opener);
         }
     }
     is_nested[block] = true;
     for (const Index opener : nested) is_nested[opener] = true;
-    return true;
+    return nested.size();
 }
 
 class Nester : public Rewriter {
@@ -94,20 +95,20 @@ private:
 bool nest_early_exits(Context& context, Function& function) {
     std::vector<bool> is_nested;
     bool any = false;
-    // Blocks within a block wait for a later round, so the nesting grows by a bounded amount in each.
-    Index depth = 0;
-    Index deepest = 0;
-    Index planned_until = 0;
+    std::vector<std::size_t> depths{0};  // as they can be afterwards
     for (const Index index : function.all()) {
-        if (opens_construct(function[index].op)) deepest = std::max(deepest, ++depth);
-        if (function[index].op == Op::End) --depth;
-        if (index < planned_until || !function.is_block(index)) continue;
+        if (function[index].op == Op::End) depths.pop_back();
+        if (!opens_construct(function[index].op)) continue;
+        depths.push_back(depths.back() + 1);
+        if (depths.back() >= kMaxDepth) return false;
+        if (!function.is_block(index) || depths.back() > kMaxDepth / 4) continue;
         is_nested.resize(function.size());
-        if (!plan(function, index, is_nested)) continue;
-        any = true;
-        planned_until = function.end_of(index);
+        if (const std::optional<std::size_t> levels = plan(function, index, is_nested)) {
+            depths.back() += *levels;
+            any = true;
+        }
     }
-    return any && deepest + kMaxNested < kMaxDepth && rewrite<Nester>(context, function, is_nested);
+    return any && rewrite<Nester>(context, function, is_nested);
 }
 
 }  // namespace whittle::passes
