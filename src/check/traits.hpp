@@ -16,7 +16,7 @@ struct Slot {
     std::uint32_t set = 0;
     std::uint32_t binding = 0;
 
-    auto operator<=>(const Slot&) const = default;
+    auto operator<=>(const Slot&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 };
 
 enum class LoopRole : std::uint8_t {

@@ -17,8 +17,8 @@ TEST(Generator, ASeedAlwaysGivesItsOwnShader) {
 }
 
 TEST(Generator, ModulesGrowInProportionToTheSize) {
-    const spirv::Words small = compile_shader(generate_shader(1, {200}), 1);
-    const spirv::Words large = compile_shader(generate_shader(1, {2000}), 1);
+    const spirv::Words small = compile_shader(1, {200});
+    const spirv::Words large = compile_shader(1, {2000});
     EXPECT_GT(large.size(), 7 * small.size());
     EXPECT_LT(large.size(), 14 * small.size());
     EXPECT_TRUE(spirv::validate(small).valid());
@@ -27,7 +27,7 @@ TEST(Generator, ModulesGrowInProportionToTheSize) {
 TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
     std::set<Op> seen;
     for (std::uint64_t seed = 0; seed < 100; ++seed) {
-        const spirv::Words words = compile_shader(generate_shader(seed), seed);
+        const spirv::Words words = compile_shader(seed);
         for (const spirv::Instruction inst : spirv::Binary(words)) seen.insert(inst.op);
     }
     for (const Op op : {Op::Switch,

@@ -170,6 +170,10 @@ spirv::Words compile_shader(const std::string& source, std::uint64_t seed) {
     return compile(source, target(seed), seed % 7 == 6);
 }
 
+spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options) {
+    return compile_shader(generate_shader(seed, options), seed);
+}
+
 ShaderOptions options_for(const vulkan::Device& device) {
     ShaderOptions options;
     // -1 * 0 is -0, and -0 + 0 is 0.

@@ -10,6 +10,8 @@ namespace whittle::random {
 
 /// The seed chooses the SPIR-V version and whether there is debug information. Throws Error.
 spirv::Words compile_shader(const std::string& source, std::uint64_t seed);
+/// The seed's own shader.
+spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
 /// Probes the driver, and turns off the options that it is known to get wrong.
 ShaderOptions options_for(const vulkan::Device& device);
