@@ -123,21 +123,28 @@ JobResult run_job(const Batch& batch, const Job& job) {
 
 std::vector<Job> plan_jobs(const Batch& batch) {
     check_options(batch);
+    // Asking the file system about a small shader takes a fair part of the time to build it.
+    struct Identities {
+        std::string input, output, depfile;
+    };
+    std::vector<Job> wanted(batch.inputs.size());
+    std::vector<Identities> identities(wanted.size());
+    parallel_for(wanted.size(), batch.threads, [&](std::size_t i) {
+        Job& job = wanted[i] = {batch.inputs[i], output_path(batch, batch.inputs[i].path), {}};
+        if (batch.write_depfile) job.depfile = batch.depfile.empty() ? job.output + ".d" : batch.depfile;
+        identities[i] = {file_identity(job.input.path), file_identity(job.output),
+                         batch.write_depfile ? file_identity(job.depfile) : ""};
+    });
     std::unordered_map<std::string, const std::string*> inputs;
-    std::vector<std::string> identities;
-    for (const BatchInput& input : batch.inputs) {
-        inputs.emplace(identities.emplace_back(file_identity(input.path)), &input.path);
-    }
+    for (std::size_t i = 0; i < wanted.size(); ++i)
+        inputs.emplace(identities[i].input, &batch.inputs[i].path);
 
     std::vector<Job> jobs;
     std::unordered_map<std::string, std::size_t> writers;
-    for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
-        Job job{batch.inputs[i], output_path(batch, batch.inputs[i].path), {}};
-        if (batch.write_depfile) job.depfile = batch.depfile.empty() ? job.output + ".d" : batch.depfile;
-
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        Job& job = wanted[i];
         // False if the same input, named before, has claimed the file already.
-        const auto claim = [&](const std::string& path, bool may_be_input) {
-            const std::string identity = file_identity(path);
+        const auto claim = [&](const std::string& path, const std::string& identity, bool may_be_input) {
             if (identity.empty()) return true;
             if (const auto input = inputs.find(identity); input != inputs.end()) {
                 if (!may_be_input) {
@@ -150,14 +157,15 @@ std::vector<Job> plan_jobs(const Batch& batch) {
             if (is_new) return true;
             const std::size_t other = writer->second;
             if (other == i) throw UsageError("the output and the depfile are both " + path);
-            if (identities[other] == identities[i] && batch.inputs[other].stage == job.input.stage)
+            if (identities[other].input == identities[i].input &&
+                batch.inputs[other].stage == job.input.stage)
                 return false;
             throw UsageError(batch.inputs[other].path + " and " + job.input.path +
                              " would both be written to " + path);
         };
         // Only -o can ask for a module to be optimized in place.
-        if (!claim(job.output, !batch.output.empty() && batch.header.empty())) continue;
-        if (!job.depfile.empty()) claim(job.depfile, false);
+        if (!claim(job.output, identities[i].output, !batch.output.empty() && batch.header.empty())) continue;
+        claim(job.depfile, identities[i].depfile, false);
         jobs.push_back(std::move(job));
     }
     return jobs;

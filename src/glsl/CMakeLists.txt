@@ -8,3 +8,7 @@ whittle_layer(glsl
     SOURCES compile.cpp log.cpp sources.cpp stage.cpp
     PUBLIC whittle_spirv_tools
     PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
+if(WHITTLE_SANITIZE MATCHES "undefined")
+    # glslang is built without the type information that this check links to.
+    set_source_files_properties(compile.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+endif()
