@@ -23,7 +23,7 @@ Refs Rewriter::map_args(Index index, Index first) const {
 
 void Rewriter::define(Index index, Ref value) {
     map_[index] = value;
-    if (!escape_vars_.empty() && escape_vars_[index] != Var{}) out_.set(escape_vars_[index], value);
+    if (is_watched(index)) out_.set(escape_vars_[index], value);
 }
 
 void Rewriter::copy_range(Range range) {
@@ -66,26 +66,22 @@ void Rewriter::take_phis(Index marker) {
     }
 }
 
-std::vector<Rewriter::Escape> Rewriter::watch_escapes(Range range) {
-    std::vector<Escape> escapes;
-    if (last_uses_ == nullptr) return escapes;
+void Rewriter::watch_escapes(Range range) {
+    if (last_uses_ == nullptr) return;
     for (const Index index : range) {
         const Inst& inst = source_[index];
-        if ((*last_uses_)[index] <= range.last || !module_.type(inst.type).is_plain) continue;
+        if ((*last_uses_)[index] <= range.last || is_watched(index) || !module_.type(inst.type).is_plain)
+            continue;
         escape_vars_.resize(source_.size());
-        const bool is_outermost = escape_vars_[index] == Var{};
-        if (is_outermost)
-            escape_vars_[index] =
-                out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
-        escapes.push_back({index, is_outermost});
+        escape_vars_[index] = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
     }
-    return escapes;
 }
 
-void Rewriter::rejoin_escapes(const std::vector<Escape>& escapes) {
-    for (const Escape& escape : escapes) {
-        if (out_.reachable()) map_[escape.index] = out_.get(escape_vars_[escape.index]);
-        if (escape.is_outermost) out_.retire(std::exchange(escape_vars_[escape.index], Var{}));
+void Rewriter::release_escapes(Range range) {
+    if (last_uses_ == nullptr || escape_vars_.empty()) return;
+    for (const Index index : range) {
+        if (is_watched(index) && (*last_uses_)[index] <= range.last)
+            out_.retire(std::exchange(escape_vars_[index], Var{}));
     }
 }
 
@@ -135,7 +131,7 @@ bool Rewriter::is_left_from_switch(Index loop) const {
 void Rewriter::copy_loop(Index loop, std::span<const Var> also_carried) {
     const Index next = source_[loop].link;
     const Index end = source_[next].link;
-    const std::vector<Escape> escapes = watch_escapes({loop, end});
+    watch_escapes({loop, end});
     if (source_.edges(next) == 0 && !is_left_from_switch(loop)) {
         route(end, out_.begin_block());
         copy_range(source_.region(loop));
@@ -154,7 +150,7 @@ void Rewriter::copy_loop(Index loop, std::span<const Var> also_carried) {
         for (const Index phi : source_.phis(loop)) out_.retire(std::exchange(phi_vars_[phi], Var{}));
     }
     out_.end();
-    rejoin_escapes(escapes);
+    release_escapes({loop, end});
     take_phis(end);
 }
 
@@ -192,7 +188,7 @@ void Rewriter::copy_one_case(Index index, Index selected) {
 void Rewriter::copy_switch(Index index) {
     const Index end = source_.end_of(index);
     const Ref selector = map(source_.args(index)[0]);
-    const std::vector<Escape> escapes = watch_escapes({index, end});
+    watch_escapes({index, end});
     if (const Index selected = selected_case(index, selector)) {
         copy_one_case(index, selected);
     } else {
@@ -205,7 +201,7 @@ void Rewriter::copy_switch(Index index) {
         }
     }
     out_.end();
-    rejoin_escapes(escapes);
+    release_escapes({index, end});
     take_phis(end);
 }
 

@@ -33,7 +33,8 @@ protected:
     /// The output's value for one of the source's.
     Ref map(Ref value) const {
         if (!value.is_local()) return value;
-        const Ref mapped = map_[value.index()];
+        const Ref mapped =
+            is_watched(value.index()) ? out_.get(escape_vars_[value.index()]) : map_[value.index()];
         if (!mapped) malformed("a value is used where it is not defined");
         return out_.known(mapped);
     }
@@ -48,14 +49,12 @@ protected:
     /// Sends jumps to `marker` to `label`. With no label, they emit nothing and control runs on.
     void route(Index marker, Label label = {}) { labels_[marker] = label; }
 
-    /// Where the output has edges that the source has not, a value may no longer dominate its uses. So
-    /// between these calls, those that `range` defines and that are used after its end are kept in variables.
-    struct Escape {
-        Index index;
-        bool is_outermost;  // no construct around this one watches it too
-    };
-    std::vector<Escape> watch_escapes(Range range);
-    void rejoin_escapes(const std::vector<Escape>& escapes);
+    /// Where the output has edges that the source has not, a value may no longer dominate its uses. So those
+    /// that `range` defines and that are used after its end are kept in variables, from which each use reads
+    /// them.
+    void watch_escapes(Range range);
+    /// Frees the variables of those that `range` defines and that nothing after it uses.
+    void release_escapes(Range range);
 
     Builder& out_;
     Module& module_;
@@ -67,6 +66,7 @@ protected:
     bool may_swap_arms_ = true;
 
 private:
+    bool is_watched(Index index) const { return !escape_vars_.empty() && escape_vars_[index] != Var{}; }
     void copy_if(Index index);
     void copy_switch(Index index);
     void copy_one_case(Index index, Index selected);

@@ -101,6 +101,7 @@ private:
             exit_ = out_.begin_loop(Refs{Ref::literal(0)}, {});
         }
         copy_range(body());
+        release_escapes(body());
         if (callee.returns_early) out_.end();
         return result_ != Var{} ? out_.take(result_) : Ref();
     }

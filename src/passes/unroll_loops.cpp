@@ -156,7 +156,7 @@ private:
         if (rounds_[index] == 0) return copy(index);
         const Index end = source_.end_of(index);
         last_uses_ = &uses_;
-        const std::vector<Escape> escapes = watch_escapes({index, end});
+        watch_escapes({index, end});
         // A loop that never repeats, since a break can leave that from within a switch.
         const Label exit = out_.begin_loop(Refs{Ref::literal(0)}, {});
         route(end, exit);
@@ -165,7 +165,7 @@ private:
         if (out_.reachable()) throw Unsupported("a loop did not end after the rounds that were counted");
         take_phis(index);
         out_.end();
-        rejoin_escapes(escapes);
+        release_escapes({index, end});
         take_phis(end);
         last_uses_ = nullptr;
     }
@@ -177,11 +177,10 @@ private:
         if (source_.edges(next) == 1 && source_.ends_in_jump(loop, next)) {
             copy_range(source_.region(loop));
         } else {
-            const std::vector<Escape> escapes = watch_escapes({source_.phis(loop).last, next});
+            watch_escapes({source_.phis(loop).last, next});
             route(next, out_.begin_block());
             copy_range(source_.region(loop));
             out_.end();
-            rejoin_escapes(escapes);
         }
         take_phis(next);
         copy_range({source_.phis(next).last, end - 1});
