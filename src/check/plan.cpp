@@ -198,10 +198,10 @@ private:
     void plan_binding(Slot slot, const Declared& declared) {
         const std::optional<Descriptor> kind = descriptor_kind(declared.first.descriptor_type);
         if (!kind) {
-            unsupported(*declared.shader,
-                        fmt::format("cannot make the {} of {}",
-                                    reflection::descriptor_type_name(declared.first.descriptor_type),
-                                    slot_name(slot)));
+            const bool named = declared.first.descriptor_type != reflection::DescriptorType::Other;
+            const std::string what = named ? reflection::descriptor_type_name(declared.first.descriptor_type)
+                                           : declared.first.type.name;
+            unsupported(*declared.shader, fmt::format("cannot make the {} of {}", what, slot_name(slot)));
         }
         if (declared.count > kLongestArray)
             unsupported(*declared.shader, slot_name(slot) + " has more than 1,024 descriptors");

@@ -87,8 +87,8 @@ std::string Generator::operation(const Type* type, Depth depth) {
 }
 
 std::string Generator::aggregate(const Type* type, Depth depth) {
-    // glslang takes an array of vectors for a vector, and selects it with an instruction that cannot.
-    const bool can_select = type->kind != Type::Kind::Array;
+    // glslang writes an invalid `?:` for an array of vectors, and version 12 for a struct in a buffer too.
+    const bool can_select = type->kind != Type::Kind::Array && type != buffer_struct_;
     if (can_select && random_.percent(15)) return expand("($P ? $a : $b)", type, 0);
     if (type->kind == Type::Kind::Matrix && random_.percent(50)) {
         if (random_.percent(50)) return expand(random_.percent(50) ? "(-$a)" : "@T($F)", type, depth);

@@ -131,6 +131,7 @@ private:
     ShaderOptions options_;
     Types types_;
     std::vector<const Type*> aggregates_;
+    const Type* buffer_struct_ = nullptr;  ///< the one that is read and written whole
     std::vector<Variable> globals_;  ///< the interface too
     std::vector<Variable> private_globals_;
     std::vector<Variable> locals_;

@@ -110,6 +110,7 @@ void Generator::declare_interface() {
     const Type* cell =
         types_.structure({uint4, types_.numeric(Base::Int, 2), pair, types_.array(uint1, 4), int4});
     const Type* input = types_.structure({uint4, int4});
+    buffer_struct_ = pair;
     aggregates_.push_back(random_.percent(50) ? pair : types_.array(uint1, 4));
 
     // GLSL lets buffers alias unless they are `restrict`. SPIR-V asks for Aliased, which glslang leaves out.
