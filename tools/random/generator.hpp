@@ -132,7 +132,7 @@ private:
     Types types_;
     std::vector<const Type*> aggregates_;
     const Type* buffer_struct_ = nullptr;  ///< the one that is read and written whole
-    std::vector<Variable> globals_;  ///< the interface too
+    std::vector<Variable> globals_;        ///< the interface too
     std::vector<Variable> private_globals_;
     std::vector<Variable> locals_;
     std::vector<Expression> expressions_;  ///< earlier ones without side effects, to repeat
