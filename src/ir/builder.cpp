@@ -5,12 +5,14 @@
 #include "support/error.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace whittle::ir {
 namespace {
 
 /// How deep one rewrite may lead to others.
 constexpr Index kMaxPeepholeDepth = 24;
+constexpr Index kMaxListedUsers = 4;
 
 std::uint64_t hash_of(const Node& node, Index link) {
     std::uint64_t hash = mix(static_cast<std::uint64_t>(node.op) << 32 | node.type.bits(), link);
@@ -27,7 +29,7 @@ Builder::Builder(Module& module, Function& function, Peephole peephole, std::siz
     out_.code.reserve(expected_size + 8);
     out_.operands.reserve(expected_size * 2 + 8);
     notes_.reserve(expected_size + 8);
-    numbers_.resize(std::bit_ceil(expected_size + 16));
+    numbers_.resize(std::bit_ceil(expected_size / 4 + 16));
     out_.code.emplace_back();
     notes_.emplace_back();
     open_scope();
@@ -46,24 +48,32 @@ Index Builder::append_control(Op op, std::initializer_list<Ref> args) {
     return append({op, {}, {args.begin(), args.size()}, {}}, Effect::Control);
 }
 
+bool Builder::equals(Index index, const Node& node, Index link) const {
+    const Inst& other = out_[index];
+    if (other.op != node.op || other.type != node.type || other.count != node.args.size() ||
+        other.attrs != node.attrs || other.link != link) {
+        return false;
+    }
+    const RefSpan args = out_.args(index);
+    return std::equal(args.begin(), args.end(), node.args.begin()) ||
+           (traits(node.op).is_commutative && args[0] == node.args[1] && args[1] == node.args[0]);
+}
+
+Index Builder::append_numbered(const Node& node, Effect effect, Index link) {
+    const Index index = append(node, effect);
+    out_.code[index].link = link;
+    return index;
+}
+
 Index& Builder::number_slot(const Node& node, Index link) {
-    const bool commutes = traits(node.op).is_commutative;
     for (std::uint64_t hash = hash_of(node, link);; ++hash) {
         Index& entry = numbers_[hash & (numbers_.size() - 1)];
-        if (entry == 0) return entry;
-        const Inst& other = out_[entry];
-        if (other.op != node.op || other.type != node.type || other.count != node.args.size() ||
-            other.attrs != node.attrs || other.link != link) {
-            continue;
-        }
-        const RefSpan args = out_.args(entry);
-        if (std::equal(args.begin(), args.end(), node.args.begin())) return entry;
-        if (commutes && args[0] == node.args[1] && args[1] == node.args[0]) return entry;
+        if (entry == 0 || equals(entry, node, link)) return entry;
     }
 }
 
-Ref Builder::number(const Node& node, Effect effect, Index link) {
-    if (number_count_ * 4 >= numbers_.size() * 3) {
+Ref Builder::number_in_table(const Node& node, Effect effect, Index link) {
+    if (number_count_ * 2 >= numbers_.size()) {
         std::vector<Index> old(numbers_.size() * 2);
         old.swap(numbers_);
         number_count_ = 0;
@@ -77,9 +87,26 @@ Ref Builder::number(const Node& node, Effect effect, Index link) {
     Index& entry = number_slot(node, link);
     if (entry != 0 && is_open_[notes_[entry].scope] != 0) return known(Ref::local(entry));
     if (entry == 0) ++number_count_;
-    entry = append(node, effect);
-    out_.code[entry].link = link;
+    entry = append_numbered(node, effect, link);
     return Ref::local(entry);
+}
+
+/// An equal instruction has the same latest operand. Looking among that one's users touches memory that was
+/// just used, where a table would miss the cache; only what has no such operand, or too many rivals, needs
+/// the table.
+Ref Builder::number(const Node& node, Effect effect, Index link) {
+    Index latest = 0;
+    for (const Ref arg : node.args) {
+        if (arg.is_local()) latest = std::max(latest, arg.index());
+    }
+    Index users = 0;
+    for (Index user = notes_[latest].first_user; user != 0; user = notes_[user].next_user, ++users) {
+        if (equals(user, node, link) && is_open_[notes_[user].scope] != 0) return known(Ref::local(user));
+    }
+    if (latest == 0 || users == kMaxListedUsers) return number_in_table(node, effect, link);
+    const Index index = append_numbered(node, effect, link);
+    notes_[index].next_user = std::exchange(notes_[latest].first_user, index);
+    return Ref::local(index);
 }
 
 Ref Builder::simplify(const Node& node) {

@@ -96,6 +96,9 @@ private:
         Index scope = 0;  // the value can be reused while this is open
         Index fact_scope = 0;
         Ref fact;
+        // The first few numbered instructions whose latest operand this is.
+        Index first_user = 0;
+        Index next_user = 0;
     };
     struct VarState {
         Ref value;
@@ -145,6 +148,9 @@ private:
     Index append(const Node& node, Effect effect);
     Index append_control(Op op, std::initializer_list<Ref> args);
     Ref simplify(const Node& node);
+    bool equals(Index index, const Node& node, Index link) const;
+    Index append_numbered(const Node& node, Effect effect, Index link);
+    Ref number_in_table(const Node& node, Effect effect, Index link);
     Index& number_slot(const Node& node, Index link);
     Ref number(const Node& node, Effect effect, Index link = 0);
     void learn(Ref condition, bool value);

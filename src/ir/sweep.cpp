@@ -12,16 +12,13 @@ public:
 
     bool run() {
         find_roots();
-        while (!pending_.empty()) {
-            const Index index = pending_.back();
-            pending_.pop_back();
-            for (const Ref arg : function_.args(index)) {
-                if (arg.is_local()) mark(arg.index());
-            }
-            mark(states_[index].parent);
-            for (Index follower = states_[index].first_follower; follower != 0;
-                 follower = states_[follower].next_follower) {
-                mark(follower);
+        // Most marks point backward, so one walk from the end finds them in the order of memory.
+        for (cursor_ = function_.size() - 1; cursor_ > 0; --cursor_) {
+            if (states_[cursor_].new_index != 0) spread(cursor_);
+            while (!pending_.empty()) {
+                const Index index = pending_.back();
+                pending_.pop_back();
+                spread(index);
             }
         }
         return compact();
@@ -39,7 +36,17 @@ private:
     void mark(Index index) {
         if (index == 0 || states_[index].new_index != 0) return;
         states_[index].new_index = 1;
-        pending_.push_back(index);
+        if (index > cursor_) pending_.push_back(index);
+    }
+
+    void spread(Index index) {
+        for (const Ref arg : function_.args(index)) {
+            if (arg.is_local()) mark(arg.index());
+        }
+        mark(states_[index].parent);
+        for (Index follower = states_[index].first_follower; follower != 0;
+             follower = states_[follower].next_follower)
+            mark(follower);
     }
 
     void follow(Index leader, Index follower) {
@@ -58,7 +65,6 @@ private:
     }
 
     void find_roots() {
-        pending_.reserve(function_.size());
         Index open = 0;
         Index joined = 0;  // the construct of the last marker, which the phis after it belong to
         bool has_copies = false;
@@ -136,7 +142,8 @@ private:
     Function& function_;
     View view_;
     std::vector<State> states_;
-    std::vector<Index> pending_;
+    Index cursor_ = Ref::kMaxIndex;
+    std::vector<Index> pending_;  // marked behind the cursor
 };
 
 }  // namespace

@@ -13,6 +13,9 @@ constexpr std::size_t kBaseBudget = 32768;
 constexpr std::size_t kBudgetFactor = 6;
 /// One pass can make work for another, but rarely more often than this.
 constexpr int kMaxRounds = 8;
+/// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
+/// Past this size, another round must be earned by removing a fifth of it.
+constexpr Index kLargeFunction = 20000;
 /// What a function costs beside its body: its first and last instruction, a label, a return.
 constexpr Index kFunctionOverhead = 4;
 
@@ -28,6 +31,7 @@ void optimize_function(Context& context, Function& function) {
     remove_variables(context, function);
     for (int round = 0; round < kMaxRounds; ++round) {
         if (context.is_untidy) simplify(context, function);
+        const Index size = function.size();
         bool changed = nest_early_exits(context, function);
         changed |= forward_memory(context, function);
         changed |= remove_dead_lanes(context, function);
@@ -36,6 +40,7 @@ void optimize_function(Context& context, Function& function) {
         changed |= remove_variables(context, function);
         changed |= hoist_invariants(context, function);
         if (!changed && !context.is_untidy) return;
+        if (size > kLargeFunction && function.size() > size - size / 5) break;
     }
     if (context.is_untidy) simplify(context, function);
 }

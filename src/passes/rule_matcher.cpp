@@ -2,6 +2,8 @@
 #include "passes/peephole.hpp"
 #include "passes/rule.hpp"
 
+#include <cmath>
+
 namespace whittle::passes {
 
 using namespace ir;
@@ -157,7 +159,21 @@ private:
 
 // Most rules are ruled out by a glance at what kinds of operands an instruction has.
 constexpr std::uint64_t kHasConstant = 1;
-std::uint64_t feature(Op op) { return 2ULL << static_cast<unsigned>(op) % 63; }
+constexpr std::uint64_t kHasLiteral = 2;  // 0, 1 or -1
+std::uint64_t feature(Op op) { return 4ULL << static_cast<unsigned>(op) % 62; }
+
+std::uint64_t features_of(const Term& term) {
+    if (term.kind == Term::Kind::Operation) return feature(term.op);
+    if (term.kind == Term::Kind::Value) return 0;
+    return term.kind == Term::Kind::Integer && std::abs(term.number) <= 1 ? kHasLiteral : kHasConstant;
+}
+
+std::uint64_t features_of(const Builder& builder, Ref value) {
+    if (value.is_local()) return feature(builder.op(value));
+    const std::optional<std::uint64_t> bits = builder.module().splat_value(value);
+    const bool is_literal = bits && (*bits <= 1 || *bits == lane_mask(builder.type(value).width));
+    return is_literal ? kHasConstant | kHasLiteral : kHasConstant;
+}
 
 struct Candidate {
     std::uint64_t features;
@@ -168,10 +184,7 @@ std::vector<std::vector<Candidate>> index_rules() {
     std::vector<std::vector<Candidate>> by_op(spirv::kOpCount);
     for (const Rule& rule : all_rules()) {
         std::uint64_t features = 0;
-        for (const Term& term : rule.pattern.args) {
-            if (term.kind != Term::Kind::Value)
-                features |= term.kind == Term::Kind::Operation ? feature(term.op) : kHasConstant;
-        }
+        for (const Term& term : rule.pattern.args) features |= features_of(term);
         by_op[static_cast<std::size_t>(rule.pattern.op)].push_back({features, &rule});
     }
     return by_op;
@@ -187,7 +200,7 @@ Ref apply_rules(Builder& builder, const Node& node) {
     if (!traits(node.op).is_lanewise) return {};
     static const std::vector<std::vector<Candidate>> by_op = index_rules();
     std::uint64_t features = 0;
-    for (const Ref arg : node.args) features |= arg.is_local() ? feature(builder.op(arg)) : kHasConstant;
+    for (const Ref arg : node.args) features |= features_of(builder, arg);
     for (const Candidate& candidate : by_op[static_cast<std::size_t>(node.op)]) {
         if ((candidate.features & ~features) != 0 ||
             (candidate.rule->needs_fast_math && !builder.module().fast_math))
