@@ -1,3 +1,4 @@
+// Later releases stay compatible in source, not in binary form: structs gain fields at their end.
 #pragma once
 
 #include <whittle/diagnostic.hpp>
@@ -16,7 +17,7 @@ enum class Level : std::uint8_t {
 };
 
 /// A specialization constant to bake in. The value is read by the constant's type: `true`, `-3`, `0xFF`,
-/// `1.5`.
+/// `1.5`. Hexadecimal spells the bits, of a float too.
 struct Specialization {
     std::uint32_t id = 0;
     std::string value;

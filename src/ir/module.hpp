@@ -56,8 +56,9 @@ struct Global {
     /// A scalar constant's value, zero-extended; else an index: of the type, the function, or a string's
     /// annotation.
     std::uint64_t bits = 0;
-    bool is_kept = false;       ///< part of the interface, so written even if unused
-    bool is_ordered = false;    ///< a variable whose accesses keep their number and order
+    bool is_kept = false;     ///< part of the interface, so written even if unused
+    bool is_ordered = false;  ///< a variable whose accesses keep their number and order
+    bool is_volatile = false;
     bool is_restrict = false;   ///< a variable that no other aliases
     bool is_read_only = false;  ///< a private variable that nothing writes
     bool is_new = false;        ///< a variable that the entry points do not list yet
@@ -122,7 +123,8 @@ public:
     bool has_ieee_floats = true;
     /// Something is volatile or coherent, so a pointer of unknown origin may be.
     bool has_ordered_memory = false;
-    bool has_invariant_outputs = false;
+    /// An invariant output, or an execution mode, rules out --fast-math.
+    bool wants_exact_floats = false;
     bool fast_math = false;
 
     // Globals.

@@ -96,6 +96,15 @@ bool indices_in_bounds(const View& view, Ref base, RefSpan indices) {
     return true;
 }
 
+bool reads_ordered_texels(const Module& module, const Node& node) {
+    constexpr auto kOrdered = static_cast<std::uint32_t>(spirv::ImageOperands::NonPrivateTexel) |
+                              static_cast<std::uint32_t>(spirv::ImageOperands::VolatileTexel);
+    const auto mask =
+        std::find_if(node.args.begin(), node.args.end(), [](Ref arg) { return arg.is_literal(); });
+    return spirv::info(node.op).group == spirv::OpClass::Image && mask != node.args.end() &&
+           (module.word(*mask) & kOrdered) != 0;
+}
+
 Effect load_effect(const View& view, const Node& node) {
     const Ref pointer = node.args[0];
     if (is_ordered_access(view, node.op, node.args)) return Effect::Writes;
@@ -190,7 +199,8 @@ Effect effect_of(const View& view, const Node& node) {
     case Op::SMod: return is_safe_divisor(module, node.args[1]) ? Effect::Pure : effect;
     default: break;
     }
-    if (effect != Effect::Pure) return effect;
+    if (effect != Effect::Pure)
+        return module.has_ordered_memory && reads_ordered_texels(module, node) ? Effect::Writes : effect;
     // Arithmetic on a cooperative matrix is the work of a whole subgroup.
     if (module.type(node.type).kind == TypeKind::Other) return Effect::Convergent;
     // A decoration such as NoSignedWrap can make some operands undefined.

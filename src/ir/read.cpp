@@ -142,9 +142,11 @@ private:
         const std::optional<Decoration> decoration = decoration_of(module_.annotations[index]);
         module_.has_ordered_memory |=
             decoration == Decoration::Volatile || decoration == Decoration::Coherent;
-        module_.has_invariant_outputs |= decoration == Decoration::Invariant;
-        if (inst.op == Op::ExecutionMode) {
+        module_.wants_exact_floats |= decoration == Decoration::Invariant;
+        if (inst.op == Op::ExecutionMode || inst.op == Op::ExecutionModeId) {
             const auto mode = static_cast<spirv::ExecutionMode>(inst.word(2));
+            module_.wants_exact_floats |= mode == spirv::ExecutionMode::SignedZeroInfNanPreserve ||
+                                          mode == spirv::ExecutionMode::FPFastMathDefault;
             module_.has_ieee_floats &= mode != spirv::ExecutionMode::DenormFlushToZero &&
                                        mode != spirv::ExecutionMode::RoundingModeRTZ;
         }
@@ -293,7 +295,13 @@ private:
                                        known ? known : module_.intern(node.op, node.type, node.args, bits));
             }
         }
-        const Ref ref = module_.add(node.op, node.type, node.args, bits);
+        // Equal constants have become one, which can make types equal that SPIR-V allows only once.
+        const bool must_be_unique = is_type && inst.op != Op::TypeStruct && inst.op != Op::TypeArray &&
+                                    inst.op != Op::TypeRuntimeArray && inst.op != Op::TypePointer &&
+                                    forwards == forwards_.size() && !is_decorated(id);
+        const Ref ref = must_be_unique ? module_.intern(node.op, {}, node.args)
+                                       : module_.add(node.op, node.type, node.args, bits);
+        if (module_.type(ref).kind != TypeKind::None) return context_.define(inst, id, ref);
         Global& global = module_.global(ref);
         global.is_late = is_late_ && !is_type && !is_constant;
         global.is_kept = !is_type && !is_constant && inst.op != Op::TypeForwardPointer;
@@ -341,7 +349,7 @@ private:
                 [[fallthrough]];
             case Decoration::SpecId:
             case Decoration::LinkageAttributes: global.is_kept = true; break;
-            case Decoration::Volatile:
+            case Decoration::Volatile: global.is_volatile = true; [[fallthrough]];
             case Decoration::Coherent: global.is_ordered = true; break;
             case Decoration::Restrict: global.is_restrict = true; break;
             default: break;
@@ -352,7 +360,7 @@ private:
     /// Declares every function, so that a call can come before its callee.
     void begin_functions(spirv::Binary::Iterator at) {
         is_late_ = true;
-        module_.fast_math = fast_math_ && !module_.has_invariant_outputs;
+        module_.fast_math = fast_math_ && !module_.wants_exact_floats;
         for (; at != context_.binary.end(); ++at) {
             const Instruction inst = *at;
             if (inst.op != Op::Function) continue;

@@ -78,6 +78,26 @@ void ValueWriter::write(Index index) {
     write_here(index, 0);
 }
 
+/// The validator checks some operands only if they are constant. Folding can make one so in code that never
+/// runs.
+bool ValueWriter::must_hide(Op op, Index position, Ref operand) const {
+    const Module& module = context_.module;
+    const bool is_chain = op == Op::AccessChain || op == Op::InBoundsAccessChain || op == Op::PtrAccessChain;
+    const std::optional<std::uint64_t> value =
+        is_chain || op == Op::SetMeshOutputsEXT ? module.scalar(operand) : std::nullopt;
+    if (!value) return false;
+    const Type type = view_.type(operand);
+    if (is_chain)
+        return type.width != 0 && (type.is_signed || type.width == 64) && sign_extend(*value, type.width) < 0;
+    const auto limit =
+        position == 0 ? spirv::ExecutionMode::OutputVertices : spirv::ExecutionMode::OutputPrimitivesEXT;
+    return std::any_of(module.annotations.begin(), module.annotations.end(), [&](const Annotation& mode) {
+        return mode.op == Op::ExecutionMode &&
+               static_cast<spirv::ExecutionMode>(module.words[mode.words.first]) == limit &&
+               module.words[mode.words.last - 1] < *value;
+    });
+}
+
 void ValueWriter::write_here(Index index, Index depth) {
     if (depth > 64) throw Unsupported("an image is derived in too many steps");
     for (const Ref arg : function_.args(index)) {
@@ -89,11 +109,21 @@ void ValueWriter::write_here(Index index, Index depth) {
     }
     const Inst& source = function_[index];
     const spirv::OpInfo& info = spirv::info(source.op);
+    SmallVector<std::uint32_t, 8> words;
+    for (const Ref arg : function_.args(index)) {
+        std::uint32_t operand = word(arg);
+        if (must_hide(source.op, static_cast<Index>(words.size()), arg)) {
+            const std::uint32_t copy = context_.fresh_id();
+            InstructionWriter(out_, Op::CopyObject) << context_.id(view_.type_of(arg)) << copy << operand;
+            operand = copy;
+        }
+        words.push_back(operand);
+    }
     const bool is_glsl = info.group == spirv::OpClass::Glsl;
     InstructionWriter inst(out_, is_glsl ? Op::ExtInst : source.op);
     if (info.has_result) inst << context_.id(source.type) << id(index);
     if (is_glsl) inst << context_.glsl_set() << info.opcode;
-    for (const Ref arg : function_.args(index)) inst << word(arg);
+    for (const std::uint32_t operand : words) inst << operand;
     decorate(index);
 }
 

@@ -32,6 +32,7 @@ private:
         Ref value;
         Index scope = 0;
         Index time = 0;
+        bool is_relaxed = false;  // the load that gave it may have lost precision
     };
     struct UnreadStore {
         Index index;
@@ -90,9 +91,10 @@ private:
         }
     }
 
-    Ref content_of(Ref pointer) {
+    Ref content_of(Ref pointer, bool may_be_relaxed) {
         const auto found = contents_.find(pointer.bits());
         if (found == contents_.end() || !is_open_[found->second.scope]) return {};
+        if (found->second.is_relaxed && !may_be_relaxed) return {};
         const std::vector<Ref>& written = writes(pointer);
         if (written.size() - found->second.time > kMaxWritesChecked) return {};
         for (std::size_t i = found->second.time; i < written.size(); ++i) {
@@ -101,8 +103,9 @@ private:
         return found->second.value;
     }
 
-    void remember(Ref pointer, Ref value) {
-        contents_[pointer.bits()] = {value, scopes_.back(), static_cast<Index>(writes(pointer).size())};
+    void remember(Ref pointer, Ref value, bool is_relaxed) {
+        contents_[pointer.bits()] = {value, scopes_.back(), static_cast<Index>(writes(pointer).size()),
+                                     is_relaxed};
     }
 
     /// Takes a part out of a variable whose whole is at hand.
@@ -110,7 +113,7 @@ private:
         if (!view_.is_access_chain(pointer) || view_.effect(pointer) != Effect::Pure ||
             view_.arg_count(pointer) < 2)
             return false;
-        const Ref whole = content_of(view_.arg(pointer, 0));
+        const Ref whole = content_of(view_.arg(pointer, 0), function_[index].attrs.has(Attrs::kRelaxed));
         if (!whole || !view_.type(whole).is_plain) return false;
         Refs args{whole};
         for (const Ref at : view_.args(pointer, 1))
@@ -121,7 +124,8 @@ private:
 
     void load(Index index) {
         const Ref pointer = operand(index, 0);
-        const Ref known = content_of(pointer);
+        const bool is_relaxed = function_[index].attrs.has(Attrs::kRelaxed);
+        const Ref known = content_of(pointer, is_relaxed);
         if (known && view_.type_of(known) == function_[index].type) {
             replace(function_, index, Op::CopyObject, Refs{known});
             changed_ = true;
@@ -134,7 +138,7 @@ private:
                 return analysis::may_alias(view_, operand(store.index, 0), pointer);
             });
         }
-        remember(pointer, Ref::local(index));
+        remember(pointer, Ref::local(index), is_relaxed);
     }
 
     void remove(Index store) {
@@ -145,7 +149,7 @@ private:
     void store(Index index) {
         const Ref pointer = operand(index, 0);
         const Ref value = operand(index, 1);
-        if (content_of(pointer) == value) return remove(index);
+        if (content_of(pointer, false) == value) return remove(index);
         std::erase_if(unread_, [&](const UnreadStore& store) {
             const bool is_dead =
                 store.scope == scopes_.back() && analysis::covers(view_, pointer, operand(store.index, 0));
@@ -155,7 +159,8 @@ private:
         if (unread_.size() == kMaxUnreadStores) unread_.erase(unread_.begin());
         unread_.push_back({index, scopes_.back()});
         writes(pointer).push_back(pointer);
-        remember(pointer, value);
+        // A conversion with a rounding mode may be used by stores alone.
+        if (view_.attrs(value).extra == 0) remember(pointer, value, false);
     }
 
     Function& function_;

@@ -80,7 +80,7 @@ private:
         // A continue construct must come out at its back edge, and have no block that cannot.
         const bool fits = out_.depth() + callee.depth + 2 < kMaxDepth / 2 &&
                           !((callee.can_stop || callee.returns_early) && out_.in_continue_construct());
-        if (!callee.can_inline || !fits) return copy(index);
+        if (!callee.can_inline || !fits || would_lose_order(index, function)) return copy(index);
 
         Inliner inner(out_, function, shared_);
         inner.call_depth_ = call_depth_ + 1;
@@ -91,6 +91,24 @@ private:
         }
         const Ref result = inner.copy_body(callee, source_[index].type);
         if (out_.reachable() && result) define(index, out_.stand_in(result, source_[index].attrs));
+    }
+
+    /// A parameter that is Volatile or Coherent says so for its accesses. Its argument may not.
+    bool would_lose_order(Index call, const Function& callee) const {
+        using spirv::Decoration;
+        for (const Index parameter : callee.parameters()) {
+            for (const Index annotation : module_.decoration_sets[callee[parameter].attrs.extra]) {
+                const auto wanted =
+                    static_cast<Decoration>(module_.words[module_.annotations[annotation].words.first]);
+                if (wanted != Decoration::Volatile && wanted != Decoration::Coherent) continue;
+                const Ref root = out_.root(map(source_.args(call)[parameter]));
+                if (!root.is_global()) return true;
+                const Global& variable = module_.global(root);
+                if (!(wanted == Decoration::Volatile ? variable.is_volatile : variable.is_ordered))
+                    return true;
+            }
+        }
+        return false;
     }
 
     Ref copy_body(const Callee& callee, Ref result_type) {

@@ -38,7 +38,8 @@ bool ends_in_one_store(const View& view, Index branch) {
     const Index other = function.end_of(branch) - 2;
     return function[one].op == Op::Store && function[other].op == Op::Store && function[one].count == 2 &&
            function[other].count == 2 && function.args(one)[0] == function.args(other)[0] &&
-           analysis::is_plain_store(view, one);
+           analysis::is_plain_store(view, one) && view.attrs(function.args(one)[1]).extra == 0 &&
+           view.attrs(function.args(other)[1]).extra == 0;
 }
 
 /// Marks the Ifs to flatten. An outer one can be only if all within it are.

@@ -7,10 +7,26 @@
 #include "spirv/edit.hpp"
 #include "support/error.hpp"
 
+#include <cfenv>
 #include <new>
 
 namespace whittle {
 namespace {
+
+/// An engine's thread may flush denormals or round otherwise, and folding must not.
+class DefaultFloats {
+public:
+    DefaultFloats() {
+        std::fegetenv(&callers_);
+        std::fesetenv(FE_DFL_ENV);
+    }
+    DefaultFloats(const DefaultFloats&) = delete;
+    DefaultFloats& operator=(const DefaultFloats&) = delete;
+    ~DefaultFloats() { std::fesetenv(&callers_); }
+
+private:
+    std::fenv_t callers_{};
+};
 
 void optimize_into(OptimizeResult& result, spirv::WordSpan words, const OptimizeOptions& options) {
     spirv::Binary binary(words);
@@ -33,7 +49,7 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
     } catch (const Unsupported& reason) {
         result.outcome = Outcome::Copied;
         result.diagnostics.push_back(
-            {Severity::Warning, std::string("copied unchanged: ") + reason.what(), {}});
+            {Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
     }
     if (result.words.empty()) result.words.assign(words.begin(), words.end());
 }
@@ -41,6 +57,7 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
 }  // namespace
 
 OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options) {
+    const DefaultFloats default_floats;
     OptimizeResult result;
     try {
         optimize_into(result, words, options);

@@ -5,6 +5,8 @@
 #include "analysis/variables.hpp"
 #include "passes/rewrite.hpp"
 
+#include <set>
+
 namespace whittle::passes {
 
 using namespace ir;
@@ -17,6 +19,32 @@ bool can_promote(const View& view, const Variable& variable) {
     // What is set once needs no phi, so it may be an image or a logical pointer.
     const Type type = view.module().type(view.type(Ref::local(variable.declaration)).element);
     return type.is_plain || (variable.is_set_once() && !type.is_storage_only);
+}
+
+/// A join has a phi for each variable that changes, with a value for each edge. With many of both that is
+/// quadratic, so it draws on the budget, and past that the variables stay in memory.
+void pay_for_wide_joins(Context& context, const View& view, analysis::Variables& variables) {
+    constexpr Index kFreeEdges = 32;
+    const Function& function = view.function();
+    for (const Index opener : function.all()) {
+        if (function[opener].op != Op::Loop && function[opener].op != Op::Switch) continue;
+        const Index end = function.end_of(opener);
+        const Index edges = function.edges(end) +
+                            (function[opener].op == Op::Loop ? function.edges(function[opener].link) : 0);
+        if (edges <= kFreeEdges) continue;
+        std::set<Index> changed;
+        for (const Index index : Range{opener, end}) {
+            const Variable* variable =
+                function[index].op == Op::Store ? variables.of(function.args(index)[0]) : nullptr;
+            if (variable != nullptr && variable->birth < opener && variable->death >= end - 1 &&
+                can_promote(view, *variable)) {
+                changed.insert(variables.owner[variable->declaration] - 1);
+            }
+        }
+        // A phi's operand is smaller than an instruction.
+        if (context.spend(changed.size() * edges / 2)) continue;
+        for (const Index variable : changed) variables.all[variable].escapes = true;
+    }
 }
 
 class Promoter : public Rewriter {
@@ -113,7 +141,8 @@ private:
 bool promote_variables(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Variable)) return false;
     const View view(context.module, function);
-    const analysis::Variables variables = analysis::find_variables(view);
+    analysis::Variables variables = analysis::find_variables(view);
+    pay_for_wide_joins(context, view, variables);
     const bool any = std::any_of(variables.all.begin(), variables.all.end(),
                                  [&](const Variable& variable) { return can_promote(view, variable); });
     return any && rewrite<Promoter>(context, function, variables);

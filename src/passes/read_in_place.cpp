@@ -19,10 +19,11 @@ bool is_mere_copy(const View& view, const analysis::Variable& variable) {
     if (view.module().is_constant(value)) return true;
     if (!is_open(view, value, Op::Load) || view.effect(value) > Effect::Partial || view.arg_count(value) != 1)
         return false;
-    // Some built-in arrays must be indexed by constants, and a block of a descriptor array needs its
-    // decorations.
+    // Push constants may be indexed only by what is uniform, and some built-in arrays only by constants.
     const Ref pointer = view.arg(value, 0);
-    return view.type(pointer).storage != StorageClass::Input && !view.attrs(pointer).pinned();
+    const StorageClass storage = view.type(pointer).storage;
+    return storage != StorageClass::PushConstant && storage != StorageClass::Input &&
+           !view.attrs(pointer).pinned();
 }
 
 class Redirector : public RetargetingRewriter {

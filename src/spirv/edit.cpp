@@ -54,6 +54,7 @@ std::optional<std::uint64_t> parse_integer(std::string_view text, unsigned width
 }
 
 std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) {
+    if (text.starts_with("0x") || text.starts_with("0X")) return parse_integer(text, width, false);
     if (text.ends_with('f') && !text.ends_with("inf")) text.remove_suffix(1);
     // Going through a double would round twice.
     const std::optional<double> value =

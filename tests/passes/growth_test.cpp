@@ -47,6 +47,20 @@ TEST(Growth, LoopsWithinLoops) {
     expect_bounded(source + "s = s * s + src[s & 7u]; dst[ID] = s; }", "Repeat");
 }
 
+TEST(Growth, ManyCasesThatEachSetAVariable) {
+    std::string source = "void main() {\n";
+    std::string cases;
+    std::string sum = "0u";
+    for (int i = 0; i < 600; ++i) {
+        const std::string name = 'v' + std::to_string(i);
+        source += "uint " + name + " = ID;\n";
+        cases += "case " + std::to_string(i) + "u: " + name + " = 1u; break;\n";
+        sum += " ^ " + name;
+    }
+    const spirv::Words before = compile(source + "switch (src[ID]) {" + cases + "} dst[ID] = " + sum + "; }");
+    EXPECT_LT(optimized(before).size(), 2 * before.size());
+}
+
 TEST(Growth, ManyCopiesOfALargeArray) {
     std::string source = "void main() { uint a[1000], b[1000]; a[0] = ID; b[1] = ID;\n";
     for (int i = 0; i < 200; ++i)

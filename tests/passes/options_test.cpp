@@ -3,6 +3,7 @@
 #include "spirv/reflect.hpp"
 #include "spirv/text.hpp"
 
+#include <cfenv>
 #include <map>
 
 namespace whittle::testing {
@@ -68,6 +69,49 @@ TEST(Specialize, TheWorkgroupSize) {
     const spirv::Words baked = optimized(words, baking({{5, "0x20"}}));
     EXPECT_EQ(spirv::reflect(baked).entry_points.at(0).workgroup->size[0], 32U);
     EXPECT_TRUE(contains(ir_text(baked), " 64u"));
+}
+
+TEST(Specialize, TypesThatBecomeEqualBecomeOne) {
+    const spirv::Words words = compile(R"(#version 450
+        #extension GL_NV_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(local_size_x = 32) in;
+        layout(constant_id = 0) const int rows = 8;
+        layout(binding = 0) buffer B { float x[]; };
+        void main() {
+            coopMatStoreNV(fcoopmatNV<32, gl_ScopeSubgroup, rows, 16>(1.0), x, 0, 16, false);
+            coopMatStoreNV(fcoopmatNV<32, gl_ScopeSubgroup, 16, 16>(2.0), x, 256, 16, false);
+        })");
+    EXPECT_EQ(count_of(spirv::disassemble(optimized(words, baking({{0, "16"}}))), "OpTypeCooperativeMatrix"),
+              1U);
+}
+
+TEST(Specialize, HexadecimalSpellsAFloatsBits) {
+    EXPECT_TRUE(contains(
+        ir_text(optimized(compile(kSpecialized), baking({{0, "3"}, {1, "true"}, {2, "0x40200000"}}))),
+        " 40u"));
+}
+
+TEST(Folding, IgnoresTheCallersRoundingMode) {
+    const spirv::Words words =
+        compile("void main() { float x = 1.0, y = 3.0; dst[ID] = floatBitsToUint(x / y); }");
+    std::fesetround(FE_TOWARDZERO);
+    const OptimizeResult result = optimize(words);
+    EXPECT_EQ(std::fegetround(), FE_TOWARDZERO);
+    std::fesetround(FE_TONEAREST);
+    EXPECT_TRUE(contains(ir_text(result.words), std::to_string(0x3EAAAAAB)));
+}
+
+TEST(Folding, DoesNotMakeAGuardedMeshCountInvalid) {
+    const spirv::Words words = compile(R"(#version 450
+        #extension GL_EXT_mesh_shader : require
+        #pragma shader_stage(mesh)
+        layout(triangles, max_vertices = 3, max_primitives = 1) out;
+        layout(push_constant) uniform Push { uint n; };
+        void emit(uint count) { if (count * 3u <= n) SetMeshOutputsEXT(count * 3u, count); }
+        void main() { emit(2u); })",
+                                       "vulkan1.3");
+    EXPECT_EQ(count_of(spirv::disassemble(optimized(words)), "OpCopyObject"), 2U);
 }
 
 TEST(Strip, DropsNamesAndLinesAtEveryLevel) {
