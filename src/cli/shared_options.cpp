@@ -20,6 +20,48 @@ std::optional<Specialization> parse_specialization(const std::string& text) {
     return Specialization{*id, text.substr(equals + 1)};
 }
 
+std::optional<glsl::Bind> parse_bind(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) return std::nullopt;
+    glsl::Bind bind{text.substr(0, equals), text.substr(equals + 1)};
+    if (!is_identifier(bind.uniform.substr(0, bind.uniform.find('['))) || !is_identifier(bind.function))
+        return std::nullopt;
+    return bind;
+}
+
+std::optional<spirv::DescriptorPlace> parse_place(std::string_view text) {
+    const std::size_t dot = text.find('.');
+    const bool has_set = dot != std::string_view::npos;
+    const auto set = parse_number<std::uint32_t>(has_set ? text.substr(0, dot) : "0");
+    const auto binding = parse_number<std::uint32_t>(has_set ? text.substr(dot + 1) : text);
+    if (!set || !binding) return std::nullopt;
+    return spirv::DescriptorPlace{*set, *binding};
+}
+
+void declare_opengl_options(Options& options, driver::InputOptions& input) {
+    glsl::Options& glsl = input.glsl;
+    options.group("OpenGL and subroutines");
+    options.flag("--opengl", "Accept loose uniforms, missing bindings and locations, and gl_VertexID",
+                 glsl.opengl);
+    options.option("--previous-stage", "FILE", "With --opengl: match inputs to this shader's outputs by name",
+                   input.previous_stage);
+    options.option("--link", "FILE", "Another source file of the same stage", [&](const std::string& path) {
+        if (path.empty()) throw UsageError("the path is empty");
+        if (std::count(glsl.linked.begin(), glsl.linked.end(), path) == 0) glsl.linked.push_back(path);
+    });
+    options.option("--subroutines", "MODE", "switch (the default), ladder or spec",
+                   [&](const std::string& text) {
+                       glsl.dispatch = expect(spirv::parse_dispatch(text), text, "switch, ladder or spec");
+                   });
+    options.option("--bind", "UNIFORM=FUNCTION", "Fix a subroutine uniform", [&](const std::string& text) {
+        glsl.binds.push_back(expect(parse_bind(text), text, "UNIFORM=FUNCTION"));
+    });
+    options.option("--subroutine-binding", "[SET.]BINDING", "The place of the selectors' uniform block",
+                   [&](const std::string& text) {
+                       glsl.subroutine_binding = expect(parse_place(text), text, "BINDING or SET.BINDING");
+                   });
+}
+
 }  // namespace
 
 void declare_target_options(Options& options, spirv::Target& target) {
@@ -68,6 +110,7 @@ void declare_input_options(Options& options, driver::InputOptions& input) {
                  glsl.auto_bind_uniforms);
     options.flag("-fauto-map-locations", "Number the locations that the source leaves out",
                  glsl.auto_map_locations);
+    declare_opengl_options(options, input);
 }
 
 void declare_optimize_options(Options& options, OptimizeOptions& optimize) {

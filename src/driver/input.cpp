@@ -1,5 +1,6 @@
 #include "driver/input.hpp"
 
+#include "spirv/reflect.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -26,9 +27,45 @@ spirv::Words to_words(std::string_view bytes) {
     return words;
 }
 
+/// By the names that OpenGL matches: a block goes by that of its type.
+std::map<std::string, std::uint32_t> output_locations(const Input& input) {
+    std::map<std::string, std::uint32_t> locations;
+    for (const spirv::reflection::EntryPoint& entry : spirv::reflect(input.words).entry_points) {
+        for (const spirv::reflection::Field& output : entry.outputs) {
+            if (!output.location) continue;
+            const spirv::reflection::Type* type = &output.type;
+            while (type->kind == spirv::reflection::TypeKind::Array) type = type->element.get();
+            if (!type->members.empty()) locations.emplace(type->name, *output.location);
+            locations[output.name] = *output.location;
+        }
+    }
+    return locations;
+}
+
+/// Compiles a stage whose inputs follow the outputs of another.
+glsl::Result compile_after(std::string_view bytes, const std::string& name, const InputOptions& options) {
+    if (!options.glsl.opengl) throw Error("--previous-stage needs --opengl");
+    InputOptions other{{}, options.target, {}};
+    other.glsl.opengl = true;
+    other.glsl.standard = options.glsl.standard;
+    other.glsl.macros = options.glsl.macros;
+    other.glsl.include_folders = options.glsl.include_folders;
+    Diagnostics its_warnings;
+    const Input previous = load_input(options.previous_stage, other, its_warnings);
+
+    glsl::Options own = options.glsl;
+    own.input_locations = output_locations(previous);
+    glsl::Result result = glsl::compile(bytes, name, own, options.target);
+    result.includes.push_back(options.previous_stage);
+    result.includes.insert(result.includes.end(), previous.includes.begin(), previous.includes.end());
+    return result;
+}
+
 void compile_glsl(std::string_view bytes, const InputOptions& options, Input& input,
                   Diagnostics& diagnostics) {
-    glsl::Result result = glsl::compile(bytes, input.name, options.glsl, options.target);
+    glsl::Result result = options.previous_stage.empty()
+                              ? glsl::compile(bytes, input.name, options.glsl, options.target)
+                              : compile_after(bytes, input.name, options);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     input.words = std::move(result.words);
     input.includes = std::move(result.includes);
@@ -73,6 +110,8 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
                   Diagnostics& diagnostics) {
     Input input{name, detect_kind(bytes, name), {}, {}, {}};
     try {
+        if (input.kind != InputKind::Glsl && !(options.glsl.binds.empty() && options.glsl.linked.empty()))
+            throw Error("--bind and --link need GLSL source, and this is SPIR-V");
         switch (input.kind) {
         case InputKind::Glsl: compile_glsl(bytes, options, input, diagnostics); break;
         case InputKind::Binary: input.words = to_words(bytes); break;

@@ -20,6 +20,7 @@ enum class InputKind : std::uint8_t { Glsl, Binary, Text };
 struct InputOptions {
     glsl::Options glsl;
     spirv::Target target;
+    std::string previous_stage;  ///< the path of the shader whose outputs give GLSL inputs their locations
 };
 
 struct Input {

@@ -5,8 +5,19 @@ file(READ ${assume_path} assume_text)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/glsl/assume.gen.inc CONTENT "R\"glsl(@assume_text@)glsl\"\n" @ONLY)
 
 whittle_layer(glsl
-    SOURCES compile.cpp log.cpp sources.cpp stage.cpp
-    PUBLIC whittle_spirv_tools
+    SOURCES
+        compile.cpp
+        dispatch.cpp
+        interface.cpp
+        log.cpp
+        opengl.cpp
+        rewrite.cpp
+        sources.cpp
+        stage.cpp
+        subroutines.cpp
+        syntax.cpp
+        tokens.cpp
+    PUBLIC whittle_reflect whittle_spirv_tools
     PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
 if(WHITTLE_SANITIZE MATCHES "undefined")
     # glslang is built without the type information that this check links to.

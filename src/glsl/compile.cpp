@@ -1,7 +1,9 @@
 #include "glsl/compile.hpp"
 
 #include "glsl/log.hpp"
+#include "glsl/rewrite.hpp"
 #include "glsl/sources.hpp"
+#include "glsl/tokens.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -12,7 +14,9 @@
 #include <glslang/build_info.h>
 
 #include <algorithm>
+#include <deque>
 #include <memory>
+#include <utility>
 
 namespace whittle::glsl {
 namespace {
@@ -23,6 +27,7 @@ static_assert(static_cast<int>(Stage::Compute) == EShLangCompute &&
 
 constexpr int kDefaultVersion = 110;
 constexpr std::string_view kStagePragma = "shader_stage";
+constexpr const char* kIncludeExtension = "#extension GL_GOOGLE_include_directive : enable\n";
 
 bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
 
@@ -59,11 +64,24 @@ private:
     std::string failure_;
 };
 
-struct Unit {
-    explicit Unit(Stage stage) : shader(static_cast<EShLanguage>(stage)) {}
+/// One source file. glslang keeps the addresses of the three members.
+struct Shader : glslang::TShader {
+    Shader(Stage stage, const std::string& file, const std::string& source)
+        : TShader(static_cast<EShLanguage>(stage)),
+          text(source.c_str()),
+          length(static_cast<int>(source.size())),
+          name(file.c_str()) {
+        setStringsWithLengthsAndNames(&text, &length, &name, 1);
+    }
 
-    glslang::TShader shader;
-    glslang::TProgram program;  ///< goes first, as glslang asks
+    const char* const text;
+    const int length;
+    const char* const name;
+};
+
+struct Program {
+    std::deque<Shader> shaders;
+    glslang::TProgram linked;  ///< goes first, as glslang asks
 };
 
 class Compilation {
@@ -77,10 +95,12 @@ public:
         [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
         for (const Macro& macro : options.macros)
             preamble_ += "#define " + macro.name + ' ' + macro.value + '\n';
-        preamble_ += "#extension GL_GOOGLE_include_directive : enable\n";
+        preamble_ += kIncludeExtension;
     }
 
     Result run() {
+        if (options_.opengl && for_opengl())
+            throw Error("--opengl makes a module for Vulkan, so it cannot go with --target-env=opengl");
         // Looking for the pragma takes a run of the preprocessor, so a stage from the extension is tried
         // first.
         std::optional<Stage> stage = options_.stage ? options_.stage : stage_from_path(sources_.root().path);
@@ -107,11 +127,12 @@ private:
         return std::any_of(result_.diagnostics.begin(), result_.diagnostics.end(), is_error);
     }
 
-    bool mentions_pragma() const {
-        return std::any_of(sources_.all().begin(), sources_.all().end(), [](const Source& file) {
-            return file.text.find(kStagePragma) != std::string::npos;
-        });
+    bool mentions(std::string_view word) const {
+        return std::any_of(sources_.all().begin(), sources_.all().end(),
+                           [&](const Source& file) { return file.text.find(word) != std::string::npos; });
     }
+
+    bool mentions_pragma() const { return mentions(kStagePragma); }
 
     Result finish() {
         if (failed()) result_.words.clear();
@@ -150,7 +171,6 @@ private:
 
     void configure(glslang::TShader& shader) const {
         const glslang::EShClient client = for_opengl() ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
-        shader.setStringsWithLengthsAndNames(&text_, &length_, &name_, 1);
         shader.setPreamble(preamble_.c_str());
         shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), client, 100);
         shader.setEnvClient(client, client_version());
@@ -182,24 +202,31 @@ private:
     }
 
     /// Runs glslang. It crashes on some wrong shaders, mostly after it has logged what is wrong with them.
-    void with_glslang(Stage stage, const std::function<void(glslang::TShader&, glslang::TProgram&)>& work) {
-        auto unit = std::make_unique<Unit>(stage);
-        configure(unit->shader);
+    void with_glslang(const std::function<void(Program&)>& work) {
+        auto program = std::make_unique<Program>();
         includer_.reset();
-        if (survives([&] { work(unit->shader, unit->program); })) return;
+        if (survives([&] { work(*program); })) return;
 
         // Its destructors would walk a half-made tree.
-        Unit* const abandoned = unit.release();
-        record(true, abandoned->shader.getInfoLog());
+        Program* const abandoned = program.release();
+        if (!abandoned->shaders.empty()) record(true, abandoned->shaders.back().getInfoLog());
         if (failed()) return;
         result_.diagnostics.push_back({Severity::Error,
                                        "glslang " + glslang_version() + " crashes on this shader",
                                        sources_.root().path});
     }
 
+    Shader& add_root(Program& program, Stage stage) {
+        sources_.start(sources_.root());
+        Shader& shader = program.shaders.emplace_back(stage, sources_.root().name, sources_.root().text);
+        configure(shader);
+        return shader;
+    }
+
     std::optional<Stage> stage_from_pragma(Stage guess) {
         std::string output;
-        with_glslang(guess, [&](glslang::TShader& shader, glslang::TProgram& /*program*/) {
+        with_glslang([&](Program& program) {
+            Shader& shader = add_root(program, guess);
             // An error may come of the guessed stage, so read on: the compilation finds the real ones.
             const auto read_on = static_cast<EShMessages>(messages() | EShMsgCascadingErrors);
             shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
@@ -241,27 +268,102 @@ private:
     }
 
     void translate(Stage stage) {
-        with_glslang(stage, [this](glslang::TShader& shader, glslang::TProgram& program) {
-            translate(shader, program);
+        if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) {
+            const std::vector<Text> texts = preprocess(stage);
+            if (!failed()) rewrite(stage, texts);
+            return;
+        }
+        with_glslang([&](Program& program) {
+            if (parse(add_root(program, stage), options_.standard.has_value())) link(program, messages());
         });
+        // glslang refuses subroutines, so a shader without them never pays for the search.
+        if (!failed()) return;
+        const std::string said = preamble_ + result_.diagnostics.back().message;
+        if (!mentions("subroutine") && said.find("subroutine") == std::string::npos) return;
+        Result refusal = std::exchange(result_, {});
+        const std::vector<Text> texts = preprocess(stage);
+        if (!uses_subroutines(texts[0].text)) {
+            result_ = std::move(refusal);
+        } else if (!failed()) {
+            rewrite(stage, texts);
+        }
     }
 
-    void translate(glslang::TShader& shader, glslang::TProgram& program) {
-        const bool parsed = shader.parse(GetDefaultResources(), version(), profile(),
-                                         options_.standard.has_value(), false, messages(), includer_);
-        if (!record(parsed, shader.getInfoLog())) return;
+    std::vector<Text> preprocess(Stage stage) {
+        std::vector<const Source*> files{&sources_.root()};
+        for (const std::string& path : options_.linked) files.push_back(&sources_.link(path));
+        const std::string preamble = preamble_ + "#define GL_ARB_shader_subroutine 1\n" +
+                                     "#define GL_ARB_arrays_of_arrays 1\n" + std::string(kStartPragma) + '\n';
+        std::vector<Text> texts;
+        for (const Source* file : files) {
+            std::string& output = texts.emplace_back(Text{file->name, {}}).text;
+            with_glslang([&](Program& program) {
+                Shader& shader = program.shaders.emplace_back(stage, file->name, file->text);
+                // With --opengl, the versions and predefined macros are OpenGL's.
+                if (!options_.opengl) configure(shader);
+                shader.setPreamble(preamble.c_str());
+                sources_.start(*file);
+                const auto rules = static_cast<EShMessages>((options_.opengl ? EShMsgDefault : messages()) |
+                                                            EShMsgOnlyPreprocessor);
+                const bool done =
+                    shader.preprocess(GetDefaultResources(), version(), profile(),
+                                      options_.standard.has_value(), false, rules, &output, includer_);
+                record(done, shader.getInfoLog());
+            });
+        }
+        return texts;
+    }
 
-        program.addShader(&shader);
-        const bool maps = options_.auto_bind_uniforms || options_.auto_map_locations;
-        const bool linked = program.link(messages()) && (!maps || program.mapIO());
-        if (!record(linked, program.getInfoLog())) return;
+    void rewrite(Stage stage, const std::vector<Text>& preprocessed) {
+        const std::vector<Diagnostic> earlier = std::move(result_.diagnostics);
+        const auto translate_plain = [&](const std::vector<Text>& texts, bool keep_uncalled) {
+            result_ = {};
+            with_glslang([&](Program& program) {
+                for (const Text& file : texts) {
+                    Shader& shader = program.shaders.emplace_back(stage, file.name, file.text);
+                    configure(shader);
+                    shader.setPreamble(kIncludeExtension);
+                    if (options_.opengl) relax(shader);
+                    if (!parse(shader, false)) return;
+                }
+                link(program, static_cast<EShMessages>(messages() |
+                                                       (keep_uncalled ? EShMsgKeepUncalled : EShMsgDefault)));
+            });
+            if (failed()) result_.words.clear();
+            return std::exchange(result_, {});
+        };
+        result_ = compile_rewritten(preprocessed, sources_, options_, stage, translate_plain);
+        result_.diagnostics.insert(result_.diagnostics.begin(), earlier.begin(), earlier.end());
+    }
+
+    /// Allows loose uniforms, and leaves missing bindings and locations for `finish_module` to number.
+    static void relax(glslang::TShader& shader) {
+        shader.setEnvInputVulkanRulesRelaxed();
+        shader.setAutoMapBindings(true);
+        shader.setAutoMapLocations(true);
+        shader.setGlobalUniformSet(0);
+        shader.setGlobalUniformBinding(0);
+        shader.setAtomicCounterBlockSet(0);
+    }
+
+    bool parse(glslang::TShader& shader, bool force_version) {
+        const bool parsed = shader.parse(GetDefaultResources(), version(), profile(), force_version, false,
+                                         messages(), includer_);
+        return record(parsed, shader.getInfoLog());
+    }
+
+    void link(Program& program, EShMessages rules) {
+        for (Shader& shader : program.shaders) program.linked.addShader(&shader);
+        const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations);
+        const bool linked = program.linked.link(rules) && (!maps || program.linked.mapIO());
+        if (!record(linked, program.linked.getInfoLog())) return;
 
         glslang::SpvOptions spv_options;
         spv_options.generateDebugInfo = options_.debug_info;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
-        glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), result_.words, &logger,
-                              &spv_options);
+        glslang::GlslangToSpv(*program.linked.getIntermediate(program.shaders[0].getStage()), result_.words,
+                              &logger, &spv_options);
         record(!result_.words.empty(), logger.getAllMessages());
     }
 
@@ -270,10 +372,6 @@ private:
     Sources sources_;
     Includer includer_;
     std::string preamble_;
-    // glslang keeps the addresses of these three.
-    const char* const text_ = sources_.root().text.c_str();
-    const int length_ = static_cast<int>(sources_.root().text.size());
-    const char* const name_ = sources_.root().name.c_str();
     Result result_;
 };
 

@@ -5,8 +5,10 @@
 
 #include "glsl/stage.hpp"
 #include "spirv/binary.hpp"
+#include "spirv/subroutines.hpp"
 #include "spirv/target.hpp"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +35,12 @@ struct Standard {
 
 std::optional<Standard> parse_standard(std::string_view text);
 
+/// `--bind UNIFORM=FUNCTION`
+struct Bind {
+    std::string uniform;  ///< with indices, if it is for a part of an array
+    std::string function;
+};
+
 struct Options {
     /// Without one, `#pragma shader_stage` decides, and then the file's extension.
     std::optional<Stage> stage;
@@ -46,6 +54,15 @@ struct Options {
     bool debug_info = false;
     bool auto_bind_uniforms = false;
     bool auto_map_locations = false;
+    /// The source is written for OpenGL.
+    bool opengl = false;
+    /// With `opengl`: the locations of the outputs of the stage before, by name.
+    std::optional<std::map<std::string, std::uint32_t>> input_locations;
+    /// The paths of the stage's other source files.
+    std::vector<std::string> linked;
+    spirv::Dispatch dispatch = spirv::Dispatch::Switch;
+    std::vector<Bind> binds;  ///< a later one wins
+    std::optional<spirv::DescriptorPlace> subroutine_binding;
 };
 
 struct Result {

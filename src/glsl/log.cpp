@@ -46,18 +46,6 @@ void take_place(std::string_view& text, Diagnostic& diagnostic) {
     }
 }
 
-/// Columns, from 1, at which the token stands as a whole word.
-std::vector<std::uint32_t> columns_of(std::string_view token, std::string_view line) {
-    std::vector<std::uint32_t> columns;
-    for (std::size_t at = line.find(token); !token.empty() && at != npos; at = line.find(token, at + 1)) {
-        const std::size_t end = at + token.size();
-        const bool joined = (at > 0 && is_identifier_character(line[at - 1])) ||
-                            (end < line.size() && is_identifier_character(line[end]));
-        if (!joined || !is_identifier(token)) columns.push_back(static_cast<std::uint32_t>(at + 1));
-    }
-    return columns;
-}
-
 /// Older versions of glslang give no column, and newer ones that of the last token read. The token that the
 /// message quotes is a better guide.
 void place_in_source(Diagnostic& diagnostic, std::string_view token, std::string_view text) {
@@ -93,6 +81,26 @@ bool is_summary(std::string_view message) {
 }
 
 }  // namespace
+
+std::vector<std::uint32_t> columns_of(std::string_view token, std::string_view line) {
+    std::vector<std::uint32_t> columns;
+    for (std::size_t at = line.find(token); !token.empty() && at != npos; at = line.find(token, at + 1)) {
+        const std::size_t end = at + token.size();
+        const bool joined = (at > 0 && is_identifier_character(line[at - 1])) ||
+                            (end < line.size() && is_identifier_character(line[end]));
+        if (!joined || !is_identifier(token)) columns.push_back(static_cast<std::uint32_t>(at + 1));
+    }
+    return columns;
+}
+
+Diagnostic placed(Diagnostic diagnostic, const Sources& sources) {
+    const Source* source = diagnostic.file.empty() ? &sources.root() : sources.named(diagnostic.file);
+    if (source == nullptr) return diagnostic;
+    diagnostic.file = source->path;
+    const std::string_view message = diagnostic.message;
+    place_in_source(diagnostic, message.substr(1, message.find("': ") - 1), source->text);
+    return diagnostic;
+}
 
 std::vector<Diagnostic> parse_log(std::string_view log, const Sources& sources) {
     std::vector<Diagnostic> diagnostics;

@@ -63,6 +63,12 @@ const Source& Sources::add(const std::string& path, std::string_view bytes, bool
     return files_.emplace_back(Source{path, name, with_line_feeds(as_text(bytes, path)), built_in});
 }
 
+const Source& Sources::link(const std::string& path) {
+    const Source*& file = by_path_["file:" + path];
+    if (file == nullptr) file = &add(path, read_file(path), false);
+    return *file;
+}
+
 const Source& Sources::include(const std::string& header, bool quoted, std::size_t depth) {
     open_.resize(std::clamp<std::size_t>(depth, 1, open_.size()));
     const Source& file = find(header, quoted);
@@ -90,12 +96,7 @@ const Source& Sources::find(const std::string& header, bool quoted) {
     std::string tried;
     for (const fs::path& folder : folders) {
         std::error_code error;
-        if (fs::is_regular_file(folder / portable, error)) {
-            const std::string path = shortened(folder / portable);
-            const Source*& file = by_path_["file:" + path];
-            if (file == nullptr) file = &add(path, read_file(path), false);
-            return *file;
-        }
+        if (fs::is_regular_file(folder / portable, error)) return link(shortened(folder / portable));
         tried += (tried.empty() ? " in " : ", ") + (folder.empty() ? "." : folder.generic_string());
     }
     throw Error("cannot find the include '" + header + "'" +

@@ -19,7 +19,7 @@ target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
 # A module's interface, and its JSON.
 whittle_layer(reflect
-    SOURCES declarations.cpp reflect.cpp reflect_json.cpp reflect_types.cpp
+    SOURCES declarations.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
     PUBLIC whittle_spirv
     PRIVATE nlohmann_json::nlohmann_json)
 

@@ -90,7 +90,8 @@ public:
                 sorted(push_constants, &Reflector::field),
                 sorted(module_.spec_constants, &Reflector::spec_constant),
                 sorted(others, &Reflector::other_variable),
-                types_.pointees()};
+                types_.pointees(),
+                {}};
     }
 
 private:
@@ -301,7 +302,9 @@ const char* descriptor_type_name(DescriptorType type) {
 Reflection reflect(WordSpan words) {
     const Binary binary(words);
     try {
-        return reflection::Reflector(binary).run();
+        Reflection result = reflection::Reflector(binary).run();
+        result.subroutines = read_subroutines(binary);
+        return result;
     } catch (const Error& error) {
         // What looks undeclared may be declared by an instruction that we cannot read.
         for (const Instruction inst : binary) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "spirv/binary.hpp"
+#include "spirv/subroutines.hpp"
 
 #include <array>
 #include <memory>
@@ -136,6 +137,7 @@ struct Reflection {
     std::vector<reflection::Variable> other_variables;
     /// What buffer device addresses in all of these point to.
     std::vector<reflection::Type> pointees;
+    std::optional<Subroutines> subroutines;
 };
 
 /// Safe on any words. Throws Error.

@@ -167,6 +167,43 @@ Json json(const EntryPoint& entry) {
     return out;
 }
 
+Json json(const Subroutines& table, const Subroutines::Uniform& uniform) {
+    Json out;
+    out["name"] = uniform.name;
+    out["type"] = uniform.type;
+    out["location"] = uniform.location;
+    out["size"] = uniform.size();
+    if (!uniform.lengths.empty()) out["lengths"] = uniform.lengths;
+    out["compatible"] = table.compatible(uniform.type);
+    if (table.block) out["offset"] = 4 * uniform.location;
+    if (table.dispatch == Dispatch::Spec) out["spec_id"] = kFirstSelectorId + uniform.location;
+    const std::uint32_t end = uniform.location + uniform.size();
+    if (table.bound.lower_bound(uniform.location) == table.bound.lower_bound(end)) return out;
+    for (std::uint32_t at = uniform.location; at < end; ++at)
+        out["bound"].push_back(table.bound.contains(at) ? Json(table.bound.at(at)) : Json());
+    return out;
+}
+
+Json json(const Subroutines& table) {
+    Json out;
+    out["mode"] = dispatch_name(table.dispatch);
+    out["locations"] = table.locations();
+    if (table.block) {
+        out["block"]["set"] = table.block->set;
+        out["block"]["binding"] = table.block->binding;
+        out["block"]["size"] = table.block_size();
+    }
+    for (const char* key : {"types", "functions", "uniforms"}) out[key] = Json::array();
+    for (const std::string& type : table.types)
+        out["types"].push_back({{"name", type}, {"compatible", table.compatible(type)}});
+    for (const Subroutines::Function& function : table.functions)
+        out["functions"].push_back(
+            {{"name", function.name}, {"index", function.index}, {"types", function.types}});
+    for (const Subroutines::Uniform& uniform : table.uniforms)
+        out["uniforms"].push_back(json(table, uniform));
+    return out;
+}
+
 }  // namespace
 
 std::string to_json(const Reflection& reflection) {
@@ -178,6 +215,7 @@ std::string to_json(const Reflection& reflection) {
     out["spec_constants"] = list(reflection.spec_constants);
     out["other_variables"] = list(reflection.other_variables);
     out["pointees"] = list(reflection.pointees);
+    if (reflection.subroutines) out["subroutines"] = json(*reflection.subroutines);
     return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -3,6 +3,7 @@ find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
 
 whittle_layer(vulkan
     SOURCES
+        canvas.cpp
         device.cpp
         features.cpp
         formats.cpp

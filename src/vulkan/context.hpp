@@ -80,6 +80,7 @@ struct Context {
     VkQueue queue = VK_NULL_HANDLE;
     std::uint32_t family = 0;
     std::uint32_t timestamp_bits = 0;
+    bool can_draw = false;
     bool stuck = false;  ///< a run timed out
 };
 

@@ -94,6 +94,7 @@ Context::Context(VkPhysicalDevice chosen)
     while (family < count && (families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) ++family;
     if (family == count) throw Unsupported(name + " has no compute queue");
     timestamp_bits = families[family].timestampValidBits;
+    can_draw = (families[family].queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0;
 
     const float priority = 1;
     auto queue_info = structure<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);

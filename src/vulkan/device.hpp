@@ -39,7 +39,7 @@ public:
     void require_group_size(const Extent& size) const;
 
 private:
-    friend class Session;
+    friend class Commands;
     std::shared_ptr<Context> context_;
 };
 

@@ -36,6 +36,7 @@ struct Resource {
     spirv::Dim dim{};
     bool arrayed = false;
     Extent extent = {1, 1, 1};  ///< the third counts layers, unless the image is 3D
+    bool is_target = false;     ///< an image that can be drawn into
 
     bool is_image() const { return kind >= Descriptor::StorageImage && kind != Descriptor::Sampler; }
 };

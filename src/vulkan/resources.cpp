@@ -51,8 +51,13 @@ VkImageSubresourceRange all_layers() {
 
 }  // namespace
 
-Resources::Resources(Context& context, const Layout& layout)
-    : context_(context), objects_(context), push_size_(layout.push_size) {
+Resources::Resources(Context& context, const Layout& layout, VkPipelineBindPoint point)
+    : context_(context),
+      objects_(context),
+      push_size_(layout.push_size),
+      point_(point),
+      stages_(point == VK_PIPELINE_BIND_POINT_COMPUTE ? VK_SHADER_STAGE_COMPUTE_BIT
+                                                      : VK_SHADER_STAGE_ALL_GRAPHICS) {
     check_limits(layout);
     VkDeviceSize host_size = 0;
     for (const Resource& resource : layout.resources) {
@@ -171,6 +176,7 @@ void Resources::make_image(Slot& slot) {
     image.samples = VK_SAMPLE_COUNT_1_BIT;
     image.usage =
         VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | info(resource.kind).usage;
+    if (resource.is_target) image.usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
     slot.image = objects_.create(vkCreateImage, vkDestroyImage, image, "creating an image");
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(context_.device, slot.image, &needs);
@@ -200,7 +206,7 @@ void Resources::make_descriptors(const Layout& layout) {
         const VkDescriptorType type = info(slots_[binding.resources.at(0)].resource.kind).type;
         const auto count = static_cast<std::uint32_t>(binding.resources.size());
         if (binding.set >= bindings.size()) bindings.resize(binding.set + 1);
-        bindings[binding.set].push_back({binding.binding, type, count, VK_SHADER_STAGE_COMPUTE_BIT, nullptr});
+        bindings[binding.set].push_back({binding.binding, type, count, stages_, nullptr});
         pool_sizes.push_back({type, count});
     }
     std::vector<VkDescriptorSetLayout> set_layouts;
@@ -213,7 +219,7 @@ void Resources::make_descriptors(const Layout& layout) {
                                               "creating a set layout"));
     }
     const auto set_count = static_cast<std::uint32_t>(set_layouts.size());
-    const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, push_size_};
+    const VkPushConstantRange push{stages_, 0, push_size_};
     auto pipeline = structure<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
     pipeline.setLayoutCount = set_count;
     pipeline.pSetLayouts = set_layouts.data();
@@ -302,12 +308,11 @@ void Resources::download(VkCommandBuffer commands, std::uint32_t resource) const
 
 void Resources::bind(VkCommandBuffer commands, const Data& data) const {
     if (!sets_.empty()) {
-        vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_layout_, 0,
+        vkCmdBindDescriptorSets(commands, point_, pipeline_layout_, 0,
                                 static_cast<std::uint32_t>(sets_.size()), sets_.data(), 0, nullptr);
     }
     if (push_size_ > 0)
-        vkCmdPushConstants(commands, pipeline_layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, push_size_,
-                           data.push.data());
+        vkCmdPushConstants(commands, pipeline_layout_, stages_, 0, push_size_, data.push.data());
 }
 
 }  // namespace whittle::vulkan

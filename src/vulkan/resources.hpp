@@ -7,9 +7,11 @@ namespace whittle::vulkan {
 
 class Resources {
 public:
-    Resources(Context& context, const Layout& layout);
+    Resources(Context& context, const Layout& layout, VkPipelineBindPoint point);
 
     VkPipelineLayout pipeline_layout() const { return pipeline_layout_; }
+    VkPipelineBindPoint bind_point() const { return point_; }
+    VkImageView image_view(std::uint32_t resource) const { return slots_.at(resource).view.imageView; }
     std::uint32_t count() const { return static_cast<std::uint32_t>(slots_.size()); }
 
     void write_host(const Data& data);
@@ -42,6 +44,8 @@ private:
     Objects objects_;
     std::vector<Slot> slots_;
     std::uint32_t push_size_;
+    VkPipelineBindPoint point_;
+    VkShaderStageFlags stages_;
     VkBuffer host_buffer_ = VK_NULL_HANDLE;
     std::uint8_t* host_ = nullptr;
     std::vector<VkDescriptorSet> sets_;

@@ -1,0 +1,79 @@
+#include "glsl/opengl.hpp"
+
+#include "support/text.hpp"
+
+#include <algorithm>
+
+namespace whittle::glsl {
+namespace {
+
+bool take_dimensions(std::string_view& word) {
+    for (const std::string_view shape : {"1D", "2DRect", "2D", "3D", "Cube"}) {
+        if (take_prefix(word, shape)) return true;
+    }
+    return false;
+}
+
+/// `texture2DLod` is `textureLod`, and `shadow2D` is `texture`. Empty for any other word.
+std::string modern_lookup(std::string_view word) {
+    if (!(take_prefix(word, "texture") || take_prefix(word, "shadow")) || !take_dimensions(word)) return {};
+    if (!word.empty() && word != "Proj" && word != "Lod" && word != "ProjLod") return {};
+    return "texture" + std::string(word);
+}
+
+bool is_vulkan_keyword(std::string_view word) {
+    if (word == "sampler" || word == "samplerShadow") return true;
+    if (!take_prefix(word, "i")) take_prefix(word, "u");
+    if (word == "subpassInput" || word == "subpassInputMS" || word == "textureBuffer") return true;
+    if (!take_prefix(word, "texture") || !take_dimensions(word)) return false;
+    return word.empty() || word == "Array" || word == "MS" || word == "MSArray";
+}
+
+/// Declares an output before the first declaration, but after the #extension lines.
+void declare_output(TokenList& tokens, const std::string& declarator) {
+    tokens[0].directives += "layout(location = 0) out highp vec4 " + declarator + ";\n";
+}
+
+}  // namespace
+
+void respell_for_vulkan(Unit& unit, Stage stage) {
+    TokenList& tokens = unit.tokens;
+    std::set<std::string> own_functions;
+    for (const FunctionSyntax& function : unit.functions) own_functions.insert(unit.text(function.name));
+    bool has_color = false;
+    int data_outputs = 0;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const std::string& word = unit.text(at);
+        std::string& output = tokens[at].output;
+        if (!tokens[at].is_word() || output != word) continue;
+        const std::string lookup = tokens.is(at + 1, "(") ? modern_lookup(word) : "";
+        if (!lookup.empty() && !own_functions.contains(word)) {
+            output = lookup;
+            if (!word.starts_with("shadow")) continue;
+            output.insert(0, "vec4(vec3(");
+            tokens[tokens[at + 1].partner].output += "), 1.0)";
+        } else if (word == "gl_VertexID" || word == "gl_InstanceID") {
+            if (stage == Stage::Vertex) output.replace(output.size() - 2, 2, "Index");
+        } else if (word == "attribute" || word == "varying") {
+            output = word == "varying" && stage == Stage::Vertex ? "out" : "in";
+        } else if (stage == Stage::Fragment && (word == "gl_FragColor" || word == "gl_FragData")) {
+            output.insert(0, kNamePrefix);
+            has_color |= word == "gl_FragColor";
+            if (word == "gl_FragColor") continue;
+            const int index = tokens.is(at + 3, "]") ? parse_number<int>(unit.text(at + 2)).value_or(7) : 7;
+            data_outputs = std::max(data_outputs, std::min(index, 7) + 1);
+        } else if (is_vulkan_keyword(word)) {
+            output.insert(0, kNamePrefix);
+        }
+    }
+    if (has_color) declare_output(tokens, std::string(kNamePrefix) + "gl_FragColor");
+    if (data_outputs != 0)
+        declare_output(tokens,
+                       std::string(kNamePrefix) + "gl_FragData[" + std::to_string(data_outputs) + ']');
+
+    // The least that glslang takes for Vulkan.
+    if (tokens.profile == "compatibility") tokens.profile = "core";
+    tokens.version = std::max(tokens.version, tokens.profile == "es" ? 310 : 140);
+}
+
+}  // namespace whittle::glsl
