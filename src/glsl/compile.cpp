@@ -64,16 +64,17 @@ private:
     std::string failure_;
 };
 
-/// One source file. glslang keeps the addresses of the three members.
-struct Shader : glslang::TShader {
+/// One source file. glslang keeps the addresses of the last three members.
+struct Shader {
     Shader(Stage stage, const std::string& file, const std::string& source)
-        : TShader(static_cast<EShLanguage>(stage)),
+        : shader(static_cast<EShLanguage>(stage)),
           text(source.c_str()),
           length(static_cast<int>(source.size())),
           name(file.c_str()) {
-        setStringsWithLengthsAndNames(&text, &length, &name, 1);
+        shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
     }
 
+    glslang::TShader shader;
     const char* const text;
     const int length;
     const char* const name;
@@ -209,16 +210,17 @@ private:
 
         // Its destructors would walk a half-made tree.
         Program* const abandoned = program.release();
-        if (!abandoned->shaders.empty()) record(true, abandoned->shaders.back().getInfoLog());
+        if (!abandoned->shaders.empty()) record(true, abandoned->shaders.back().shader.getInfoLog());
         if (failed()) return;
         result_.diagnostics.push_back({Severity::Error,
                                        "glslang " + glslang_version() + " crashes on this shader",
                                        sources_.root().path});
     }
 
-    Shader& add_root(Program& program, Stage stage) {
+    glslang::TShader& add_root(Program& program, Stage stage) {
         sources_.start(sources_.root());
-        Shader& shader = program.shaders.emplace_back(stage, sources_.root().name, sources_.root().text);
+        glslang::TShader& shader =
+            program.shaders.emplace_back(stage, sources_.root().name, sources_.root().text).shader;
         configure(shader);
         return shader;
     }
@@ -226,7 +228,7 @@ private:
     std::optional<Stage> stage_from_pragma(Stage guess) {
         std::string output;
         with_glslang([&](Program& program) {
-            Shader& shader = add_root(program, guess);
+            glslang::TShader& shader = add_root(program, guess);
             // An error may come of the guessed stage, so read on: the compilation finds the real ones.
             const auto read_on = static_cast<EShMessages>(messages() | EShMsgCascadingErrors);
             shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
@@ -292,13 +294,15 @@ private:
     std::vector<Text> preprocess(Stage stage) {
         std::vector<const Source*> files{&sources_.root()};
         for (const std::string& path : options_.linked) files.push_back(&sources_.link(path));
+        // Without the blank lines, glslang would count the pragma as a line of the source file.
         const std::string preamble = preamble_ + "#define GL_ARB_shader_subroutine 1\n" +
-                                     "#define GL_ARB_arrays_of_arrays 1\n" + std::string(kStartPragma) + '\n';
+                                     "#define GL_ARB_arrays_of_arrays 1\n" + std::string(kStartPragma) +
+                                     "\n\n\n";
         std::vector<Text> texts;
         for (const Source* file : files) {
             std::string& output = texts.emplace_back(Text{file->name, {}}).text;
             with_glslang([&](Program& program) {
-                Shader& shader = program.shaders.emplace_back(stage, file->name, file->text);
+                glslang::TShader& shader = program.shaders.emplace_back(stage, file->name, file->text).shader;
                 // With --opengl, the versions and predefined macros are OpenGL's.
                 if (!options_.opengl) configure(shader);
                 shader.setPreamble(preamble.c_str());
@@ -320,7 +324,8 @@ private:
             result_ = {};
             with_glslang([&](Program& program) {
                 for (const Text& file : texts) {
-                    Shader& shader = program.shaders.emplace_back(stage, file.name, file.text);
+                    glslang::TShader& shader =
+                        program.shaders.emplace_back(stage, file.name, file.text).shader;
                     configure(shader);
                     shader.setPreamble(kIncludeExtension);
                     if (options_.opengl) relax(shader);
@@ -353,7 +358,7 @@ private:
     }
 
     void link(Program& program, EShMessages rules) {
-        for (Shader& shader : program.shaders) program.linked.addShader(&shader);
+        for (Shader& file : program.shaders) program.linked.addShader(&file.shader);
         const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations);
         const bool linked = program.linked.link(rules) && (!maps || program.linked.mapIO());
         if (!record(linked, program.linked.getInfoLog())) return;
@@ -362,8 +367,8 @@ private:
         spv_options.generateDebugInfo = options_.debug_info;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
-        glslang::GlslangToSpv(*program.linked.getIntermediate(program.shaders[0].getStage()), result_.words,
-                              &logger, &spv_options);
+        glslang::GlslangToSpv(*program.linked.getIntermediate(program.shaders[0].shader.getStage()),
+                              result_.words, &logger, &spv_options);
         record(!result_.words.empty(), logger.getAllMessages());
     }
 

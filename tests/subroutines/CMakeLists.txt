@@ -1,0 +1,5 @@
+find_path(WHITTLE_PIGLIT_DIR tests/spec/arb_shader_subroutine
+    PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/piglit /usr/lib/piglit /usr/lib64/piglit)
+whittle_test(subroutines SOURCES build_test.cpp piglit_test.cpp run_test.cpp
+    LIBS whittle_driver whittle_host whittle_vulkan RUNS_PROGRAM)
+target_compile_definitions(subroutines_test PRIVATE WHITTLE_PIGLIT_DIR="${WHITTLE_PIGLIT_DIR}")
