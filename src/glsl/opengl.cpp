@@ -31,7 +31,8 @@ bool is_vulkan_keyword(std::string_view word) {
 
 /// Declares an output before the first declaration, but after the #extension lines.
 void declare_output(TokenList& tokens, const std::string& declarator) {
-    tokens[0].directives += "layout(location = 0) out highp vec4 " + declarator + ";\n";
+    tokens[0].directives += std::string("layout(location = 0) out ") +
+                            (tokens.profile == "es" ? "highp " : "") + "vec4 " + declarator + ";\n";
 }
 
 }  // namespace
