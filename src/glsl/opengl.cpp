@@ -35,6 +35,31 @@ void declare_output(TokenList& tokens, const std::string& declarator) {
                             (tokens.profile == "es" ? "highp " : "") + "vec4 " + declarator + ";\n";
 }
 
+/// glslang drops a uniform's initializer before it has taken the array's size from it.
+void size_uniform_arrays(Unit& unit) {
+    TokenList& tokens = unit.tokens;
+    for (const Initialized& uniform : unit.initialized_uniforms) {
+        Range value = uniform.value;
+        for (const Range length : uniform.lengths) {
+            // A list in braces or a constructor's arguments, or else a constant's name.
+            std::size_t open = value.begin;
+            while (open < value.end && !tokens.is(open, "{") && !tokens.is(open, "("))
+                open = tokens.after(open);
+            const bool is_list =
+                tokens.is(value.begin, "{") || (open < value.end && tokens.is(open - 1, "]"));
+            if (!is_list) {
+                if (length.empty()) tokens[length.end].output = '(' + tokens.spell(value) + ").length()]";
+                break;
+            }
+            std::vector<Range> elements = tokens.split(tokens.inside(open));
+            std::erase_if(elements, [](Range element) { return element.empty(); });
+            if (elements.empty()) break;
+            if (length.empty()) tokens[length.end].output = std::to_string(elements.size()) + ']';
+            value = elements[0];
+        }
+    }
+}
+
 }  // namespace
 
 void respell_for_vulkan(Unit& unit, Stage stage) {
@@ -71,6 +96,8 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
     if (data_outputs != 0)
         declare_output(tokens,
                        std::string(kNamePrefix) + "gl_FragData[" + std::to_string(data_outputs) + ']');
+
+    size_uniform_arrays(unit);
 
     // The least that glslang takes for Vulkan.
     if (tokens.profile == "compatibility") tokens.profile = "core";

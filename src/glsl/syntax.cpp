@@ -168,13 +168,11 @@ private:
 
     void subroutine_uniforms(const Head& start, Range whole) {
         const std::size_t keyword = start.subroutines[0];
-        const auto is_uniform = [&](std::size_t at) { return tokens_.is(at, "uniform"); };
-        if (tokens_.is(keyword + 1, "(") || start.terms.size() != 2 ||
-            std::none_of(start.qualifiers.begin(), start.qualifiers.end(), is_uniform)) {
+        if (tokens_.is(keyword + 1, "(") || start.terms.size() != 2 || !is_uniform(start)) {
             tokens_.fail(keyword, "must declare a type, a function, or a uniform of a subroutine type");
         }
         if (start.qualifiers.size() > 1)
-            tokens_.fail(start.qualifiers[is_uniform(start.qualifiers[0]) ? 1 : 0],
+            tokens_.fail(start.qualifiers[tokens_.is(start.qualifiers[0], "uniform") ? 1 : 0],
                          "cannot qualify a subroutine uniform");
         if (!tokens_.is(whole.end, ";")) tokens_.fail(whole.end - 1, "syntax error, expected ';' after it");
         const Term& type = start.terms[0];
@@ -271,7 +269,22 @@ private:
         for (const Range part : tokens_.split({std::min(at, end), end})) {
             expression({std::max(part.begin + 1, start.end), part.end});
             declare(part.begin, global);
+            if (global && is_uniform(start)) note_initializer(start, part);
         }
+    }
+
+    bool is_uniform(const Head& start) const {
+        return std::any_of(start.qualifiers.begin(), start.qualifiers.end(),
+                           [&](std::size_t at) { return tokens_.is(at, "uniform"); });
+    }
+
+    void note_initializer(const Head& start, Range declarator) {
+        std::size_t at = declarator.begin;
+        std::vector<Range> lengths = term(at).lengths;
+        if (!tokens_.is(at, "=") || at >= declarator.end || start.terms.size() < 2) return;
+        const std::vector<Range>& inner = start.terms[start.terms.size() - 2].lengths;
+        lengths.insert(lengths.end(), inner.begin(), inner.end());
+        unit_.initialized_uniforms.push_back({lengths, {at + 1, declarator.end}});
     }
 
     /// A declaration or an expression.

@@ -44,6 +44,12 @@ struct Use {
     bool is_call = false;
 };
 
+/// `uniform T name[] = value`
+struct Initialized {
+    std::vector<Range> lengths;
+    Range value;
+};
+
 /// One source file with its includes. Parsing hides the tokens that only subroutines have.
 struct Unit {
     explicit Unit(TokenList list) : tokens(std::move(list)) {}
@@ -54,6 +60,7 @@ struct Unit {
     std::vector<Signature> types;
     std::vector<FunctionSyntax> functions;  ///< all prototypes and definitions
     std::vector<UniformSyntax> uniforms;
+    std::vector<Initialized> initialized_uniforms;
     std::vector<Use> uses;                ///< one inside another's index comes first
     std::vector<std::size_t> globals;     ///< the names of other variables, of blocks and of structs
     std::set<std::string> with_bindings;  ///< those of them that have `layout(binding)`

@@ -170,6 +170,18 @@ TEST(Subroutines, TheCommandLine) {
     EXPECT_EQ(scratch.whittle("build a.comp --subroutines=table").status, 2);
 }
 
+TEST(OpenGL, AnInitializerSizesItsUniform) {
+    const Stage stage(build(R"(#version 430
+        const int k[] = int[](1, 2, 3, 4);
+        uniform float a[] = float[](1.0, 2.0, 3.0); uniform vec2[] b[] = {{vec2(1), vec2(2)},}; uniform int c[] = k;
+        void main() {})",
+                            "a.frag", opengl()));
+    std::string types;
+    for (const auto& member : stage.reflection.descriptors.at(0).type.members)
+        types += member.type.name + ' ';
+    EXPECT_EQ(types, "float[3] vec2[1][2] int[4] ");
+}
+
 TEST(OpenGL, NumbersBindingsAndLocations) {
     const Scratch scratch;
     driver::InputOptions options{
