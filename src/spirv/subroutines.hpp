@@ -33,7 +33,7 @@ struct DescriptorPlace {
     std::uint32_t set = 0;
     std::uint32_t binding = 0;
 
-    auto operator<=>(const DescriptorPlace&) const = default;
+    auto operator<=>(const DescriptorPlace&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Subroutines {
