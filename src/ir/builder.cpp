@@ -123,14 +123,14 @@ Ref Builder::simplify(const Node& node) {
 
 Ref Builder::emit(const Node& node) {
     const OpTraits& op = traits(node.op);
-    if (op.is_commutative && !node.args[0].is_local() && node.args[1].is_local()) {
+    if (op.is_commutative && !keeps_all_ && !node.args[0].is_local() && node.args[1].is_local()) {
         return emit(node.op, node.type, {node.args[1], node.args[0]}, node.attrs);
     }
     const Effect effect = effect_of(*this, node);
-    if (effect <= Effect::Partial) {
+    if (effect <= Effect::Partial && !keeps_all_) {
         if (const Ref simpler = simplify(node)) return simpler;
     }
-    if (effect <= Effect::Convergent) return number(node, effect);
+    if (effect <= Effect::Convergent && !keeps_all_) return number(node, effect);
     if (op.is_terminator) reachable_ = false;
     return Ref::local(append(node, effect));
 }
@@ -153,7 +153,7 @@ Ref Builder::stand_in(Ref value, Attrs wanted) {
 }
 
 void Builder::learn(Ref condition, bool value) {
-    if (!condition.is_local() || known(condition) != condition) return;
+    if (keeps_all_ || !condition.is_local() || known(condition) != condition) return;
     const Ref fact = module().boolean(value);
     notes_[condition.index()].fact = fact;
     notes_[condition.index()].fact_scope = top().scope;

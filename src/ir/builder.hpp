@@ -32,6 +32,9 @@ public:
     /// `function` must have no code yet.
     Builder(Module& module, Function& function, Peephole peephole, std::size_t expected_size);
 
+    /// From now on nothing is folded, numbered or learned.
+    void keep_all() { keeps_all_ = true; }
+
     // Values.
     Ref emit(const Node& node);
     Ref emit(Op op, Ref type, RefSpan args, Attrs attrs = {}) { return emit({op, type, args, attrs}); }
@@ -173,6 +176,7 @@ private:
     Peephole peephole_;
     Index peephole_depth_ = 0;
     Index location_ = 0;
+    bool keeps_all_ = false;
     bool reachable_ = true;
     bool wants_another_round_ = false;
 

@@ -247,6 +247,50 @@ Real float_operation(Op op, unsigned width, const Scalars& args, double a, doubl
     }
 }
 
+double ordered_min(double a, double b) {
+    return a == b && std::signbit(a) ? a : a == b ? b : std::fmin(a, b);
+}
+double ordered_max(double a, double b) { return -ordered_min(-a, -b); }
+
+/// Our choice, for the operations that `float_operation` leaves to the device.
+Real chosen_operation(Op op, unsigned width, double a, double b, double c) {
+    const auto round = [width](double value) { return round_to_width(value, width); };
+    switch (op) {
+    case Op::FRem: return b == 0 ? Real() : a - round(b * std::trunc(round(a / b)));
+    case Op::FMod: return b == 0 ? Real() : a - round(b * std::floor(round(a / b)));
+    case Op::FConvert:
+    case Op::GlslFSign: return a;
+    case Op::QuantizeToF16: return std::fabs(a) < 0x1p-14 ? std::copysign(0.0, a) : round_to_width(a, 16);
+    case Op::GlslRound: return std::nearbyint(a);
+    case Op::GlslFract: return a - std::floor(a);
+    case Op::GlslFMin:
+    case Op::GlslNMin: return ordered_min(a, b);
+    case Op::GlslFMax:
+    case Op::GlslNMax: return ordered_max(a, b);
+    case Op::GlslFClamp:
+    case Op::GlslNClamp: return b > c ? Real() : ordered_min(ordered_max(a, b), c);
+    case Op::GlslStep: return 1.0;
+    case Op::GlslFma: return round(a * b) + c;
+    default: return elementary_function(op, a, b);
+    }
+}
+
+Bits evaluate(Op op, unsigned result_width, const Scalars& args, bool chooses) {
+    if (args[0].width == 0 || result_width == 0) return std::nullopt;
+    if (const Bits result = integer_operation(op, args)) return *result & lane_mask(result_width);
+    const auto real = [&](std::size_t i) {
+        return args[i].width < 16 ? 0 : decode_float(args[i].bits, args[i].width);
+    };
+    const double a = real(0);
+    const double b = real(1);
+    if (const Bits result = float_query(op, result_width, a, b)) return *result & lane_mask(result_width);
+    if (result_width < 16 || (op == Op::GlslLdexp && args[1].width == 0)) return std::nullopt;
+    Real result = float_operation(op, result_width, args, a, b, real(2));
+    if (!result && chooses) result = chosen_operation(op, result_width, a, b, real(2));
+    if (!result || (std::isnan(*result) && !chooses)) return std::nullopt;
+    return encode_float(*result, result_width);
+}
+
 }  // namespace
 
 bool is_approximate(Op op) {
@@ -254,17 +298,11 @@ bool is_approximate(Op op) {
 }
 
 std::optional<std::uint64_t> evaluate(Op op, unsigned result_width, const Scalars& args) {
-    if (args[0].width == 0 || result_width == 0) return std::nullopt;
-    if (const Bits result = integer_operation(op, args)) return *result & lane_mask(result_width);
-    const auto real = [&](std::size_t i) {
-        return args[i].width < 16 ? 0 : decode_float(args[i].bits, args[i].width);
-    };
-    if (const Bits result = float_query(op, result_width, real(0), real(1)))
-        return *result & lane_mask(result_width);
-    if (result_width < 16 || (op == Op::GlslLdexp && args[1].width == 0)) return std::nullopt;
-    const Real result = float_operation(op, result_width, args, real(0), real(1), real(2));
-    if (!result || std::isnan(*result)) return std::nullopt;
-    return encode_float(*result, result_width);
+    return evaluate(op, result_width, args, false);
+}
+
+std::optional<std::uint64_t> evaluate_choosing(Op op, unsigned result_width, const Scalars& args) {
+    return evaluate(op, result_width, args, true);
 }
 
 }  // namespace whittle::ir

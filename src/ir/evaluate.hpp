@@ -21,6 +21,10 @@ using Scalars = std::array<Scalar, 4>;
 /// sine are rounded from double precision, so they have no value at 64 bits.
 std::optional<std::uint64_t> evaluate(Op op, unsigned result_width, const Scalars& args);
 
+/// The same, but with a value wherever devices may choose: ties go to even, nothing is fused, the minimum of
+/// a number and a NaN is the number, and -0 is below +0. It agrees with `evaluate` wherever that has a value.
+std::optional<std::uint64_t> evaluate_choosing(Op op, unsigned result_width, const Scalars& args);
+
 /// Whether a device may compute `op` by any formula that is precise enough.
 bool is_approximate(Op op);
 

@@ -37,10 +37,19 @@ bool can_change(BuiltIn built_in, bool traces_rays) {
     }
 }
 
+Op with_default_value(Op op) {
+    switch (op) {
+    case Op::SpecConstantTrue: return Op::ConstantTrue;
+    case Op::SpecConstantFalse: return Op::ConstantFalse;
+    case Op::SpecConstant: return Op::Constant;
+    default: return op;
+    }
+}
+
 class ModuleReader {
 public:
-    ModuleReader(const spirv::Binary& binary, Module& module, Peephole peephole, bool fast_math)
-        : context_(binary, module, peephole), module_(module), fast_math_(fast_math) {}
+    ModuleReader(const spirv::Binary& binary, Module& module, const ReadOptions& options)
+        : context_(binary, module, options), module_(module) {}
 
     void read() {
         const spirv::Binary& binary = context_.binary;
@@ -222,11 +231,12 @@ private:
     /// once.
     Ref normalize_constant(const Instruction& inst, Node& node, std::uint64_t& bits) {
         const Type type = module_.type(node.type);
-        switch (inst.op) {
+        const Op op = context_.options.is_literal ? with_default_value(inst.op) : inst.op;
+        switch (op) {
         case Op::ConstantTrue:
         case Op::ConstantFalse:
             if (type.kind != TypeKind::Bool) inst.fail("has a type that is not boolean");
-            bits = inst.op == Op::ConstantTrue ? 1 : 0;
+            bits = op == Op::ConstantTrue ? 1 : 0;
             node.op = Op::Constant;
             return {};
         case Op::Constant: {
@@ -236,7 +246,7 @@ private:
             if (width == 0 || width > 64)
                 throw Unsupported("it has a constant of " + std::to_string(width) + " bits");
             bits = (inst.word(3) | (width > 32 ? std::uint64_t{inst.word(4)} << 32 : 0)) & lane_mask(width);
-            node.args = {};
+            node = {op, node.type, {}, {}};
             return {};
         }
         case Op::ConstantNull:
@@ -360,7 +370,7 @@ private:
     /// Declares every function, so that a call can come before its callee.
     void begin_functions(spirv::Binary::Iterator at) {
         is_late_ = true;
-        module_.fast_math = fast_math_ && !module_.wants_exact_floats;
+        module_.fast_math = context_.options.fast_math && !module_.wants_exact_floats;
         for (; at != context_.binary.end(); ++at) {
             const Instruction inst = *at;
             if (inst.op != Op::Function) continue;
@@ -434,7 +444,6 @@ private:
 
     ReadContext context_;
     Module& module_;
-    bool fast_math_;
     bool is_late_ = false;
     bool has_memory_model_ = false;
     Index text_count_ = 0;
@@ -446,9 +455,9 @@ private:
 
 }  // namespace
 
-Module read(const spirv::Binary& binary, Peephole peephole, bool fast_math) {
+Module read(const spirv::Binary& binary, const ReadOptions& options) {
     Module module;
-    ModuleReader(binary, module, peephole, fast_math).read();
+    ModuleReader(binary, module, options).read();
     return module;
 }
 

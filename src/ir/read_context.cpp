@@ -4,10 +4,10 @@
 
 namespace whittle::ir {
 
-ReadContext::ReadContext(const spirv::Binary& source, Module& target, Peephole simplify)
+ReadContext::ReadContext(const spirv::Binary& source, Module& target, const ReadOptions& wanted)
     : binary(source),
       module(target),
-      peephole(simplify),
+      options(wanted),
       values(source.bound()),
       blocks(source.bound()),
       first_annotation_(source.bound()) {}

@@ -1,8 +1,7 @@
 // What the readers of a module's globals and of its functions share.
 #pragma once
 
-#include "ir/builder.hpp"
-#include "spirv/binary.hpp"
+#include "ir/read.hpp"
 
 #include <map>
 
@@ -18,7 +17,7 @@ enum class InstructionSet : std::uint8_t {
 
 class ReadContext {
 public:
-    ReadContext(const spirv::Binary& source, Module& target, Peephole simplify);
+    ReadContext(const spirv::Binary& source, Module& target, const ReadOptions& wanted);
 
     /// `id`, once checked against the bound.
     Index checked(const spirv::Instruction& inst, std::uint32_t id) const;
@@ -40,7 +39,7 @@ public:
 
     const spirv::Binary& binary;
     Module& module;
-    Peephole peephole;
+    ReadOptions options;
     std::vector<Ref> values;    ///< by id
     std::vector<Index> blocks;  ///< by id: 1 + a label's index among the blocks of the function being read
     std::vector<std::pair<Ref, InstructionSet>> sets;

@@ -55,8 +55,10 @@ class FunctionReader {
 public:
     FunctionReader(ReadContext& context, Function& function, std::size_t words)
         : context_(context),
-          builder_(context.module, function, context.peephole, words / 4),
-          reader_(context, builder_) {}
+          builder_(context.module, function, context.options.peephole, words / 4),
+          reader_(context, builder_) {
+        if (context.options.is_literal) builder_.keep_all();
+    }
 
     void read(spirv::Binary::Iterator at, Function& function) {
         const Instruction header = *at;

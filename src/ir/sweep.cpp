@@ -10,8 +10,11 @@ public:
     Sweeper(Module& module, Function& function)
         : function_(function), view_(module, function), states_(function.size()) {}
 
-    bool run() {
+    bool run(bool keeps_dead_code) {
         find_roots();
+        for (const Index index : keeps_dead_code ? function_.all() : Range{}) {
+            if (function_[index].op != Op::Nop && view_.skip_copies(Ref::local(index)) == Ref::local(index)) mark(index);
+        }
         // Most marks point backward, so one walk from the end finds them in the order of memory.
         for (cursor_ = function_.size() - 1; cursor_ > 0; --cursor_) {
             if (states_[cursor_].new_index != 0) spread(cursor_);
@@ -149,7 +152,9 @@ private:
 }  // namespace
 
 bool sweep(Module& module, Function& function) {
-    return !function.code.empty() && Sweeper(module, function).run();
+    return !function.code.empty() && Sweeper(module, function).run(false);
 }
+
+void close_gaps(Module& module, Function& function) { Sweeper(module, function).run(true); }
 
 }  // namespace whittle::ir

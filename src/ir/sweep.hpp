@@ -11,4 +11,7 @@ namespace whittle::ir {
 /// and stores to variables that nothing reads.
 bool sweep(Module& module, Function& function);
 
+/// Removes only the Nops and plain copies.
+void close_gaps(Module& module, Function& function);
+
 }  // namespace whittle::ir

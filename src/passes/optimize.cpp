@@ -42,7 +42,7 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
     result.outcome = Outcome::Optimized;
     try {
         if (options.level != Level::None) {
-            ir::Module module = ir::read(binary, passes::peephole, options.fast_math);
+            ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
             passes::run_pipeline(module, options.level);
             result.words = ir::write(module);
         }

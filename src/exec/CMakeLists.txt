@@ -1,0 +1,21 @@
+whittle_layer(exec
+    SOURCES
+        arithmetic.cpp
+        compile_control.cpp
+        compile_formulas.cpp
+        compile_globals.cpp
+        compile_groups.cpp
+        compile_images.cpp
+        compile_memory.cpp
+        compile_values.cpp
+        machine.cpp
+        program.cpp
+        sampling.cpp
+        shapes.cpp
+    PUBLIC whittle_ir
+    PRIVATE whittle_system)
+if(NOT MSVC)
+    # Their loops over lanes are meant to become vector instructions.
+    set_source_files_properties(arithmetic.cpp machine.cpp PROPERTIES
+        COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math")
+endif()

@@ -1,0 +1,176 @@
+// Lanewise steps. The common 32-bit ones are plain loops that the compiler vectorizes; a test holds them to
+// ir/evaluate.hpp, which does all the others, and any step in which some lane's result is undefined.
+#include "exec/machine.hpp"
+#include "ir/evaluate.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace whittle::exec {
+namespace {
+
+using Word = std::uint32_t;
+using Run = std::function<void(Machine&)>;
+
+struct Operation {
+    Op op;
+    Cell out;
+    std::array<Cell, 4> args{};
+    std::size_t count = 0;
+
+    std::span<const Cell> used() const { return {args.data(), count}; }
+};
+
+/// An undefined operand does no harm where the defined ones alone decide the result.
+Poison poison_of(Machine& machine, const Operation& operation, Index lane) {
+    const auto& args = operation.args;
+    const auto is = [&](std::size_t i, std::uint64_t bits) {
+        return machine.poison(args[i], lane) == 0 && machine.get(args[i], lane) == bits;
+    };
+    const auto either_is = [&](std::uint64_t bits) { return is(0, bits) || is(1, bits); };
+    switch (operation.op) {
+    case Op::Select:
+        if (machine.poison(args[0], lane) == 0) return machine.poison(args[is(0, 0) ? 2 : 1], lane);
+        break;
+    case Op::LogicalAnd:
+    case Op::BitwiseAnd:
+    case Op::IMul:
+        if (either_is(0)) return 0;
+        break;
+    case Op::LogicalOr:
+    case Op::BitwiseOr:
+        if (either_is(lane_mask(operation.out.width))) return 0;
+        break;
+    default: break;
+    }
+    return machine.poison(operation.used(), lane);
+}
+
+void run_by_definition(Machine& machine, const Operation& operation) {
+    machine.for_active([&](Index lane) {
+        ir::Scalars args;
+        for (std::size_t i = 0; i < operation.count; ++i)
+            args[i] = {machine.get(operation.args[i], lane), operation.args[i].width};
+        const std::optional<std::uint64_t> result =
+            ir::evaluate_choosing(operation.op, operation.out.width, args);
+        const Poison why = poison_of(machine, operation, lane);
+        machine.set(operation.out, lane, result.value_or(0),
+                    why != 0 || result ? why : machine.poison_here());
+    });
+}
+
+/// Returns whether `is_special` holds in any active lane.
+template <class Compute, class IsSpecial>
+bool run_lanes(Word* __restrict out, const Word* __restrict a, const Word* __restrict b,
+               const Word* __restrict c, const Word* __restrict mask, Index lanes, Compute compute,
+               IsSpecial is_special) {
+    Word special = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        special |= static_cast<Word>(is_special(a[i], b[i])) & mask[i];
+        out[i] = (static_cast<Word>(compute(a[i], b[i], c[i])) & mask[i]) | (out[i] & ~mask[i]);
+    }
+    return special != 0;
+}
+
+struct Never {
+    bool operator()(Word /*a*/, Word /*b*/) const { return false; }
+};
+
+/// `compute` must be safe on any operands, and right unless `is_special`.
+template <class Compute, class IsSpecial = Never>
+Run fast(const Operation& operation, Compute compute, IsSpecial is_special = {}) {
+    return [=](Machine& machine) {
+        const auto& args = operation.args;
+        const std::span<const Cell> used = operation.used();
+        const bool is_tainted =
+            std::any_of(used.begin(), used.end(), [&](Cell cell) { return machine.is_tainted(cell); });
+        if (is_tainted ||
+            run_lanes(machine.reg(operation.out.slot), machine.reg(args[0].slot), machine.reg(args[1].slot),
+                      machine.reg(args[2].slot), machine.mask(), machine.lanes, compute, is_special)) {
+            return run_by_definition(machine, operation);
+        }
+        if (machine.is_tainted(operation.out)) machine.spread(operation.out, {});
+    };
+}
+
+float real(Word bits) { return std::bit_cast<float>(bits); }
+Word word(float value) { return std::bit_cast<Word>(value); }
+std::int32_t integer(Word bits) { return static_cast<std::int32_t>(bits); }
+
+// clang-format off
+Run fast_step(const Operation& o) {
+    const auto too_far = [](Word, Word b) { return b >= 32; };
+    const auto by_zero = [](Word, Word b) { return b == 0; };
+    const auto unordered_or_tied = [](Word a, Word b) { return !(real(a) < real(b) || real(a) > real(b) || a == b); };
+    switch (o.op) {
+    case Op::IAdd: return fast(o, [](Word a, Word b, Word) { return a + b; });
+    case Op::ISub: return fast(o, [](Word a, Word b, Word) { return a - b; });
+    case Op::IMul: return fast(o, [](Word a, Word b, Word) { return a * b; });
+    case Op::SNegate: return fast(o, [](Word a, Word, Word) { return 0 - a; });
+    case Op::UDiv: return fast(o, [](Word a, Word b, Word) { return a / std::max(b, 1U); }, by_zero);
+    case Op::UMod: return fast(o, [](Word a, Word b, Word) { return a % std::max(b, 1U); }, by_zero);
+    case Op::LogicalAnd:
+    case Op::BitwiseAnd: return fast(o, [](Word a, Word b, Word) { return a & b; });
+    case Op::LogicalOr:
+    case Op::BitwiseOr: return fast(o, [](Word a, Word b, Word) { return a | b; });
+    case Op::BitwiseXor: return fast(o, [](Word a, Word b, Word) { return a ^ b; });
+    case Op::Not: return fast(o, [](Word a, Word, Word) { return ~a; });
+    case Op::LogicalNot: return fast(o, [](Word a, Word, Word) { return a ^ 1; });
+    case Op::ShiftLeftLogical: return fast(o, [](Word a, Word b, Word) { return a << (b & 31); }, too_far);
+    case Op::ShiftRightLogical: return fast(o, [](Word a, Word b, Word) { return a >> (b & 31); }, too_far);
+    case Op::ShiftRightArithmetic: return fast(o, [](Word a, Word b, Word) { return integer(a) >> (b & 31); }, too_far);
+    case Op::Select: return fast(o, [](Word a, Word b, Word c) { return (b & (0 - a)) | (c & (a - 1)); });
+    case Op::LogicalEqual:
+    case Op::IEqual: return fast(o, [](Word a, Word b, Word) { return a == b; });
+    case Op::LogicalNotEqual:
+    case Op::INotEqual: return fast(o, [](Word a, Word b, Word) { return a != b; });
+    case Op::ULessThan: return fast(o, [](Word a, Word b, Word) { return a < b; });
+    case Op::ULessThanEqual: return fast(o, [](Word a, Word b, Word) { return a <= b; });
+    case Op::UGreaterThan: return fast(o, [](Word a, Word b, Word) { return a > b; });
+    case Op::UGreaterThanEqual: return fast(o, [](Word a, Word b, Word) { return a >= b; });
+    case Op::SLessThan: return fast(o, [](Word a, Word b, Word) { return integer(a) < integer(b); });
+    case Op::SLessThanEqual: return fast(o, [](Word a, Word b, Word) { return integer(a) <= integer(b); });
+    case Op::SGreaterThan: return fast(o, [](Word a, Word b, Word) { return integer(a) > integer(b); });
+    case Op::SGreaterThanEqual: return fast(o, [](Word a, Word b, Word) { return integer(a) >= integer(b); });
+    case Op::GlslUMin: return fast(o, [](Word a, Word b, Word) { return a < b ? a : b; });
+    case Op::GlslUMax: return fast(o, [](Word a, Word b, Word) { return a > b ? a : b; });
+    case Op::GlslSMin: return fast(o, [](Word a, Word b, Word) { return integer(a) < integer(b) ? a : b; });
+    case Op::GlslSMax: return fast(o, [](Word a, Word b, Word) { return integer(a) > integer(b) ? a : b; });
+    case Op::FAdd: return fast(o, [](Word a, Word b, Word) { return word(real(a) + real(b)); });
+    case Op::FSub: return fast(o, [](Word a, Word b, Word) { return word(real(a) - real(b)); });
+    case Op::VectorTimesScalar:
+    case Op::FMul: return fast(o, [](Word a, Word b, Word) { return word(real(a) * real(b)); });
+    case Op::FDiv: return fast(o, [](Word a, Word b, Word) { return word(real(a) / real(b)); });
+    case Op::FNegate: return fast(o, [](Word a, Word, Word) { return a ^ 0x80000000; });
+    case Op::GlslFAbs: return fast(o, [](Word a, Word, Word) { return a & 0x7FFFFFFF; });
+    case Op::GlslSqrt: return fast(o, [](Word a, Word, Word) { return word(std::sqrt(real(a))); });
+    case Op::GlslFMin: return fast(o, [](Word a, Word b, Word) { return real(a) < real(b) ? a : b; }, unordered_or_tied);
+    case Op::GlslFMax: return fast(o, [](Word a, Word b, Word) { return real(a) > real(b) ? a : b; }, unordered_or_tied);
+    case Op::FOrdEqual: return fast(o, [](Word a, Word b, Word) { return real(a) == real(b); });
+    case Op::FUnordNotEqual: return fast(o, [](Word a, Word b, Word) { return real(a) != real(b); });
+    case Op::FOrdLessThan: return fast(o, [](Word a, Word b, Word) { return real(a) < real(b); });
+    case Op::FOrdLessThanEqual: return fast(o, [](Word a, Word b, Word) { return real(a) <= real(b); });
+    case Op::FOrdGreaterThan: return fast(o, [](Word a, Word b, Word) { return real(a) > real(b); });
+    case Op::FOrdGreaterThanEqual: return fast(o, [](Word a, Word b, Word) { return real(a) >= real(b); });
+    case Op::ConvertSToF: return fast(o, [](Word a, Word, Word) { return word(static_cast<float>(integer(a))); });
+    case Op::ConvertUToF: return fast(o, [](Word a, Word, Word) { return word(static_cast<float>(a)); });
+    default: return {};
+    }
+}
+// clang-format on
+
+}  // namespace
+
+Run lanewise_step(Op op, Cell out, std::span<const Cell> args) {
+    Operation operation{op, out, {}, args.size()};
+    operation.args.fill(args[0]);
+    std::copy(args.begin(), args.end(), operation.args.begin());
+    const auto is_word = [](Cell cell) { return cell.width == 32 || cell.width == 1; };
+    if (is_word(out) && std::all_of(args.begin(), args.end(), is_word)) {
+        if (Run run = fast_step(operation)) return run;
+    }
+    return [operation](Machine& machine) { run_by_definition(machine, operation); };
+}
+
+}  // namespace whittle::exec

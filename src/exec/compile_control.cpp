@@ -1,0 +1,310 @@
+// Control flow as masks. Lanes that take a jump wait in the mask of its target; each marker goes on with the
+// lanes that wait there, and skips its region if there are none.
+#include "exec/compiler.hpp"
+#include "ir/ops.hpp"
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace whittle::exec {
+
+Index Compiler::new_mask() { return code_.masks.emplace_back(fresh(TypeKind::Int, 32).slot); }
+
+Index Compiler::mask_of(Index marker) {
+    const auto found = masks_.find(marker);
+    return found != masks_.end() ? found->second : masks_[marker] = new_mask();
+}
+
+void Compiler::locate(Index index) {
+    const ir::Location& location = module_.locations[(*function_)[index].location];
+    Site site{(*function_)[index].op, 0, location.file ? location.line : 0};
+    if (location.file) {
+        const std::string name = shapes_.name(location.file);
+        site.file =
+            static_cast<Index>(std::find(code_.files.begin(), code_.files.end(), name) - code_.files.begin());
+        if (site.file == code_.files.size()) code_.files.push_back(name);
+    }
+    site_ = static_cast<Index>(code_.sites.size());
+    code_.sites.push_back(site);
+    args_ = function_->args(index);
+}
+
+/// The active lanes in which `condition` is `when` go to wait in `mask`.
+void Compiler::divert(Cell condition, bool when, Index mask) {
+    const Index branch = code_.branches;
+    code_.branches += 2;
+    emit([=](Machine& machine) {
+        machine.require_defined(condition);
+        std::uint32_t* waiting = machine.reg(mask);
+        std::uint32_t* active = machine.mask();
+        const std::uint32_t* holds = machine.reg(condition.slot);
+        std::array<std::uint32_t, 2> any{};
+        for (Index i = 0; i < machine.lanes; ++i) {
+            const std::uint32_t leaves = active[i] & (when ? 0 - holds[i] : holds[i] - 1);
+            waiting[i] |= leaves;
+            active[i] &= ~leaves;
+            any[0] |= leaves;
+            any[1] |= active[i];
+        }
+        for (Index way = 0; way < 2; ++way) {
+            if (any[way] != 0) machine.outcome.branches[branch + way] = true;
+        }
+    });
+}
+
+void Compiler::leave_to(Index mask) {
+    emit([mask](Machine& machine) {
+        std::uint32_t* waiting = machine.reg(mask);
+        for (Index i = 0; i < machine.lanes; ++i) waiting[i] |= machine.mask()[i];
+        std::fill_n(machine.mask(), machine.lanes, 0);
+    });
+}
+
+/// Adds the lanes that wait in `mask`. If none is active then, it skips to where `land` is next called for
+/// it.
+void Compiler::resume(Index mask) {
+    emit([mask, skip = skips_.emplace_back(std::make_shared<Index>())](Machine& machine) {
+        std::uint32_t* waiting = machine.reg(mask);
+        std::uint32_t* active = machine.mask();
+        std::uint32_t any = 0;
+        for (Index i = 0; i < machine.lanes; ++i) any |= active[i] |= waiting[i];
+        std::fill_n(waiting, machine.lanes, 0);
+        if (any == 0) machine.next_step = *skip;
+    });
+}
+
+void Compiler::land(std::size_t first_skip) {
+    for (std::size_t i = first_skip; i < skips_.size(); ++i)
+        *skips_[i] = static_cast<Index>(code_.steps.size());
+    skips_.resize(first_skip);
+}
+
+void Compiler::pass_phis(Index marker, Index edge) {
+    Cells to;
+    Cells from;
+    for (const Index phi : function_->phis(marker)) {
+        Value& own = frame_->values[phi];
+        if (own.cells.empty()) {
+            own.cells = fresh((*function_)[phi].type);
+            own.space = space_of((*function_)[phi].type);
+        }
+        to.insert(to.end(), own.cells.begin(), own.cells.end());
+        for (const Cell cell : cells(function_->args(phi)[edge])) from.push_back(cell);
+    }
+    // A loop's phis can read each other.
+    if ((*function_)[marker].op == Op::Loop && edge == 1) {
+        Cells between = from;
+        for (Cell& cell : between) cell = fresh(cell.kind, cell.width);
+        copy(between, from);
+        from = between;
+    }
+    copy(to, from);
+}
+
+void Compiler::compile_if(Index index) {
+    const Index other = (*function_)[index].link;
+    divert(arg(0)[0], function_->is_negated(index), mask_of(other));
+    for (const Index arm : {index, other}) {
+        const std::size_t skips = skips_.size();
+        resume(mask_of(arm));
+        compile_range(function_->region(arm));
+        land(skips);
+    }
+}
+
+void Compiler::compile_loop(Index index) {
+    const Index next = (*function_)[index].link;
+    const Index end = (*function_)[next].link;
+    pass_phis(index, 0);
+    const auto top = static_cast<Index>(code_.steps.size());
+    const std::size_t skips = skips_.size();
+    compile_range(function_->region(index));
+    land(skips);
+    if (function_->edges(next) == 0) return;
+    resume(mask_of(next));
+    compile_range({function_->phis(next).last, end - 1});
+    locate(end - 1);
+    if (view_->can_exit(end - 1)) {
+        pass_phis(end, function_->edge(end - 1));
+        divert(arg(0)[0], function_->is_negated(end - 1), mask_of(end));
+    }
+    pass_phis(index, 1);
+    emit([top](Machine& machine) {
+        if (machine.any_active()) machine.next_step = top;
+    });
+    land(skips);
+}
+
+void Compiler::compile_switch(Index index) {
+    const Index end = function_->end_of(index);
+    const Cell selector = arg(0)[0];
+    std::map<std::uint64_t, std::pair<Index, Index>> targets;  // the mask and the branch
+    std::pair<Index, Index> fallback;
+    for (Index one = index + 1; one != end; one = (*function_)[one].link) {
+        pass_phis(one, 0);
+        const std::pair target{mask_of(one), code_.branches++};
+        if (function_->args(one)[0] == Ref::literal(1)) fallback = target;
+        for (const Ref label : function_->args(one).subspan(1)) {
+            targets[module_.global(label).bits] = target;
+            code_.literals[0].push_back(module_.global(label).bits);
+        }
+    }
+    emit([=](Machine& machine) {
+        machine.require_defined(selector);
+        machine.for_active([&](Index lane) {
+            const auto found = targets.find(machine.get(selector, lane));
+            const auto [mask, branch] = found != targets.end() ? found->second : fallback;
+            machine.reg(mask)[lane] = ~0U;
+            machine.mask()[lane] = 0;
+            machine.outcome.branches[branch] = true;
+        });
+    });
+    for (Index one = index + 1; one != end; one = (*function_)[one].link) {
+        const std::size_t skips = skips_.size();
+        resume(mask_of(one));
+        compile_range(function_->region(one));
+        land(skips);
+    }
+}
+
+Compiler::Frame& Compiler::frame_of(Ref function_ref) {
+    Frame& frame = frames_[module_.global(function_ref).bits];
+    if (frame.is_wanted) return frame;
+    const ir::Function& function = module_.function(function_ref);
+    if (function.is_import) throw Unsupported("it calls a function that has no body");
+    frame.is_wanted = true;
+    wanted_.push_back(function_ref);
+    frame.values.resize(function.size());
+    frame.result = fresh(module_.global(function_ref).inst.type);
+    frame.returned = new_mask();
+    for (const Index parameter : function.parameters()) {
+        frame.values[parameter].cells = fresh(function[parameter].type);
+        frame.values[parameter].space = space_of(function[parameter].type);
+    }
+    return frame;
+}
+
+void Compiler::compile_call(Index index) {
+    const Frame& callee = frame_of(args_[0]);
+    for (Index i = 1; i < args_.size(); ++i) copy(callee.values[i].cells, arg(i));
+    // The callee may not be compiled yet.
+    emit([first = callee.first_step](Machine& machine) {
+        machine.returns.push_back(machine.next_step);
+        machine.next_step = *first;
+    });
+    Value& result = frame_->values[index];
+    result.cells = fresh((*function_)[index].type);
+    result.space = space_of((*function_)[index].type);
+    copy(result.cells, callee.result);
+}
+
+/// Instructions that end an invocation, or its function. Returns whether `op` is one.
+bool Compiler::compile_exit(Op op) {
+    switch (op) {
+    case Op::ReturnValue: copy(frame_->result, arg(0)); [[fallthrough]];
+    case Op::Return: leave_to(frame_->returned); return true;
+    case Op::Kill:
+    case Op::TerminateInvocation:
+    case Op::DemoteToHelperInvocation:
+        emit([op](Machine& machine) {
+            machine.for_active([&](Index lane) {
+                machine.endings[lane] = Ending::Discarded;
+                if (op != Op::DemoteToHelperInvocation) machine.mask()[lane] = 0;
+            });
+            for (const auto& [port, cell] : machine.code.system_values) {
+                if (port.built_in == spirv::BuiltIn::HelperInvocation) machine.fill(cell, 1, 0);
+            }
+        });
+        return true;
+    case Op::Unreachable:
+        emit([](Machine& machine) {
+            machine.for_active([&](Index lane) { machine.fault(FaultKind::Unreachable, lane); });
+        });
+        return true;
+    case Op::AssumeTrueKHR:
+        emit([holds = arg(0)[0]](Machine& machine) {
+            machine.require_defined(holds);
+            machine.for_active([&](Index lane) {
+                if (machine.get(holds, lane) == 0) machine.fault(FaultKind::BrokenAssumption, lane);
+            });
+        });
+        return true;
+    default: return false;
+    }
+}
+
+void Compiler::compile_instruction(Index index) {
+    const ir::Inst& inst = (*function_)[index];
+    Value& result = frame_->values[index];
+    result.space = space_of(inst.type);
+    switch (inst.op) {
+    case Op::Variable:
+        result.slot = code_.slots;
+        return emit([own = fresh(module_.type(inst.type).element)](Machine& machine) {
+            for (const Cell cell : own) machine.fill(cell, 0, machine.poison_here());
+        });
+    case Op::CopyObject: result = Value(value(args_[0])); return;
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+    case Op::PtrAccessChain: result = compile_chain(inst.op); return;
+    case Op::GlslInterpolateAtCentroid:
+    case Op::Load: result.cells = load(args_[0]); return;
+    case Op::Store: return store(args_[0], arg(1));
+    case Op::CopyMemory: return store(args_[0], load(args_[1]));
+    case Op::ArrayLength: result.cells = compile_array_length(); return;
+    case Op::FunctionCall: return compile_call(index);
+    case Op::ExtInst:
+        if (module_.type(inst.type).kind != TypeKind::Void) unsupported(inst.op);
+        return;  // it is not semantic
+    default: break;
+    }
+    if (compile_exit(inst.op)) return;
+    if (std::string_view(spirv::info(inst.op).name).starts_with("Atomic")) {
+        result.cells = compile_atomic(inst.op, inst.type);
+        return;
+    }
+    for (const auto family : {&Compiler::compile_value, &Compiler::compile_formula, &Compiler::compile_image,
+                              &Compiler::compile_group}) {
+        if (std::optional<Cells> made = (this->*family)(inst.op, inst.type)) {
+            result.cells = std::move(*made);
+            return;
+        }
+    }
+    unsupported(inst.op);
+}
+
+void Compiler::compile_range(ir::Range range) {
+    for (Index index = range.first; index < range.last; index = function_->next(index)) {
+        const ir::Inst& inst = (*function_)[index];
+        locate(index);
+        switch (inst.op) {
+        case Op::If: compile_if(index); break;
+        case Op::Loop: compile_loop(index); break;
+        case Op::Switch: compile_switch(index); break;
+        case Op::Jump:
+            pass_phis(inst.link, function_->edge(index));
+            leave_to(mask_of(inst.link));
+            continue;
+        default: compile_instruction(index); continue;
+        }
+        resume(mask_of(function_->end_of(index)));
+    }
+}
+
+void Compiler::compile_function(const ir::Function& function) {
+    function_ = &function;
+    frame_ = &frames_[module_.global(function.self).bits];
+    view_.emplace(module_, function);
+    masks_.clear();
+    *frame_->first_step = static_cast<Index>(code_.steps.size());
+    compile_range({function.parameters().last, function.size()});
+    land(0);
+    resume(frame_->returned);
+    land(0);
+    emit([](Machine& machine) {
+        machine.next_step = machine.returns.back();
+        machine.returns.pop_back();
+    });
+}
+
+}  // namespace whittle::exec

@@ -1,0 +1,212 @@
+// Constants, global variables and their ports, and the entry point.
+#include "exec/compiler.hpp"
+#include "support/error.hpp"
+
+namespace whittle::exec {
+
+using spirv::BuiltIn;
+using spirv::Decoration;
+using spirv::ExecutionMode;
+using spirv::StorageClass;
+
+namespace {
+
+constexpr std::uint64_t kMaxGroupSize = 4096;
+constexpr Index kMaxSharedWords = 1U << 22;
+
+bool is_system_value(BuiltIn built_in) {
+    const std::string name =
+        spirv::enumerant_name(spirv::Kind::BuiltIn, static_cast<std::uint32_t>(built_in));
+    return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos;
+}
+
+}  // namespace
+
+void Compiler::find_group_size(const ir::EntryPoint& entry) {
+    for (const ir::Annotation& annotation : module_.annotations) {
+        const bool is_mode = annotation.op == Op::ExecutionMode || annotation.op == Op::ExecutionModeId;
+        if (!is_mode || annotation.target != entry.function) continue;
+        const std::uint32_t* words = &module_.words[annotation.words.first];
+        const auto mode = static_cast<ExecutionMode>(words[0]);
+        if (mode == ExecutionMode::DenormFlushToZero || mode == ExecutionMode::RoundingModeRTZ) {
+            throw Unsupported("the executor has no mode " +
+                              spirv::enumerant_name(spirv::Kind::ExecutionMode, words[0]));
+        }
+        for (std::size_t i = 0; i < 3; ++i) {
+            if (mode == ExecutionMode::LocalSize) code_.group_size[i] = words[1 + i];
+            if (mode != ExecutionMode::LocalSizeId) continue;
+            code_.group_size[i] =
+                static_cast<Index>(module_.scalar(Ref::from_bits(words[1 + i])).value_or(0));
+        }
+    }
+    for (Index i = 0; i < module_.global_count(); ++i) {
+        const Ref ref = Ref::global(i);
+        if (!module_.is_constant(ref) ||
+            shapes_.decoration(ref, Decoration::BuiltIn) != static_cast<Index>(BuiltIn::WorkgroupSize))
+            continue;
+        for (Index k = 0; k < 3; ++k)
+            code_.group_size[k] = static_cast<Index>(module_.scalar(module_.element(ref, k)).value_or(0));
+    }
+    std::uint64_t size = 1;
+    for (const std::uint32_t side : code_.group_size) size = std::min(size * side, kMaxGroupSize + 1);
+    if (size == 0 || size > kMaxGroupSize) throw Unsupported("its workgroup is empty or larger than 4,096");
+}
+
+Value Compiler::global_value(Ref ref) {
+    const ir::Global global = module_.global(ref);
+    if (global.inst.op == Op::Variable) return global_variable(ref);
+    if (global.inst.op != Op::Undef && !module_.is_constant(ref)) unsupported(global.inst.op);
+    Value result;
+    if (global.inst.op == Op::ConstantComposite) {
+        for (Index i = 0; i < global.inst.count; ++i) {
+            for (const Cell cell : cells(module_.arg(ref, i))) result.cells.push_back(cell);
+        }
+        return result;
+    }
+    for (const Cell cell : shapes_.cells(global.inst.type)) {
+        result.cells.push_back(global.inst.op == Op::Undef ? undefined(cell)
+                                                           : constant(cell.kind, cell.width, global.bits));
+        if (cell.kind == TypeKind::Int || cell.width == 32)
+            code_.literals[cell.kind == TypeKind::Float ? 1 : 0].push_back(global.bits);
+    }
+    result.space = space_of(global.inst.type);
+    return result;
+}
+
+void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
+    const ir::Type type = module_.type(type_ref);
+    const Port outer = walk.port;
+    if (type.lanes() != 0) {
+        for (Index lane = 0; lane < type.lanes(); ++lane) {
+            Port port = walk.port;
+            port.kind = type.lane_kind == TypeKind::Float ? Channel::Float
+                        : type.is_signed                  ? Channel::Sint
+                                                          : Channel::Uint;
+            port.width = type.width;
+            if (type.is_vector()) port.name += std::string(".") + "xyzw"[lane % 4];
+            const Index component = walk.component + lane * (type.width > 32 ? 2 : 1);
+            port.key = port.built_in || !walk.location
+                           ? walk.prefix + '[' + std::to_string(walk.port.element) + ']'
+                           : walk.prefix + "location " + std::to_string(*walk.location + component / 4) +
+                                 ", component " + std::to_string(component % 4);
+            ++walk.port.element;
+            const Cell cell = cells[walk.next_cell++];
+            if (port.built_in && is_system_value(*port.built_in)) {
+                code_.system_values.emplace_back(port, cell);
+            } else {
+                code_.ports.push_back(port);
+                code_.port_cells.push_back(cell);
+            }
+        }
+        if (walk.location) *walk.location += type.width > 32 && type.lanes() > 2 ? 2 : 1;
+        return;
+    }
+    if (type.kind == TypeKind::Handle)
+        throw Unsupported("the executor has no images or samplers within structs");
+    for (Index i = 0; i < type.count; ++i) {
+        walk.port.name = outer.name + '[' + std::to_string(i) + ']';
+        if (type.kind == TypeKind::Struct) {
+            walk.port.name = outer.name + (outer.name.empty() ? "" : ".") + shapes_.name(type_ref, i);
+            if (const auto location = shapes_.decoration(type_ref, Decoration::Location, i))
+                walk.location = location;
+            walk.component = shapes_.decoration(type_ref, Decoration::Component, i).value_or(0);
+            if (const auto built_in = shapes_.decoration(type_ref, Decoration::BuiltIn, i)) {
+                walk.port.built_in = static_cast<BuiltIn>(*built_in);
+                walk.port.element = 0;
+                walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
+            }
+        }
+        add_ports(module_.element_type(type_ref, i), walk, cells);
+    }
+}
+
+Value Compiler::global_variable(Ref ref) {
+    const Ref pointer_type = module_.global(ref).inst.type;
+    const ir::Type pointer = module_.type(pointer_type);
+    Value result;
+    result.space = space_of(pointer_type);
+    if (result.space == Space::Buffer || result.space == Space::Descriptors) {
+        const Op held = module_.op(shapes_.innermost(pointer.element));
+        const Cell address = fresh(TypeKind::Int, 64);
+        // A run fills in the number as a pointer to the descriptor, or to the start of its buffer.
+        const Cell number{address.slot + (result.space == Space::Buffer ? 1 : 0), TypeKind::Int, 32};
+        result.cells = {address};
+        result.descriptor_count = fresh(TypeKind::Int, 32);
+        code_.bindings.push_back({shapes_.decoration(ref, Decoration::DescriptorSet).value_or(0),
+                                  shapes_.decoration(ref, Decoration::Binding).value_or(0),
+                                  pointer.storage == StorageClass::PushConstant,
+                                  held == Op::TypeImage || held == Op::TypeSampledImage, number,
+                                  result.descriptor_count});
+        return result;
+    }
+    const bool has_initializer = module_.global(ref).inst.count > 1;
+    if (result.space == Space::Shared) {
+        if (has_initializer || shapes_.decoration(pointer.element, Decoration::Block)) {
+            throw Unsupported("the executor has no shared memory with an initializer or an explicit layout");
+        }
+        result.cells = {constant(TypeKind::Int, 64, code_.shared_words)};
+        code_.shared_words += shapes_.slots(pointer.element);
+        if (code_.shared_words > kMaxSharedWords)
+            throw Unsupported("it has more than 16 MiB of shared memory");
+        return result;
+    }
+
+    result.slot = code_.slots;
+    const Cells own = fresh(pointer.element);
+    if (pointer.storage == StorageClass::Private || pointer.storage == StorageClass::Output) {
+        initial_values_.emplace_back(own, has_initializer ? cells(module_.arg(ref, 1)) : Cells{});
+    }
+    if (pointer.storage == StorageClass::Private) return result;
+    PortWalk walk;
+    walk.port.storage = pointer.storage;
+    walk.port.name = shapes_.name(ref);
+    walk.location = shapes_.decoration(ref, Decoration::Location);
+    walk.component = shapes_.decoration(ref, Decoration::Component).value_or(0);
+    if (const auto built_in = shapes_.decoration(ref, Decoration::BuiltIn)) {
+        walk.port.built_in = static_cast<BuiltIn>(*built_in);
+        walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
+    } else if (pointer.storage == StorageClass::UniformConstant) {
+        walk.prefix = walk.port.name.empty() && walk.location ? "uniform " + std::to_string(*walk.location)
+                                                              : walk.port.name;
+        walk.location.reset();
+    } else if (shapes_.decoration(ref, Decoration::Index).value_or(0) != 0) {
+        walk.prefix = "index 1, ";
+    }
+    add_ports(pointer.element, walk, own);
+    return result;
+}
+
+void Compiler::compile(const ir::EntryPoint& entry) {
+    using spirv::ExecutionModel;
+    code_.stage = static_cast<ExecutionModel>(entry.model);
+    if (code_.stage != ExecutionModel::GLCompute && code_.stage != ExecutionModel::Vertex &&
+        code_.stage != ExecutionModel::Fragment) {
+        throw Unsupported("the executor runs compute, vertex and fragment shaders, not " +
+                          spirv::enumerant_name(spirv::Kind::ExecutionModel, entry.model));
+    }
+    find_group_size(entry);
+    frames_.resize(module_.functions.size());
+    for (const Ref variable : entry.interface) {
+        if (module_.type(module_.global(variable).inst.type).storage == StorageClass::Output) value(variable);
+    }
+
+    // The start comes last, when the global variables are known.
+    const auto start = std::make_shared<Index>();
+    emit([start](Machine& machine) { machine.next_step = *start; });
+    const Frame& main = frame_of(entry.function);
+    for (std::size_t i = 0; i < wanted_.size(); ++i) compile_function(module_.function(wanted_[i]));
+    *start = static_cast<Index>(code_.steps.size());
+    site_ = 0;
+    emit([variables = initial_values_, first = *main.first_step](Machine& machine) {
+        for (const auto& [own, initial] : variables) {
+            for (std::size_t i = 0; i < own.size(); ++i) {
+                initial.empty() ? machine.fill(own[i], 0, machine.poison_here())
+                                : machine.copy(own[i], initial[i]);
+            }
+        }
+        machine.returns.push_back(machine.next_step);
+        machine.next_step = first;
+    });
+}
+
+}  // namespace whittle::exec

@@ -1,0 +1,351 @@
+// Pointers, loads, stores and atomics.
+#include "exec/compiler.hpp"
+#include "ir/evaluate.hpp"
+#include "support/error.hpp"
+
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace whittle::exec {
+
+using spirv::StorageClass;
+
+namespace {
+
+/// One scalar that a pointer leads to.
+struct Place {
+    Space space;
+    Cell pointer;
+    std::uint32_t offset;  // from the pointer
+    Cell like;
+};
+
+/// Null if it is out of bounds.
+Memory* memory_at(Machine& machine, const Place& place, Index lane, std::size_t& at) {
+    const std::uint32_t number = machine.reg(place.pointer.slot + 1)[lane];
+    at = std::size_t{machine.reg(place.pointer.slot)[lane]} + place.offset;
+    if (number >= machine.descriptors.size()) return nullptr;
+    Memory& memory = machine.descriptors[number].memory;
+    return at + place.like.width / 8U <= memory.bytes.size() ? &memory : nullptr;
+}
+
+struct Loaded {
+    std::uint64_t bits = 0;
+    Poison why = 0;
+};
+
+Loaded read(Machine& machine, const Place& place, Index lane, bool is_atomic = false) {
+    const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
+    Loaded result;
+    std::size_t at = 0;
+    const Memory* memory = place.space == Space::Buffer ? memory_at(machine, place, lane, at) : nullptr;
+    if (base == kNowhere || (place.space == Space::Buffer && memory == nullptr)) {
+        machine.fault(FaultKind::OutOfBounds, lane);
+        return {0, machine.poison_here()};
+    }
+    if (place.space == Space::Registers) {
+        const Cell cell{base + place.offset, place.like.kind, place.like.width};
+        return {machine.get(cell, lane), machine.poison(cell, lane)};
+    }
+    if (place.space == Space::Shared) {
+        for (Index i = 0; i < place.like.slots(); ++i) {
+            const Machine::SharedWord& word = machine.read_shared(base + place.offset + i, lane, is_atomic);
+            result = {result.bits | std::uint64_t{word.value} << 32 * i, word.poison};
+        }
+        return result;
+    }
+    place.like.width == 32 ? std::memcpy(&result.bits, &memory->bytes[at], 4)
+                           : std::memcpy(&result.bits, &memory->bytes[at], place.like.width / 8U);
+    if (!memory->undefined.empty() && memory->undefined[at] != 0) result.why = machine.poison_here();
+    return result;
+}
+
+void write(Machine& machine, const Place& place, Index lane, Loaded value, bool is_atomic = false) {
+    const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
+    std::size_t at = 0;
+    Memory* memory = place.space == Space::Buffer ? memory_at(machine, place, lane, at) : nullptr;
+    if (place.space == Space::Buffer && machine.endings[lane] == Ending::Discarded) return;
+    if (base == kNowhere || (place.space == Space::Buffer && memory == nullptr))
+        return machine.fault(FaultKind::OutOfBounds, lane);
+    if (place.space == Space::Registers) {
+        return machine.set({base + place.offset, place.like.kind, place.like.width}, lane, value.bits,
+                           value.why);
+    }
+    if (place.space == Space::Shared) {
+        for (Index i = 0; i < place.like.slots(); ++i) {
+            machine.write_shared(base + place.offset + i, lane,
+                                 static_cast<std::uint32_t>(value.bits >> 32 * i), value.why, is_atomic);
+        }
+        return;
+    }
+    const std::size_t size = place.like.width / 8U;
+    size == 4 ? std::memcpy(&memory->bytes[at], &value.bits, 4)
+              : std::memcpy(&memory->bytes[at], &value.bits, size);
+    if (value.why != 0) machine.fault(FaultKind::UndefinedResult, lane, value.why);
+    if (!memory->undefined.empty() && (value.why != 0 || memory->undefined[at] != 0)) {
+        std::memset(&memory->undefined[at], value.why != 0 ? 1 : 0, size);
+    }
+}
+
+std::vector<Place> places_of(Shapes& shapes, const Value& pointer, Ref type) {
+    std::vector<std::uint32_t> offsets;
+    if (pointer.space == Space::Buffer) shapes.list_offsets(type, pointer.strides, 0, offsets);
+    std::vector<Place> places;
+    for (const Cell cell : shapes.cells(type)) {
+        places.push_back(
+            {pointer.space, pointer.cells[0], offsets.empty() ? cell.slot : offsets[places.size()], cell});
+    }
+    return places;
+}
+
+/// An index that is not constant.
+struct Term {
+    Cell index;
+    std::uint32_t stride;
+    std::uint32_t count;  // 0 if there is no bound
+};
+
+std::function<void(Machine&)> chain_step(Cell out, Cell base, std::uint64_t fixed,
+                                         const std::vector<Term>& terms) {
+    return [=](Machine& machine) {
+        machine.require_defined(base);
+        for (const Term& term : terms) machine.require_defined(term.index);
+        machine.copy({out.slot + 1, TypeKind::Int, 32}, {base.slot + 1, TypeKind::Int, 32});
+        const std::uint32_t* from = machine.reg(base.slot);
+        std::uint32_t* to = machine.reg(out.slot);
+        machine.for_active([&](Index lane) {
+            std::uint64_t offset = from[lane] + fixed;
+            for (const Term& term : terms) {
+                const auto index = static_cast<std::uint64_t>(machine.integer(term.index, lane));
+                offset += index < (term.count != 0 ? term.count : kNowhere >> 1)
+                              ? std::min<std::uint64_t>(index * term.stride, kNowhere)
+                              : kNowhere;
+            }
+            to[lane] = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, kNowhere));
+        });
+    };
+}
+
+Op operation_of_atomic(Op op) {
+    switch (op) {
+    case Op::AtomicIIncrement:
+    case Op::AtomicIAdd: return Op::IAdd;
+    case Op::AtomicIDecrement:
+    case Op::AtomicISub: return Op::ISub;
+    case Op::AtomicSMin: return Op::GlslSMin;
+    case Op::AtomicUMin: return Op::GlslUMin;
+    case Op::AtomicSMax: return Op::GlslSMax;
+    case Op::AtomicUMax: return Op::GlslUMax;
+    case Op::AtomicAnd: return Op::BitwiseAnd;
+    case Op::AtomicOr: return Op::BitwiseOr;
+    case Op::AtomicXor: return Op::BitwiseXor;
+    case Op::AtomicFAddEXT: return Op::FAdd;
+    case Op::AtomicFMinEXT: return Op::GlslNMin;
+    case Op::AtomicFMaxEXT: return Op::GlslNMax;
+    default: return Op::Nop;
+    }
+}
+
+}  // namespace
+
+Space Compiler::space_of(Ref pointer_type) const {
+    const ir::Type pointer = module_.type(pointer_type);
+    if (pointer.kind != TypeKind::Pointer) return Space::Registers;
+    switch (pointer.storage) {
+    case StorageClass::Function:
+    case StorageClass::Private:
+    case StorageClass::Input:
+    case StorageClass::Output: return Space::Registers;
+    case StorageClass::UniformConstant:
+        return module_.type(shapes_.innermost(pointer.element)).kind == TypeKind::Handle ? Space::Descriptors
+                                                                                         : Space::Registers;
+    case StorageClass::Workgroup: return Space::Shared;
+    case StorageClass::Uniform:
+    case StorageClass::StorageBuffer: {
+        const Ref held = shapes_.innermost(pointer.element);
+        const bool is_block =
+            shapes_.decoration(held, spirv::Decoration::Block) || module_.type(held).is_buffer_block;
+        return is_block && held != pointer.element ? Space::Descriptors : Space::Buffer;
+    }
+    case StorageClass::PushConstant:
+    case StorageClass::PhysicalStorageBuffer:
+    case StorageClass::Image: return Space::Buffer;
+    default:
+        throw Unsupported(
+            "the executor has no storage class " +
+            spirv::enumerant_name(spirv::Kind::StorageClass, static_cast<std::uint32_t>(pointer.storage)));
+    }
+}
+
+Cells Compiler::cells_at(Index slot, Ref type) {
+    Cells result = shapes_.cells(type);
+    for (Cell& cell : result) cell.slot += slot;
+    return result;
+}
+
+Value Compiler::compile_chain(Op op) {
+    if (op == Op::PtrAccessChain) unsupported(op);
+    Value result = value(args_[0]);
+    Ref type = view_->type(args_[0]).element;
+    std::uint64_t fixed = 0;
+    std::vector<Term> terms;
+    const auto flush = [&] {
+        const Cell base = result.slot ? constant(TypeKind::Int, 64, *result.slot) : result.cells[0];
+        result.slot.reset();
+        result.cells = {fresh(TypeKind::Int, 64)};
+        emit(chain_step(result.cells[0], base, std::exchange(fixed, 0), std::exchange(terms, {})));
+    };
+    for (const Ref index : args_.subspan(1)) {
+        const ir::Type outer = module_.type(type);
+        const std::optional<std::uint64_t> at = module_.scalar(index);
+        if (outer.kind == TypeKind::Struct) {
+            const auto member = static_cast<Index>(at.value_or(0));
+            if (result.space == Space::Buffer) {
+                fixed += shapes_.member_offset(type, member);
+                result.strides = shapes_.member_strides(type, member);
+            }
+            for (Index i = 0; i < member && result.space != Space::Buffer; ++i)
+                fixed += shapes_.slots(module_.element_type(type, i));
+            type = module_.element_type(type, member);
+            continue;
+        }
+        std::uint32_t stride = 1;
+        if (result.space == Space::Descriptors) {
+            for (ir::Type inner = module_.type(outer.element); inner.kind == TypeKind::Array;
+                 inner = module_.type(inner.element))
+                stride *= inner.count;
+        } else {
+            stride = result.space == Space::Buffer ? shapes_.stride(type, result.strides)
+                                                   : shapes_.slots(outer.element);
+        }
+        type = outer.element;
+        Cell picked = cells(index)[0];
+        if (result.space == Space::Descriptors && result.descriptor_count.width != 0) {
+            picked = convert(Op::SConvert, picked, TypeKind::Int, 32);
+            picked = apply(Op::Select,
+                           {apply(Op::ULessThan, {picked, result.descriptor_count}), picked, word(kNowhere)});
+            terms.push_back({picked, stride, outer.count});
+            result.descriptor_count = {};
+        } else if (at && *at < outer.count) {
+            fixed += *at * stride;
+        } else {
+            terms.push_back({picked, stride, outer.count});
+        }
+        if (result.space == Space::Descriptors && module_.type(type).kind == TypeKind::Struct) {
+            // The descriptor's number becomes the buffer of a pointer.
+            flush();
+            result.cells = {apply(Op::ShiftLeftLogical, {result.cells[0], word(32)})};
+            result.space = Space::Buffer;
+        }
+    }
+    if (result.slot && terms.empty()) {
+        *result.slot += static_cast<Index>(fixed);
+    } else {
+        flush();
+    }
+    return result;
+}
+
+Cells Compiler::load(Ref pointer_ref) {
+    const Value pointer = value(pointer_ref);
+    const Ref type = view_->type(pointer_ref).element;
+    Cells result = fresh(type);
+    if (pointer.slot) {
+        copy(result, cells_at(*pointer.slot, type));
+    } else if (pointer.space == Space::Descriptors) {
+        if (module_.type(type).kind != TypeKind::Handle)
+            throw Unsupported("the executor cannot load a whole array of descriptors");
+        emit([result, from = pointer.cells[0]](Machine& machine) {
+            machine.for_active([&](Index lane) {
+                const std::uint32_t number = machine.reg(from.slot)[lane];
+                const bool is_there = number < machine.descriptors.size();
+                if (!is_there) machine.fault(FaultKind::OutOfBounds, lane);
+                for (const Cell cell : result)
+                    machine.set(cell, lane, is_there ? number : 0, is_there ? 0 : machine.poison_here());
+            });
+        });
+    } else {
+        emit([result, places = places_of(shapes_, pointer, type)](Machine& machine) {
+            for (std::size_t i = 0; i < places.size(); ++i) {
+                machine.require_defined(places[i].pointer);
+                machine.for_active([&](Index lane) {
+                    const Loaded loaded = read(machine, places[i], lane);
+                    machine.set(result[i], lane, loaded.bits, loaded.why);
+                });
+            }
+        });
+    }
+    return result;
+}
+
+void Compiler::store(Ref pointer_ref, const Cells& from) {
+    const Value pointer = value(pointer_ref);
+    const Ref type = view_->type(pointer_ref).element;
+    if (pointer.slot) return copy(cells_at(*pointer.slot, type), from);
+    emit([from, places = places_of(shapes_, pointer, type)](Machine& machine) {
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            machine.require_defined(places[i].pointer);
+            machine.for_active([&](Index lane) {
+                write(machine, places[i], lane, {machine.get(from[i], lane), machine.poison(from[i], lane)});
+            });
+        }
+    });
+}
+
+Cells Compiler::compile_atomic(Op op, Ref type) {
+    const Op operation = operation_of_atomic(op);
+    const bool exchanges =
+        op == Op::AtomicStore || op == Op::AtomicExchange || op == Op::AtomicCompareExchange;
+    const Ref pointee = view_->type(args_[0]).element;
+    if ((operation == Op::Nop && !exchanges && op != Op::AtomicLoad) || value(args_[0]).slot ||
+        module_.type(pointee).lanes() != 1) {
+        unsupported(op);
+    }
+    const Place place = places_of(shapes_, value(args_[0]), pointee)[0];
+    const Cell out = fresh(pointee)[0];
+    const Cell operand = args_.size() == 3 ? constant(TypeKind::Int, out.width, 1)
+                                           : arg(op == Op::AtomicCompareExchange ? 4 : 3)[0];
+    const Cell expected = op == Op::AtomicCompareExchange ? arg(5)[0] : operand;
+    emit([=](Machine& machine) {
+        static std::mutex between_workgroups;
+        std::unique_lock<std::mutex> lock(between_workgroups, std::defer_lock);
+        if (place.space == Space::Buffer && machine.options.threads != 1) lock.lock();
+        machine.require_defined(place.pointer);
+        machine.for_active([&](Index lane) {
+            const Loaded old = op == Op::AtomicStore ? Loaded{} : read(machine, place, lane, true);
+            machine.set(out, lane, old.bits, old.why);
+            Loaded next{machine.get(operand, lane), machine.poison(std::array{operand, expected}, lane)};
+            if (op != Op::AtomicExchange && next.why == 0) next.why = old.why;
+            if (op == Op::AtomicLoad ||
+                (op == Op::AtomicCompareExchange && next.why == 0 && old.bits != machine.get(expected, lane)))
+                return;
+            if (!exchanges) {
+                next.bits = ir::evaluate_choosing(operation, out.width,
+                                                  {ir::Scalar{old.bits, out.width}, {next.bits, out.width}})
+                                .value_or(0);
+            }
+            write(machine, place, lane, next, true);
+        });
+    });
+    return type ? Cells{out} : Cells{};
+}
+
+Cells Compiler::compile_array_length() {
+    const Ref block = view_->type(args_[0]).element;
+    const std::uint32_t offset = shapes_.member_offset(block, literal(1));
+    const std::uint32_t stride = std::max(shapes_.stride(module_.element_type(block, literal(1)), {}), 1U);
+    const Cell out = fresh(TypeKind::Int, 32);
+    emit([=, pointer = arg(0)[0]](Machine& machine) {
+        machine.for_active([&](Index lane) {
+            const std::uint32_t number = machine.reg(pointer.slot + 1)[lane];
+            const bool is_there = number < machine.descriptors.size();
+            const std::size_t size = is_there ? machine.descriptors[number].memory.bytes.size() : 0;
+            machine.set(out, lane, size > offset ? (size - offset) / stride : 0,
+                        is_there ? 0 : machine.poison_here());
+        });
+    });
+    return {out};
+}
+
+}  // namespace whittle::exec

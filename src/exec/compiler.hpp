@@ -1,0 +1,153 @@
+// Decodes IR into steps. A value is a list of cells, so taking composites apart and together costs no step.
+// Each compile_*.cpp has the part for one family of instructions.
+#pragma once
+
+#include "exec/shapes.hpp"
+#include "ir/view.hpp"
+
+namespace whittle::exec {
+
+enum class Space : std::uint8_t {
+    Registers,    ///< offsets are slots
+    Shared,       ///< offsets are words
+    Buffer,       ///< offsets are bytes
+    Descriptors,  ///< an array of images, samplers or buffers: offsets are descriptors' numbers
+};
+
+struct Value {
+    Cells cells;
+    // Of a pointer:
+    Space space = Space::Registers;
+    Strides strides;
+    std::optional<Index>
+        slot;               ///< where it points to fixed registers; it then has no cell until one is needed
+    Cell descriptor_count;  ///< of an array of descriptors with no bound
+};
+
+class Compiler {
+public:
+    Compiler(ir::Module& module, Code& code) : module_(module), code_(code), shapes_(module) {}
+
+    void compile(const ir::EntryPoint& entry);
+
+private:
+    /// A function's registers are its own, since there is no recursion.
+    struct Frame {
+        std::vector<Value> values;
+        Cells result;
+        Index returned = 0;  // the mask of lanes that have
+        std::shared_ptr<Index> first_step = std::make_shared<Index>();
+        bool is_wanted = false;
+    };
+    struct PortWalk {
+        Port port;
+        std::string prefix;  // of the key of what has no location
+        std::optional<std::uint32_t> location;
+        std::uint32_t component = 0;
+        Index next_cell = 0;
+    };
+
+    // compile_values.cpp
+    Cell fresh(TypeKind kind, unsigned width);
+    Cells fresh(Ref type);
+    Cell constant(TypeKind kind, unsigned width, std::uint64_t bits);
+    Cell number(Cell like, double value) {
+        return constant(TypeKind::Float, like.width, encode_float(value, like.width));
+    }
+    Cell word(std::uint32_t value) { return constant(TypeKind::Int, 32, value); }
+    Cell undefined(Cell like);
+    void emit(std::function<void(Machine&)> run) { code_.steps.push_back({std::move(run), site_}); }
+    /// The result has the first operand's type, unless it is a comparison or select.
+    Cell apply(Op op, std::initializer_list<Cell> args);
+    Cell convert(Op op, Cell value, TypeKind kind, unsigned width);
+    void copy(const Cells& to, const Cells& from);
+    Value& value(Ref ref);
+    Cells cells(Ref ref);
+    Cells arg(Index index) { return cells(args_[index]); }
+    std::uint32_t literal(Index index) const { return module_.word(args_[index]); }
+    std::pair<Index, Index> locate_part(Ref type, ir::RefSpan path);
+    Cells compile_lanewise(Op op, Ref type);
+    Cells compile_bitcast(Ref type);
+    std::optional<Cells> compile_value(Op op, Ref type);
+    [[noreturn]] void unsupported(Op op) const;
+
+    // compile_formulas.cpp
+    Cell dot(const Cells& a, const Cells& b);
+    Cells product(const Cells& a, Index a_rows, const Cells& b, Index b_rows);
+    Cells each(Op op, const Cells& a, const Cells& b);
+    Cell determinant(const Cells& matrix, Index size);
+    Cell cofactor(const Cells& matrix, Index size, Index column, Index row);
+    Cells split_float(Op op, Ref whole_type);
+    Cells wide_arithmetic(Op op, Ref type);
+    std::optional<Cells> compile_geometry(Op op);
+    std::optional<Cells> compile_packing(Op op);
+    std::optional<Cells> compile_formula(Op op, Ref type);
+
+    // compile_globals.cpp
+    void find_group_size(const ir::EntryPoint& entry);
+    Value global_value(Ref ref);
+    Value global_variable(Ref ref);
+    void add_ports(Ref type, PortWalk& walk, const Cells& cells);
+
+    // compile_memory.cpp
+    Space space_of(Ref pointer_type) const;
+    Cells cells_at(Index slot, Ref type);
+    Value compile_chain(Op op);
+    Cells load(Ref pointer);
+    void store(Ref pointer, const Cells& from);
+    Cells compile_atomic(Op op, Ref type);
+    Cells compile_array_length();
+
+    // compile_images.cpp
+    std::optional<Cells> compile_image(Op op, Ref type);
+    Cells compile_sample(Op op, Ref type);
+    Cells compile_texel_access(Op op, Ref type);
+    Cells compile_image_query(Op op, Ref type);
+
+    // compile_groups.cpp
+    Cell derivative(Cell value, bool along_y, bool is_fine);
+    Cells compile_derivative(Op op);
+    Cells compile_exchange(Op op, Ref type);
+    Cells compile_reduction(Op op, Ref type);
+    std::optional<Cells> compile_ballot(Op op, Ref type);
+    std::optional<Cells> compile_group(Op op, Ref type);
+
+    // compile_control.cpp
+    Frame& frame_of(Ref function);
+    Index new_mask();
+    void locate(Index index);
+    void compile_function(const ir::Function& function);
+    void compile_range(ir::Range range);
+    void compile_instruction(Index index);
+    void compile_call(Index index);
+    bool compile_exit(Op op);
+    void compile_if(Index index);
+    void compile_loop(Index index);
+    void compile_switch(Index index);
+    void pass_phis(Index marker, Index edge);
+    void divert(Cell condition, bool when, Index mask);
+    void leave_to(Index mask);
+    void resume(Index mask);
+    void land(std::size_t first_skip);
+    Index mask_of(Index marker);
+
+    ir::Module& module_;
+    Code& code_;
+    Shapes shapes_;
+    std::unordered_map<std::uint32_t, Value> globals_;
+    std::map<std::pair<std::uint64_t, unsigned>, Index> constants_;
+    std::vector<std::pair<Cells, Cells>> initial_values_;  // of global variables
+    std::vector<Frame> frames_;
+    std::vector<Ref> wanted_;
+    std::vector<std::shared_ptr<Index>> skips_;  // steps to go on with when no lane is active, not yet known
+    std::unordered_map<Index, Index> masks_;     // by marker: the lanes that wait there
+
+    // What is being compiled.
+    const ir::Function* function_ = nullptr;
+    Frame* frame_ = nullptr;
+    std::optional<ir::View> view_;
+    ir::RefSpan args_;
+    Index site_ = 0;
+};
+
+}  // namespace whittle::exec

@@ -1,0 +1,224 @@
+#include "exec/machine.hpp"
+
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace whittle::exec {
+namespace {
+
+constexpr Index kManyLanes = 0xFFFFFFFF;
+constexpr std::size_t kMaxRegisterBytes = std::size_t{1} << 30;
+
+/// Returns whether any lane of the result is not 0.
+bool blend(std::uint32_t* __restrict to, const std::uint32_t* __restrict from,
+           const std::uint32_t* __restrict mask, Index lanes) {
+    std::uint32_t any = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        to[i] = (from[i] & mask[i]) | (to[i] & ~mask[i]);
+        any |= to[i];
+    }
+    return any != 0;
+}
+
+bool blend(std::uint32_t* __restrict to, std::uint32_t value, const std::uint32_t* __restrict mask,
+           Index lanes) {
+    std::uint32_t any = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        to[i] = (value & mask[i]) | (to[i] & ~mask[i]);
+        any |= to[i];
+    }
+    return any != 0;
+}
+
+std::string triple(const Extent& value) {
+    return '(' + std::to_string(value[0]) + ", " + std::to_string(value[1]) + ", " +
+           std::to_string(value[2]) + ')';
+}
+
+}  // namespace
+
+Machine::Machine(const Code& program, const Resources& resources, const RunOptions& run_options, Index count)
+    : code(program),
+      options(run_options),
+      invocations(count),
+      lanes((count + 3) / 4 * 4),
+      descriptors(1),
+      poisons_(program.slots),
+      is_tainted_(program.slots),
+      mask_(lanes, ~0U),
+      shared_(program.shared_words) {
+    if (std::size_t{code.slots} * lanes * 4 > kMaxRegisterBytes)
+        throw Unsupported("its values take more than 1 GiB");
+    registers_.resize(std::size_t{code.slots} * lanes);
+    outcome.branches.resize(code.branches);
+    for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
+    for (const Cell cell : code.undefined) fill(cell, 0, 1);
+    bind(resources);
+}
+
+void Machine::bind(const Resources& resources) {
+    for (const Binding& binding : code.bindings) {
+        const std::size_t first = descriptors.size();
+        const std::string name =
+            "set " + std::to_string(binding.set) + ", binding " + std::to_string(binding.binding);
+        if (binding.is_push_constants) {
+            descriptors.push_back({{resources.push_constants, {}}, {}, {}});
+        } else {
+            const auto found = resources.bindings.find({binding.set, binding.binding});
+            if (found == resources.bindings.end() || found->second.empty())
+                throw Error("nothing is bound to " + name);
+            descriptors.insert(descriptors.end(), found->second.begin(), found->second.end());
+        }
+        for (const Descriptor& descriptor : std::span(descriptors).subspan(first)) {
+            const Memory& memory = descriptor.memory;
+            const std::size_t needed =
+                binding.is_image ? descriptor.image.offset_of(descriptor.image.levels) : 0;
+            if (memory.bytes.size() < needed || (binding.is_image && needed == 0) ||
+                memory.bytes.size() >= kNowhere ||
+                (!memory.undefined.empty() && memory.undefined.size() != memory.bytes.size())) {
+                throw Error("the memory of " + name + " has the wrong size");
+            }
+        }
+        fill(binding.first, first, 0);
+        fill(binding.count, descriptors.size() - first, 0);
+    }
+}
+
+void Machine::reset() {
+    for (Index lane = 0; lane < lanes; ++lane) mask_[lane] = lane < invocations ? ~0U : 0;
+    for (const Index slot : code.masks) std::fill_n(reg(slot), lanes, 0);
+    std::fill(shared_.begin(), shared_.end(), SharedWord{});
+    endings.assign(lanes, Ending::Finished);
+    returns.clear();
+    epoch_ = 1;
+    next_step = 0;
+}
+
+void Machine::run() {
+    const auto size = static_cast<Index>(code.steps.size());
+    for (std::uint64_t left = options.step_limit; next_step < size; --left) {
+        const Step& step = code.steps[next_step++];
+        site_ = step.site;
+        if (left == 0) {
+            // Lanes that wait elsewhere will not finish either.
+            const auto first = std::find(mask_.begin(), mask_.end(), ~0U) - mask_.begin();
+            fault(FaultKind::StepLimit, static_cast<Index>(first) % lanes);
+            endings.assign(lanes, Ending::Faulted);
+            return;
+        }
+        step.run(*this);
+    }
+}
+
+bool Machine::any_active() const {
+    std::uint32_t any = 0;
+    for (const std::uint32_t lane : mask_) any |= lane;
+    return any != 0;
+}
+
+Poison* Machine::taint(Index slot) {
+    if (is_tainted_[slot] == 0) poisons_[slot].resize(lanes);
+    is_tainted_[slot] = 1;
+    return poisons_[slot].data();
+}
+
+void Machine::copy(Cell to, Cell from) {
+    if (to.slot == from.slot) return;
+    for (Index i = 0; i < to.slots(); ++i) blend(reg(to.slot + i), reg(from.slot + i), mask(), lanes);
+    spread(to, {&from, 1});
+}
+
+void Machine::fill(Cell to, std::uint64_t bits, Poison why) {
+    for (Index i = 0; i < to.slots(); ++i)
+        blend(reg(to.slot + i), static_cast<std::uint32_t>(bits >> 32 * i), mask(), lanes);
+    if (why != 0 || is_tainted(to)) is_tainted_[to.slot] = blend(taint(to.slot), why, mask(), lanes) ? 1 : 0;
+}
+
+Poison Machine::poison(std::span<const Cell> cells, Index lane) const {
+    for (const Cell cell : cells) {
+        if (const Poison why = poison(cell, lane)) return why;
+    }
+    return 0;
+}
+
+void Machine::spread(Cell to, std::span<const Cell> from) {
+    if (is_tainted(to)) is_tainted_[to.slot] = blend(taint(to.slot), 0U, mask(), lanes) ? 1 : 0;
+    for (const Cell cell : from) {
+        if (!is_tainted(cell)) continue;
+        Poison* result = taint(to.slot);
+        const Poison* source = poisons_[cell.slot].data();
+        Poison any = 0;
+        for (Index i = 0; i < lanes; ++i) {
+            result[i] = result[i] != 0 ? result[i] : source[i] & mask_[i];
+            any |= result[i];
+        }
+        is_tainted_[to.slot] = any != 0 ? 1 : 0;
+    }
+}
+
+void Machine::require_defined(Cell cell) {
+    if (!is_tainted(cell)) return;
+    for_active([&](Index lane) {
+        if (const Poison why = poison(cell, lane)) fault(FaultKind::UndefinedChoice, lane, why);
+    });
+}
+
+const Machine::SharedWord& Machine::read_shared(Index word, Index lane, bool is_atomic) {
+    SharedWord& state = shared_[word];
+    if (state.written_in == epoch_ && state.writer != lane && !(is_atomic && state.write_is_atomic)) {
+        fault(FaultKind::Race, lane);
+    }
+    if (is_atomic) return state;
+    state.reader = state.read_in == epoch_ && state.reader != lane ? kManyLanes : lane;
+    state.read_in = epoch_;
+    return state;
+}
+
+void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {
+    SharedWord& state = shared_[word];
+    const bool follows_other = state.written_in == epoch_ && state.writer != lane;
+    // Writing what is there already changes nothing for anyone.
+    if (state.poison == why && state.value == value && follows_other) return;
+    if ((follows_other && !(is_atomic && state.write_is_atomic)) ||
+        (state.read_in == epoch_ && state.reader != lane)) {
+        fault(FaultKind::Race, lane);
+    }
+    state = {value, why, epoch_, state.read_in, follows_other ? kManyLanes : lane, state.reader, is_atomic};
+}
+
+std::string Machine::describe(FaultKind kind, Index lane, Poison why) const {
+    static constexpr const char* kCauses[] = {"writes a value that depends on ",
+                                              "accesses memory out of bounds",
+                                              "races with another on shared memory",
+                                              "reaches a barrier that others of its workgroup do not",
+                                              "branches on, or indexes by, a value that depends on ",
+                                              "breaks an ASSUME",
+                                              "reaches OpUnreachable",
+                                              "is still running at the step limit"};
+    std::string text = "invocation " + std::to_string(lane);
+    if (code.stage == spirv::ExecutionModel::GLCompute) {
+        const Extent& size = code.group_size;
+        text = "invocation " + triple({lane % size[0], lane / size[0] % size[1], lane / size[0] / size[1]}) +
+               " of workgroup " + triple(group);
+    }
+    text += ' ' + std::string(kCauses[static_cast<std::size_t>(kind)]);
+    if (why == 0) return text;
+    const Site& origin = code.sites[why - 1];
+    if (origin.op == Op::Nop || origin.op == Op::Variable) return text + "an unset value";
+    text += "an undefined " + std::string(spirv::info(origin.op).name);
+    return origin.line == 0 ? text : text + " on line " + std::to_string(origin.line);
+}
+
+void Machine::fault(FaultKind kind, Index lane, Poison why) {
+    if (kind >= FaultKind::UndefinedChoice) {
+        mask_[lane] = 0;
+        endings[lane] = Ending::Faulted;
+    }
+    if (outcome.find(kind) != nullptr) return;
+    const Site& site = code.sites[site_];
+    outcome.faults.push_back(
+        {kind, {Severity::Error, describe(kind, lane, why), code.files[site.file], site.line}});
+}
+
+}  // namespace whittle::exec

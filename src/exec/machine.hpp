@@ -1,0 +1,166 @@
+// A whole workgroup, or a batch of vertices or fragments, runs in lockstep: each step does one scalar
+// operation for every lane, under a mask. So a barrier has nothing to wait for, and a subgroup is a stretch
+// of lanes.
+#pragma once
+
+#include "exec/program.hpp"
+#include "ir/module.hpp"
+
+#include <functional>
+
+namespace whittle::exec {
+
+using ir::Index;
+using ir::Op;
+using ir::TypeKind;
+
+/// One scalar for each lane. A register holds 32 bits, zero-extended; a 64-bit scalar takes two, low bits
+/// first. A pointer is 64 bits: an offset, then a descriptor's number. An image or sampler is a descriptor's
+/// number.
+struct Cell {
+    Index slot = 0;
+    TypeKind kind = TypeKind::None;
+    std::uint8_t width = 0;
+
+    Index slots() const { return width > 32 ? 2 : 1; }
+};
+
+using Cells = std::vector<Cell>;
+
+/// Why a value is undefined: 1 + the site that made it so. 0 for a defined one.
+using Poison = std::uint32_t;
+
+inline constexpr std::uint32_t kNowhere = 0xFFFFFFFF;  ///< the offset of a pointer that is out of bounds
+
+class Machine;
+
+struct Step {
+    std::function<void(Machine&)> run;
+    Index site = 0;
+};
+
+/// The instruction that a step comes from.
+struct Site {
+    Op op = Op::Nop;
+    Index file = 0;  ///< into `Code::files`
+    std::uint32_t line = 0;
+};
+
+struct Binding {
+    std::uint32_t set = 0;
+    std::uint32_t binding = 0;
+    bool is_push_constants = false;
+    bool is_image = false;
+    /// Filled when a run begins: the number of its first descriptor, and how many it has.
+    Cell first;
+    Cell count;
+};
+
+struct Code {
+    spirv::ExecutionModel stage{};
+    Extent group_size{1, 1, 1};
+    std::vector<Step> steps;
+    std::vector<Site> sites{{}};  ///< site 0 stands for all that is unset when an invocation begins
+    std::vector<std::string> files{{}};
+    Index slots = 0;
+    Index shared_words = 0;
+    Index branches = 0;
+    std::vector<std::pair<Cell, std::uint64_t>> constants;
+    std::array<std::vector<std::uint64_t>, 2> literals;  ///< as `Program::constants`
+    Cells undefined;
+    std::vector<Index> masks;
+    std::vector<Binding> bindings;
+    std::vector<Port> ports;
+    Cells port_cells;
+    std::vector<std::pair<Port, Cell>> system_values;
+};
+
+class Machine {
+public:
+    Machine(const Code& program, const Resources& resources, const RunOptions& run_options, Index count);
+
+    /// Readies it for another workgroup or batch; the caller then fills the inputs and calls `run`.
+    void reset();
+    void run();
+
+    // Registers.
+    std::uint32_t* reg(Index slot) { return &registers_[std::size_t{slot} * lanes]; }
+    std::uint64_t get(Cell cell, Index lane) {
+        return reg(cell.slot)[lane] | (cell.width > 32 ? std::uint64_t{reg(cell.slot + 1)[lane]} << 32 : 0);
+    }
+    std::int64_t integer(Cell cell, Index lane) { return sign_extend(get(cell, lane), cell.width); }
+    double real(Cell cell, Index lane) { return decode_float(get(cell, lane), cell.width); }
+    void set(Cell cell, Index lane, std::uint64_t bits, Poison why = 0) {
+        reg(cell.slot)[lane] = static_cast<std::uint32_t>(bits & lane_mask(cell.width));
+        if (cell.width > 32) reg(cell.slot + 1)[lane] = static_cast<std::uint32_t>(bits >> 32);
+        if (why != 0 || is_tainted_[cell.slot] != 0) taint(cell.slot)[lane] = why;
+    }
+    /// For the active lanes.
+    void copy(Cell to, Cell from);
+    void fill(Cell to, std::uint64_t bits, Poison why);
+
+    // Undefined values. A 64-bit cell's are those of its first register.
+    bool is_tainted(Cell cell) const { return is_tainted_[cell.slot] != 0; }
+    Poison poison(Cell cell, Index lane) const { return is_tainted(cell) ? poisons_[cell.slot][lane] : 0; }
+    Poison poison(std::span<const Cell> cells, Index lane) const;
+    Poison poison_here() const { return site_ + 1; }
+    /// Makes `to` undefined in the active lanes where any of `from` is.
+    void spread(Cell to, std::span<const Cell> from);
+    /// Ends the active lanes in which `cell` is undefined.
+    void require_defined(Cell cell);
+
+    // Lanes. A mask is all ones in an active lane.
+    std::uint32_t* mask() { return mask_.data(); }
+    bool is_active(Index lane) const { return lane < lanes && mask_[lane] != 0; }
+    bool any_active() const;
+    template <class Visit>
+    void for_active(Visit visit) {
+        for (Index lane = 0; lane < lanes; ++lane) {
+            if (mask_[lane] != 0) visit(lane);
+        }
+    }
+    void fault(FaultKind kind, Index lane, Poison why = 0);
+
+    /// Shared memory. Both note the access, to find races.
+    struct SharedWord {
+        std::uint32_t value = 0;
+        Poison poison = 1;
+        Index written_in = 0;  // barriers passed, from 1
+        Index read_in = 0;
+        Index writer = 0;
+        Index reader = 0;
+        bool write_is_atomic = false;
+    };
+    const SharedWord& read_shared(Index word, Index lane, bool is_atomic);
+    void write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic);
+    void pass_barrier() { ++epoch_; }
+
+    const Code& code;
+    const RunOptions& options;
+    const Index invocations;
+    const Index lanes;  ///< `invocations`, rounded up to whole vectors
+    Extent group{};
+    Index next_step = 0;
+    std::vector<Index> returns;
+    std::vector<Descriptor> descriptors;  ///< number 0 is empty
+    std::vector<Ending> endings;
+    Outcome outcome;
+
+private:
+    Poison* taint(Index slot);
+    void bind(const Resources& resources);
+    std::string describe(FaultKind kind, Index lane, Poison why) const;
+
+    std::vector<std::uint32_t> registers_;
+    std::vector<std::vector<Poison>> poisons_;  // by slot; made when first needed
+    std::vector<std::uint8_t> is_tainted_;      // if not, its poisons are all 0
+    std::vector<std::uint32_t> mask_;
+    std::vector<SharedWord> shared_;
+    Index epoch_ = 0;
+    Index site_ = 0;
+};
+
+/// A step that computes `out` from `args`, by the definition in ir/evaluate.hpp.
+std::function<void(Machine&)> lanewise_step(Op op, Cell out, std::span<const Cell> args);
+
+}  // namespace whittle::exec

@@ -1,0 +1,165 @@
+#include "exec/program.hpp"
+
+#include "exec/compiler.hpp"
+#include "ir/read.hpp"
+#include "ir/sweep.hpp"
+#include "support/error.hpp"
+#include "support/parallel.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace whittle::exec {
+namespace {
+
+using spirv::BuiltIn;
+
+std::uint64_t system_value(const Machine& machine, const Port& port, Index lane, const Extent& groups) {
+    const Extent& size = machine.code.group_size;
+    const Extent local{lane % size[0], lane / size[0] % size[1], lane / size[0] / size[1]};
+    const Index axis = port.element % 3;
+    const Index subgroup = machine.options.subgroup_size;
+    const Index own = lane % subgroup;
+    const auto part = [&](std::uint64_t mask) {
+        return port.element < 2 ? (mask & lane_mask(subgroup)) >> 32 * port.element : 0;
+    };
+    switch (port.built_in.value_or(BuiltIn::HelperInvocation)) {
+    case BuiltIn::NumWorkgroups: return groups[axis];
+    case BuiltIn::WorkgroupSize: return size[axis];
+    case BuiltIn::WorkgroupId: return machine.group[axis];
+    case BuiltIn::LocalInvocationId: return local[axis];
+    case BuiltIn::GlobalInvocationId: return machine.group[axis] * size[axis] + local[axis];
+    case BuiltIn::LocalInvocationIndex: return lane;
+    case BuiltIn::SubgroupSize: return subgroup;
+    case BuiltIn::NumSubgroups: return (machine.invocations + subgroup - 1) / subgroup;
+    case BuiltIn::SubgroupId: return lane / subgroup;
+    case BuiltIn::SubgroupLocalInvocationId: return own;
+    case BuiltIn::SubgroupEqMask: return part(1ULL << own);
+    case BuiltIn::SubgroupGeMask: return part(~lane_mask(own));
+    case BuiltIn::SubgroupGtMask: return part(~lane_mask(own + 1));
+    case BuiltIn::SubgroupLeMask: return part(lane_mask(own + 1));
+    case BuiltIn::SubgroupLtMask: return part(lane_mask(own));
+    default: return 0;
+    }
+}
+
+void fill_inputs(Machine& machine, const Invocations& inputs, const Extent& groups) {
+    const Code& code = machine.code;
+    for (const auto& [port, cell] : code.system_values) {
+        for (Index lane = 0; lane < machine.invocations; ++lane)
+            machine.set(cell, lane, system_value(machine, port, lane, groups));
+    }
+    for (std::size_t i = 0; i < code.ports.size(); ++i) {
+        if (code.ports[i].storage == spirv::StorageClass::Output) continue;
+        if (i >= inputs.values.size() || inputs.values[i].empty())
+            throw Error("there is no value for " + code.ports[i].name);
+        for (Index lane = 0; lane < machine.invocations; ++lane) {
+            const std::optional<std::uint64_t>& value = inputs.values[i][lane % inputs.values[i].size()];
+            machine.set(code.port_cells[i], lane, value.value_or(0), value ? 0 : 1);
+        }
+    }
+}
+
+void check_options(const RunOptions& options) {
+    if (!std::has_single_bit(options.subgroup_size) || options.subgroup_size < 4 ||
+        options.subgroup_size > 64) {
+        throw Error("a subgroup has 4, 8, 16, 32 or 64 invocations");
+    }
+}
+
+Outcome merged(std::vector<Outcome> parts) {
+    Outcome total = std::move(parts[0]);
+    for (const Outcome& part : std::span(parts).subspan(1)) {
+        for (const Fault& fault : part.faults) {
+            if (total.find(fault.kind) == nullptr) total.faults.push_back(fault);
+        }
+        for (std::size_t i = 0; i < part.branches.size(); ++i)
+            total.branches[i] = total.branches[i] || part.branches[i];
+    }
+    std::sort(total.faults.begin(), total.faults.end(),
+              [](const Fault& a, const Fault& b) { return a.kind < b.kind; });
+    return total;
+}
+
+}  // namespace
+
+const Fault* Outcome::find(FaultKind kind) const {
+    const auto found =
+        std::find_if(faults.begin(), faults.end(), [kind](const Fault& fault) { return fault.kind == kind; });
+    return found != faults.end() ? &*found : nullptr;
+}
+
+Program::Program(spirv::WordSpan words, const std::string& entry_point) {
+    ir::Module module = ir::read(spirv::Binary(words), {nullptr, false, true});
+    for (ir::Function& function : module.functions) ir::close_gaps(module, function);
+    for (const ir::EntryPoint& entry : module.entry_points) {
+        if (entry_point != reinterpret_cast<const char*>(&module.words[entry.name.first])) continue;
+        auto code = std::make_shared<Code>();
+        Compiler(module, *code).compile(entry);
+        code_ = std::move(code);
+        return;
+    }
+    throw Error("no entry point is called " + entry_point);
+}
+
+spirv::ExecutionModel Program::stage() const { return code_->stage; }
+Extent Program::group_size() const { return code_->group_size; }
+const std::vector<Port>& Program::ports() const { return code_->ports; }
+const std::vector<std::uint64_t>& Program::constants(bool floats) const {
+    return code_->literals[floats ? 1 : 0];
+}
+
+Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOptions& options,
+                          const Invocations& uniforms) const {
+    check_options(options);
+    if (stage() != spirv::ExecutionModel::GLCompute) throw Error("only a compute shader can be dispatched");
+    const Extent& size = code_->group_size;
+    const std::uint64_t count = std::uint64_t{groups[0]} * groups[1] * groups[2];
+    // Each thread takes a stretch of workgroups, so the first fault of a kind is the same at any thread
+    // count.
+    std::vector<Outcome> parts(std::max<std::uint64_t>(
+        std::min<std::uint64_t>(options.threads == 0 ? available_threads() : options.threads, count), 1));
+    parallel_for(parts.size(), static_cast<unsigned>(parts.size()), [&](std::size_t part) {
+        Machine machine(*code_, resources, options, size[0] * size[1] * size[2]);
+        for (std::uint64_t i = count * part / parts.size(); i < count * (part + 1) / parts.size(); ++i) {
+            machine.group = {static_cast<Index>(i % groups[0]), static_cast<Index>(i / groups[0] % groups[1]),
+                             static_cast<Index>(i / groups[0] / groups[1])};
+            machine.reset();
+            fill_inputs(machine, uniforms, groups);
+            machine.run();
+            if (std::find(machine.endings.begin(), machine.endings.end(), Ending::Faulted) !=
+                machine.endings.end())
+                break;
+        }
+        parts[part] = std::move(machine.outcome);
+    });
+    return merged(std::move(parts));
+}
+
+Outcome Program::shade(const Resources& resources, Invocations& invocations,
+                       const RunOptions& options) const {
+    check_options(options);
+    if (stage() == spirv::ExecutionModel::GLCompute || invocations.count == 0)
+        throw Error("there are no vertices or fragments to shade");
+    Machine machine(*code_, resources, options, invocations.count);
+    machine.reset();
+    fill_inputs(machine, invocations, {});
+    machine.run();
+    invocations.values.resize(code_->ports.size());
+    invocations.endings.assign(machine.endings.begin(), machine.endings.begin() + invocations.count);
+    for (std::size_t i = 0; i < code_->ports.size(); ++i) {
+        if (code_->ports[i].storage != spirv::StorageClass::Output) continue;
+        invocations.values[i].assign(invocations.count, std::nullopt);
+        for (Index lane = 0; lane < invocations.count; ++lane) {
+            const Cell cell = code_->port_cells[i];
+            const Poison why = machine.poison(cell, lane);
+            if (why == 0) invocations.values[i][lane] = machine.get(cell, lane);
+            // An output may be left unset; one that is set to an undefined value is worth a word.
+            if (why > 1 && invocations.endings[lane] == Ending::Finished)
+                machine.fault(FaultKind::UndefinedResult, lane, why);
+        }
+    }
+    return merged({std::move(machine.outcome)});
+}
+
+}  // namespace whittle::exec

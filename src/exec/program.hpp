@@ -1,0 +1,100 @@
+// Runs compute, vertex and fragment shaders on the CPU. docs/executor.md says what it computes and reports.
+#pragma once
+
+#include <whittle/diagnostic.hpp>
+
+#include "exec/resources.hpp"
+#include "spirv/binary.hpp"
+
+#include <memory>
+#include <string>
+
+namespace whittle::exec {
+
+enum class FaultKind : std::uint8_t {
+    // After these the invocation goes on.
+    UndefinedResult,  ///< it wrote a value that depends on an unset one, or on an undefined operation
+    OutOfBounds,      ///< the load gave an undefined value, or the store was dropped
+    Race,
+    DivergentBarrier,
+    // These end it.
+    UndefinedChoice,  ///< a branch or an address depends on an undefined value
+    BrokenAssumption,
+    Unreachable,
+    StepLimit,
+};
+
+struct Fault {
+    FaultKind kind = FaultKind::UndefinedResult;
+    /// The cause and the invocation, and the source line where the module has one.
+    Diagnostic diagnostic;
+};
+
+struct Outcome {
+    /// The first of each kind, in the order of their kinds.
+    std::vector<Fault> faults;
+    /// For each way out of each branch and switch, whether an invocation took it.
+    std::vector<bool> branches;
+
+    const Fault* find(FaultKind kind) const;
+};
+
+/// One scalar of an input, an output, or a uniform outside any block.
+struct Port {
+    spirv::StorageClass storage = spirv::StorageClass::Input;
+    std::string name;  ///< for people: "colour.y"
+    /// What the host knows it by: "location 2, component 1", "FragCoord[3]", or a uniform's name.
+    std::string key;
+    std::optional<spirv::BuiltIn> built_in;
+    std::uint32_t element = 0;  ///< within a built-in
+    Channel kind = Channel::Float;
+    std::uint8_t width = 32;  ///< 1 for a boolean
+};
+
+enum class Ending : std::uint8_t { Finished, Discarded, Faulted };
+
+/// The inputs and results of a batch of vertices, or of fragments in quads: top left, top right, bottom left,
+/// bottom right.
+struct Invocations {
+    std::uint32_t count = 0;
+    /// By port, then by invocation. None is an undefined value.
+    std::vector<std::vector<std::optional<std::uint64_t>>> values;
+    std::vector<Ending> endings;
+};
+
+struct RunOptions {
+    std::uint32_t subgroup_size = 32;  ///< a power of two from 4 to 64
+    /// For one workgroup or batch. A step is one scalar operation of all its invocations.
+    std::uint64_t step_limit = 10'000'000;
+    /// For workgroups. With more than one, the order of their atomics is not fixed.
+    unsigned threads = 1;
+};
+
+struct Code;
+
+/// An entry point, decoded. Several threads may run it at once.
+class Program {
+public:
+    /// The module must be valid. Specialization constants have their defaults. Throws Unsupported, which
+    /// names the feature, and Error if there is no such entry point.
+    Program(spirv::WordSpan words, const std::string& entry_point);
+
+    spirv::ExecutionModel stage() const;
+    Extent group_size() const;
+    /// Without the built-ins that a run fills in itself: those of workgroups, subgroups and helper
+    /// invocations.
+    const std::vector<Port>& ports() const;
+    /// The bits of its integer and 32-bit float constants, by kind.
+    const std::vector<std::uint64_t>& constants(bool floats) const;
+
+    /// These throw Error if a resource that the shader declares is missing or too small for its description.
+    /// `uniforms` holds one invocation, and is needed only if there are ports.
+    Outcome dispatch(const Resources& resources, Extent groups, const RunOptions& options = {},
+                     const Invocations& uniforms = {}) const;
+    Outcome shade(const Resources& resources, Invocations& invocations, const RunOptions& options = {}) const;
+
+private:
+    std::shared_ptr<const Code> code_;
+};
+
+}  // namespace whittle::exec

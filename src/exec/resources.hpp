@@ -1,0 +1,73 @@
+// What a shader runs on. The caller owns all the bytes.
+#pragma once
+
+#include "spirv/grammar.hpp"
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace whittle::exec {
+
+using Extent = std::array<std::uint32_t, 3>;
+
+struct Memory {
+    std::span<std::uint8_t> bytes;
+    /// Empty, or as long as `bytes`: a run sets those that it left without a defined value.
+    std::span<std::uint8_t> undefined;
+};
+
+enum class Channel : std::uint8_t { Float, Unorm, Snorm, Sint, Uint };
+
+/// Texels are tightly packed: samples, then columns, rows, slices or layers, and levels.
+struct Image {
+    Channel channel = Channel::Float;
+    std::uint32_t channels = 4;
+    std::uint32_t channel_size = 4;
+    Extent extent{1, 1, 1};    ///< of level 0; the third is 1 unless the image is 3D
+    std::uint32_t layers = 1;  ///< a cube has six
+    std::uint32_t levels = 1;
+    std::uint32_t samples = 1;
+
+    Extent extent_of(std::uint32_t level) const;
+    /// The bytes before a level; for `levels`, those of the whole image.
+    std::size_t offset_of(std::uint32_t level) const;
+};
+
+enum class Wrap : std::uint8_t { Repeat, Mirror, Clamp, Border };
+/// In the order of VkCompareOp.
+enum class Compare : std::uint8_t {
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    Always
+};
+
+struct Sampler {
+    bool magnifies_linearly = false;
+    bool minifies_linearly = false;
+    bool blends_levels = false;
+    std::array<Wrap, 3> wrap{};
+    Compare compare = Compare::LessOrEqual;
+    std::array<float, 4> border{};
+};
+
+/// A buffer uses only `memory`, and a sampler only `sampler`.
+struct Descriptor {
+    Memory memory;
+    Image image;
+    Sampler sampler;
+};
+
+struct Resources {
+    /// By set and binding.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Descriptor>> bindings;
+    std::span<std::uint8_t> push_constants;
+};
+
+}  // namespace whittle::exec

@@ -1,0 +1,123 @@
+#include "exec/shapes.hpp"
+
+#include "support/error.hpp"
+
+namespace whittle::exec {
+
+using spirv::Decoration;
+
+namespace {
+
+constexpr std::size_t kMaxCells = 1U << 20;
+
+}  // namespace
+
+Shapes::Shapes(const ir::Module& module) : module_(module) {
+    for (const ir::Annotation& annotation : module.annotations) {
+        if (annotation.target) annotations_.emplace(annotation.target.bits(), &annotation);
+    }
+}
+
+const Cells& Shapes::cells(Ref type_ref) {
+    if (const auto found = cells_.find(type_ref.bits()); found != cells_.end()) return found->second;
+    const ir::Type type = module_.type(type_ref);
+    Cells result;
+    if (type.lanes() == 1) {
+        result = {{0, type.kind, type.width}};
+    } else if (type.kind == TypeKind::Pointer) {
+        result = {{0, TypeKind::Int, 64}};
+    } else if (type.kind == TypeKind::Handle && module_.op(type_ref) != Op::TypeAccelerationStructureKHR) {
+        result = {{0, TypeKind::Int, 32}};
+        if (module_.op(type_ref) == Op::TypeSampledImage) result.push_back({1, TypeKind::Int, 32});
+    } else if (type.is_vector() || type.kind == TypeKind::Struct ||
+               (type.is_aggregate() && type.count != 0)) {
+        for (Index i = 0; i < type.count; ++i) {
+            const Index first = result.empty() ? 0 : result.back().slot + result.back().slots();
+            for (const Cell cell : cells(module_.element_type(type_ref, i)))
+                result.push_back({first + cell.slot, cell.kind, cell.width});
+            if (result.size() > kMaxCells) throw Unsupported("a value has more than a million scalars");
+        }
+    } else if (type.kind != TypeKind::Void) {
+        throw Unsupported(std::string("the executor has no values of Op") +
+                          spirv::info(module_.op(type_ref)).name);
+    }
+    return cells_[type_ref.bits()] = std::move(result);
+}
+
+Index Shapes::slots(Ref type) {
+    const Cells& all = cells(type);
+    return all.empty() ? 0 : all.back().slot + all.back().slots();
+}
+
+Index Shapes::first_cell(Ref type, Index element) {
+    if (module_.type(type).kind != TypeKind::Struct)
+        return element * static_cast<Index>(cells(module_.type(type).element).size());
+    Index first = 0;
+    for (Index i = 0; i < element; ++i)
+        first += static_cast<Index>(cells(module_.element_type(type, i)).size());
+    return first;
+}
+
+std::uint32_t Shapes::stride(Ref type_ref, Strides strides) const {
+    const ir::Type type = module_.type(type_ref);
+    if (type.is_vector()) return strides.is_row_major ? strides.matrix : type.width / 8U;
+    if (type.kind == TypeKind::Matrix)
+        return strides.is_row_major ? module_.type(type.element).width / 8U : strides.matrix;
+    return decoration(type_ref, Decoration::ArrayStride).value_or(0);
+}
+
+std::uint32_t Shapes::member_offset(Ref type, Index member) const {
+    return decoration(type, Decoration::Offset, member).value_or(0);
+}
+
+Strides Shapes::member_strides(Ref type, Index member) const {
+    if (module_.type(innermost(module_.element_type(type, member))).kind != TypeKind::Matrix) return {};
+    return {decoration(type, Decoration::MatrixStride, member).value_or(0),
+            decoration(type, Decoration::RowMajor, member).has_value()};
+}
+
+void Shapes::list_offsets(Ref type_ref, Strides strides, std::uint32_t base,
+                          std::vector<std::uint32_t>& offsets) const {
+    const ir::Type type = module_.type(type_ref);
+    if (!type.is_vector() && !type.is_aggregate()) return offsets.push_back(base);
+    const std::uint32_t step = type.kind == TypeKind::Struct ? 0 : stride(type_ref, strides);
+    for (Index i = 0; i < type.count; ++i) {
+        if (type.kind == TypeKind::Struct) {
+            list_offsets(module_.element_type(type_ref, i), member_strides(type_ref, i),
+                         base + member_offset(type_ref, i), offsets);
+        } else {
+            list_offsets(type.element, strides, base + i * step, offsets);
+        }
+    }
+}
+
+std::optional<std::uint32_t> Shapes::decoration(Ref target, Decoration decoration, Index member) const {
+    for (auto [at, end] = annotations_.equal_range(target.bits()); at != end; ++at) {
+        const ir::Annotation& annotation = *at->second;
+        Index word = annotation.words.first;
+        if (annotation.op != (member == kWhole ? Op::Decorate : Op::MemberDecorate)) continue;
+        if (member != kWhole && module_.words[word++] != member) continue;
+        if (static_cast<Decoration>(module_.words[word++]) == decoration)
+            return word < annotation.words.last ? module_.words[word] : 0;
+    }
+    return std::nullopt;
+}
+
+std::string Shapes::name(Ref target, Index member) const {
+    for (auto [at, end] = annotations_.equal_range(target.bits()); at != end; ++at) {
+        const ir::Annotation& annotation = *at->second;
+        const std::uint32_t* words = &module_.words[annotation.words.first];
+        if (member == kWhole ? annotation.op == Op::Name || annotation.op == Op::String
+                             : annotation.op == Op::MemberName && *words++ == member) {
+            return reinterpret_cast<const char*>(words);
+        }
+    }
+    return {};
+}
+
+Ref Shapes::innermost(Ref type) const {
+    while (module_.type(type).kind == TypeKind::Array) type = module_.type(type).element;
+    return type;
+}
+
+}  // namespace whittle::exec
