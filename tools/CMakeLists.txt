@@ -11,7 +11,7 @@ add_library(whittle_random STATIC
     random/trial.cpp
     random/types.cpp)
 target_include_directories(whittle_random PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(whittle_random PUBLIC whittle_glsl whittle_passes whittle_reflect whittle_vulkan)
+target_link_libraries(whittle_random PUBLIC whittle_exec whittle_glsl whittle_passes whittle_reflect whittle_vulkan)
 
 add_executable(whittle-random-worker random/worker.cpp)
 target_link_libraries(whittle-random-worker PRIVATE whittle_random)

@@ -89,7 +89,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=1000, metavar="N")
     add("--size", type=int, default=16, help="about how many statements a shader has")
     add("-j", "--jobs", type=int, default=os.cpu_count() or 1)
-    add("--device", default="", help="an index, or a part of a name")
+    add("--device", default="", help="an index, a part of a name, or 'executor' for whittle's own")
     add("--mode", choices=["auto", "full", "cautious"], default="auto", help="cautious avoids known driver bugs")
     add("--keep", type=Path, default=Path(tempfile.gettempdir()) / "whittle-failures", help="for failing seeds")
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for one seed")

@@ -5,11 +5,13 @@ whittle_layer(check
         blocks.cpp
         check.cpp
         compare.cpp
+        cpu_check.cpp
         inputs.cpp
+        literals.cpp
         options.cpp
         plan.cpp
         report.cpp
         traits.cpp
         values.cpp
-    PUBLIC whittle_reflect whittle_vulkan
+    PUBLIC whittle_exec whittle_reflect whittle_vulkan
     PRIVATE nlohmann_json::nlohmann_json whittle_spirv_tools)

@@ -9,7 +9,6 @@
 namespace whittle::check {
 namespace {
 
-constexpr std::uint32_t kTriesPerRun = 8;
 constexpr std::uint32_t kRepeatsToFindRace = 4;
 constexpr std::uint32_t kWarmUpRuns = 300;
 constexpr double kWarmUpSeconds = 0.25;

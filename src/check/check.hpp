@@ -1,4 +1,4 @@
-// Do two compute shaders write the same bytes, and which is faster?
+// Do two shaders write the same bytes, and which is faster?
 #pragma once
 
 #include "check/compare.hpp"
@@ -14,6 +14,8 @@ struct CheckOptions {
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;
+/// How many inputs are tried for each run that is wanted.
+inline constexpr std::uint32_t kTriesPerRun = 8;
 
 enum class Verdict : std::uint8_t { Same, Different, None };
 
@@ -28,11 +30,19 @@ struct Report {
     /// The inputs of the difference, or else the first for which A wrote something.
     std::uint32_t telling_run = 0;
     std::vector<std::string> warnings;
+    // Only on the executor:
+    std::uint32_t branches = 0;  ///< the ways out of A's branches and switches
+    std::uint32_t branches_taken = 0;
+    std::vector<Diagnostic> faults;  ///< the first of each kind that A made, as warnings
 };
 
 /// Runs both on the same inputs until they differ. Inputs that break an ASSUME of A are replaced by others.
 /// If A does not agree with itself, there is no verdict. Throws Unsupported and Error.
 Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options);
+
+/// The same on the CPU executor, for vertex and fragment shaders too. Floats are compared bit for bit unless
+/// there is a tolerance. What A leaves undefined is not compared.
+Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options);
 
 struct Times {
     double median = 0;  ///< nanoseconds

@@ -25,19 +25,6 @@ double float_floor(const Contents& contents, const Bytes& before, const Bytes& a
     return largest;
 }
 
-/// For bits that are not equal.
-bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor) {
-    if (scalar.kind == Channel::Unorm) return tolerance > 0 && std::max(a, b) - std::min(a, b) <= 1;
-    if (scalar.kind == Channel::Snorm)
-        return tolerance > 0 && std::abs(signed_value(a, scalar.size) - signed_value(b, scalar.size)) <= 1;
-    if (scalar.kind != Channel::Float) return false;
-    const double x = float_value(a, scalar.size);
-    const double y = float_value(b, scalar.size);
-    if (tolerance == 0) return std::isnan(x) && std::isnan(y);
-    if (scalar.size == 2) tolerance = std::max(tolerance, kLeastHalfTolerance);
-    return std::isfinite(y) && std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), floor});
-}
-
 void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& before, const Bytes& a, Bytes b,
                       double tolerance, Comparison& result) {
     const Contents& contents = plan.contents[resource];
@@ -73,6 +60,18 @@ void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& bef
 }
 
 }  // namespace
+
+bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor) {
+    if (scalar.kind == Channel::Unorm) return tolerance > 0 && std::max(a, b) - std::min(a, b) <= 1;
+    if (scalar.kind == Channel::Snorm)
+        return tolerance > 0 && std::abs(signed_value(a, scalar.size) - signed_value(b, scalar.size)) <= 1;
+    if (scalar.kind != Channel::Float) return false;
+    const double x = float_value(a, scalar.size);
+    const double y = float_value(b, scalar.size);
+    if (tolerance == 0) return std::isnan(x) && std::isnan(y);
+    if (scalar.size == 2) tolerance = std::max(tolerance, kLeastHalfTolerance);
+    return std::isfinite(y) && std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), floor});
+}
 
 Comparison compare(const Plan& plan, const std::vector<Bytes>& before, const std::vector<Bytes>& a,
                    const std::vector<Bytes>& b, double tolerance) {

@@ -12,6 +12,9 @@ struct Difference {
     std::string member;
     std::string a;
     std::string b;
+    /// Set if it is in an output of a vertex or fragment, or in how one ended. There is then no slot or
+    /// offset.
+    std::optional<std::uint32_t> invocation{};
 };
 
 struct Comparison {
@@ -20,6 +23,9 @@ struct Comparison {
     bool skipped_floats = false;    ///< A wrote an infinity or NaN that Vulkan leaves undefined
     std::optional<Slot> overflows;  ///< both wrote the same to this buffer's guard
 };
+
+/// Whether two values whose bits differ count as the same.
+bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor);
 
 /// Floats may differ by `tolerance` times the larger of the two, or of a floor: 1, or the largest float that
 /// A wrote to that resource if that is less. With 0 they must be equal bit for bit, or both NaN.

@@ -12,14 +12,17 @@ namespace {
 
 using vulkan::Channel;
 
-enum class Style : std::uint8_t { Tiny, Small, Medium, Edges, AnyBits, Mixed };
+enum class Style : std::uint8_t { Tiny, Small, Medium, Edges, AnyBits, Literal, Mixed };
 
 constexpr std::uint32_t kLargestLoopInput = 16;
 constexpr std::uint8_t kGuardByte = 0xA5;
 
 class Filler {
 public:
-    Filler(std::uint64_t seed, bool special_floats) : random_(seed), special_floats_(special_floats) {}
+    Filler(const Plan& plan, std::uint64_t seed, std::uint32_t run)
+        : random_(Random(Random(seed).bits64() + run).bits64()),
+          special_floats_(plan.exact_floats),
+          literals_(plan.literals) {}
 
     Bytes fill(const Contents& contents, std::uint32_t size, Style style) {
         Bytes bytes(size, kGuardByte);
@@ -31,13 +34,15 @@ public:
         return bytes;
     }
 
-private:
     std::uint64_t value(const Scalar& scalar, Style style) {
-        if (style == Style::Mixed) style = static_cast<Style>(random_.below(5));
+        if (style == Style::Mixed) style = static_cast<Style>(random_.below(6));
         if (scalar.role != LoopRole::None) {
             const std::uint32_t count =
                 random_.between(scalar.role == LoopRole::Step ? 2 : 0, kLargestLoopInput);
             return scalar.kind == Channel::Float ? float_bits(count * 0.75, scalar.size) : count;
+        }
+        if (style == Style::Literal && scalar.kind == Channel::Float && !literals_.reals.empty()) {
+            return float_bits(random_.pick(literals_.reals), scalar.size);
         }
         if (scalar.kind == Channel::Float) return float_bits(real(style), scalar.size);
         if (scalar.kind == Channel::Unorm || scalar.kind == Channel::Snorm)
@@ -47,11 +52,17 @@ private:
         case Style::Small: return random_.below(256);
         case Style::Medium:
             return random_.below(4096) - std::uint64_t{scalar.kind == Channel::Sint ? 1024U : 0U};
+        case Style::Literal:
+            return literals_.integers.empty()
+                       ? 0
+                       : random_.pick(literals_.integers) +
+                             (random_.percent(50) ? 0 : random_.below(3) - std::uint64_t{1});
         case Style::Edges: return random_.edge(8U * scalar.size);
         default: return random_.bits64();
         }
     }
 
+private:
     /// Of moderate size: Vulkan says little about overflow and denormals.
     double real(Style style) {
         using Limits = std::numeric_limits<double>;
@@ -72,20 +83,22 @@ private:
 
     Random random_;
     bool special_floats_;
+    const Literals& literals_;
 };
+
+// Parameters are mostly sizes and offsets, with which large values leave nothing in bounds. The lengths
+// of the two lists have no common factor, so every pair of styles comes up.
+using enum Style;
+constexpr Style kDataStyles[] = {AnyBits, Mixed, Tiny, Edges, Small, Literal, Medium};
+constexpr Style kParameterStyles[] = {Small, Tiny, Medium, Small, Mixed, Tiny, Edges, AnyBits, Literal};
 
 }  // namespace
 
 Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
-    // Parameters are mostly sizes and offsets, with which large values leave nothing in bounds. The lengths
-    // of the two lists have no common factor, so every pair of styles comes up.
-    using enum Style;
-    static constexpr Style kDataStyles[] = {AnyBits, Mixed, Tiny, Edges, Small, AnyBits, Medium};
-    static constexpr Style kParameterStyles[] = {Small, Tiny, Medium, Small, Mixed, Tiny, Edges, AnyBits};
     const Style data_style = kDataStyles[run % std::size(kDataStyles)];
     const Style parameter_style = kParameterStyles[run % std::size(kParameterStyles)];
 
-    Filler filler(Random(Random(seed).bits64() + run).bits64(), plan.exact_floats);
+    Filler filler(plan, seed, run);
     Data data{{}, filler.fill(plan.push, plan.layout.push_size, parameter_style), plan.groups};
     for (std::size_t i = 0; i < plan.contents.size(); ++i) {
         const vulkan::Resource& resource = plan.layout.resources[i];
@@ -95,6 +108,38 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
     }
     if (plan.watcher) data.resources.emplace_back(4, 0);
     return data;
+}
+
+exec::Invocations make_invocations(const Plan& plan, std::span<const exec::Port> ports, std::uint32_t count,
+                                   std::uint64_t seed, std::uint32_t run) {
+    exec::Invocations invocations{count, {}, {}};
+    for (const exec::Port& port : ports) {
+        auto& values = invocations.values.emplace_back();
+        if (port.storage == spirv::StorageClass::Output) continue;
+        std::uint64_t own_seed = seed;
+        for (const char letter : port.key)
+            own_seed = Random(own_seed + static_cast<unsigned char>(letter)).bits64();
+        Filler filler(plan, own_seed, run);
+        const bool is_uniform = port.storage != spirv::StorageClass::Input;
+        const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
+                            LoopRole::None};
+        Style style = is_uniform ? kParameterStyles[run % std::size(kParameterStyles)]
+                                 : kDataStyles[run % std::size(kDataStyles)];
+        if (port.kind != Channel::Float && (port.built_in || (is_uniform && run % 2 == 0))) style = Tiny;
+        for (std::uint32_t i = 0; i < (is_uniform ? 1 : count); ++i) {
+            if (i % 4 == 0) {
+                values.emplace_back(filler.value(scalar, style) & lane_mask(port.width));
+                continue;
+            }
+            // Within a quad, floats change a little, as across a triangle, and integers not at all.
+            const std::uint64_t corner = values[i & ~3U].value_or(0);
+            const double step = static_cast<double>(i % 4) * std::ldexp(1, -5 - static_cast<int>(i / 4 % 4));
+            values.emplace_back(port.kind == Channel::Float
+                                    ? float_bits(float_value(corner, scalar.size) + step, scalar.size)
+                                    : corner);
+        }
+    }
+    return invocations;
 }
 
 }  // namespace whittle::check

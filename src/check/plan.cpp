@@ -29,23 +29,33 @@ std::string slot_name(Slot slot) {
                                       : fmt::format("set {}, binding {}", slot.set, slot.binding);
 }
 
-Program choose_entry(const Shader& shader, const spirv::Reflection& interface, const std::string& wanted) {
+Program choose_entry(const Shader& shader, const spirv::Reflection& interface, const JobOptions& options) {
+    using spirv::ExecutionModel;
+    const std::string& wanted = options.entry;
     std::vector<Program> found;
     for (const reflection::EntryPoint& entry : interface.entry_points) {
-        if (entry.model != spirv::ExecutionModel::GLCompute || (!wanted.empty() && entry.name != wanted))
-            continue;
-        found.push_back({{}, entry.name, entry.workgroup ? entry.workgroup->size : Extent{}});
+        const bool draws = entry.model == ExecutionModel::Vertex || entry.model == ExecutionModel::Fragment;
+        const bool runs = entry.model == ExecutionModel::GLCompute || (draws && options.for_executor);
+        if (!runs || (!wanted.empty() && entry.name != wanted)) continue;
+        found.push_back({{},
+                         entry.name,
+                         draws             ? Extent{1, 1, 1}
+                         : entry.workgroup ? entry.workgroup->size
+                                           : Extent{}});
     }
     if (found.empty() && !wanted.empty())
-        throw Error({Severity::Error, "no compute entry point is called " + wanted, shader.name});
-    if (found.empty()) unsupported(shader, "only compute shaders can be run");
-    if (found.size() > 1)
-        unsupported(shader, "there are several compute entry points: choose one with --entry");
+        throw Error({Severity::Error, "no entry point that can be run is called " + wanted, shader.name});
+    if (found.empty()) {
+        unsupported(shader, options.for_executor ? "only compute, vertex and fragment shaders can be run"
+                                                 : "only compute shaders can be run on Vulkan");
+    }
+    if (found.size() > 1) unsupported(shader, "there are several entry points: choose one with --entry");
     if (std::ranges::count(found[0].group_size, 0U) > 0)
         unsupported(shader, "cannot work out the workgroup size");
     if (!interface.pointees.empty()) unsupported(shader, "cannot make inputs for buffer device addresses");
-    if (!interface.other_variables.empty()) unsupported(shader, "Vulkan has no uniforms outside a block");
-    found[0].words = drop_assumptions(shader.words);
+    if (!interface.other_variables.empty() && !options.for_executor)
+        unsupported(shader, "Vulkan has no uniforms outside a block");
+    found[0].words = options.for_executor ? shader.words : drop_assumptions(shader.words);
     return std::move(found[0]);
 }
 
@@ -83,7 +93,7 @@ public:
             slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
         }
         for (const GivenWords& given : options.given) give(given);
-        if (has_assumptions(a.words)) plan_watcher(a);
+        if (has_assumptions(a.words) && !options.for_executor) plan_watcher(a);
     }
 
     Plan take() { return std::move(plan_); }
@@ -99,9 +109,11 @@ private:
 
     Program add(const Shader& shader) {
         const spirv::Reflection interface = spirv::reflect(shader.words);
-        Program program = choose_entry(shader, interface, options_.entry);
+        Program program = choose_entry(shader, interface, options_);
+        add_literals(shader.words, plan_.literals);
         traits_.push_back(find_traits(shader.words));
-        if (traits_.back().compares_depth) unsupported(shader, "cannot make depth images to compare with");
+        if (traits_.back().compares_depth && !options_.for_executor)
+            unsupported(shader, "cannot make depth images to compare with");
         for (const reflection::Descriptor& descriptor : interface.descriptors) {
             declare(shader, {descriptor.set, descriptor.binding.value_or(0)}, descriptor);
         }
@@ -168,7 +180,7 @@ private:
         using spirv::ImageFormat;
         const reflection::Type& type = declared.first.type;
         const reflection::ImageInfo& image = type.image;
-        if (image.multisampled)
+        if (image.multisampled && !options_.for_executor)
             unsupported(*declared.shader, "cannot make a multisampled image for " + slot_name(slot));
         const TypeKind component = type.element->kind;
         resource.format = image.format != ImageFormat::Unknown ? image.format
@@ -183,10 +195,17 @@ private:
                           : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
                                                     : Extent{64, 64, layers};
         const vulkan::FormatInfo& format = vulkan::format_info(resource.format);
-        resource.size = resource.range = resource.extent[0] * resource.extent[1] * resource.extent[2] *
-                                         format.channels * format.channel_size;
+        Contents contents{slot, declared.first.name, std::nullopt, 0, 0, {}, {}};
+        exec::Image& shape = contents.image;
+        shape = {format.channel, format.channels, format.channel_size, resource.extent};
+        if (image.dim != Dim::Dim3D) std::swap(shape.layers, shape.extent[2]);
+        shape.samples = image.multisampled ? 4 : 1;
+        const bool has_levels =
+            options_.for_executor && !image.storage && !image.multisampled && image.dim <= Dim::Cube;
+        shape.levels = has_levels ? 3 : 1;
+        contents.end = resource.size = resource.range =
+            static_cast<std::uint32_t>(shape.offset_of(shape.levels));
 
-        Contents contents{slot, declared.first.name, std::nullopt, 0, resource.size, {}, {}};
         const LoopRole loop_role = role(slot, kAllMembers);
         for (std::uint32_t offset = 0; offset < resource.size; offset += format.channel_size) {
             contents.scalars.push_back(
@@ -196,7 +215,11 @@ private:
     }
 
     void plan_binding(Slot slot, const Declared& declared) {
-        const std::optional<Descriptor> kind = descriptor_kind(declared.first.descriptor_type);
+        const bool is_attachment =
+            declared.first.descriptor_type == reflection::DescriptorType::InputAttachment;
+        const std::optional<Descriptor> kind = is_attachment && options_.for_executor
+                                                   ? Descriptor::SampledImage
+                                                   : descriptor_kind(declared.first.descriptor_type);
         if (!kind) {
             const bool named = declared.first.descriptor_type != reflection::DescriptorType::Other;
             const std::string what = named ? reflection::descriptor_type_name(declared.first.descriptor_type)

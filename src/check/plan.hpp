@@ -2,7 +2,9 @@
 #pragma once
 
 #include "check/backend.hpp"
+#include "check/literals.hpp"
 #include "check/traits.hpp"
+#include "exec/resources.hpp"
 #include "spirv/reflect.hpp"
 
 #include <optional>
@@ -26,6 +28,7 @@ struct JobOptions {
     std::optional<Extent> groups;  ///< without it, about 1,024 invocations
     std::uint32_t words = 65536;   ///< the size of a buffer that ends in a runtime array
     std::vector<GivenWords> given;
+    bool for_executor = false;  ///< which runs more stages and resources than the Vulkan back end
 };
 
 struct Shader {
@@ -49,6 +52,7 @@ struct Contents {
     std::uint32_t end = 0;
     std::vector<Scalar> scalars;
     std::vector<std::uint32_t> given;
+    exec::Image image{};  ///< of texels
 };
 
 struct Plan {
@@ -61,6 +65,7 @@ struct Plan {
     Contents push;
     Extent groups{};
     bool exact_floats = false;
+    Literals literals;  ///< of both shaders
 };
 
 /// Throws Unsupported, naming what it cannot supply, and Error if an option does not fit the shaders.

@@ -18,7 +18,15 @@ Json check_json(const Setting& setting, const Report& report) {
                  {"runs", report.runs},          {"runs_that_wrote", report.runs_that_wrote},
                  {"tolerance", report.tolerance}};
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
-    if (const auto& difference = report.difference) {
+    if (setting.driver == kExecutorDriver)
+        json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
+    if (const auto& output = report.difference; output && output->invocation) {
+        json["difference"] = {{"invocation", *output->invocation},
+                              {"resource", output->resource},
+                              {"member", output->member},
+                              {"a", output->a},
+                              {"b", output->b}};
+    } else if (const auto& difference = report.difference) {
         json["difference"] = {{"set", difference->slot.set},
                               {"binding", difference->slot.binding},
                               {"resource", difference->resource},
@@ -48,14 +56,22 @@ std::string times_line(const std::string& name, const Times& times) {
 std::string summary(const Setting& setting, const Report& report) {
     if (report.verdict == Verdict::None) return "no verdict: " + report.reason;
     if (const auto& difference = report.difference) {
-        return fmt::format(
-            "different in run {} on {}: set {}, binding {} ({}), byte {}, {}: {} from {}, but {} from {}",
-            report.runs, setting.device, difference->slot.set, difference->slot.binding, difference->resource,
-            difference->offset, difference->member, difference->a, setting.a, difference->b, setting.b);
+        const std::string place =
+            difference->invocation
+                ? fmt::format("invocation {}, {}", *difference->invocation, difference->resource)
+                : fmt::format("set {}, binding {} ({}), byte {}", difference->slot.set,
+                              difference->slot.binding, difference->resource, difference->offset);
+        return fmt::format("different in run {} on {}: {}, {}: {} from {}, but {} from {}", report.runs,
+                           setting.device, place, difference->member, difference->a, setting.a, difference->b,
+                           setting.b);
     }
-    return fmt::format(
-        "same in {} runs ({} wrote something; floats {}) on {}", report.runs, report.runs_that_wrote,
-        report.tolerance == 0 ? "bit for bit" : fmt::format("within {}", report.tolerance), setting.device);
+    return fmt::format("same in {} runs ({} wrote something; floats {}{}) on {}", report.runs,
+                       report.runs_that_wrote,
+                       report.tolerance == 0 ? "bit for bit" : fmt::format("within {}", report.tolerance),
+                       report.branches == 0
+                           ? ""
+                           : fmt::format("; {} of {} branches taken", report.branches_taken, report.branches),
+                       setting.device);
 }
 
 std::string to_text(const Setting& setting, const BenchReport& report) {

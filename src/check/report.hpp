@@ -5,6 +5,9 @@
 
 namespace whittle::check {
 
+inline constexpr const char* kExecutorDevice = "the CPU executor";
+inline constexpr const char* kExecutorDriver = "whittle";
+
 /// What was run, and where.
 struct Setting {
     std::string a;

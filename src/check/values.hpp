@@ -2,18 +2,19 @@
 #pragma once
 
 #include "check/plan.hpp"
+#include "support/number.hpp"
 
 namespace whittle::check {
 
 std::uint64_t load_bits(const Bytes& bytes, const Scalar& scalar);
 void store_bits(Bytes& bytes, const Scalar& scalar, std::uint64_t bits);
 
-/// Floats of 2, 4 or 8 bytes. `float_bits` truncates to half precision, and takes no value that would be
-/// denormal.
-double float_value(std::uint64_t bits, std::uint32_t size);
-std::uint64_t float_bits(double value, std::uint32_t size);
-
-std::int64_t signed_value(std::uint64_t bits, std::uint32_t size);
+// These take sizes in bytes.
+inline double float_value(std::uint64_t bits, std::uint32_t size) { return decode_float(bits, 8 * size); }
+inline std::uint64_t float_bits(double value, std::uint32_t size) { return encode_float(value, 8 * size); }
+inline std::int64_t signed_value(std::uint64_t bits, std::uint32_t size) {
+    return sign_extend(bits, 8 * size);
+}
 
 /// "-3 (0xFFFFFFFD)"
 std::string show(const Scalar& scalar, std::uint64_t bits);

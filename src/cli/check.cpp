@@ -7,7 +7,7 @@ namespace {
 class Check : public Comparison {
 public:
     void declare(Options& options) override {
-        options.argument("A", "A compute shader: GLSL, SPIR-V or SPIR-V text", a_);
+        options.argument("A", "A compute, vertex or fragment shader: GLSL, SPIR-V or SPIR-V text", a_);
         options.optional_argument("B", "Another; without it, A's own optimized build", b_);
         options.option("--on", "cpu|vulkan", "Where to run them (default cpu)",
                        [this](const std::string& text) {
@@ -25,7 +25,7 @@ private:
     std::pair<check::Shader, check::Shader> shaders() override {
         if (level_ && !b_.empty())
             throw UsageError("-O and -Os say how to build B, so they cannot go with one");
-        if (!on_vulkan_) throw Unsupported("no verdict: this version has no CPU executor; use --on vulkan");
+        input_.glsl.debug_info |= !on_vulkan_;  // so that a fault has its line
         if (!b_.empty()) return Comparison::shaders();
         const driver::Input a = driver::load_input(a_, input_, diagnostics);
         driver::BuildOptions build{input_, {}};
@@ -36,7 +36,18 @@ private:
 
     Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend& backend,
                  const check::Setting& setting) override {
-        const check::Report report = check::check(a, b, backend, options_);
+        return conclude(setting, check::check(a, b, backend, options_));
+    }
+
+    Exit run() override {
+        if (on_vulkan_) return Comparison::run();
+        const auto [a, b] = shaders();
+        return conclude({a.name, b.name, check::kExecutorDevice, check::kExecutorDriver, options_.seed},
+                        check::check_on_cpu(a, b, options_));
+    }
+
+    Exit conclude(const check::Setting& setting, const check::Report& report) {
+        diagnostics.insert(diagnostics.end(), report.faults.begin(), report.faults.end());
         return finish(setting, report,
                       json_ ? check::to_json(setting, report) : check::summary(setting, report) + '\n');
     }

@@ -16,7 +16,7 @@ void Comparison::declare_comparison(Options& options) {
     options.group("Inputs");
     options.option("--runs", "N", "How many inputs to compare on (default 32)", options_.runs, 1U);
     options.option("--seed", "S", "Which inputs (default 0)", options_.seed);
-    options.option("--entry", "NAME", "The compute entry point, if there are several", options_.job.entry);
+    options.option("--entry", "NAME", "The entry point, if there are several", options_.job.entry);
     options.option("--groups", "X[,Y[,Z]]", "Workgroups (default: about 1,024 invocations)",
                    [this](const std::string& text) {
                        options_.job.groups = check::parse_groups(text);

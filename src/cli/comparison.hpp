@@ -9,7 +9,7 @@ namespace whittle::cli {
 
 class Comparison : public Command {
 public:
-    Exit run() final;
+    Exit run() override;
 
 protected:
     void declare_comparison(Options& options);

@@ -146,7 +146,6 @@ void Compiler::compile_switch(Index index) {
         if (function_->args(one)[0] == Ref::literal(1)) fallback = target;
         for (const Ref label : function_->args(one).subspan(1)) {
             targets[module_.global(label).bits] = target;
-            code_.literals[0].push_back(module_.global(label).bits);
         }
     }
     emit([=](Machine& machine) {

@@ -66,8 +66,6 @@ Value Compiler::global_value(Ref ref) {
     for (const Cell cell : shapes_.cells(global.inst.type)) {
         result.cells.push_back(global.inst.op == Op::Undef ? undefined(cell)
                                                            : constant(cell.kind, cell.width, global.bits));
-        if (cell.kind == TypeKind::Int || cell.width == 32)
-            code_.literals[cell.kind == TypeKind::Float ? 1 : 0].push_back(global.bits);
     }
     result.space = space_of(global.inst.type);
     return result;

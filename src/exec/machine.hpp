@@ -66,7 +66,6 @@ struct Code {
     Index shared_words = 0;
     Index branches = 0;
     std::vector<std::pair<Cell, std::uint64_t>> constants;
-    std::array<std::vector<std::uint64_t>, 2> literals;  ///< as `Program::constants`
     Cells undefined;
     std::vector<Index> masks;
     std::vector<Binding> bindings;

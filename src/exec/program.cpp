@@ -105,9 +105,6 @@ Program::Program(spirv::WordSpan words, const std::string& entry_point) {
 spirv::ExecutionModel Program::stage() const { return code_->stage; }
 Extent Program::group_size() const { return code_->group_size; }
 const std::vector<Port>& Program::ports() const { return code_->ports; }
-const std::vector<std::uint64_t>& Program::constants(bool floats) const {
-    return code_->literals[floats ? 1 : 0];
-}
 
 Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOptions& options,
                           const Invocations& uniforms) const {

@@ -84,8 +84,6 @@ public:
     /// Without the built-ins that a run fills in itself: those of workgroups, subgroups and helper
     /// invocations.
     const std::vector<Port>& ports() const;
-    /// The bits of its integer and 32-bit float constants, by kind.
-    const std::vector<std::uint64_t>& constants(bool floats) const;
 
     /// These throw Error if a resource that the shader declares is missing or too small for its description.
     /// `uniforms` holds one invocation, and is needed only if there are ports.

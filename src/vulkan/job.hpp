@@ -1,6 +1,7 @@
 // A compute dispatch as plain data, with nothing of Vulkan's headers in it.
 #pragma once
 
+#include "exec/resources.hpp"
 #include "spirv/grammar.hpp"
 
 #include <array>
@@ -67,7 +68,7 @@ struct Constant {
     std::uint32_t bits = 0;
 };
 
-enum class Channel : std::uint8_t { Float, Unorm, Snorm, Sint, Uint };
+using exec::Channel;
 
 struct FormatInfo {
     spirv::ImageFormat format;

@@ -37,7 +37,6 @@ TEST(CheckCommand, RefusesWrongUsage) {
 
 TEST(CheckCommand, HasNoVerdictWithNowhereToRun) {
     const Files files;
-    files.expect("check a.comp same.comp --on cpu", 3, "--on vulkan");
 #ifndef _WIN32
     const Ran ran = files.shell("VK_DRIVER_FILES=none.json VK_ICD_FILENAMES=none.json " + Files::program() +
                                 " check a.comp --on vulkan");

@@ -3,7 +3,9 @@
 #include <whittle/optimize.hpp>
 
 #include "check/random.hpp"
+#include "exec/program.hpp"
 #include "glsl/compile.hpp"
+#include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
 #include "spirv/validate.hpp"
 
@@ -90,8 +92,39 @@ std::uint32_t group_size(spirv::WordSpan words) {
     return workgroup->size[0];
 }
 
-Outputs run(vulkan::Session& session, spirv::WordSpan words, std::uint64_t seed) {
-    const vulkan::Session::Kernel kernel = session.load(without_unrolling(words), "main", constants(seed));
+using Kernel = std::function<std::vector<Bytes>(const vulkan::Data&)>;
+
+std::vector<Specialization> specializations(std::uint64_t seed) {
+    const std::vector<vulkan::Constant> values = constants(seed);
+    return {{0, std::to_string(static_cast<std::int32_t>(values[0].bits))},
+            {1, std::to_string(values[1].bits)},
+            {2, values[2].bits != 0 ? "true" : "false"}};
+}
+
+Kernel load_on_executor(spirv::WordSpan words, std::uint64_t seed) {
+    std::vector<Diagnostic> unused;
+    const exec::Program program(spirv::specialize(spirv::Binary(words), specializations(seed), unused),
+                                "main");
+    return [program](vulkan::Data data) {
+        exec::Resources resources{{}, data.push};
+        for (const vulkan::Binding& binding : layout().bindings) {
+            resources.bindings[{binding.set, binding.binding}] = {
+                {{data.resources[binding.resources[0]], {}}, {}, {}}};
+        }
+        const exec::Outcome outcome = program.dispatch(resources, data.groups);
+        if (!outcome.faults.empty()) throw Error(outcome.faults[0].diagnostic);
+        return data.resources;
+    };
+}
+
+Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
+    if (!session) return load_on_executor(words, seed);
+    const vulkan::Session::Kernel kernel = session->load(without_unrolling(words), "main", constants(seed));
+    return [&session, kernel](const vulkan::Data& data) { return session->run(kernel, data); };
+}
+
+Outputs run(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
+    const Kernel kernel = load(session, words, seed);
     const std::uint32_t groups = kInvocations / group_size(words);
     Random random(~seed);
     Outputs outputs;
@@ -99,7 +132,7 @@ Outputs run(vulkan::Session& session, spirv::WordSpan words, std::uint64_t seed)
         vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
         for (const Buffer& buffer : kBuffers)
             data.resources.push_back(fill(random, buffer.words, buffer.first_float));
-        outputs.push_back(session.run(kernel, data));
+        outputs.push_back(kernel(data));
     }
     return outputs;
 }
@@ -203,10 +236,7 @@ ShaderOptions options_for(const vulkan::Device& device) {
 std::vector<Variant> optimizer_variants() {
     using spirv::WordSpan;
     const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
-        const std::vector<vulkan::Constant> values = constants(seed);
-        std::vector<Specialization> baked = {{0, std::to_string(static_cast<std::int32_t>(values[0].bits))},
-                                             {1, std::to_string(values[1].bits)},
-                                             {2, values[2].bits != 0 ? "true" : "false"}};
+        std::vector<Specialization> baked = specializations(seed);
         Random random(seed);
         baked.resize(random.percent(50) ? 0 : random.between(1, 3));
         return optimized(previous, random.percent(70) ? Level::Speed : Level::Size, baked);
@@ -217,9 +247,10 @@ std::vector<Variant> optimizer_variants() {
         {"again", again}};
 }
 
-TrialResult run_trial(const vulkan::Device& device, const std::string& source, std::uint64_t seed,
-                      const std::vector<Variant>& variants, const Observer& observer) {
-    vulkan::Session session(device, layout());
+TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::string& source,
+                      std::uint64_t seed, const std::vector<Variant>& variants, const Observer& observer) {
+    std::optional<vulkan::Session> session;
+    if (device) session.emplace(*device, layout());
     TrialResult result;
     std::vector<spirv::Words> passed;
     Outputs expected;

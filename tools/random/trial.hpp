@@ -5,6 +5,7 @@
 #include "vulkan/device.hpp"
 
 #include <functional>
+#include <optional>
 
 namespace whittle::random {
 
@@ -40,7 +41,9 @@ struct TrialResult {
 using Observer = std::function<void(const std::string& variant, spirv::WordSpan words)>;
 
 /// The seed gives the inputs. Throws Unsupported if the device cannot run the original.
-TrialResult run_trial(const vulkan::Device& device, const std::string& source, std::uint64_t seed,
-                      const std::vector<Variant>& variants, const Observer& observer = {});
+/// With no device it runs on the CPU executor.
+TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::string& source,
+                      std::uint64_t seed, const std::vector<Variant>& variants,
+                      const Observer& observer = {});
 
 }  // namespace whittle::random

@@ -43,8 +43,9 @@ Variant other_optimizer(const std::string& command, const std::string& folder) {
 }
 
 void serve(const std::vector<std::string>& arguments) {
-    const vulkan::Device device(arguments[1]);
-    ShaderOptions options = arguments[2] == "auto" ? options_for(device) : ShaderOptions();
+    std::optional<vulkan::Device> device;
+    if (arguments[1] != "executor") device.emplace(arguments[1]);
+    ShaderOptions options = arguments[2] == "auto" && device ? options_for(*device) : ShaderOptions();
     if (arguments[2] == "cautious") options.special_floats = options.divergence = false;
     options.size = number<std::uint32_t>(arguments[3]);
     const std::string& folder = arguments[4];
@@ -58,7 +59,7 @@ void serve(const std::vector<std::string>& arguments) {
     };
     for (std::string request; std::getline(std::cin, request);) {
         if (request == "device") {
-            say("done " + device.name() + ", " + device.driver() +
+            say("done " + (device ? device->name() + ", " + device->driver() : "the CPU executor") +
                 (options.special_floats ? "" : ", without special floats") +
                 (options.divergence ? "" : ", without divergence"));
             continue;

@@ -1,0 +1,247 @@
+// `check` on the CPU executor, which knows when a result is undefined.
+#include "check/check.hpp"
+#include "check/inputs.hpp"
+#include "check/values.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace whittle::check {
+namespace {
+
+using exec::Ending;
+using exec::FaultKind;
+
+constexpr std::uint32_t kInvocationsPerRun = 64;
+/// The first shader's limit; the second gets four times as much, so that a slower twin is not called
+/// different.
+constexpr std::uint64_t kStepLimit = 2'000'000;
+/// Inputs on which the first shader does not end are dear, so only so many are tried.
+constexpr std::uint32_t kMostEndlessRuns = 3;
+
+struct Result {
+    std::vector<Bytes> resources;
+    std::vector<Bytes> undefined;
+    exec::Invocations invocations;
+    exec::Outcome outcome;
+
+    /// The worst fault, if it is `least` or worse.
+    const exec::Fault* fault_from(FaultKind least) const {
+        return !outcome.faults.empty() && outcome.faults.back().kind >= least ? &outcome.faults.back()
+                                                                              : nullptr;
+    }
+};
+
+exec::Program decode(const Shader& shader, const Program& program) {
+    try {
+        return {program.words, program.entry};
+    } catch (const Unsupported& error) {
+        Diagnostic diagnostic = error.diagnostic();
+        if (diagnostic.file.empty()) diagnostic.file = shader.name;
+        throw Unsupported(diagnostic);
+    }
+}
+
+JobOptions for_executor(JobOptions options) {
+    options.for_executor = true;
+    return options;
+}
+
+class CpuPair {
+public:
+    CpuPair(const Shader& a, const Shader& b, const CheckOptions& options)
+        : name_(a.name),
+          options_(options),
+          plan_(make_plan(a, b, for_executor(options.job))),
+          a_(decode(a, plan_.a)),
+          b_(decode(b, plan_.b)) {
+        if (a_.stage() != b_.stage())
+            throw Error({Severity::Error, "it is of another stage than " + a.name, b.name});
+        plan_.exact_floats = !options.tolerance || *options.tolerance == 0;
+        report_.tolerance = options.tolerance.value_or(0);
+        report_.groups = is_compute() ? plan_.groups : Extent{};
+    }
+
+    Report check() {
+        const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
+        for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && !report_.difference &&
+                                    endless_runs_ < kMostEndlessRuns;
+             ++run) {
+            try_inputs(run);
+        }
+        report_.branches = static_cast<std::uint32_t>(branches_.size());
+        report_.branches_taken = static_cast<std::uint32_t>(std::ranges::count(branches_, true));
+        report_.verdict = report_.difference            ? Verdict::Different
+                          : report_.runs_that_wrote > 0 ? Verdict::Same
+                                                        : Verdict::None;
+        if (report_.verdict == Verdict::None) {
+            report_.reason = report_.runs != 0
+                                 ? "no run wrote anything that is defined"
+                                 : "on every generated input, " + last_refusal_ + "; give one with --data";
+        } else if (report_.verdict == Verdict::Same && report_.runs < options_.runs) {
+            report_.warnings.push_back(
+                "only " + std::to_string(report_.runs) +
+                " of the generated inputs suited the first shader; give some with --data");
+        }
+        return report_;
+    }
+
+private:
+    bool is_compute() const { return a_.stage() == spirv::ExecutionModel::GLCompute; }
+
+    Result run(const exec::Program& program, Data data, std::uint32_t number,
+               std::uint64_t step_limit) const {
+        Result result{std::move(data.resources),
+                      {},
+                      make_invocations(plan_, program.ports(), is_compute() ? 1 : kInvocationsPerRun,
+                                       options_.seed, number),
+                      {}};
+        result.undefined.resize(result.resources.size());
+        const bool is_smooth = number % 2 != 0;
+        const auto wrap = static_cast<exec::Wrap>(number / 2 % 3);
+        exec::Resources resources{{}, data.push};
+        for (const vulkan::Binding& binding : plan_.layout.bindings) {
+            for (const std::uint32_t i : binding.resources) {
+                const vulkan::Resource& resource = plan_.layout.resources[i];
+                exec::Memory memory{std::span(result.resources[i]).subspan(resource.offset, resource.range),
+                                    {}};
+                if (resource.kind == vulkan::Descriptor::StorageBuffer ||
+                    resource.kind == vulkan::Descriptor::StorageImage ||
+                    resource.kind == vulkan::Descriptor::StorageTexelBuffer) {
+                    result.undefined[i].resize(resource.size);
+                    memory.undefined =
+                        std::span(result.undefined[i]).subspan(resource.offset, resource.range);
+                }
+                resources.bindings[{binding.set, binding.binding}].push_back(
+                    {memory, plan_.contents[i].image, {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}}});
+            }
+        }
+        exec::RunOptions options;
+        options.step_limit = step_limit;
+        result.outcome = is_compute() ? program.dispatch(resources, data.groups, options, result.invocations)
+                                      : program.shade(resources, result.invocations, options);
+        return result;
+    }
+
+    void note(const exec::Outcome& outcome) {
+        for (const exec::Fault& fault : outcome.faults) {
+            // Inputs are meant to break an ASSUME now and then.
+            if (fault.kind == FaultKind::BrokenAssumption || !noted_.insert(fault.kind).second) continue;
+            Diagnostic warning = fault.diagnostic;
+            warning.severity = Severity::Warning;
+            warning.message = "on a generated input, " + warning.message;
+            if (warning.file.empty()) warning.file = name_;
+            report_.faults.push_back(warning);
+        }
+        if (outcome.find(FaultKind::StepLimit) != nullptr) ++endless_runs_;
+    }
+
+    /// Makes B's bytes equal where A's are undefined, and unequal where only B's are.
+    static void apply_undefined(const Data& before, Result& a, Result& b) {
+        for (std::size_t i = 0; i < a.undefined.size(); ++i) {
+            if (a.outcome.find(FaultKind::UndefinedResult) == nullptr &&
+                b.outcome.find(FaultKind::UndefinedResult) == nullptr)
+                return;
+            for (std::size_t at = 0; at < a.undefined[i].size(); ++at) {
+                if (a.undefined[i][at] != 0) {
+                    a.resources[i][at] = b.resources[i][at] = before.resources[i][at];
+                } else if (b.undefined[i][at] != 0) {
+                    b.resources[i][at] = static_cast<std::uint8_t>(a.resources[i][at] ^ 0x40);
+                }
+            }
+        }
+    }
+
+    void compare_outputs(const Result& a, const Result& b, Comparison& result) const {
+        static constexpr const char* kEndings[] = {"finished", "discarded", "a fault"};
+        for (std::uint32_t lane = 0; lane < a.invocations.endings.size() && !result.first; ++lane) {
+            const Ending one = a.invocations.endings[lane];
+            const Ending other = b.invocations.endings[lane];
+            result.wrote |= one == Ending::Discarded;
+            if (one == other || one == Ending::Faulted) continue;
+            result.first = {
+                {},  "its end", 0, "how", kEndings[static_cast<int>(one)], kEndings[static_cast<int>(other)],
+                lane};
+        }
+        std::map<std::string, std::size_t> outputs_of_b;
+        for (std::size_t i = 0; i < b_.ports().size(); ++i) {
+            if (b_.ports()[i].storage == spirv::StorageClass::Output) outputs_of_b[b_.ports()[i].key] = i;
+        }
+        for (std::size_t i = 0; i < a_.ports().size() && !result.first; ++i) {
+            const exec::Port& port = a_.ports()[i];
+            const auto twin = outputs_of_b.find(port.key);
+            const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
+                                LoopRole::None};
+            for (std::uint32_t lane = 0;
+                 lane < a.invocations.endings.size() && port.storage == spirv::StorageClass::Output; ++lane) {
+                const std::optional<std::uint64_t> x = a.invocations.values[i][lane];
+                if (!x || a.invocations.endings[lane] != Ending::Finished) continue;
+                result.wrote = true;
+                const std::optional<std::uint64_t> y =
+                    twin != outputs_of_b.end() ? b.invocations.values[twin->second][lane] : std::nullopt;
+                if (y && (*x == *y || close(scalar, *x, *y, report_.tolerance, 1))) continue;
+                result.first = {{},        port.key,         0,
+                                port.name, show(scalar, *x), y ? show(scalar, *y) : "no defined value",
+                                lane};
+                break;
+            }
+        }
+    }
+
+    void try_inputs(std::uint32_t number) {
+        const Data data = make_inputs(plan_, options_.seed, number);
+        Result a = run(a_, data, number, kStepLimit);
+        note(a.outcome);
+        // A vertex or fragment that faults is left out. A workgroup's invocations depend on each other.
+        const exec::Fault* fatal = a.fault_from(FaultKind::UndefinedChoice);
+        if (fatal != nullptr && std::ranges::all_of(a.invocations.endings, [](Ending ending) {
+                return ending == Ending::Faulted;
+            })) {
+            last_refusal_ = fatal->diagnostic.message;
+            return;
+        }
+        Result b = run(b_, data, number, 4 * kStepLimit);
+        apply_undefined(data, a, b);
+        Comparison result = fatal != nullptr
+                                ? Comparison{}
+                                : compare(plan_, data.resources, a.resources, b.resources, report_.tolerance);
+        compare_outputs(a, b, result);
+        if (const exec::Fault* own = b.fault_from(FaultKind::UndefinedChoice);
+            own != nullptr && is_compute()) {
+            result.first = {{}, "its end", 0, "how", "finished", "a fault (" + own->diagnostic.message + ')',
+                            0};
+        }
+        // Where A's behaviour is undefined, agreement is worth something and a difference is not.
+        for (const FaultKind kind : {FaultKind::OutOfBounds, FaultKind::Race, FaultKind::DivergentBarrier}) {
+            if (!result.first || a.outcome.find(kind) == nullptr) continue;
+            last_refusal_ = a.outcome.find(kind)->diagnostic.message;
+            return;
+        }
+        ++report_.runs;
+        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) report_.telling_run = number;
+        report_.runs_that_wrote += result.wrote ? 1 : 0;
+        report_.difference = result.first;
+        branches_.resize(a.outcome.branches.size());
+        for (std::size_t i = 0; i < branches_.size(); ++i)
+            branches_[i] = branches_[i] || a.outcome.branches[i];
+    }
+
+    std::string name_;
+    const CheckOptions& options_;
+    Plan plan_;
+    exec::Program a_;
+    exec::Program b_;
+    Report report_;
+    std::vector<bool> branches_;
+    std::set<FaultKind> noted_;
+    std::string last_refusal_;
+    std::uint32_t endless_runs_ = 0;
+};
+
+}  // namespace
+
+Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options) {
+    return CpuPair(a, b, options).check();
+}
+
+}  // namespace whittle::check
