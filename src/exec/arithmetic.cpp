@@ -1,4 +1,4 @@
-// Lanewise steps. The common 32-bit ones are plain loops that the compiler vectorizes; a test holds them to
+// Lanewise steps. The common 32-bit ones are plain loops that the compiler vectorizes. They must agree with
 // ir/evaluate.hpp, which does all the others, and any step in which some lane's result is undefined.
 #include "exec/machine.hpp"
 #include "ir/evaluate.hpp"

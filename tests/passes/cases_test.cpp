@@ -7,8 +7,8 @@
 //   --- order IMul | Loop            it has these in this order
 //   --- spirv 2 OpSampledImage       the disassembly has this text twice
 //
-// Every result must be valid, with the same interface. A compute shader must also write the same bytes on a
-// device.
+// Every result must be valid, with the same interface. It must also give the same results on the executor
+// and, if it is a compute shader, on a device.
 #include "check/check.hpp"
 #include "common/scratch.hpp"
 #include "passes/modules.hpp"
@@ -86,6 +86,26 @@ TEST(Cases, GiveTheExpectedCode) {
                     << text;
             }
         }
+    }
+}
+
+TEST(Cases, GiveTheSameResultsOnTheExecutor) {
+    check::CheckOptions options;
+    options.runs = 8;
+    options.job.words = 4096;
+    options.job.groups = {{1, 1, 1}};
+    for (const Case& one : read_cases()) {
+        // The executor has no geometry stage and does not flush denormals; the 16-bit index is never in
+        // bounds.
+        if (one.options.fast_math ||
+            count_of(one.source, "geometry") + count_of(one.source, "4460") + count_of(one.source, "-1s") !=
+                0)
+            continue;
+        SCOPED_TRACE(one.name);
+        const spirv::Words before = compile(one.source);
+        const check::Report report =
+            check::check_on_cpu({"before", before}, {"after", optimized(before, one.options)}, options);
+        EXPECT_EQ(report.verdict, check::Verdict::Same) << report.reason;
     }
 }
 

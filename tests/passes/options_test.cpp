@@ -77,12 +77,14 @@ TEST(Specialize, TypesThatBecomeEqualBecomeOne) {
         #extension GL_KHR_memory_scope_semantics : require
         layout(local_size_x = 32) in;
         layout(constant_id = 0) const int rows = 8;
+        layout(constant_id = 1) const int others = 32;
         layout(binding = 0) buffer B { float x[]; };
         void main() {
             coopMatStoreNV(fcoopmatNV<32, gl_ScopeSubgroup, rows, 16>(1.0), x, 0, 16, false);
-            coopMatStoreNV(fcoopmatNV<32, gl_ScopeSubgroup, 16, 16>(2.0), x, 256, 16, false);
+            coopMatStoreNV(fcoopmatNV<32, gl_ScopeSubgroup, others, 16>(2.0), x, 256, 16, false);
         })");
-    EXPECT_EQ(count_of(spirv::disassemble(optimized(words, baking({{0, "16"}}))), "OpTypeCooperativeMatrix"),
+    EXPECT_EQ(count_of(spirv::disassemble(optimized(words, baking({{0, "16"}, {1, "16"}}))),
+                       "OpTypeCooperativeMatrix"),
               1U);
 }
 

@@ -1,0 +1,207 @@
+#include "check/check.hpp"
+#include "common/scratch.hpp"
+#include "exec/program.hpp"
+#include "glsl/compile.hpp"
+
+namespace whittle::testing {
+namespace {
+
+using check::Verdict;
+using exec::FaultKind;
+
+spirv::Words compile(const std::string& source, const std::string& name) {
+    glsl::Options options;
+    options.debug_info = true;
+    const glsl::Result result = glsl::compile(source, name, options, {spirv::Api::Vulkan, 1});
+    if (!result.ok()) throw Error(result.diagnostics.at(0));
+    return result.words;
+}
+
+/// The body's first line is line 10.
+spirv::Words compute(const std::string& body, const std::string& globals = "") {
+    return compile(R"(#version 450
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        #extension GL_KHR_shader_subgroup_ballot : require
+        #extension GL_KHR_shader_subgroup_shuffle : require
+        #include <whittle/assume.glsl>
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer B { uint w[]; };
+        shared uint cell[8]; )" +
+                       globals + "\nvoid main() { uint i = gl_GlobalInvocationID.x;\n" + body + "\n}",
+                   "a.comp");
+}
+
+struct Dispatch {
+    explicit Dispatch(const std::string& body, exec::RunOptions options = {}, std::uint32_t groups = 1) {
+        exec::Resources resources;
+        resources.bindings[{0, 0}] = {{{{reinterpret_cast<std::uint8_t*>(words.data()), 32}, {}}, {}, {}}};
+        outcome = exec::Program(compute(body), "main").dispatch(resources, {groups, 1, 1}, options);
+    }
+
+    std::vector<std::uint32_t> words{0, 1, 2, 3, 4, 5, 6, 7};
+    exec::Outcome outcome;
+};
+
+std::string fault_of(const std::string& body, FaultKind kind) {
+    const Dispatch dispatch(body, {32, 10000, 1});
+    const exec::Fault* fault = dispatch.outcome.find(kind);
+    return fault != nullptr ? to_string(fault->diagnostic) : "none";
+}
+
+using Words = std::vector<std::uint32_t>;
+
+TEST(Executor, DivergentLoopsAndSharedMemory) {
+    const Dispatch dispatch(
+        "uint s = 0u; for (uint k = 0u; k < i; k++) { if (k == 5u) break; s += k; }"
+        "cell[i] = s; barrier(); w[i] = cell[7u - i];");
+    EXPECT_EQ(dispatch.words, (Words{10, 10, 10, 6, 3, 1, 0, 0}));
+    EXPECT_TRUE(dispatch.outcome.faults.empty());
+}
+
+TEST(Executor, SubgroupsHaveTheChosenSize) {
+    EXPECT_EQ(Dispatch("w[i] = subgroupExclusiveAdd(i);", {4}).words, (Words{0, 0, 1, 3, 0, 4, 9, 15}));
+    EXPECT_EQ(Dispatch("if (i > 1u) w[i] = subgroupBallot(i % 2u == 1u).x;", {8}).words,
+              (Words{0, 1, 168, 168, 168, 168, 168, 168}));
+    EXPECT_EQ(Dispatch("w[i] = subgroupShuffleXor(i * 10u, 3u);", {4}).words,
+              (Words{30, 20, 10, 0, 70, 60, 50, 40}));
+}
+
+TEST(Executor, AtomicsAddUpAcrossThreads) {
+    EXPECT_EQ(Dispatch("atomicAdd(w[0], i);", {32, 10000, 3}, 50).words[0], 399U * 400 / 2);
+}
+
+TEST(Executor, ReportsEachFaultWithItsLineAndInvocation) {
+    EXPECT_TRUE(contains(fault_of("w[i + 1u] = 0u;", FaultKind::OutOfBounds),
+                         "a.comp:10: error: invocation (7, 0, 0) of workgroup (0, 0, 0)"));
+    EXPECT_TRUE(contains(fault_of("uint a[4]; a[i] = 1u;", FaultKind::OutOfBounds), "(4, 0, 0)"));
+    EXPECT_TRUE(contains(fault_of("uint x; if (i != 2u) x = 1u; w[i] = x + 1u;", FaultKind::UndefinedResult),
+                         "(2, 0, 0) of workgroup (0, 0, 0) writes a value that depends on an unset value"));
+    EXPECT_TRUE(contains(fault_of("uint x = 8u / i;\nw[i] = x;", FaultKind::UndefinedResult),
+                         "an undefined UDiv on line 10"));
+    EXPECT_TRUE(
+        contains(fault_of("if (1u << i * 8u > 2u) w[i] = 0u;", FaultKind::UndefinedChoice), "(4, 0, 0)"));
+    EXPECT_TRUE(contains(fault_of("cell[i] = i; w[i] = cell[i ^ 1u];", FaultKind::Race), "races"));
+    EXPECT_TRUE(contains(fault_of("if (i < 4u) barrier();", FaultKind::DivergentBarrier), "barrier"));
+    EXPECT_TRUE(contains(fault_of("ASSUME(i != 6u);", FaultKind::BrokenAssumption), "(6, 0, 0)"));
+    EXPECT_TRUE(contains(fault_of("while (i == 3u) w[i]++;", FaultKind::StepLimit), "(3, 0, 0)"));
+    EXPECT_EQ(fault_of("uint x = 8u / i; w[i] = mix(x, 0u, i == 0u);", FaultKind::UndefinedResult), "none");
+}
+
+check::Report on_cpu(const spirv::Words& a, const spirv::Words& b) {
+    check::CheckOptions options;
+    options.job.words = 2048;
+    return check::check_on_cpu({"a", a}, {"b", b}, options);
+}
+
+TEST(CheckOnCpu, FindsATwinThatIsWrongForOneValue) {
+    const spirv::Words plain = compute("w[i] = w[i] * 3u;");
+    EXPECT_EQ(on_cpu(plain, compute("w[i] += w[i] << 1;")).verdict, Verdict::Same);
+    EXPECT_EQ(on_cpu(plain, compute("w[i] = w[i] == 0x5EED1234u ? 0u : w[i] * 3u;")).verdict,
+              Verdict::Different);
+}
+
+TEST(CheckOnCpu, ComparesOnlyWhatTheFirstShaderDefines) {
+    const spirv::Words partial = compute("w[i] = 100u / (w[i] & 3u);");
+    const spirv::Words total = compute("w[i] = 100u / max(w[i] & 3u, 1u);");
+    EXPECT_EQ(on_cpu(partial, total).verdict, Verdict::Same);
+    EXPECT_EQ(on_cpu(total, partial).verdict, Verdict::Different);
+    EXPECT_EQ(on_cpu(compute(""), compute("")).verdict, Verdict::None);
+}
+
+TEST(CheckOnCpu, FragmentsWithSamplingAndDiscards) {
+    const auto fragment = [](const std::string& body) {
+        return compile(
+            "#version 450\nlayout(binding = 0) uniform sampler2D s; layout(location = 0) in vec2 uv;"
+            "layout(location = 0) out vec4 c; void main() {" +
+                body + "}",
+            "a.frag");
+    };
+    const spirv::Words implicit = fragment("c = texture(s, uv);");
+    EXPECT_EQ(on_cpu(implicit, fragment("c = textureGrad(s, uv, dFdxCoarse(uv), dFdyCoarse(uv));")).verdict,
+              Verdict::Same);
+    EXPECT_EQ(on_cpu(implicit, fragment("c = textureLod(s, uv, 0.0);")).verdict, Verdict::Different);
+    EXPECT_EQ(on_cpu(implicit, fragment("c = texture(s, uv); if (uv.x > 0.9) discard;")).verdict,
+              Verdict::Different);
+}
+
+/// Runs one shader on the executor and the other on a device.
+class Both : public check::VulkanBackend {
+public:
+    Both() : VulkanBackend(vulkan::Device(), 60) {}
+
+    void prepare(const check::Layout& layout) override {
+        layout_ = layout;
+        VulkanBackend::prepare(layout);
+    }
+    Kernel load(const check::Program& program) override {
+        if (program_) return VulkanBackend::load(program);
+        program_.emplace(program.words, program.entry);
+        return kOnExecutor;
+    }
+    std::vector<check::Bytes> run(Kernel kernel, const check::Data& data) override {
+        if (kernel != kOnExecutor) return VulkanBackend::run(kernel, data);
+        std::vector<check::Bytes> bytes = data.resources;
+        exec::Resources resources;
+        for (const vulkan::Binding& binding : layout_.bindings) {
+            const vulkan::Resource& resource = layout_.resources[binding.resources[0]];
+            exec::Descriptor descriptor{
+                {std::span(bytes[binding.resources[0]]).subspan(resource.offset, resource.range), {}},
+                {},
+                {}};
+            descriptor.image.extent = {resource.extent[0], resource.extent[1], 1};
+            descriptor.image.layers = resource.extent[2];
+            resources.bindings[{binding.set, binding.binding}] = {descriptor};
+        }
+        program_->dispatch(resources, data.groups);
+        return bytes;
+    }
+
+private:
+    static constexpr Kernel kOnExecutor = 1000;
+    check::Layout layout_;
+    std::optional<exec::Program> program_;
+};
+
+TEST(Executor, AgreesWithADevice) {
+    const std::string globals =
+        "layout(binding = 1) buffer F { vec4 f[]; }; layout(binding = 2) uniform sampler2DArray s;"
+        "layout(binding = 3) uniform samplerCube cube; layout(binding = 4, row_major) uniform M { mat3x2 m; "
+        "};";
+    const std::string start =
+        "vec4 v = vec4(w[i] & 255u, w[i] >> 8 & 255u, w[i] >> 16 & 255u, w[i] >> 24) / 256.0 + 0.00123;"
+        "mat3 n = mat3(2, v.x, 0, v.y, 3, v.z, 0, v.w, 4);";
+    for (const char* body :
+         {"f[i] = vec4(inverse(n) * v.xyz, determinant(n));", "f[i] = vec4(m * v.xyz, (v.xy * m).yz);",
+          "f[i] = vec4(refract(normalize(v.xyz), vec3(0, -0.6, -0.8), 0.7) + reflect(v.xyz, v.wzy), "
+          "distance(v, v.wzyx));",
+          "f[i] = vec4(cross(v.xyz, v.wyx) + outerProduct(v.xyz, v.zw)[1], smoothstep(0.2, 0.7, v.x));",
+          "f[i] = unpackSnorm4x8(w[i]) + vec4(unpackUnorm2x16(w[i]), unpackHalf2x16(w[i] & 0xB7FF37FFu | "
+          "0x04000400u));",
+          "int e; f[i].x = frexp(v.x * 99.0, e); w[i] = e + packUnorm4x8(unpackUnorm4x8(w[i]));",
+          "int high, low; imulExtended(int(w[i]), int(w[i] * 77u), high, low); uint c; w[i] = "
+          "uaddCarry(high, low, c) + c;",
+          "f[i] = textureLod(s, vec3(v.xy * 3.0 - 1.0, w[i] & 1u), 0.0);",
+          "f[i] = textureGather(s, vec3(v.xy, 1.0), 2);",
+          "f[i] = texelFetch(s, ivec3(v.xy * 60.0, 1), 0) + vec4(textureSize(s, 0), 0);",
+          "f[i] = textureLod(cube, vec3(v.xy - 0.4567, 0.7).zxy * (v.z < 0.5 ? 1.0 : -1.0), 0.0);"}) {
+        SCOPED_TRACE(body);
+        std::optional<Both> both;
+        try {
+            both.emplace();
+        } catch (const Unsupported& reason) {
+            GTEST_SKIP() << reason.what();
+        }
+        check::CheckOptions options;
+        options.runs = 2;
+        options.job.words = 4096;
+        options.job.groups = {{8, 1, 1}};
+        const spirv::Words words = compute(start + body, globals);
+        const check::Report report = check::check({"executor", words}, {"device", words}, *both, options);
+        EXPECT_EQ(report.verdict, Verdict::Same)
+            << (report.difference ? report.difference->a + " against " + report.difference->b
+                                  : report.reason);
+    }
+}
+
+}  // namespace
+}  // namespace whittle::testing
