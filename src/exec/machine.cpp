@@ -97,13 +97,13 @@ void Machine::reset() {
 
 void Machine::run() {
     const auto size = static_cast<Index>(code.steps.size());
-    for (std::uint64_t left = options.step_limit; next_step < size; --left) {
+    for (std::uint64_t steps = 0; next_step < size; ++steps) {
         const Step& step = code.steps[next_step++];
         site_ = step.site;
-        if (left == 0) {
+        if (steps >= options.step_limit && any_active()) {
             // Lanes that wait elsewhere will not finish either.
             const auto first = std::find(mask_.begin(), mask_.end(), ~0U) - mask_.begin();
-            fault(FaultKind::StepLimit, static_cast<Index>(first) % lanes);
+            fault(FaultKind::StepLimit, static_cast<Index>(first));
             endings.assign(lanes, Ending::Faulted);
             return;
         }

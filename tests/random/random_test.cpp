@@ -108,5 +108,22 @@ TEST_F(RandomShaders, ShowAnInvalidModule) {
     EXPECT_TRUE(contains(first_failure(replacing(Op::IAdd, Op::FAdd)), "broken: invalid"));
 }
 
+TEST_F(RandomShaders, GiveTheSameBytesOnTheExecutorAsOnTheDevice) {
+    const ShaderOptions options = options_for(device());
+    for (std::uint64_t seed = 0; seed < 30; ++seed) {
+        const TrialResult result = run_trial(std::nullopt, generate_shader(seed, options), seed, {});
+        EXPECT_EQ(result.digest, trial(seed, {}).digest) << "seed " << seed;
+    }
+}
+
+TEST(RandomShadersOnTheExecutor, SurviveOptimization) {
+    for (std::uint64_t seed = 1000; seed < 1600; ++seed) {
+        for (const Failure& failure :
+             run_trial(std::nullopt, generate_shader(seed), seed, optimizer_variants()).failures) {
+            ADD_FAILURE() << "seed " << seed << ", " << failure.variant << ": " << failure.cause;
+        }
+    }
+}
+
 }  // namespace
 }  // namespace whittle::random
