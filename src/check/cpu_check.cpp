@@ -159,9 +159,13 @@ private:
             const Ending other = b.invocations.endings[lane];
             result.wrote |= one == Ending::Discarded;
             if (one == other || one == Ending::Faulted) continue;
-            result.first = {
-                {},  "its end", 0, "how", kEndings[static_cast<int>(one)], kEndings[static_cast<int>(other)],
-                lane};
+            result.first = {{},
+                            "at its end",
+                            0,
+                            "state",
+                            kEndings[static_cast<int>(one)],
+                            kEndings[static_cast<int>(other)],
+                            lane};
         }
         std::map<std::string, std::size_t> outputs_of_b;
         for (std::size_t i = 0; i < b_.ports().size(); ++i) {
@@ -208,8 +212,8 @@ private:
         compare_outputs(a, b, result);
         if (const exec::Fault* own = b.fault_from(FaultKind::UndefinedChoice);
             own != nullptr && is_compute()) {
-            result.first = {{}, "its end", 0, "how", "finished", "a fault (" + own->diagnostic.message + ')',
-                            0};
+            result.first = {
+                {}, "at its end", 0, "state", "finished", "a fault (" + own->diagnostic.message + ')', 0};
         }
         // Where A's behaviour is undefined, agreement is worth something and a difference is not.
         for (const FaultKind kind : {FaultKind::OutOfBounds, FaultKind::Race, FaultKind::DivergentBarrier}) {

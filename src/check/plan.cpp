@@ -169,8 +169,9 @@ private:
         resource.size = contents.end + kGuardBytes;
         // Robust access drops a write outside the range, so the guard behind a runtime array is inside it,
         // unless that would change a length which the shader asks for.
-        const bool open_ended = ends_in_runtime_array(declared.first.type) && !traits_[0].asks_array_length &&
-                                !traits_[1].asks_array_length;
+        // The executor sees such a write for itself.
+        const bool open_ended = !options_.for_executor && ends_in_runtime_array(declared.first.type) &&
+                                !traits_[0].asks_array_length && !traits_[1].asks_array_length;
         resource.range = (open_ended ? resource.size : contents.end) - contents.begin;
         return contents;
     }

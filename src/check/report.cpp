@@ -80,8 +80,12 @@ std::string to_text(const Setting& setting, const BenchReport& report) {
            fmt::format("medians of {} runs of {}x{}x{} workgroups, after {} to warm up:\n", report.samples,
                        groups[0], groups[1], groups[2], report.warm_up) +
            times_line(setting.a, report.a) + times_line(setting.b, report.b) +
-           fmt::format("the second is {:.2f} times as fast as the first\n",
-                       report.a.median / report.b.median);
+           fmt::format("the second is {:.2f} times as fast as the first{}\n",
+                       report.a.median / report.b.median,
+                       report.a.lower_quartile <= report.b.upper_quartile &&
+                               report.b.lower_quartile <= report.a.upper_quartile
+                           ? ", which is within the noise"
+                           : "");
 }
 
 std::string to_json(const Setting& setting, const Report& report) {

@@ -41,6 +41,7 @@ private:
 
     Exit run() override {
         if (on_vulkan_) return Comparison::run();
+        if (!device_.empty()) throw UsageError("--device needs --on vulkan");
         const auto [a, b] = shaders();
         return conclude({a.name, b.name, check::kExecutorDevice, check::kExecutorDriver, options_.seed},
                         check::check_on_cpu(a, b, options_));

@@ -28,9 +28,9 @@ protected:
     driver::InputOptions input_;
     check::CheckOptions options_;
     bool json_ = false;
+    std::string device_;
 
 private:
-    std::string device_;
     double timeout_ = 20;
 };
 

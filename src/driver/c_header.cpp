@@ -29,7 +29,11 @@ bool is_c_name(std::string_view name) {
 
 std::string c_header(std::string_view name, spirv::WordSpan words) {
     if (!is_c_name(name)) throw Error("'" + std::string(name) + "' cannot name an array in C");
-    const std::string guard = "WHITTLE_SPIRV_" + std::string(name) + "_H";
+    // With the content in the guard, two shaders under one name are a compile error, not the first of them
+    // twice.
+    std::uint32_t hash = 0x811C9DC5;
+    for (const std::uint32_t word : words) hash = (hash ^ word ^ hash >> 15) * 0x01000193;
+    const std::string guard = "WHITTLE_SPIRV_" + std::string(name) + '_' + std::to_string(hash) + "_H";
     std::string text = "/* SPIR-V from whittle, header format 1. Do not edit. */\n#ifndef " + guard +
                        "\n#define " + guard + "\n\n#include <stdint.h>\n\nstatic const uint32_t " +
                        std::string(name) + "[] = {";

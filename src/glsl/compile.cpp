@@ -269,7 +269,26 @@ private:
         throw Error(error);
     }
 
+    /// glslang refuses such a shader too, but prints all its built-ins to standard output first.
+    void require_version_for(Stage stage) const {
+        if (stage == Stage::Vertex || stage == Stage::Fragment) return;
+        int newest = options_.standard ? options_.standard->version : 0;
+        for (std::string_view rest = sources_.root().text;
+             !rest.empty() && !options_.standard && newest < 150;) {
+            const std::string_view line = take_line(rest);
+            const std::size_t word = line.find("version");
+            if (word == std::string_view::npos || line.find('#') > word) continue;
+            newest =
+                std::max(newest, parse_number<int>(trim(line.substr(word + 7)).substr(0, 3)).value_or(150));
+        }
+        if (newest >= 150) return;
+        throw Error({Severity::Error,
+                     "this stage needs a later GLSL: begin with a line such as '#version 450'",
+                     sources_.root().path, 1, 1});
+    }
+
     void translate(Stage stage) {
+        require_version_for(stage);
         if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) {
             const std::vector<Text> texts = preprocess(stage);
             if (!failed()) rewrite(stage, texts);

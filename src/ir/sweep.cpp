@@ -13,7 +13,8 @@ public:
     bool run(bool keeps_dead_code) {
         find_roots();
         for (const Index index : keeps_dead_code ? function_.all() : Range{}) {
-            if (function_[index].op != Op::Nop && view_.skip_copies(Ref::local(index)) == Ref::local(index)) mark(index);
+            if (function_[index].op != Op::Nop && view_.skip_copies(Ref::local(index)) == Ref::local(index))
+                mark(index);
         }
         // Most marks point backward, so one walk from the end finds them in the order of memory.
         for (cursor_ = function_.size() - 1; cursor_ > 0; --cursor_) {

@@ -23,6 +23,15 @@ TEST_F(Build, StreamsAndInPlace) {
     EXPECT_EQ(read("m.spv"), optimized);
 }
 
+TEST_F(Build, AStageTooNewForItsVersionPrintsOneLine) {
+    write("old.comp", "void main() {}\n");
+    write("old.geom", "#version 140\nvoid main() {}\n");
+    const Ran ran = whittle("build old.comp old.geom --out-dir out");
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_EQ(ran.out, "");
+    EXPECT_TRUE(contains(ran.err, "old.geom:1:1: error: this stage needs a later GLSL"));
+}
+
 TEST_F(Build, WritesIntoAPipeWithoutReplacingIt) {
     const Ran ran = shell("mkfifo pipe && { timeout 60 cat pipe & " + program() +
                           " build -O0 m.spv -o pipe; wait; } && test -p pipe");

@@ -54,6 +54,14 @@ TEST(Depfile, EscapesWhatMakeWouldRead) {
     EXPECT_THROW(escape_for_make("a\nb"), Error);
 }
 
+TEST(CHeader, TwoShadersUnderOneNameHaveTwoGuards) {
+    const auto guard = [](const spirv::Words& words) {
+        const std::string text = c_header("same", words);
+        return text.substr(0, text.find("#define"));
+    };
+    EXPECT_NE(guard({1, 2}), guard({2, 1}));
+}
+
 TEST(CHeader, TakesOnlyNamesThatCAndCxxAllow) {
     for (const char* good : {"blur_spv", "_x", "Int"}) EXPECT_TRUE(is_c_name(good)) << good;
     for (const char* bad : {"", "1a", "a.b", "a[1];int b", "int", "class", "uint32_t"}) {

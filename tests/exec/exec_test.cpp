@@ -100,6 +100,14 @@ TEST(CheckOnCpu, FindsATwinThatIsWrongForOneValue) {
               Verdict::Different);
 }
 
+TEST(CheckOnCpu, WarnsOfTheFirstWordPastTheEnd) {
+    const spirv::Words words = compute("w[i * 2u + 2u] = 1u;");
+    const check::Report report = on_cpu(words, words);
+    ASSERT_EQ(report.faults.size(), 1U);
+    EXPECT_TRUE(contains(report.faults[0].message,
+                         "(7, 0, 0) of workgroup (127, 0, 0) accesses memory out of bounds"));
+}
+
 TEST(CheckOnCpu, ComparesOnlyWhatTheFirstShaderDefines) {
     const spirv::Words partial = compute("w[i] = 100u / (w[i] & 3u);");
     const spirv::Words total = compute("w[i] = 100u / max(w[i] & 3u, 1u);");
