@@ -169,10 +169,17 @@ private:
         const std::size_t outer_continue_target_at = continue_target_at_;
         begin_block(header);
         const std::size_t phis_at = out_.size();
+        // NVIDIA's compiler (580) can crash if a boolean phi's next value comes from before the loop, but not
+        // if the loop copies it.
+        std::vector<std::pair<std::uint32_t, Ref>> copies;
         for (const Index phi : function_.phis(index)) {
             const RefSpan args = function_.args(phi);
+            const bool needs_copy =
+                Range{1, index}.contains(args[1]) && view_.type(args[1]).lane_kind == TypeKind::Bool;
+            const std::uint32_t back =
+                needs_copy ? copies.emplace_back(context_.fresh_id(), args[1]).first : values_.word(args[1]);
             InstructionWriter(out_, Op::Phi) << context_.id(function_[phi].type) << values_.id(phi)
-                                             << values_.word(args[0]) << entry << values_.word(args[1]) << 0;
+                                             << values_.word(args[0]) << entry << back << 0;
             values_.decorate(phi);
         }
         open_header_ = index;
@@ -190,6 +197,10 @@ private:
         if (repeats) {
             write_range({function_.phis(next).last, end - 1});
             values_.locate(end - 1);
+        }
+        for (const auto& [copy, value] : copies) {
+            InstructionWriter(out_, Op::CopyObject)
+                << context_.id(view_.type_of(value)) << copy << values_.word(value);
         }
         finish_header();
         if (shares_block) out_[continue_target_at_] = values_.block();

@@ -65,15 +65,6 @@ private:
                bound_.contains(block.bits());
     }
 
-    /// NVIDIA's compiler (580) crashes on some loops whose boolean phi gets its next value from outside.
-    bool is_carried_truth(Index index, Index loop) const {
-        if (view_.type(Ref::local(index)).lane_kind != TypeKind::Bool) return false;
-        for (const Index phi : function_.phis(loop)) {
-            if (function_.args(phi)[1] == Ref::local(index)) return true;
-        }
-        return false;
-    }
-
     bool can_move(Index index, Range loop, bool is_certain,
                   const std::optional<std::vector<Ref>>& stores) const {
         const Inst& inst = function_[index];
@@ -82,7 +73,6 @@ private:
         if (std::any_of(args.begin(), args.end(),
                         [&](Ref arg) { return loop.contains(arg) && !is_moved_[arg.index()]; }))
             return false;
-        if (is_carried_truth(index, loop.first)) return false;
         if (inst.effect == Effect::Pure) return true;
         if (inst.effect == Effect::Partial) return is_certain || is_bound_uniform(index);
         return inst.op == Op::Load && inst.effect == Effect::Reads && is_certain && stores &&
