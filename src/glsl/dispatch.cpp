@@ -1,5 +1,7 @@
 #include "glsl/dispatch.hpp"
 
+#include "glsl/opengl.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -39,22 +41,37 @@ std::string joined(const std::vector<std::string>& items) {
     return text;
 }
 
-std::string dispatcher_header(const Unit& unit, const UniformSyntax& uniform) {
-    const Signature& type = unit.types[uniform.type];
-    std::vector<std::string> parameters;
-    for (std::size_t i = 0; i < uniform.lengths.size(); ++i)
-        parameters.push_back(fmt::format("const int whittleIndex{}", i));
+/// glslang reads a const argument in its turn, but any other only after the side effects of all.
+bool needs_const(const Unit& unit, const Slot& parameter) {
+    return std::none_of(parameter.qualifiers.begin(), parameter.qualifiers.end(), [&](std::size_t at) {
+        return unit.text(at) == "const" || unit.text(at).ends_with("out");
+    });
+}
+
+/// Of a function that takes `parameters`, and then those of `type` to hand them on.
+std::string forwarding_header(const Unit& unit, const Signature& type, const std::string& name,
+                              std::vector<std::string> parameters = {}) {
     for (std::size_t i = 0; i < type.parameters.size(); ++i) {
-        // glslang reads a const argument in its turn, but any other only after the side effects of all.
-        const std::vector<std::size_t>& words = type.parameters[i].qualifiers;
-        const bool add_const = std::none_of(words.begin(), words.end(), [&](std::size_t at) {
-            return unit.text(at) == "const" || unit.text(at).ends_with("out");
-        });
-        parameters.push_back(fmt::format("{}{} whittleArgument{}", add_const ? "const " : "",
+        parameters.push_back(fmt::format("{}{} whittleArgument{}",
+                                         needs_const(unit, type.parameters[i]) ? "const " : "",
                                          type_of(unit, type.parameters[i]), i));
     }
-    return fmt::format("{} {}{}({})", type_of(unit, type.result), kCallPrefix, unit.text(uniform.name),
-                       joined(parameters));
+    return fmt::format("{} {}({})", type_of(unit, type.result), name, joined(parameters));
+}
+
+std::string forwarding_call(const Signature& type, const std::string& name) {
+    std::vector<std::string> arguments;
+    for (std::size_t i = 0; i < type.parameters.size(); ++i)
+        arguments.push_back(fmt::format("whittleArgument{}", i));
+    return fmt::format("{}({});", name, joined(arguments));
+}
+
+std::string dispatcher_header(const Unit& unit, const UniformSyntax& uniform) {
+    std::vector<std::string> indices;
+    for (std::size_t i = 0; i < uniform.lengths.size(); ++i)
+        indices.push_back(fmt::format("const int whittleIndex{}", i));
+    return forwarding_header(unit, unit.types[uniform.type],
+                             std::string(kCallPrefix) + unit.text(uniform.name), std::move(indices));
 }
 
 bool returns_value(const Unit& unit, const Signature& type) {
@@ -92,10 +109,56 @@ void lower_call(Unit& unit, const Use& use, const std::set<std::size_t>& calls) 
 }
 
 void lower_length(Unit& unit, const Use& use) {
-    unit.tokens[use.name].output = shape(unit.text(use.name), use.indices.size());
-    for (const std::size_t open : use.indices) {
-        for (std::size_t at = open; at < unit.tokens.after(open); ++at) unit.tokens[at].output.clear();
+    TokenList& tokens = unit.tokens;
+    const std::string& name = unit.text(use.name);
+    std::string checks;  // of the indices; they leave the length a constant
+    for (std::size_t i = 0; i < use.indices.size(); ++i) {
+        const std::size_t open = use.indices[i];
+        checks += fmt::format("0 * {}[{}].length() + ", shape(name, i), tokens.spell(tokens.inside(open)));
+        for (std::size_t at = open; at < tokens.after(open); ++at) tokens[at].output.clear();
     }
+    tokens[use.name].output = shape(name, use.indices.size());
+    if (use.indices.empty()) return;
+    tokens[use.name].output.insert(0, '(' + checks);
+    const std::size_t dot = tokens.after(use.indices.back());
+    tokens[tokens.after(dot + 2) - 1].output += ')';
+}
+
+/// Renames a definition, and puts a wrapper of the old name after it.
+void wrap(Unit& unit, const FunctionSyntax& function) {
+    TokenList& tokens = unit.tokens;
+    std::string& name = tokens[function.name].output;
+    const std::string header = forwarding_header(unit, function, name);
+    name.insert(0, kNamePrefix);
+    std::size_t body = function.name;
+    while (!tokens.is(body, "{")) body = tokens.after(body);
+    tokens[tokens[body].partner].output +=
+        fmt::format(" {} {{ {}{} }}", header, returns_value(unit, function) ? "return " : "",
+                    forwarding_call(function, name));
+}
+
+/// The subroutine functions that are called by name, with arguments that can be out of order.
+std::set<std::string> directly_called(const Units& units) {
+    std::set<std::string> called;
+    for (const Unit& unit : units) {
+        std::set<std::size_t> declarations;
+        for (const FunctionSyntax& function : unit.functions) declarations.insert(function.name);
+        for (std::size_t at = 0; at < unit.tokens.size(); ++at) {
+            if (unit.tokens.is(at + 1, "(") && !declarations.contains(at)) called.insert(unit.text(at));
+        }
+    }
+    std::set<std::string> names;
+    for (const Unit& unit : units) {
+        for (const FunctionSyntax& function : unit.functions) {
+            const std::string& name = unit.text(function.name);
+            if (function.types.empty() || function.parameters.size() < 2 || !called.contains(name)) continue;
+            // One that calls itself keeps its name, for glslang to report the recursion.
+            if (std::none_of(function.calls.begin(), function.calls.end(),
+                             [&](std::size_t at) { return unit.text(at) == name; }))
+                names.insert(name);
+        }
+    }
+    return names;
 }
 
 /// Calls `visit(number of the unit, uniform)` for the first declaration of each uniform.
@@ -114,7 +177,8 @@ class Tail {
 public:
     Tail(const Units& units, const Unit& unit, const Constants& constants, const Subroutines& table)
         : units_(units), unit_(unit), constants_(constants), table_(table) {
-        for (const FunctionSyntax& function : unit.functions) declared_.insert(unit.text(function.name));
+        for (const FunctionSyntax& function : unit.functions)
+            declared_.insert(unit.tokens[function.name].output);
     }
 
     void add(const UniformSyntax& syntax) {
@@ -147,7 +211,7 @@ public:
 
 private:
     static std::string constant_name(const Subroutines::Uniform& uniform, std::uint32_t location) {
-        return fmt::format("whittleSelector{}x{}", location - uniform.location, uniform.name);
+        return fmt::format("{}{}x{}", kSelectorPrefix, location - uniform.location, uniform.name);
     }
 
     void declare_selector(const Subroutines::Uniform& uniform, std::uint32_t location,
@@ -214,27 +278,26 @@ private:
     }
 
     std::string call(const Signature& type, std::uint32_t index) {
-        const std::string& name = table_.function(index)->name;
-        if (declared_.insert(name).second) declare(name);
-        std::vector<std::string> arguments;
-        for (std::size_t i = 0; i < type.parameters.size(); ++i)
-            arguments.push_back(fmt::format("whittleArgument{}", i));
-        return fmt::format("{}{}({});", returns_value(unit_, type) ? "whittleResult = " : "", name,
-                           joined(arguments));
+        return (returns_value(unit_, type) ? "whittleResult = " : "") +
+               forwarding_call(type, declare(table_.function(index)->name));
     }
 
-    /// The prototype of a function in another source file.
-    void declare(const std::string& name) {
+    /// Adds a subroutine function's prototype if the unit lacks it. Returns the name that its body has now.
+    std::string declare(const std::string& name) {
         for (const Unit& other : units_) {
             for (const FunctionSyntax& function : other.functions) {
                 if (function.types.empty() || other.text(function.name) != name) continue;
+                const std::string& body = other.tokens[function.name].output;
+                if (!declared_.insert(body).second) return body;
                 std::vector<std::string> parameters;
                 for (const Slot& slot : function.parameters)
                     parameters.push_back(type_of(other, slot, &constants_));
-                text += fmt::format("{} {}({}); ", type_of(other, function.result, &constants_), name,
+                text += fmt::format("{} {}({}); ", type_of(other, function.result, &constants_), body,
                                     joined(parameters));
+                return body;
             }
         }
+        return name;
     }
 
     const Units& units_;
@@ -267,6 +330,24 @@ void lower_uses(Unit& unit) {
                                   unit.tokens.spell(uniform.lengths[i]));
         }
         output += dispatcher_header(unit, uniform) + "; ";
+    }
+}
+
+void order_direct_calls(Units& units) {
+    const std::set<std::string> names = directly_called(units);
+    for (Unit& unit : units) {
+        for (const FunctionSyntax& function : unit.functions) {
+            if (!names.contains(unit.text(function.name))) continue;
+            if (function.defined) {
+                wrap(unit, function);
+                continue;
+            }
+            // A prototype is now the wrapper's.
+            for (const Slot& slot : function.parameters) {
+                const std::size_t first = slot.qualifiers.empty() ? slot.type.begin : slot.qualifiers[0];
+                if (needs_const(unit, slot)) unit.tokens[first].output.insert(0, "const ");
+            }
+        }
     }
 }
 

@@ -15,6 +15,10 @@ namespace whittle::glsl {
 /// Edits the declarations and uses in place.
 void lower_uses(Unit& unit);
 
+/// Gives each subroutine function that is also called by name a wrapper, which reads its arguments in order.
+/// The wrapper takes the function's name.
+void order_direct_calls(Units& units);
+
 /// For the end of each unit: the selectors, and the bodies of the dispatchers that it is the first to
 /// declare.
 std::vector<std::string> dispatchers(const Units& units, const Constants& constants,
@@ -24,6 +28,9 @@ std::vector<std::string> dispatchers(const Units& units, const Constants& consta
 /// number.
 std::vector<std::string> probes(const Units& units, const Constants& constants);
 inline constexpr std::string_view kProbePrefix = "whittleProbe";
+
+/// Before the name of a selector's specialization constant.
+inline constexpr std::string_view kSelectorPrefix = "whittleSelector";
 
 /// Before the names that stand for a uniform and a type.
 inline constexpr std::string_view kCallPrefix = "whittleCall";

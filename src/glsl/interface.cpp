@@ -1,5 +1,6 @@
 #include "glsl/interface.hpp"
 
+#include "glsl/dispatch.hpp"
 #include "glsl/opengl.hpp"
 #include "spirv/declarations.hpp"
 #include "support/error.hpp"
@@ -58,6 +59,7 @@ public:
     }
 
     Words run() {
+        check_spec_ids();
         number_bindings();
         if (shader_.options.opengl) {
             number_locations(StorageClass::Input);
@@ -67,6 +69,20 @@ public:
     }
 
 private:
+    /// The host sets the constant of every location, so those of bound and unused ones are taken too.
+    void check_spec_ids() const {
+        if (shader_.table.dispatch != spirv::Dispatch::Spec) return;
+        const std::uint32_t end = spirv::kFirstSelectorId + shader_.table.locations();
+        for (const Instruction& constant : module_.spec_constants) {
+            const std::uint32_t id = module_.literal({constant.word(2)}, Decoration::SpecId).value_or(0);
+            const std::string_view name = module_.name({constant.word(2)});
+            if (id < spirv::kFirstSelectorId || id >= end || name.starts_with(kSelectorPrefix)) continue;
+            throw Error("constant_id " + std::to_string(id) +
+                        " is taken: with --subroutines=spec, the selectors have " +
+                        std::to_string(spirv::kFirstSelectorId) + " to " + std::to_string(end - 1));
+        }
+    }
+
     bool keeps_binding(const Variable& variable) const {
         return !shader_.options.opengl ||
                std::any_of(shader_.units.begin(), shader_.units.end(),
@@ -92,7 +108,14 @@ private:
         std::vector<const Variable*> wanting;
         const Variable* selectors = nullptr;
         for (const Variable& variable : variables_) {
-            if (!module_.has({variable.id}, Decoration::Binding)) continue;
+            if (!module_.has({variable.id}, Decoration::Binding)) {
+                // Where its relaxed rules cannot follow an access, glslang makes up a variable.
+                if (!shader_.options.opengl || variable.storage != StorageClass::UniformConstant) continue;
+                throw Error('\'' + variable.name +
+                            "': --opengl cannot reach a sampler or an image through an array parameter, or "
+                            "through an array of structs with a variable index: pass one element, or use a "
+                            "plain array of samplers");
+            }
             if (module_.name({variable.id}) == spirv::kSelectorBlock) {
                 selectors = &variable;
             } else if (!keeps_binding(variable)) {

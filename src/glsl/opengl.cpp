@@ -29,8 +29,15 @@ bool is_vulkan_keyword(std::string_view word) {
     return word.empty() || word == "Array" || word == "MS" || word == "MSArray";
 }
 
+/// A variable of such a name would hide the function that an old lookup becomes.
+bool is_modern_lookup(std::string_view word) {
+    return word == "texture" || word == "textureProj" || word == "textureLod" || word == "textureProjLod";
+}
+
 /// Declares an output before the first declaration, but after the #extension lines.
 void declare_output(TokenList& tokens, const std::string& declarator) {
+    if (tokens.profile != "es" && tokens.version < 330)
+        tokens[0].directives += "#extension GL_ARB_explicit_attrib_location : enable\n";
     tokens[0].directives += std::string("layout(location = 0) out ") +
                             (tokens.profile == "es" ? "highp " : "") + "vec4 " + declarator + ";\n";
 }
@@ -66,6 +73,10 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
     TokenList& tokens = unit.tokens;
     std::set<std::string> own_functions;
     for (const FunctionSyntax& function : unit.functions) own_functions.insert(unit.text(function.name));
+    std::set<std::string> structs;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        if (tokens.is(at, "struct")) structs.insert(unit.text(at + 1));
+    }
     bool has_color = false;
     int data_outputs = 0;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -88,7 +99,8 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
             if (word == "gl_FragColor") continue;
             const int index = tokens.is(at + 3, "]") ? parse_number<int>(unit.text(at + 2)).value_or(7) : 7;
             data_outputs = std::max(data_outputs, std::min(index, 7) + 1);
-        } else if (is_vulkan_keyword(word)) {
+        } else if (is_vulkan_keyword(word) ||
+                   (is_modern_lookup(word) && (!tokens.is(at + 1, "(") || structs.contains(word)))) {
             output.insert(0, kNamePrefix);
         }
     }

@@ -43,6 +43,9 @@ public:
     Result run(const std::vector<Text>& preprocessed) {
         for (const Text& file : preprocessed) read(file);
         check_names(units_);
+        order_direct_calls(units_);
+        for (std::size_t i = 0; i < units_.size(); ++i)
+            bodies_.push_back({preprocessed[i].name, write(units_[i])});
 
         Constants constants(units_);
         if (std::any_of(constants.entries.begin(), constants.entries.end(),
@@ -85,10 +88,14 @@ private:
         lower_uses(unit);
         if (tokens.profile != "es" && tokens.extensions.contains("GL_ARB_arrays_of_arrays"))
             tokens.version = std::max(tokens.version, 430);
+    }
+
+    static std::string write(const Unit& unit) {
+        const TokenList& tokens = unit.tokens;
         std::string_view pack;  // for layout(binding), and .length() of a vector
         if (tokens.profile != "es" && tokens.version < 420 && !unit.uniforms.empty())
             pack = "#extension GL_ARB_shading_language_420pack : enable\n";
-        bodies_.push_back({file.name, tokens.write(pack)});
+        return tokens.write(pack);
     }
 
     Result compile(const std::vector<std::string>& tails, bool keep_uncalled) const {

@@ -36,7 +36,8 @@ private:
     std::string_view rest_;
 };
 
-void read_header(Record& record, const std::string& version, Subroutines& table) {
+void read_header(Record& record, Subroutines& table) {
+    const std::string version = record.word();
     const auto number = parse_number<std::uint32_t>(version);
     if (!number) record.fail();
     if (*number != kVersion) throw Unsupported("the subroutine records are of version " + version);
@@ -45,6 +46,7 @@ void read_header(Record& record, const std::string& version, Subroutines& table)
     table.dispatch = *dispatch;
 }
 
+/// Skips a kind that it does not know, so that a later release can add one.
 void read_record(Record& record, Subroutines& table) {
     const std::string kind = record.word();
     if (kind == "type") {
@@ -63,8 +65,8 @@ void read_record(Record& record, Subroutines& table) {
     } else if (kind == "bound") {
         const std::uint32_t location = record.number(kMaxSubroutineLocations);
         table.bound[location] = record.number(kMaxSubroutines);
-    } else {
-        read_header(record, kind, table);
+    } else if (parse_number<std::uint32_t>(kind)) {
+        record.fail();  // a second header
     }
 }
 
@@ -186,7 +188,11 @@ std::optional<Subroutines> read_subroutines(const Binary& binary) {
         if (inst.op == Op::Function) break;
         if (inst.op != Op::SourceExtension || !inst.string(1).starts_with(kPrefix)) continue;
         Record record(inst);
-        read_record(record, table);
+        if (found) {
+            read_record(record, table);
+        } else {
+            read_header(record, table);
+        }
         found = true;
     }
     if (!found) return std::nullopt;

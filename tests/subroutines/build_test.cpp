@@ -36,6 +36,9 @@ TEST(Subroutines, ErrorsAreAtTheUsersLine) {
         {"void h() { a[0](1.0); }", "call an element"},
         {"void h() { a[0][3](1.0); }", "out of range"},
         {"void h() { a[0][1.0](1.0); }", "integer"},
+        {"int h() { return a[nosuch].length(); }", "undeclared"},
+        {"int h() { return a[1.5].length(); }", "integer"},
+        {"int h() { return a[2].length(); }", "out of range"},
         {"void h() { u(vec2(1)); }", "'u': no matching"},
         {"void h() { subroutine uniform T b; }", "only a global"},
         {"float u;", "also the name"},
@@ -168,6 +171,66 @@ TEST(Subroutines, TheCommandLine) {
     EXPECT_EQ(scratch.whittle("build a.comp --bind nope=f").status, 1);
     EXPECT_EQ(scratch.whittle("build a.comp --bind u").status, 2);
     EXPECT_EQ(scratch.whittle("build a.comp --subroutines=table").status, 2);
+}
+
+TEST(Subroutines, SelectorsShareNoSpecId) {
+    const Scratch scratch;
+    const auto error_with = [&](const std::string& id) {
+        glsl::Options options;
+        options.dispatch = spirv::Dispatch::Spec;
+        options.linked = {scratch.write("b.glsl", "#version 450\nlayout(constant_id = " + id +
+                                                      ") const int k = 1; int get() { return k; }")};
+        return error_of(kStart + "int get(); void main() { u(get()); }", "a.comp", options);
+    };
+    for (const char* id : {"1000", "1001", "1007"}) EXPECT_TRUE(contains(error_with(id), "1000 to 1007"));
+    for (const char* id : {"999", "1008"}) EXPECT_EQ(error_with(id), "");
+}
+
+TEST(Subroutines, RecordsStartWithTheHeaderAndMayBeOfNewKinds) {
+    const auto read = [](std::initializer_list<std::string> records) {
+        spirv::Words words{0x07230203, 0x10000, 0, 1, 0};
+        for (const std::string& record : records) {
+            spirv::Words operands;
+            spirv::append_string(operands, "whittle.subroutines " + record);
+            spirv::append_instruction(words, Op::SourceExtension, operands);
+        }
+        return spirv::read_subroutines(spirv::Binary(words)).value_or(spirv::Subroutines{}).types;
+    };
+    EXPECT_EQ(read({"1 switch", "novel a b", "type T"}), std::vector<std::string>{"T"});
+    EXPECT_THROW(read({"type T"}), Error);
+    EXPECT_THROW(read({"type T", "1 switch"}), Error);
+    EXPECT_THROW(read({"1 switch", "1 spec"}), Error);
+}
+
+TEST(OpenGL, NoSamplerIsLeftWithoutABinding) {
+    for (const std::string body : {"uniform sampler2D s[2]; vec4 f(sampler2D t[2]) { return texture(t[1], "
+                                   "vec2(0)); } void main() { c = f(s); }",
+                                   "struct M { sampler2D d; float k; }; uniform M m[2]; uniform int i; void "
+                                   "main() { c = texture(m[i].d, vec2(0)); }"}) {
+        // Which of these glslang can follow depends on its version.
+        const std::string source = "#version 400\nout vec4 c; " + body;
+        if (const std::string error = error_of(source, "a.frag", opengl()); !error.empty()) {
+            EXPECT_TRUE(glsl::glslang_version().starts_with("12.") ||
+                        contains(error, "cannot reach a sampler"))
+                << error;
+            continue;
+        }
+        for (const auto& each : spirv::reflect(build(source, "a.frag", opengl())).descriptors)
+            EXPECT_TRUE(each.binding.has_value()) << each.name;
+    }
+}
+
+TEST(OpenGL, OldOutputsAndASamplerNamedTexture) {
+    for (const std::string version : {"110", "120", "130", "150", "330 compatibility"}) {
+        for (const char* output : {"gl_FragColor", "gl_FragData[1]"}) {
+            const spirv::Reflection found =
+                spirv::reflect(build("#version " + version + "\nuniform sampler2D texture; void main() { " +
+                                         output + " = texture2D(texture, vec2(0)); }",
+                                     "a.frag", opengl()));
+            EXPECT_EQ(found.descriptors.at(0).name, "texture");
+            EXPECT_EQ(found.entry_points.at(0).outputs.at(0).location, 0U);
+        }
+    }
 }
 
 TEST(OpenGL, AnInitializerSizesItsUniform) {

@@ -60,6 +60,18 @@ TEST_F(Calls, DirectCallsIgnoreTheUniform) {
            {{"op", "mul"}}, {21, 10, 24});
 }
 
+TEST_F(Calls, DirectCallsReadArgumentsInOrder) {
+    const Scratch scratch;
+    glsl::Options options = opengl();
+    options.linked = {scratch.write(
+        "b.glsl", "#version 450\nint add(in int, int); int far(int x) { return add(x, x++); }")};
+    expect(kStart + "subroutine uniform Op op; int far(int x); int sub(int a, int b);" +
+               "int early(int x) { return sub(x, ++x); }" + kFunctions +
+               "void main() { int x = 1; o[0] = add(x, x++); o[1] = op(x, x++); o[2] = early(5); o[3] = "
+               "far(4); }",
+           {{"op", "add"}}, {2, 4, -1, 8}, options);
+}
+
 TEST_F(Calls, ArraysTakeAUniformIndex) {
     expect(
         kStart + R"(uniform int one; const int N = 2;
