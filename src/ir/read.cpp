@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace whittle::ir {
 namespace {
@@ -318,6 +319,7 @@ private:
         if (inst.op == Op::Variable) {
             const Type pointer = module_.type(node.type);
             if (pointer.kind != TypeKind::Pointer) inst.fail("has a type that is not a pointer");
+            global.is_restrict = restrict_blocks_.contains(pointer.element.bits());
             global.is_kept =
                 pointer.storage != StorageClass::Private && pointer.storage != StorageClass::Workgroup;
         }
@@ -338,11 +340,17 @@ private:
             type.is_storage_only = !has(Capability::Float16);
         }
         type.is_plain &= !type.is_storage_only;
+        std::set<std::uint32_t> restrict_members;
         context_.for_each_annotation(id, [&](Index index) {
             const std::optional<Decoration> decoration = decoration_of(module_.annotations[index]);
+            if (decoration == Decoration::Restrict)
+                restrict_members.insert(module_.words[module_.annotations[index].words.first]);
             type.is_ordered |= decoration == Decoration::Volatile || decoration == Decoration::Coherent;
             type.is_buffer_block |= decoration == Decoration::BufferBlock;
         });
+        // Older producers say of each member of a block what newer ones say of its variable.
+        if (type.kind == TypeKind::Struct && restrict_members.size() == type.count)
+            restrict_blocks_.insert(ref.bits());
     }
 
     void decorate(Ref ref, Index id) {
@@ -451,6 +459,7 @@ private:
     std::vector<Instruction> entry_points_;
     std::vector<std::pair<Instruction, Index>> with_ids_;
     std::vector<Forward> forwards_;
+    std::set<std::uint32_t> restrict_blocks_;
 };
 
 }  // namespace
