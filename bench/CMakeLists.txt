@@ -22,3 +22,6 @@ endif()
 find_package(benchmark REQUIRED)
 add_executable(whittle-bench-threads threads_benchmark.cpp)
 target_link_libraries(whittle-bench-threads PRIVATE whittle_bench whittle_passes benchmark::benchmark)
+
+add_executable(whittle-bench-executor executor_benchmark.cpp)
+target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_system)

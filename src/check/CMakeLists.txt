@@ -11,7 +11,11 @@ whittle_layer(check
         options.cpp
         plan.cpp
         report.cpp
+        scout.cpp
+        search.cpp
+        shrink.cpp
         traits.cpp
+        trial.cpp
         values.cpp
     PUBLIC whittle_exec whittle_reflect whittle_vulkan
     PRIVATE nlohmann_json::nlohmann_json whittle_spirv_tools)

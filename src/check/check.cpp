@@ -1,6 +1,6 @@
 #include "check/check.hpp"
 
-#include "check/inputs.hpp"
+#include "check/scout.hpp"
 
 #include <fmt/core.h>
 
@@ -15,11 +15,27 @@ constexpr double kWarmUpSeconds = 0.25;
 constexpr double kLongestWarmUpSeconds = 10;
 constexpr std::uint32_t kPairsPerSubmission = 16;
 
+constexpr std::size_t kMostValuesShown = 8;
+
+/// None if the executor cannot run them: the device does without steering then.
+std::vector<exec::Program> decode_both(const Shader& a, const Shader& b, const Plan& plan) {
+    try {
+        return {decode(a, plan.a.entry, exec::Probe::Comparisons),
+                decode(b, plan.b.entry, exec::Probe::Comparisons)};
+    } catch (const Unsupported&) {
+        return {};
+    }
+}
+
 /// Two shaders loaded on a back end.
 class Pair {
 public:
     Pair(const Shader& first, const Shader& second, Backend& backend, const CheckOptions& options)
-        : plan(make_plan(first, second, options.job)), backend_(backend), options_(options) {
+        : plan(make_plan(first, second, options.job)),
+          backend_(backend),
+          options_(options),
+          programs_(decode_both(first, second, plan)),
+          scout_(plan, programs_, options.seed, options.runs) {
         backend.prepare(plan.layout);
         a = load(first, plan.a);
         b = load(second, plan.b);
@@ -33,13 +49,26 @@ public:
         const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
         for (std::uint32_t run = 0;
              report.runs < options_.runs && run < tries && !report.difference && !unstable_; ++run)
-            try_inputs(run, report);
+            try_inputs(scout_.next(), report);
+        if (report.difference && options_.shrinks) {
+            // Zeros must not make the first shader undefined, since anything may differ then.
+            const bool was_defined = scout_.is_defined(report.telling);
+            explain_difference(
+                plan, programs_,
+                [&](const Case& input) {
+                    const bool counts = !was_defined || scout_.is_defined(input);
+                    return counts ? compare_on(input.data, report.tolerance).value_or(Comparison{}).first
+                                  : std::nullopt;
+                },
+                report);
+        }
 
         report.verdict = report.difference                          ? Verdict::Different
                          : report.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
                                                                     : Verdict::None;
         if (report.verdict == Verdict::None) report.reason = why_no_verdict(report);
         if (report.verdict == Verdict::Same) add_warnings(report);
+        std::tie(report.branches_taken, report.branches) = scout_.branches();
         return report;
     }
 
@@ -56,20 +85,26 @@ private:
         }
     }
 
-    void try_inputs(std::uint32_t run, Report& report) {
-        const Data data = make_inputs(plan, options_.seed, run);
-        if (plan.watcher && backend_.run(watcher_, data).back() != data.resources.back()) return;
+    /// None if the input breaks an ASSUME, or the first shader does not agree with itself.
+    std::optional<Comparison> compare_on(const Data& data, double tolerance) {
+        if (plan.watcher && backend_.run(watcher_, data).back() != data.resources.back()) return std::nullopt;
         const std::vector<Bytes> from_a = backend_.run(a, data);
-        const Comparison result =
-            compare(plan, data.resources, from_a, backend_.run(b, data), report.tolerance);
+        const Comparison result = compare(plan, data.resources, from_a, backend_.run(b, data), tolerance);
         for (std::uint32_t i = 0; result.first && i < kRepeatsToFindRace; ++i) {
-            if (!compare(plan, data.resources, from_a, backend_.run(a, data), report.tolerance).first)
-                continue;
+            if (!compare(plan, data.resources, from_a, backend_.run(a, data), tolerance).first) continue;
             unstable_ = true;
-            return;
+            return std::nullopt;
         }
+        return result;
+    }
+
+    void try_inputs(const Case& input, Report& report) {
+        const std::optional<Comparison> compared = compare_on(input.data, report.tolerance);
+        if (!compared) return;
+        const Comparison& result = *compared;
+        scout_.explore(input);
         ++report.runs;
-        if (result.first || (result.wrote && report.runs_that_wrote == 0)) report.telling_run = run;
+        if (result.first || (result.wrote && report.runs_that_wrote == 0)) report.telling = input;
         report.runs_that_wrote += result.wrote ? 1 : 0;
         report.difference = result.first;
         skipped_floats_ |= result.skipped_floats;
@@ -104,6 +139,8 @@ private:
 
     Backend& backend_;
     const CheckOptions& options_;
+    std::vector<exec::Program> programs_;
+    Scout scout_;
     Backend::Kernel watcher_ = 0;
     bool unstable_ = false;
     bool skipped_floats_ = false;
@@ -119,6 +156,24 @@ Times summarize(std::vector<double> samples) {
 
 }  // namespace
 
+void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
+                        const std::function<std::optional<Difference>(const Case&)>& difference_on,
+                        Report& report) {
+    report.telling = shrink(plan, std::move(report.telling), [&](const Case& input) {
+        const std::optional<Difference> difference = difference_on(input);
+        if (difference) report.difference = difference;
+        return difference.has_value();
+    });
+    std::tie(report.nonzero, report.nonzero_count) = nonzero_values(plan, report.telling, kMostValuesShown);
+    if (!report.difference || !report.difference->resource_index) return;
+    const std::uint32_t resource = *report.difference->resource_index;
+    const auto offset = static_cast<std::size_t>(report.difference->offset + plan.contents[resource].begin);
+    for (const exec::Program& program : programs) {
+        if (!report.difference->writer)
+            report.difference->writer = find_writer(plan, program, report.telling, resource, offset);
+    }
+}
+
 Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options) {
     return Pair(a, b, backend, options).check();
 }
@@ -130,7 +185,7 @@ BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, cons
     report.check = pair.check();
     if (report.check.verdict != Verdict::Same) return report;
 
-    const Data data = make_inputs(pair.plan, options.seed, report.check.telling_run);
+    const Data& data = report.check.telling.data;
     const std::vector<Bytes> after = backend.run(pair.a, data);
     std::vector<std::uint32_t> written;
     for (std::uint32_t i = 0; i < after.size(); ++i) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/compare.hpp"
+#include "check/shrink.hpp"
 
 namespace whittle::check {
 
@@ -11,6 +12,8 @@ struct CheckOptions {
     std::uint64_t seed = 0;
     /// Without it, 0 where Vulkan allows a shader only one result, and kDefaultTolerance elsewhere.
     std::optional<double> tolerance;
+    std::uint32_t subgroup_size = 32;  ///< on the executor
+    bool shrinks = true;
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;
@@ -27,14 +30,23 @@ struct Report {
     double tolerance = 0;
     Extent groups{};
     std::optional<Difference> difference;
-    /// The inputs of the difference, or else the first for which A wrote something.
-    std::uint32_t telling_run = 0;
+    /// The shrunk input of the difference, or else the first for which A wrote something.
+    Case telling;
+    /// With a difference: the first scalars of `telling` that are not 0, and how many there are.
+    std::vector<NamedValue> nonzero;
+    std::size_t nonzero_count = 0;
     std::vector<std::string> warnings;
-    // Only on the executor:
+    // Where the executor can run A:
     std::uint32_t branches = 0;  ///< the ways out of A's branches and switches
     std::uint32_t branches_taken = 0;
     std::vector<Diagnostic> faults;  ///< the first of each kind that A made, as warnings
 };
+
+/// Shrinks `report.telling`, and brings the difference into line with it. `difference_on` gives none for an
+/// input that does not count. `programs` are the two shaders, if the executor can run them.
+void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
+                        const std::function<std::optional<Difference>(const Case&)>& difference_on,
+                        Report& report);
 
 /// Runs both on the same inputs until they differ. Inputs that break an ASSUME of A are replaced by others.
 /// If A does not agree with itself, there is no verdict. Throws Unsupported and Error.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace whittle::check {
 namespace {
@@ -13,9 +14,25 @@ using vulkan::Channel;
 /// Four steps of a half-precision float.
 constexpr double kLeastHalfTolerance = 0x1p-8;
 
-double float_floor(const Contents& contents, const Bytes& before, const Bytes& a) {
+/// Those near which either shader changed a byte. Most of a large buffer is never written.
+std::vector<Scalar> touched_scalars(const Contents& contents, const Bytes& before, const Bytes& a,
+                                    const Bytes& b) {
+    constexpr std::size_t kStretch = 64;
+    std::vector<Scalar> touched;
+    for (std::size_t first = 0; first < contents.scalars.size(); first += kStretch) {
+        const auto part =
+            std::span(contents.scalars).subspan(first, std::min(kStretch, contents.scalars.size() - first));
+        const std::size_t at = part.front().offset;
+        const std::size_t size = part.back().offset + part.back().size - at;
+        if (std::memcmp(&a[at], &before[at], size) != 0 || std::memcmp(&b[at], &before[at], size) != 0)
+            touched.insert(touched.end(), part.begin(), part.end());
+    }
+    return touched;
+}
+
+double float_floor(std::span<const Scalar> scalars, const Bytes& before, const Bytes& a) {
     double largest = 0;
-    for (const Scalar& scalar : contents.scalars) {
+    for (const Scalar& scalar : scalars) {
         const std::uint64_t bits = load_bits(a, scalar);
         if (scalar.kind != Channel::Float || bits == load_bits(before, scalar)) continue;
         const double size = std::abs(float_value(bits, scalar.size));
@@ -35,9 +52,11 @@ void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& bef
                                   describe_place(plan, resource, scalar.offset),
                                   show(scalar, load_bits(a, scalar)),
                                   show(scalar, load_bits(b, scalar))};
+        result.first->resource_index = resource;
     };
-    const double floor = float_floor(contents, before, a);
-    for (const Scalar& scalar : contents.scalars) {
+    const std::vector<Scalar> touched = touched_scalars(contents, before, a, b);
+    const double floor = float_floor(touched, before, a);
+    for (const Scalar& scalar : touched) {
         const std::uint64_t x = load_bits(a, scalar);
         const std::uint64_t y = load_bits(b, scalar);
         const bool changed = x != load_bits(before, scalar);
@@ -49,7 +68,7 @@ void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& bef
         }
         store_bits(b, scalar, x);  // so that only padding and guards are left to differ
     }
-    const auto mismatch = std::ranges::mismatch(a, b).in1;
+    const auto mismatch = a == b ? a.end() : std::ranges::mismatch(a, b).in1;
     if (mismatch != a.end())
         return differ(
             {static_cast<std::uint32_t>(mismatch - a.begin()) & ~3U, 4, Channel::Uint, LoopRole::None});

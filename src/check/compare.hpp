@@ -15,6 +15,8 @@ struct Difference {
     /// Set if it is in an output of a vertex or fragment, or in how one ended. There is then no slot or
     /// offset.
     std::optional<std::uint32_t> invocation{};
+    std::optional<std::uint32_t> resource_index{};  ///< in the plan
+    std::optional<Extent> writer{};                 ///< the global id of the invocation that wrote it last
 };
 
 struct Comparison {

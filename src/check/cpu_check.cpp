@@ -1,6 +1,6 @@
 // `check` on the CPU executor, which knows when a result is undefined.
 #include "check/check.hpp"
-#include "check/inputs.hpp"
+#include "check/scout.hpp"
 #include "check/values.hpp"
 
 #include <algorithm>
@@ -12,35 +12,13 @@ namespace {
 using exec::Ending;
 using exec::FaultKind;
 
-constexpr std::uint32_t kInvocationsPerRun = 64;
-/// The first shader's limit; the second gets four times as much, so that a slower twin is not called
-/// different.
-constexpr std::uint64_t kStepLimit = 2'000'000;
 /// Inputs on which the first shader does not end are dear, so only so many are tried.
 constexpr std::uint32_t kMostEndlessRuns = 3;
 
-struct Result {
+struct Result : Ran {
     std::vector<Bytes> resources;
     std::vector<Bytes> undefined;
-    exec::Invocations invocations;
-    exec::Outcome outcome;
-
-    /// The worst fault, if it is `least` or worse.
-    const exec::Fault* fault_from(FaultKind least) const {
-        return !outcome.faults.empty() && outcome.faults.back().kind >= least ? &outcome.faults.back()
-                                                                              : nullptr;
-    }
 };
-
-exec::Program decode(const Shader& shader, const Program& program) {
-    try {
-        return {program.words, program.entry};
-    } catch (const Unsupported& error) {
-        Diagnostic diagnostic = error.diagnostic();
-        if (diagnostic.file.empty()) diagnostic.file = shader.name;
-        throw Unsupported(diagnostic);
-    }
-}
 
 JobOptions for_executor(JobOptions options) {
     options.for_executor = true;
@@ -53,8 +31,9 @@ public:
         : name_(a.name),
           options_(options),
           plan_(make_plan(a, b, for_executor(options.job))),
-          a_(decode(a, plan_.a)),
-          b_(decode(b, plan_.b)) {
+          a_(decode(a, plan_.a.entry, exec::Probe::Comparisons)),
+          b_(decode(b, plan_.b.entry, exec::Probe::Comparisons)),
+          scout_(plan_, {a_, b_}, options.seed, options.runs) {
         if (a_.stage() != b_.stage())
             throw Error({Severity::Error, "it is of another stage than " + a.name, b.name});
         plan_.exact_floats = !options.tolerance || *options.tolerance == 0;
@@ -67,10 +46,19 @@ public:
         for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && !report_.difference &&
                                     endless_runs_ < kMostEndlessRuns;
              ++run) {
-            try_inputs(run);
+            try_inputs(std::make_shared<Case>(scout_.next()));
         }
-        report_.branches = static_cast<std::uint32_t>(branches_.size());
-        report_.branches_taken = static_cast<std::uint32_t>(std::ranges::count(branches_, true));
+        if (report_.difference && options_.shrinks) {
+            explain_difference(
+                plan_, std::array{a_, b_},
+                [&](const Case& input) {
+                    Result a = run(a_, input, kStepLimit);
+                    Result b;
+                    return compare_with_b(input, a, b).value_or(Comparison{}).first;
+                },
+                report_);
+        }
+        std::tie(report_.branches_taken, report_.branches) = scout_.branches();
         report_.verdict = report_.difference            ? Verdict::Different
                           : report_.runs_that_wrote > 0 ? Verdict::Same
                                                         : Verdict::None;
@@ -89,38 +77,10 @@ public:
 private:
     bool is_compute() const { return a_.stage() == spirv::ExecutionModel::GLCompute; }
 
-    Result run(const exec::Program& program, Data data, std::uint32_t number,
-               std::uint64_t step_limit) const {
-        Result result{std::move(data.resources),
-                      {},
-                      make_invocations(plan_, program.ports(), is_compute() ? 1 : kInvocationsPerRun,
-                                       options_.seed, number),
-                      {}};
-        result.undefined.resize(result.resources.size());
-        const bool is_smooth = number % 2 != 0;
-        const auto wrap = static_cast<exec::Wrap>(number / 2 % 3);
-        exec::Resources resources{{}, data.push};
-        for (const vulkan::Binding& binding : plan_.layout.bindings) {
-            for (const std::uint32_t i : binding.resources) {
-                const vulkan::Resource& resource = plan_.layout.resources[i];
-                exec::Memory memory{std::span(result.resources[i]).subspan(resource.offset, resource.range),
-                                    {}};
-                if (resource.kind == vulkan::Descriptor::StorageBuffer ||
-                    resource.kind == vulkan::Descriptor::StorageImage ||
-                    resource.kind == vulkan::Descriptor::StorageTexelBuffer) {
-                    result.undefined[i].resize(resource.size);
-                    memory.undefined =
-                        std::span(result.undefined[i]).subspan(resource.offset, resource.range);
-                }
-                resources.bindings[{binding.set, binding.binding}].push_back(
-                    {memory, plan_.contents[i].image, {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}}});
-            }
-        }
-        exec::RunOptions options;
-        options.step_limit = step_limit;
-        result.outcome = is_compute() ? program.dispatch(resources, data.groups, options, result.invocations)
-                                      : program.shade(resources, result.invocations, options);
-        return result;
+    Result run(const exec::Program& program, Case input, std::uint64_t step_limit) const {
+        std::vector<Bytes> undefined;
+        Ran ran = run_in_place(plan_, program, input, {options_.subgroup_size, step_limit}, &undefined);
+        return {std::move(ran), std::move(input.data.resources), std::move(undefined)};
     }
 
     void note(const exec::Outcome& outcome) {
@@ -192,19 +152,18 @@ private:
         }
     }
 
-    void try_inputs(std::uint32_t number) {
-        const Data data = make_inputs(plan_, options_.seed, number);
-        Result a = run(a_, data, number, kStepLimit);
-        note(a.outcome);
+    /// None if the input does not count.
+    std::optional<Comparison> compare_with_b(const Case& input, Result& a, Result& b) {
+        const Data& data = input.data;
         // A vertex or fragment that faults is left out. A workgroup's invocations depend on each other.
         const exec::Fault* fatal = a.fault_from(FaultKind::UndefinedChoice);
         if (fatal != nullptr && std::ranges::all_of(a.invocations.endings, [](Ending ending) {
                 return ending == Ending::Faulted;
             })) {
             last_refusal_ = fatal->diagnostic.message;
-            return;
+            return std::nullopt;
         }
-        Result b = run(b_, data, number, 4 * kStepLimit);
+        b = run(b_, input, 4 * kStepLimit);
         apply_undefined(data, a, b);
         Comparison result = fatal != nullptr
                                 ? Comparison{}
@@ -219,15 +178,27 @@ private:
         for (const FaultKind kind : {FaultKind::OutOfBounds, FaultKind::Race, FaultKind::DivergentBarrier}) {
             if (!result.first || a.outcome.find(kind) == nullptr) continue;
             last_refusal_ = a.outcome.find(kind)->diagnostic.message;
-            return;
+            return std::nullopt;
         }
+        return result;
+    }
+
+    void try_inputs(const std::shared_ptr<const Case>& input) {
+        Result a = run(a_, *input, kStepLimit);
+        note(a.outcome);
+        Result b;
+        const std::optional<Comparison> result = compare_with_b(*input, a, b);
+        if (!result) return;
         ++report_.runs;
-        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) report_.telling_run = number;
-        report_.runs_that_wrote += result.wrote ? 1 : 0;
-        report_.difference = result.first;
-        branches_.resize(a.outcome.branches.size());
-        for (std::size_t i = 0; i < branches_.size(); ++i)
-            branches_[i] = branches_[i] || a.outcome.branches[i];
+        if (result->first || (result->wrote && report_.runs_that_wrote == 0)) report_.telling = *input;
+        report_.runs_that_wrote += result->wrote ? 1 : 0;
+        report_.difference = result->first;
+        // What is steered from an input with undefined behaviour would hardly count.
+        const bool is_sound = a.outcome.find(FaultKind::OutOfBounds) == nullptr;
+        has_sound_input_ |= is_sound;
+        const std::shared_ptr<const Case> lead = is_sound || !has_sound_input_ ? input : nullptr;
+        scout_.learn(0, lead, a.outcome);
+        scout_.learn(1, lead, b.outcome);
     }
 
     std::string name_;
@@ -235,8 +206,9 @@ private:
     Plan plan_;
     exec::Program a_;
     exec::Program b_;
+    Scout scout_;
     Report report_;
-    std::vector<bool> branches_;
+    bool has_sound_input_ = false;
     std::set<FaultKind> noted_;
     std::string last_refusal_;
     std::uint32_t endless_runs_ = 0;

@@ -110,12 +110,10 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
     return data;
 }
 
-exec::Invocations make_invocations(const Plan& plan, std::span<const exec::Port> ports, std::uint32_t count,
-                                   std::uint64_t seed, std::uint32_t run) {
-    exec::Invocations invocations{count, {}, {}};
+Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_t seed, std::uint32_t run) {
+    Case input{make_inputs(plan, seed, run), {}, run};
     for (const exec::Port& port : ports) {
-        auto& values = invocations.values.emplace_back();
-        if (port.storage == spirv::StorageClass::Output) continue;
+        if (port.storage == spirv::StorageClass::Output || input.ports.contains(port.key)) continue;
         std::uint64_t own_seed = seed;
         for (const char letter : port.key)
             own_seed = Random(own_seed + static_cast<unsigned char>(letter)).bits64();
@@ -126,20 +124,21 @@ exec::Invocations make_invocations(const Plan& plan, std::span<const exec::Port>
         Style style = is_uniform ? kParameterStyles[run % std::size(kParameterStyles)]
                                  : kDataStyles[run % std::size(kDataStyles)];
         if (port.kind != Channel::Float && (port.built_in || (is_uniform && run % 2 == 0))) style = Tiny;
-        for (std::uint32_t i = 0; i < (is_uniform ? 1 : count); ++i) {
+        std::vector<std::uint64_t>& values = (input.ports[port.key] = {scalar, {}}).values;
+        for (std::uint32_t i = 0; i < (is_uniform ? 1 : kInvocationsPerRun); ++i) {
             if (i % 4 == 0) {
                 values.emplace_back(filler.value(scalar, style) & lane_mask(port.width));
                 continue;
             }
             // Within a quad, floats change a little, as across a triangle, and integers not at all.
-            const std::uint64_t corner = values[i & ~3U].value_or(0);
+            const std::uint64_t corner = values[i & ~3U];
             const double step = static_cast<double>(i % 4) * std::ldexp(1, -5 - static_cast<int>(i / 4 % 4));
             values.emplace_back(port.kind == Channel::Float
                                     ? float_bits(float_value(corner, scalar.size) + step, scalar.size)
                                     : corner);
         }
     }
-    return invocations;
+    return input;
 }
 
 }  // namespace whittle::check

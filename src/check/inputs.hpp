@@ -6,12 +6,25 @@
 
 namespace whittle::check {
 
+/// Of a vertex or fragment shader.
+inline constexpr std::uint32_t kInvocationsPerRun = 64;
+
+struct PortValues {
+    Scalar scalar;
+    std::vector<std::uint64_t> values;  ///< by invocation; a uniform has one
+};
+
+/// All that one run starts from.
+struct Case {
+    Data data;
+    std::map<std::string, PortValues> ports;  ///< inputs and plain uniforms, by key
+    std::uint32_t number = 0;                 ///< of the run that made it, which chooses its samplers
+};
+
 /// The same on every machine. Runs differ in style as well as in values.
 Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run);
 
-/// Values for the inputs and plain uniforms among `ports`. A port's values depend on its key, not its
-/// position.
-exec::Invocations make_invocations(const Plan& plan, std::span<const exec::Port> ports, std::uint32_t count,
-                                   std::uint64_t seed, std::uint32_t run);
+/// With values for `ports` too. A port's values depend on its key, not its position.
+Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_t seed, std::uint32_t run);
 
 }  // namespace whittle::check

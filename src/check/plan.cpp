@@ -110,6 +110,10 @@ private:
     Program add(const Shader& shader) {
         const spirv::Reflection interface = spirv::reflect(shader.words);
         Program program = choose_entry(shader, interface, options_);
+        for (const reflection::EntryPoint& entry : interface.entry_points) {
+            if (entry.name == program.entry)
+                plan_.is_compute = entry.model == spirv::ExecutionModel::GLCompute;
+        }
         add_literals(shader.words, plan_.literals);
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
@@ -155,6 +159,8 @@ private:
             list_scalars(member.type, begin + member.offset.value_or(0), contents.end, role(slot, i),
                          contents.scalars);
         }
+        if (!std::ranges::is_sorted(contents.scalars, {}, &Scalar::offset))
+            std::ranges::stable_sort(contents.scalars, {}, &Scalar::offset);
         return contents;
     }
 

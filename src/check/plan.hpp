@@ -50,7 +50,7 @@ struct Contents {
     std::optional<spirv::reflection::Type> block;  ///< none for texels
     std::uint32_t begin = 0;                       ///< the bytes before and after these are guards
     std::uint32_t end = 0;
-    std::vector<Scalar> scalars;
+    std::vector<Scalar> scalars;  ///< in the order of their offsets
     std::vector<std::uint32_t> given;
     exec::Image image{};  ///< of texels
 };
@@ -64,6 +64,7 @@ struct Plan {
     std::vector<Contents> contents;  ///< by resource
     Contents push;
     Extent groups{};
+    bool is_compute = true;
     bool exact_floats = false;
     Literals literals;  ///< of both shaders
 };

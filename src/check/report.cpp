@@ -18,7 +18,7 @@ Json check_json(const Setting& setting, const Report& report) {
                  {"runs", report.runs},          {"runs_that_wrote", report.runs_that_wrote},
                  {"tolerance", report.tolerance}};
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
-    if (setting.driver == kExecutorDriver)
+    if (setting.driver == kExecutorDriver || report.branches != 0)
         json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
     if (const auto& output = report.difference; output && output->invocation) {
         json["difference"] = {{"invocation", *output->invocation},
@@ -34,6 +34,14 @@ Json check_json(const Setting& setting, const Report& report) {
                               {"member", difference->member},
                               {"a", difference->a},
                               {"b", difference->b}};
+        if (difference->writer) json["difference"]["writer"] = *difference->writer;
+    }
+    if (report.difference) {
+        Json& input = json["input"] = {{"groups", report.telling.data.groups},
+                                       {"nonzero", report.nonzero_count},
+                                       {"values", Json::array()}};
+        for (const auto& [name, value] : report.nonzero)
+            input["values"].push_back({{"name", name}, {"value", value}});
     }
     return json;
 }
@@ -45,6 +53,19 @@ Json times_json(const Times& times) {
 }
 
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+std::string describe_input(const Report& report) {
+    const Extent& groups = report.telling.data.groups;
+    std::string text = report.groups == Extent{}
+                           ? "\n  the shrunk input is all zeros"
+                           : fmt::format("\n  the shrunk input is {}x{}x{} workgroups, and all zeros",
+                                         groups[0], groups[1], groups[2]);
+    if (report.nonzero_count != 0) text += " but for";
+    for (const auto& [name, value] : report.nonzero) text += fmt::format("\n    {} = {}", name, value);
+    if (report.nonzero_count > report.nonzero.size())
+        text += fmt::format("\n    and {} more", report.nonzero_count - report.nonzero.size());
+    return text;
+}
 
 std::string times_line(const std::string& name, const Times& times) {
     return fmt::format("{:12.2f} us  (quartiles {:.2f} and {:.2f})  {}\n", times.median / 1e3,
@@ -61,9 +82,12 @@ std::string summary(const Setting& setting, const Report& report) {
                 ? fmt::format("invocation {}, {}", *difference->invocation, difference->resource)
                 : fmt::format("set {}, binding {} ({}), byte {}", difference->slot.set,
                               difference->slot.binding, difference->resource, difference->offset);
-        return fmt::format("different in run {} on {}: {}, {}: {} from {}, but {} from {}", report.runs,
-                           setting.device, place, difference->member, difference->a, setting.a, difference->b,
-                           setting.b);
+        const std::optional<Extent>& by = difference->writer;
+        return fmt::format(
+            "different in run {} on {}: {}, {}: {} from {}, but {} from {}{}{}", report.runs, setting.device,
+            place, difference->member, difference->a, setting.a, difference->b, setting.b,
+            by ? fmt::format(", written by invocation ({}, {}, {})", (*by)[0], (*by)[1], (*by)[2]) : "",
+            describe_input(report));
     }
     return fmt::format("same in {} runs ({} wrote something; floats {}{}) on {}", report.runs,
                        report.runs_that_wrote,

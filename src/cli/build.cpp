@@ -1,9 +1,12 @@
+#include "check/report.hpp"
 #include "cli/command.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/batch.hpp"
+#include "spirv/edit.hpp"
 #include "support/files.hpp"
 #include "support/terminal.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace whittle::cli {
@@ -11,6 +14,21 @@ namespace {
 
 std::string counts_line(const std::string& name, std::size_t before, std::size_t after) {
     return name + ": " + std::to_string(before) + " -> " + std::to_string(after) + " instructions\n";
+}
+
+void check_build(const OptimizeOptions& optimize, const driver::Input& input, const spirv::Words& built,
+                 driver::Diagnostics& diagnostics) {
+    driver::Diagnostics said_before;
+    const check::Shader source{
+        input.name, spirv::specialize(spirv::Binary(input.words), optimize.specializations, said_before)};
+    const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
+    check::CheckOptions options;
+    if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
+    const check::Report report = check::check_on_cpu(source, {setting.b, built}, options);
+    if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);
+    if (report.difference) throw Error(check::summary(setting, report));
+    for (const std::string& warning : report.warnings)
+        diagnostics.push_back({Severity::Note, warning, input.name});
 }
 
 class Build : public Command {
@@ -26,6 +44,13 @@ public:
                      [this] { batch_.build.validate = false; });
         options.flag("--stats", "Print the instructions in function bodies, before and after",
                      batch_.count_instructions);
+        options.flag("--check", "Run `whittle check` on each output, and write only those that do not differ",
+                     [this] {
+                         batch_.check = [this](const driver::Input& input, const spirv::Words& built,
+                                               driver::Diagnostics& messages) {
+                             check_build(batch_.build.optimize, input, built, messages);
+                         };
+                     });
         options.flag("-w", "Hide warnings", hide_warnings_);
         options.flag("-Werror", "Treat warnings as errors",
                      [this] { batch_.warnings = driver::Warnings::AreErrors; });
@@ -69,7 +94,9 @@ public:
                     std::to_string(failed) + " of " + std::to_string(jobs.size()) + " inputs failed",
                     "whittle"});
         }
-        return failed == 0 ? Exit::Done : Exit::Failed;
+        if (failed != 0) return Exit::Failed;
+        return std::ranges::any_of(results, &driver::JobResult::has_no_verdict) ? Exit::NoVerdict
+                                                                                : Exit::Done;
     }
 
 private:

@@ -18,6 +18,7 @@ public:
         options.flag("-O", "With no B: build for fewest executed operations (the default)",
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
+        declare_subgroup_option(options, options_.subgroup_size);
         declare_comparison(options);
     }
 
@@ -27,7 +28,7 @@ private:
             throw UsageError("-O and -Os say how to build B, so they cannot go with one");
         input_.glsl.debug_info |= !on_vulkan_;  // so that a fault has its line
         if (!b_.empty()) return Comparison::shaders();
-        const driver::Input a = driver::load_input(a_, input_, diagnostics);
+        const driver::Input a = constants_.empty() ? driver::load_input(a_, input_, diagnostics) : load(a_);
         driver::BuildOptions build{input_, {}};
         build.optimize.level = level_.value_or(Level::Speed);
         spirv::Words optimized = driver::build(a, build, diagnostics);

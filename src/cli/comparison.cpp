@@ -1,12 +1,63 @@
 #include "cli/comparison.hpp"
 
 #include "cli/shared_options.hpp"
+#include "spirv/edit.hpp"
 #include "support/files.hpp"
 #include "support/terminal.hpp"
 
+#include <bit>
 #include <cstdlib>
 
 namespace whittle::cli {
+
+void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed) {
+    options.option("--seed", "S", "Which inputs (default 0)", seed);
+    options.option("--entry", "NAME", "The entry point, if there are several", job.entry);
+    options.option("--groups", "X[,Y[,Z]]", "Workgroups (default: about 1,024 invocations)",
+                   [&job](const std::string& text) {
+                       job.groups = check::parse_groups(text);
+                       if (!job.groups) throw UsageError("'" + text + "' is not one to three numbers from 1");
+                   });
+    options.option("--words", "N", "The size of a buffer that ends in a runtime array (default 65536)",
+                   job.words, 1U);
+    options.option(
+        "--data", "WHERE=WORDS", "The first words of BINDING, SET.BINDING or push: 2=300,-1,0xFF,1.5",
+        [&job](const std::string& text) {
+            const auto given = check::parse_given_words(text);
+            if (!given)
+                throw UsageError("'" + text +
+                                 "' is not BINDING, SET.BINDING or push, then = and 32-bit numbers");
+            job.given.push_back(*given);
+        });
+}
+
+void declare_subgroup_option(Options& options, std::uint32_t& size) {
+    options.option("--subgroup-size", "N", "On the CPU: 4, 8, 16, 32 (the default) or 64",
+                   [&size](const std::string& text) {
+                       size = parse_number<std::uint32_t>(text).value_or(0);
+                       if (size < 4 || size > 64 || !std::has_single_bit(size))
+                           throw UsageError("'" + text + "' is not 4, 8, 16, 32 or 64");
+                   });
+}
+
+driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
+                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics) {
+    driver::Input input = driver::load_input(path, options, diagnostics);
+    const spirv::Validation validation = driver::validate_input(input, options.target, diagnostics);
+    if (!validation.valid())
+        diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
+    if (constants.empty()) return input;
+    try {
+        driver::Diagnostics warnings;
+        input.words = spirv::specialize(spirv::Binary(input.words), constants, warnings);
+        driver::take_diagnostics(std::move(warnings), input.name, diagnostics);
+    } catch (const Error&) {
+        driver::rethrow_in(input.name);
+    }
+    input.opcodes.clear();
+    driver::validate_input(input, options.target, diagnostics);
+    return input;
+}
 
 void Comparison::declare_comparison(Options& options) {
     options.option("--device", "DEVICE", "The Vulkan device's index, or a part of its name", device_);
@@ -15,25 +66,7 @@ void Comparison::declare_comparison(Options& options) {
 
     options.group("Inputs");
     options.option("--runs", "N", "How many inputs to compare on (default 32)", options_.runs, 1U);
-    options.option("--seed", "S", "Which inputs (default 0)", options_.seed);
-    options.option("--entry", "NAME", "The entry point, if there are several", options_.job.entry);
-    options.option("--groups", "X[,Y[,Z]]", "Workgroups (default: about 1,024 invocations)",
-                   [this](const std::string& text) {
-                       options_.job.groups = check::parse_groups(text);
-                       if (!options_.job.groups)
-                           throw UsageError("'" + text + "' is not one to three numbers from 1");
-                   });
-    options.option("--words", "N", "The size of a buffer that ends in a runtime array (default 65536)",
-                   options_.job.words, 1U);
-    options.option(
-        "--data", "WHERE=WORDS", "The first words of BINDING, SET.BINDING or push: 2=300,-1,0xFF,1.5",
-        [this](const std::string& text) {
-            const auto given = check::parse_given_words(text);
-            if (!given)
-                throw UsageError("'" + text +
-                                 "' is not BINDING, SET.BINDING or push, then = and 32-bit numbers");
-            options_.job.given.push_back(*given);
-        });
+    declare_job_options(options, options_.job, options_.seed);
     options.option("--tolerance", "T", "The relative difference allowed in floats; 0 is bit for bit",
                    [this](const std::string& text) {
                        const double tolerance = parse_number<double>(text).value_or(-1);
@@ -41,15 +74,8 @@ void Comparison::declare_comparison(Options& options) {
                            throw UsageError("'" + text + "' is not a number from 0 and below 1");
                        options_.tolerance = tolerance;
                    });
+    declare_spec_option(options, constants_);
     declare_input_options(options, input_);
-}
-
-driver::Input Comparison::load(const std::string& path) {
-    driver::Input input = driver::load_input(path, input_, diagnostics);
-    const spirv::Validation validation = driver::validate_input(input, input_.target, diagnostics);
-    if (!validation.valid())
-        diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
-    return input;
 }
 
 std::pair<check::Shader, check::Shader> Comparison::shaders() {

@@ -7,14 +7,21 @@
 
 namespace whittle::cli {
 
+/// --seed, --entry, --groups, --words and --data
+void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed);
+void declare_subgroup_option(Options& options, std::uint32_t& size);
+
+/// Loads and validates an input, and bakes in the constants.
+driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
+                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics);
+
 class Comparison : public Command {
 public:
     Exit run() override;
 
 protected:
     void declare_comparison(Options& options);
-    /// Loads and validates an input.
-    driver::Input load(const std::string& path);
+    driver::Input load(const std::string& path) { return load_valid(path, input_, constants_, diagnostics); }
     /// Prints `output` if there is any to print, and gives the verdict's exit status.
     Exit finish(const check::Setting& setting, const check::Report& report, const std::string& output);
 
@@ -26,6 +33,7 @@ protected:
     std::string a_;
     std::string b_;
     driver::InputOptions input_;
+    std::vector<Specialization> constants_;
     check::CheckOptions options_;
     bool json_ = false;
     std::string device_;

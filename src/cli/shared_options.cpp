@@ -113,6 +113,14 @@ void declare_input_options(Options& options, driver::InputOptions& input) {
     declare_opengl_options(options, input);
 }
 
+void declare_spec_option(Options& options, std::vector<Specialization>& constants) {
+    options.option("--spec", "ID=VALUE", "Bake a specialization constant", [&](const std::string& text) {
+        Specialization next = expect(parse_specialization(text), text, "ID=VALUE with a constant_id as ID");
+        std::erase_if(constants, [&](const Specialization& earlier) { return earlier.id == next.id; });
+        constants.push_back(std::move(next));
+    });
+}
+
 void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.group("Optimization");
     options.flag("-O", "Fewest executed operations (the default)", [&] { optimize.level = Level::Speed; });
@@ -120,12 +128,7 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.flag("-O0", "Leave the code as it is", [&] { optimize.level = Level::None; });
     options.flag("--strip", "Drop all names, source text and line numbers", optimize.strip);
     options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
-    options.option("--spec", "ID=VALUE", "Bake a specialization constant", [&](const std::string& text) {
-        Specialization next = expect(parse_specialization(text), text, "ID=VALUE with a constant_id as ID");
-        std::erase_if(optimize.specializations,
-                      [&](const Specialization& earlier) { return earlier.id == next.id; });
-        optimize.specializations.push_back(std::move(next));
-    });
+    declare_spec_option(options, optimize.specializations);
 }
 
 void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes) {

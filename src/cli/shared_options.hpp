@@ -14,6 +14,9 @@ void declare_target_options(Options& options, spirv::Target& target);
 /// The target, and glslc's flags: -D, -I, -fshader-stage, -g and the rest.
 void declare_input_options(Options& options, driver::InputOptions& input);
 
+/// --spec
+void declare_spec_option(Options& options, std::vector<Specialization>& constants);
+
 /// -O0, -O, -Os, --strip, --fast-math and --spec
 void declare_optimize_options(Options& options, OptimizeOptions& optimize);
 

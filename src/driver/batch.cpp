@@ -88,6 +88,13 @@ void build_job(const Batch& batch, const Job& job, JobResult& result) {
     const Input input = load_input(job.input.path, options, result.diagnostics);
     refuse_to_replace_sources(job, input);
     const spirv::Words words = build(input, batch.build, result.diagnostics);
+    try {
+        if (batch.check) batch.check(input, words, result.diagnostics);
+    } catch (const Unsupported& reason) {
+        result.has_no_verdict = true;
+        result.diagnostics.push_back(
+            {Severity::Warning, "not checked: " + reason.diagnostic().message, input.name});
+    }
     const auto is_warning = [](const Diagnostic& each) { return each.severity == Severity::Warning; };
     if (batch.warnings == Warnings::AreErrors &&
         std::any_of(result.diagnostics.begin(), result.diagnostics.end(), is_warning)) {

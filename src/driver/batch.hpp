@@ -35,6 +35,9 @@ struct Batch {
     std::string depfile_target;  ///< otherwise the output's path
     Warnings warnings = Warnings::Show;
     bool count_instructions = false;
+    /// Called on what was built, before it is written. With Error the job fails. With Unsupported the output
+    /// is written, but has no verdict.
+    std::function<void(const Input&, const spirv::Words&, Diagnostics&)> check;
     unsigned threads = 0;  ///< 0 for all that are available
 };
 
@@ -51,6 +54,7 @@ std::vector<Job> plan_jobs(const Batch& batch);
 
 struct JobResult {
     bool built = false;  ///< if not, the job's outputs are as they were
+    bool has_no_verdict = false;
     Diagnostics diagnostics;
     std::size_t instructions_before = 0;
     std::size_t instructions_after = 0;

@@ -62,19 +62,19 @@ void run_by_definition(Machine& machine, const Operation& operation) {
 
 /// Returns whether `is_special` holds in any active lane.
 template <class Compute, class IsSpecial>
-bool run_lanes(Word* __restrict out, const Word* __restrict a, const Word* __restrict b,
-               const Word* __restrict c, const Word* __restrict mask, Index lanes, Compute compute,
-               IsSpecial is_special) {
+WHITTLE_OVER_LANES bool run_lanes(Word* __restrict out, const Word* __restrict a, const Word* __restrict b,
+                                  const Word* __restrict c, const Word* __restrict mask, Index lanes,
+                                  Compute compute, IsSpecial is_special) {
     Word special = 0;
     for (Index i = 0; i < lanes; ++i) {
-        special |= static_cast<Word>(is_special(a[i], b[i])) & mask[i];
+        special |= static_cast<Word>(is_special(a[i], b[i], c[i])) & mask[i];
         out[i] = (static_cast<Word>(compute(a[i], b[i], c[i])) & mask[i]) | (out[i] & ~mask[i]);
     }
     return special != 0;
 }
 
 struct Never {
-    bool operator()(Word /*a*/, Word /*b*/) const { return false; }
+    bool operator()(Word /*a*/, Word /*b*/, Word /*c*/) const { return false; }
 };
 
 /// `compute` must be safe on any operands, and right unless `is_special`.
@@ -82,10 +82,7 @@ template <class Compute, class IsSpecial = Never>
 Run fast(const Operation& operation, Compute compute, IsSpecial is_special = {}) {
     return [=](Machine& machine) {
         const auto& args = operation.args;
-        const std::span<const Cell> used = operation.used();
-        const bool is_tainted =
-            std::any_of(used.begin(), used.end(), [&](Cell cell) { return machine.is_tainted(cell); });
-        if (is_tainted ||
+        if (machine.is_undefined(args[0]) || machine.is_undefined(args[1]) || machine.is_undefined(args[2]) ||
             run_lanes(machine.reg(operation.out.slot), machine.reg(args[0].slot), machine.reg(args[1].slot),
                       machine.reg(args[2].slot), machine.mask(), machine.lanes, compute, is_special)) {
             return run_by_definition(machine, operation);
@@ -100,9 +97,13 @@ std::int32_t integer(Word bits) { return static_cast<std::int32_t>(bits); }
 
 // clang-format off
 Run fast_step(const Operation& o) {
-    const auto too_far = [](Word, Word b) { return b >= 32; };
-    const auto by_zero = [](Word, Word b) { return b == 0; };
-    const auto unordered_or_tied = [](Word a, Word b) { return !(real(a) < real(b) || real(a) > real(b) || a == b); };
+    const auto too_far = [](Word, Word b, Word) { return b >= 32; };
+    const auto by_zero = [](Word, Word b, Word) { return b == 0; };
+    const auto not_positive = [](Word a, Word b, Word) { return integer(a) < 0 || integer(b) <= 0; };
+    const auto odd_field = [](Word, Word b, Word c) { return b > 31 || c > 31 || c == 0 || b + c > 32; };
+    const auto not_convertible = [](Word a, Word, Word) { return !(real(a) >= 0 && real(a) < 0x1p31F); };
+    const auto truncated = [](Word a, Word, Word) { return static_cast<std::int32_t>(real(a < 0x4F000000 ? a : 0)); };
+    const auto unordered_or_tied = [](Word a, Word b, Word) { return !(real(a) < real(b) || real(a) > real(b) || a == b); };
     switch (o.op) {
     case Op::IAdd: return fast(o, [](Word a, Word b, Word) { return a + b; });
     case Op::ISub: return fast(o, [](Word a, Word b, Word) { return a - b; });
@@ -110,6 +111,20 @@ Run fast_step(const Operation& o) {
     case Op::SNegate: return fast(o, [](Word a, Word, Word) { return 0 - a; });
     case Op::UDiv: return fast(o, [](Word a, Word b, Word) { return a / std::max(b, 1U); }, by_zero);
     case Op::UMod: return fast(o, [](Word a, Word b, Word) { return a % std::max(b, 1U); }, by_zero);
+    case Op::SDiv: return fast(o, [](Word a, Word b, Word) { return a / std::max(b, 1U); }, not_positive);
+    case Op::SRem:
+    case Op::SMod: return fast(o, [](Word a, Word b, Word) { return a % std::max(b, 1U); }, not_positive);
+    case Op::GlslSAbs: return fast(o, [](Word a, Word, Word) { return integer(a) < 0 ? 0 - a : a; });
+    case Op::BitCount: return fast(o, [](Word a, Word, Word) { return std::popcount(a); });
+    case Op::GlslFindUMsb: return fast(o, [](Word a, Word, Word) { return 31 - std::countl_zero(a); });
+    case Op::GlslFindILsb: return fast(o, [](Word a, Word, Word) { return a == 0 ? -1 : std::countr_zero(a); });
+    case Op::BitFieldUExtract: return fast(o, [](Word a, Word b, Word c) { return a >> (b & 31) & ~(~0U << (c & 31)); }, odd_field);
+    case Op::BitFieldSExtract: return fast(o, [](Word a, Word b, Word c) { return integer(a << ((0 - b - c) & 31)) >> ((0 - c) & 31); }, odd_field);
+    case Op::GlslUClamp: return fast(o, [](Word a, Word b, Word c) { return std::min(std::max(a, b), c); }, [](Word, Word b, Word c) { return b > c; });
+    case Op::GlslSClamp: return fast(o, [](Word a, Word b, Word c) { return std::min(std::max(integer(a), integer(b)), integer(c)); }, [](Word, Word b, Word c) { return integer(b) > integer(c); });
+    case Op::GlslFClamp: return fast(o, [](Word a, Word b, Word c) { return real(a) < real(b) ? b : real(a) > real(c) ? c : a; }, [=](Word a, Word b, Word c) { return !(real(b) < real(c)) || unordered_or_tied(a, b, 0) || unordered_or_tied(a, c, 0); });
+    case Op::ConvertFToU:
+    case Op::ConvertFToS: return fast(o, truncated, not_convertible);
     case Op::LogicalAnd:
     case Op::BitwiseAnd: return fast(o, [](Word a, Word b, Word) { return a & b; });
     case Op::LogicalOr:
@@ -167,7 +182,7 @@ Run lanewise_step(Op op, Cell out, std::span<const Cell> args) {
     operation.args.fill(args[0]);
     std::copy(args.begin(), args.end(), operation.args.begin());
     const auto is_word = [](Cell cell) { return cell.width == 32 || cell.width == 1; };
-    if (is_word(out) && std::all_of(args.begin(), args.end(), is_word)) {
+    if (args.size() < 4 && is_word(out) && std::all_of(args.begin(), args.end(), is_word)) {
         if (Run run = fast_step(operation)) return run;
     }
     return [operation](Machine& machine) { run_by_definition(machine, operation); };

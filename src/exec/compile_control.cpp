@@ -7,6 +7,37 @@
 #include <algorithm>
 
 namespace whittle::exec {
+namespace {
+
+/// Moves the lanes in which `holds` is not `stays`. Returns whether any went, and whether any stayed.
+WHITTLE_OVER_LANES std::array<std::uint32_t, 2> split(std::uint32_t* __restrict active,
+                                                      std::uint32_t* __restrict waiting,
+                                                      const std::uint32_t* __restrict holds,
+                                                      std::uint32_t stays, Index lanes) {
+    std::uint32_t went = 0;
+    std::uint32_t stayed = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        const std::uint32_t leaves = active[i] & (0 - (holds[i] ^ stays));
+        waiting[i] |= leaves;
+        active[i] &= ~leaves;
+        went |= leaves;
+        stayed |= active[i];
+    }
+    return {went, stayed};
+}
+
+/// Returns whether `to` has any lane then.
+WHITTLE_OVER_LANES bool move_lanes(std::uint32_t* __restrict to, std::uint32_t* __restrict from,
+                                   Index lanes) {
+    std::uint32_t any = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        any |= to[i] |= from[i];
+        from[i] = 0;
+    }
+    return any != 0;
+}
+
+}  // namespace
 
 Index Compiler::new_mask() { return code_.masks.emplace_back(fresh(TypeKind::Int, 32).slot); }
 
@@ -19,7 +50,7 @@ void Compiler::locate(Index index) {
     const ir::Location& location = module_.locations[(*function_)[index].location];
     Site site{(*function_)[index].op, 0, location.file ? location.line : 0};
     if (location.file) {
-        const std::string name = shapes_.name(location.file);
+        const std::string name = shapes_.decorations.name(location.file);
         site.file =
             static_cast<Index>(std::find(code_.files.begin(), code_.files.end(), name) - code_.files.begin());
         if (site.file == code_.files.size()) code_.files.push_back(name);
@@ -30,46 +61,29 @@ void Compiler::locate(Index index) {
 }
 
 /// The active lanes in which `condition` is `when` go to wait in `mask`.
-void Compiler::divert(Cell condition, bool when, Index mask) {
+void Compiler::divert(Cell condition, bool when, Index mask, bool is_covered) {
     const Index branch = code_.branches;
-    code_.branches += 2;
+    code_.branches += is_covered ? 2 : 0;
     emit([=](Machine& machine) {
         machine.require_defined(condition);
-        std::uint32_t* waiting = machine.reg(mask);
-        std::uint32_t* active = machine.mask();
-        const std::uint32_t* holds = machine.reg(condition.slot);
-        std::array<std::uint32_t, 2> any{};
-        for (Index i = 0; i < machine.lanes; ++i) {
-            const std::uint32_t leaves = active[i] & (when ? 0 - holds[i] : holds[i] - 1);
-            waiting[i] |= leaves;
-            active[i] &= ~leaves;
-            any[0] |= leaves;
-            any[1] |= active[i];
-        }
-        for (Index way = 0; way < 2; ++way) {
+        const std::array<std::uint32_t, 2> any = split(
+            machine.mask(), machine.reg(mask), machine.reg(condition.slot), when ? 0 : 1, machine.lanes);
+        for (Index way = 0; way < 2 && is_covered; ++way) {
             if (any[way] != 0) machine.outcome.branches[branch + way] = true;
         }
     });
 }
 
 void Compiler::leave_to(Index mask) {
-    emit([mask](Machine& machine) {
-        std::uint32_t* waiting = machine.reg(mask);
-        for (Index i = 0; i < machine.lanes; ++i) waiting[i] |= machine.mask()[i];
-        std::fill_n(machine.mask(), machine.lanes, 0);
-    });
+    emit([mask](Machine& machine) { move_lanes(machine.reg(mask), machine.mask(), machine.lanes); });
 }
 
 /// Adds the lanes that wait in `mask`. If none is active then, it skips to where `land` is next called for
 /// it.
 void Compiler::resume(Index mask) {
+    stored_.clear();
     emit([mask, skip = skips_.emplace_back(std::make_shared<Index>())](Machine& machine) {
-        std::uint32_t* waiting = machine.reg(mask);
-        std::uint32_t* active = machine.mask();
-        std::uint32_t any = 0;
-        for (Index i = 0; i < machine.lanes; ++i) any |= active[i] |= waiting[i];
-        std::fill_n(waiting, machine.lanes, 0);
-        if (any == 0) machine.next_step = *skip;
+        if (!move_lanes(machine.mask(), machine.reg(mask), machine.lanes)) machine.next_step = *skip;
     });
 }
 
@@ -103,7 +117,9 @@ void Compiler::pass_phis(Index marker, Index edge) {
 
 void Compiler::compile_if(Index index) {
     const Index other = (*function_)[index].link;
-    divert(arg(0)[0], function_->is_negated(index), mask_of(other));
+    // The && of an ASSUME goes one way on every input that counts.
+    divert(arg(0)[0], function_->is_negated(index), mask_of(other),
+           !assumed_.contains(function_->end_of(index) + 1));
     for (const Index arm : {index, other}) {
         const std::size_t skips = skips_.size();
         resume(mask_of(arm));
@@ -124,6 +140,7 @@ void Compiler::compile_loop(Index index) {
     resume(mask_of(next));
     compile_range({function_->phis(next).last, end - 1});
     locate(end - 1);
+    probe(end - 1);
     if (view_->can_exit(end - 1)) {
         pass_phis(end, function_->edge(end - 1));
         divert(arg(0)[0], function_->is_negated(end - 1), mask_of(end));
@@ -224,7 +241,12 @@ bool Compiler::compile_exit(Op op) {
         emit([holds = arg(0)[0]](Machine& machine) {
             machine.require_defined(holds);
             machine.for_active([&](Index lane) {
-                if (machine.get(holds, lane) == 0) machine.fault(FaultKind::BrokenAssumption, lane);
+                const bool is_met = machine.get(holds, lane) != 0;
+                if (!is_met) machine.fault(FaultKind::BrokenAssumption, lane);
+                Trace* trace = machine.options.trace;
+                if (trace == nullptr || trace->lane != lane) return;
+                if (is_met) trace->since_assumption = trace->comparisons.size();
+                trace->broke_assumption = !is_met;
             });
         });
         return true;
@@ -276,6 +298,8 @@ void Compiler::compile_range(ir::Range range) {
     for (Index index = range.first; index < range.last; index = function_->next(index)) {
         const ir::Inst& inst = (*function_)[index];
         locate(index);
+        probe(index);
+        if (inst.effect == ir::Effect::Control || inst.op == Op::FunctionCall) stored_.clear();
         switch (inst.op) {
         case Op::If: compile_if(index); break;
         case Op::Loop: compile_loop(index); break;
@@ -295,6 +319,8 @@ void Compiler::compile_function(const ir::Function& function) {
     frame_ = &frames_[module_.global(function.self).bits];
     view_.emplace(module_, function);
     masks_.clear();
+    if (code_.probe == Probe::Comparisons) find_assumed();
+    stored_.clear();
     *frame_->first_step = static_cast<Index>(code_.steps.size());
     compile_range({function.parameters().last, function.size()});
     land(0);

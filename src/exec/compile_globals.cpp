@@ -42,7 +42,7 @@ void Compiler::find_group_size(const ir::EntryPoint& entry) {
     for (Index i = 0; i < module_.global_count(); ++i) {
         const Ref ref = Ref::global(i);
         if (!module_.is_constant(ref) ||
-            shapes_.decoration(ref, Decoration::BuiltIn) != static_cast<Index>(BuiltIn::WorkgroupSize))
+            shapes_.decorations.find(ref, Decoration::BuiltIn) != static_cast<Index>(BuiltIn::WorkgroupSize))
             continue;
         for (Index k = 0; k < 3; ++k)
             code_.group_size[k] = static_cast<Index>(module_.scalar(module_.element(ref, k)).value_or(0));
@@ -104,11 +104,12 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
     for (Index i = 0; i < type.count; ++i) {
         walk.port.name = outer.name + '[' + std::to_string(i) + ']';
         if (type.kind == TypeKind::Struct) {
-            walk.port.name = outer.name + (outer.name.empty() ? "" : ".") + shapes_.name(type_ref, i);
-            if (const auto location = shapes_.decoration(type_ref, Decoration::Location, i))
+            walk.port.name =
+                outer.name + (outer.name.empty() ? "" : ".") + shapes_.decorations.name(type_ref, i);
+            if (const auto location = shapes_.decorations.find(type_ref, Decoration::Location, i))
                 walk.location = location;
-            walk.component = shapes_.decoration(type_ref, Decoration::Component, i).value_or(0);
-            if (const auto built_in = shapes_.decoration(type_ref, Decoration::BuiltIn, i)) {
+            walk.component = shapes_.decorations.find(type_ref, Decoration::Component, i).value_or(0);
+            if (const auto built_in = shapes_.decorations.find(type_ref, Decoration::BuiltIn, i)) {
                 walk.port.built_in = static_cast<BuiltIn>(*built_in);
                 walk.port.element = 0;
                 walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
@@ -124,14 +125,14 @@ Value Compiler::global_variable(Ref ref) {
     Value result;
     result.space = space_of(pointer_type);
     if (result.space == Space::Buffer || result.space == Space::Descriptors) {
-        const Op held = module_.op(shapes_.innermost(pointer.element));
+        const Op held = module_.op(ir::innermost_type(module_, pointer.element));
         const Cell address = fresh(TypeKind::Int, 64);
         // A run fills in the number as a pointer to the descriptor, or to the start of its buffer.
         const Cell number{address.slot + (result.space == Space::Buffer ? 1 : 0), TypeKind::Int, 32};
         result.cells = {address};
         result.descriptor_count = fresh(TypeKind::Int, 32);
-        code_.bindings.push_back({shapes_.decoration(ref, Decoration::DescriptorSet).value_or(0),
-                                  shapes_.decoration(ref, Decoration::Binding).value_or(0),
+        code_.bindings.push_back({shapes_.decorations.find(ref, Decoration::DescriptorSet).value_or(0),
+                                  shapes_.decorations.find(ref, Decoration::Binding).value_or(0),
                                   pointer.storage == StorageClass::PushConstant,
                                   held == Op::TypeImage || held == Op::TypeSampledImage, number,
                                   result.descriptor_count});
@@ -139,7 +140,7 @@ Value Compiler::global_variable(Ref ref) {
     }
     const bool has_initializer = module_.global(ref).inst.count > 1;
     if (result.space == Space::Shared) {
-        if (has_initializer || shapes_.decoration(pointer.element, Decoration::Block)) {
+        if (has_initializer || shapes_.decorations.find(pointer.element, Decoration::Block)) {
             throw Unsupported("the executor has no shared memory with an initializer or an explicit layout");
         }
         result.cells = {constant(TypeKind::Int, 64, code_.shared_words)};
@@ -157,17 +158,17 @@ Value Compiler::global_variable(Ref ref) {
     if (pointer.storage == StorageClass::Private) return result;
     PortWalk walk;
     walk.port.storage = pointer.storage;
-    walk.port.name = shapes_.name(ref);
-    walk.location = shapes_.decoration(ref, Decoration::Location);
-    walk.component = shapes_.decoration(ref, Decoration::Component).value_or(0);
-    if (const auto built_in = shapes_.decoration(ref, Decoration::BuiltIn)) {
+    walk.port.name = shapes_.decorations.name(ref);
+    walk.location = shapes_.decorations.find(ref, Decoration::Location);
+    walk.component = shapes_.decorations.find(ref, Decoration::Component).value_or(0);
+    if (const auto built_in = shapes_.decorations.find(ref, Decoration::BuiltIn)) {
         walk.port.built_in = static_cast<BuiltIn>(*built_in);
         walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
     } else if (pointer.storage == StorageClass::UniformConstant) {
         walk.prefix = walk.port.name.empty() && walk.location ? "uniform " + std::to_string(*walk.location)
                                                               : walk.port.name;
         walk.location.reset();
-    } else if (shapes_.decoration(ref, Decoration::Index).value_or(0) != 0) {
+    } else if (shapes_.decorations.find(ref, Decoration::Index).value_or(0) != 0) {
         walk.prefix = "index 1, ";
     }
     add_ports(pointer.element, walk, own);

@@ -148,6 +148,8 @@ void write_lane(Machine& machine, const Descriptor& image, std::size_t offset, c
         texel[i] = from[i].kind == TypeKind::Float ? machine.real(from[i], lane)
                                                    : static_cast<double>(machine.integer(from[i], lane));
     }
+    machine.note_write(&image.memory.bytes[offset],
+                       std::size_t{image.image.channels} * image.image.channel_size, lane);
     write_texel(image, offset, texel);
     const Poison why = machine.poison(std::span(from).first(count), lane);
     if (why != 0) machine.fault(FaultKind::UndefinedResult, lane, why);
@@ -226,6 +228,9 @@ Cells Compiler::compile_texel_access(Op op, Ref type) {
                 return set_texel(machine, result, lane, {}, why != 0 ? why : machine.poison_here());
             }
             if (op == Op::ImageWrite) return write_lane(machine, descriptor, *offset, written, lane);
+            for (std::size_t i = 0; i < descriptor.image.channels && machine.is_observed(); ++i)
+                machine.note_read(&descriptor.memory.bytes[*offset + i * descriptor.image.channel_size],
+                                  lane);
             const bool is_undefined =
                 !descriptor.memory.undefined.empty() && descriptor.memory.undefined[*offset] != 0;
             set_texel(machine, result, lane, read_texel(descriptor, *offset),

@@ -55,6 +55,7 @@ Loaded read(Machine& machine, const Place& place, Index lane, bool is_atomic = f
         }
         return result;
     }
+    machine.note_read(&memory->bytes[at], lane);
     place.like.width == 32 ? std::memcpy(&result.bits, &memory->bytes[at], 4)
                            : std::memcpy(&result.bits, &memory->bytes[at], place.like.width / 8U);
     if (!memory->undefined.empty() && memory->undefined[at] != 0) result.why = machine.poison_here();
@@ -80,12 +81,89 @@ void write(Machine& machine, const Place& place, Index lane, Loaded value, bool 
         return;
     }
     const std::size_t size = place.like.width / 8U;
+    machine.note_write(&memory->bytes[at], size, lane);
     size == 4 ? std::memcpy(&memory->bytes[at], &value.bits, 4)
               : std::memcpy(&memory->bytes[at], &value.bits, size);
     if (value.why != 0) machine.fault(FaultKind::UndefinedResult, lane, value.why);
     if (!memory->undefined.empty() && (value.why != 0 || memory->undefined[at] != 0)) {
         std::memset(&memory->undefined[at], value.why != 0 ? 1 : 0, size);
     }
+}
+
+/// The highest offset of the active lanes, or kNowhere unless they all point into buffer `number`.
+WHITTLE_OVER_LANES std::uint32_t reach(const std::uint32_t* offsets, const std::uint32_t* numbers,
+                                       const std::uint32_t* mask, std::uint32_t number, Index lanes) {
+    std::uint32_t highest = 0;
+    for (Index i = 0; i < lanes; ++i)
+        highest = std::max(highest, (numbers[i] == number ? offsets[i] : kNowhere) & mask[i]);
+    return highest;
+}
+
+/// The usual case, which needs no check in each lane: words within one buffer. Else it is empty.
+Memory plain_words(Machine& machine, const Place& place) {
+    const Index first = machine.first_active();
+    if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes) return {};
+    const std::uint32_t* numbers = machine.reg(place.pointer.slot + 1);
+    if (numbers[first] >= machine.descriptors.size()) return {};
+    const Memory& memory = machine.descriptors[numbers[first]].memory;
+    const std::size_t last =
+        reach(machine.reg(place.pointer.slot), numbers, machine.mask(), numbers[first], machine.lanes);
+    if (last + place.offset + 4 > memory.bytes.size()) return {};
+    return {memory.bytes.subspan(place.offset),
+            memory.undefined.empty() ? memory.undefined : memory.undefined.subspan(place.offset)};
+}
+
+/// The register that all active lanes point to, as they do through a parameter or a loop's counter.
+std::optional<Cell> one_register(Machine& machine, const Place& place) {
+    const Index first = machine.first_active();
+    if (place.space != Space::Registers || first == machine.lanes) return std::nullopt;
+    const std::uint32_t* slots = machine.reg(place.pointer.slot);
+    if (reach(slots, slots, machine.mask(), slots[first], machine.lanes) == kNowhere) return std::nullopt;
+    return Cell{slots[first] + place.offset, place.like.kind, place.like.width};
+}
+
+bool touches_undefined(Machine& machine, const Memory& memory, const std::uint32_t* offsets) {
+    std::uint8_t any = 0;
+    if (!memory.undefined.empty())
+        machine.for_active([&](Index lane) { any |= memory.undefined[offsets[lane]]; });
+    return any != 0;
+}
+
+void load_lanes(Machine& machine, const Place& place, Cell out) {
+    machine.require_defined(place.pointer);
+    if (const std::optional<Cell> cell = one_register(machine, place)) return machine.copy(out, *cell);
+    const Memory memory = plain_words(machine, place);
+    const std::uint32_t* offsets = machine.reg(place.pointer.slot);
+    if (memory.bytes.empty() || touches_undefined(machine, memory, offsets)) {
+        return machine.for_active([&](Index lane) {
+            const Loaded loaded = read(machine, place, lane);
+            machine.set(out, lane, loaded.bits, loaded.why);
+        });
+    }
+    if (const Trace* trace = machine.options.trace; trace != nullptr && machine.is_active(trace->lane))
+        machine.note_read(&memory.bytes[offsets[trace->lane]], trace->lane);
+    machine.for_active([offsets, to = machine.reg(out.slot), from = memory.bytes.data()](Index lane) {
+        std::memcpy(to + lane, from + offsets[lane], 4);
+    });
+    if (machine.is_tainted(out)) machine.spread(out, {});
+}
+
+void store_lanes(Machine& machine, const Place& place, Cell value) {
+    machine.require_defined(place.pointer);
+    if (const std::optional<Cell> cell = one_register(machine, place)) return machine.copy(*cell, value);
+    // A fragment that was demoted does not write.
+    const bool is_plain =
+        machine.code.stage != spirv::ExecutionModel::Fragment && machine.options.writes == nullptr;
+    const Memory memory = is_plain ? plain_words(machine, place) : Memory{};
+    const std::uint32_t* offsets = machine.reg(place.pointer.slot);
+    if (memory.bytes.empty() || machine.is_undefined(value) || touches_undefined(machine, memory, offsets)) {
+        return machine.for_active([&](Index lane) {
+            write(machine, place, lane, {machine.get(value, lane), machine.poison(value, lane)});
+        });
+    }
+    machine.for_active([offsets, from = machine.reg(value.slot), to = memory.bytes.data()](Index lane) {
+        std::memcpy(to + offsets[lane], from + lane, 4);
+    });
 }
 
 std::vector<Place> places_of(Shapes& shapes, const Value& pointer, Ref type) {
@@ -106,24 +184,35 @@ struct Term {
     std::uint32_t count;  // 0 if there is no bound
 };
 
-std::function<void(Machine&)> chain_step(Cell out, Cell base, std::uint64_t fixed,
+/// Adds `index * stride + fixed` to each offset. An index from `limit` on, or a sum that overflows, leads
+/// nowhere.
+WHITTLE_OVER_LANES void advance(std::uint32_t* to, const std::uint32_t* from, const std::uint32_t* index,
+                                const std::uint32_t* mask, Index lanes,
+                                std::array<std::uint32_t, 3> stride_limit_fixed) {
+    const auto [stride, limit, fixed] = stride_limit_fixed;
+    for (Index i = 0; i < lanes; ++i) {
+        const std::uint32_t sum = from[i] + index[i] * stride + fixed;
+        const std::uint32_t offset = index[i] < limit && sum >= from[i] ? sum : kNowhere;
+        to[i] = (offset & mask[i]) | (to[i] & ~mask[i]);
+    }
+}
+
+/// There is at least one term, and each has a 32-bit index.
+std::function<void(Machine&)> chain_step(Cell out, Cell base, std::uint64_t offset,
                                          const std::vector<Term>& terms) {
     return [=](Machine& machine) {
         machine.require_defined(base);
-        for (const Term& term : terms) machine.require_defined(term.index);
         machine.copy({out.slot + 1, TypeKind::Int, 32}, {base.slot + 1, TypeKind::Int, 32});
-        const std::uint32_t* from = machine.reg(base.slot);
-        std::uint32_t* to = machine.reg(out.slot);
-        machine.for_active([&](Index lane) {
-            std::uint64_t offset = from[lane] + fixed;
-            for (const Term& term : terms) {
-                const auto index = static_cast<std::uint64_t>(machine.integer(term.index, lane));
-                offset += index < (term.count != 0 ? term.count : kNowhere >> 1)
-                              ? std::min<std::uint64_t>(index * term.stride, kNowhere)
-                              : kNowhere;
-            }
-            to[lane] = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, kNowhere));
-        });
+        auto fixed = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, kNowhere));
+        Index from = base.slot;
+        for (const Term& term : terms) {
+            machine.require_defined(term.index);
+            const std::uint32_t limit = std::min(term.count != 0 ? term.count : kNowhere >> 1,
+                                                 (kNowhere - fixed) / std::max(term.stride, 1U));
+            advance(machine.reg(out.slot), machine.reg(std::exchange(from, out.slot)),
+                    machine.reg(term.index.slot), machine.mask(), machine.lanes,
+                    {term.stride, limit, std::exchange(fixed, 0)});
+        }
     };
 }
 
@@ -158,14 +247,15 @@ Space Compiler::space_of(Ref pointer_type) const {
     case StorageClass::Input:
     case StorageClass::Output: return Space::Registers;
     case StorageClass::UniformConstant:
-        return module_.type(shapes_.innermost(pointer.element)).kind == TypeKind::Handle ? Space::Descriptors
-                                                                                         : Space::Registers;
+        return module_.type(ir::innermost_type(module_, pointer.element)).kind == TypeKind::Handle
+                   ? Space::Descriptors
+                   : Space::Registers;
     case StorageClass::Workgroup: return Space::Shared;
     case StorageClass::Uniform:
     case StorageClass::StorageBuffer: {
-        const Ref held = shapes_.innermost(pointer.element);
+        const Ref held = ir::innermost_type(module_, pointer.element);
         const bool is_block =
-            shapes_.decoration(held, spirv::Decoration::Block) || module_.type(held).is_buffer_block;
+            shapes_.decorations.find(held, spirv::Decoration::Block) || module_.type(held).is_buffer_block;
         return is_block && held != pointer.element ? Space::Descriptors : Space::Buffer;
     }
     case StorageClass::PushConstant:
@@ -193,6 +283,7 @@ Value Compiler::compile_chain(Op op) {
     const auto flush = [&] {
         const Cell base = result.slot ? constant(TypeKind::Int, 64, *result.slot) : result.cells[0];
         result.slot.reset();
+        if (terms.empty()) terms.push_back({word(0), 0, 1});
         result.cells = {fresh(TypeKind::Int, 64)};
         emit(chain_step(result.cells[0], base, std::exchange(fixed, 0), std::exchange(terms, {})));
     };
@@ -221,8 +312,9 @@ Value Compiler::compile_chain(Op op) {
         }
         type = outer.element;
         Cell picked = cells(index)[0];
+        if (picked.width > 32) picked = apply(Op::GlslUMin, {picked, constant(TypeKind::Int, 64, kNowhere)});
+        if (picked.width != 32) picked = convert(Op::SConvert, picked, TypeKind::Int, 32);
         if (result.space == Space::Descriptors && result.descriptor_count.width != 0) {
-            picked = convert(Op::SConvert, picked, TypeKind::Int, 32);
             picked = apply(Op::Select,
                            {apply(Op::ULessThan, {picked, result.descriptor_count}), picked, word(kNowhere)});
             terms.push_back({picked, stride, outer.count});
@@ -250,10 +342,24 @@ Value Compiler::compile_chain(Op op) {
 Cells Compiler::load(Ref pointer_ref) {
     const Value pointer = value(pointer_ref);
     const Ref type = view_->type(pointer_ref).element;
-    Cells result = fresh(type);
     if (pointer.slot) {
-        copy(result, cells_at(*pointer.slot, type));
-    } else if (pointer.space == Space::Descriptors) {
+        // A variable's registers change, so they are copied, unless a value is known to hold the same.
+        Cells result = cells_at(*pointer.slot, type);
+        Cells from;
+        Cells to;
+        for (Cell& cell : result) {
+            const auto [known, is_new] = stored_.try_emplace(cell.slot, code_.slots);
+            if (is_new) {
+                from.push_back(cell);
+                to.push_back(fresh(cell.kind, cell.width));
+            }
+            cell.slot = known->second;
+        }
+        copy(to, from);
+        return result;
+    }
+    Cells result = fresh(type);
+    if (pointer.space == Space::Descriptors) {
         if (module_.type(type).kind != TypeKind::Handle)
             throw Unsupported("the executor cannot load a whole array of descriptors");
         emit([result, from = pointer.cells[0]](Machine& machine) {
@@ -267,13 +373,7 @@ Cells Compiler::load(Ref pointer_ref) {
         });
     } else {
         emit([result, places = places_of(shapes_, pointer, type)](Machine& machine) {
-            for (std::size_t i = 0; i < places.size(); ++i) {
-                machine.require_defined(places[i].pointer);
-                machine.for_active([&](Index lane) {
-                    const Loaded loaded = read(machine, places[i], lane);
-                    machine.set(result[i], lane, loaded.bits, loaded.why);
-                });
-            }
+            for (std::size_t i = 0; i < places.size(); ++i) load_lanes(machine, places[i], result[i]);
         });
     }
     return result;
@@ -282,14 +382,14 @@ Cells Compiler::load(Ref pointer_ref) {
 void Compiler::store(Ref pointer_ref, const Cells& from) {
     const Value pointer = value(pointer_ref);
     const Ref type = view_->type(pointer_ref).element;
-    if (pointer.slot) return copy(cells_at(*pointer.slot, type), from);
+    if (pointer.slot) {
+        const Cells to = cells_at(*pointer.slot, type);
+        for (std::size_t i = 0; i < to.size(); ++i) stored_[to[i].slot] = from[i].slot;
+        return copy(to, from);
+    }
+    if (pointer.space == Space::Registers) stored_.clear();
     emit([from, places = places_of(shapes_, pointer, type)](Machine& machine) {
-        for (std::size_t i = 0; i < places.size(); ++i) {
-            machine.require_defined(places[i].pointer);
-            machine.for_active([&](Index lane) {
-                write(machine, places[i], lane, {machine.get(from[i], lane), machine.poison(from[i], lane)});
-            });
-        }
+        for (std::size_t i = 0; i < places.size(); ++i) store_lanes(machine, places[i], from[i]);
     });
 }
 
@@ -304,6 +404,7 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
     }
     const Place place = places_of(shapes_, value(args_[0]), pointee)[0];
     const Cell out = fresh(pointee)[0];
+    stored_.clear();
     const Cell operand = args_.size() == 3 ? constant(TypeKind::Int, out.width, 1)
                                            : arg(op == Op::AtomicCompareExchange ? 4 : 3)[0];
     const Cell expected = op == Op::AtomicCompareExchange ? arg(5)[0] : operand;

@@ -112,6 +112,13 @@ private:
     std::optional<Cells> compile_ballot(Op op, Ref type);
     std::optional<Cells> compile_group(Op op, Ref type);
 
+    // compile_probes.cpp
+    void count_instruction(Index index);
+    void find_assumed();
+    void watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed = {});
+    void watch_comparison(Index index);
+    void probe(Index index);
+
     // compile_control.cpp
     Frame& frame_of(Ref function);
     Index new_mask();
@@ -125,7 +132,7 @@ private:
     void compile_loop(Index index);
     void compile_switch(Index index);
     void pass_phis(Index marker, Index edge);
-    void divert(Cell condition, bool when, Index mask);
+    void divert(Cell condition, bool when, Index mask, bool is_covered = true);
     void leave_to(Index mask);
     void resume(Index mask);
     void land(std::size_t first_skip);
@@ -140,6 +147,8 @@ private:
     std::vector<Frame> frames_;
     std::vector<Ref> wanted_;
     std::vector<std::shared_ptr<Index>> skips_;  // steps to go on with when no lane is active, not yet known
+    std::unordered_map<Index, Index> stored_;    // by a variable's slot: that of a value which it holds now
+    std::unordered_map<Index, bool> assumed_;    // by instruction: the value that helps to meet an ASSUME
     std::unordered_map<Index, Index> masks_;     // by marker: the lanes that wait there
 
     // What is being compiled.

@@ -7,12 +7,11 @@
 namespace whittle::exec {
 namespace {
 
-constexpr Index kManyLanes = 0xFFFFFFFF;
 constexpr std::size_t kMaxRegisterBytes = std::size_t{1} << 30;
 
 /// Returns whether any lane of the result is not 0.
-bool blend(std::uint32_t* __restrict to, const std::uint32_t* __restrict from,
-           const std::uint32_t* __restrict mask, Index lanes) {
+WHITTLE_OVER_LANES bool blend(std::uint32_t* __restrict to, const std::uint32_t* __restrict from,
+                              const std::uint32_t* __restrict mask, Index lanes) {
     std::uint32_t any = 0;
     for (Index i = 0; i < lanes; ++i) {
         to[i] = (from[i] & mask[i]) | (to[i] & ~mask[i]);
@@ -21,13 +20,19 @@ bool blend(std::uint32_t* __restrict to, const std::uint32_t* __restrict from,
     return any != 0;
 }
 
-bool blend(std::uint32_t* __restrict to, std::uint32_t value, const std::uint32_t* __restrict mask,
-           Index lanes) {
+WHITTLE_OVER_LANES bool blend(std::uint32_t* __restrict to, std::uint32_t value,
+                              const std::uint32_t* __restrict mask, Index lanes) {
     std::uint32_t any = 0;
     for (Index i = 0; i < lanes; ++i) {
         to[i] = (value & mask[i]) | (to[i] & ~mask[i]);
         any |= to[i];
     }
+    return any != 0;
+}
+
+WHITTLE_OVER_LANES bool meet(const std::uint32_t* a, const std::uint32_t* b, Index lanes) {
+    std::uint32_t any = 0;
+    for (Index i = 0; i < lanes; ++i) any |= a[i] & b[i];
     return any != 0;
 }
 
@@ -42,7 +47,7 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
     : code(program),
       options(run_options),
       invocations(count),
-      lanes((count + 3) / 4 * 4),
+      lanes((count + 7) / 8 * 8),
       descriptors(1),
       poisons_(program.slots),
       is_tainted_(program.slots),
@@ -52,6 +57,8 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
         throw Unsupported("its values take more than 1 GiB");
     registers_.resize(std::size_t{code.slots} * lanes);
     outcome.branches.resize(code.branches);
+    outcome.counts.resize(code.counted.size());
+    outcome.comparisons.resize(code.comparisons.size());
     for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
     for (const Cell cell : code.undefined) fill(cell, 0, 1);
     bind(resources);
@@ -97,24 +104,26 @@ void Machine::reset() {
 
 void Machine::run() {
     const auto size = static_cast<Index>(code.steps.size());
-    for (std::uint64_t steps = 0; next_step < size; ++steps) {
+    outcome.invocations += invocations;
+    std::uint64_t steps = 0;
+    for (; next_step < size; ++steps) {
         const Step& step = code.steps[next_step++];
         site_ = step.site;
         if (steps >= options.step_limit && any_active()) {
             // Lanes that wait elsewhere will not finish either.
-            const auto first = std::find(mask_.begin(), mask_.end(), ~0U) - mask_.begin();
-            fault(FaultKind::StepLimit, static_cast<Index>(first));
+            fault(FaultKind::StepLimit, first_active());
             endings.assign(lanes, Ending::Faulted);
-            return;
+            break;
         }
         step.run(*this);
     }
+    outcome.steps += steps;
 }
 
-bool Machine::any_active() const {
-    std::uint32_t any = 0;
-    for (const std::uint32_t lane : mask_) any |= lane;
-    return any != 0;
+bool Machine::any_active() const { return meet(mask_.data(), mask_.data(), lanes); }
+
+bool Machine::has_active_poison(Cell cell) const {
+    return meet(poisons_[cell.slot].data(), mask_.data(), lanes);
 }
 
 Poison* Machine::taint(Index slot) {
@@ -126,7 +135,7 @@ Poison* Machine::taint(Index slot) {
 void Machine::copy(Cell to, Cell from) {
     if (to.slot == from.slot) return;
     for (Index i = 0; i < to.slots(); ++i) blend(reg(to.slot + i), reg(from.slot + i), mask(), lanes);
-    spread(to, {&from, 1});
+    if (is_tainted(to) || is_tainted(from)) spread(to, {&from, 1});
 }
 
 void Machine::fill(Cell to, std::uint64_t bits, Poison why) {
@@ -145,7 +154,7 @@ Poison Machine::poison(std::span<const Cell> cells, Index lane) const {
 void Machine::spread(Cell to, std::span<const Cell> from) {
     if (is_tainted(to)) is_tainted_[to.slot] = blend(taint(to.slot), 0U, mask(), lanes) ? 1 : 0;
     for (const Cell cell : from) {
-        if (!is_tainted(cell)) continue;
+        if (!is_undefined(cell)) continue;
         Poison* result = taint(to.slot);
         const Poison* source = poisons_[cell.slot].data();
         Poison any = 0;
@@ -158,21 +167,22 @@ void Machine::spread(Cell to, std::span<const Cell> from) {
 }
 
 void Machine::require_defined(Cell cell) {
-    if (!is_tainted(cell)) return;
+    if (!is_undefined(cell)) return;
     for_active([&](Index lane) {
         if (const Poison why = poison(cell, lane)) fault(FaultKind::UndefinedChoice, lane, why);
     });
 }
 
-const Machine::SharedWord& Machine::read_shared(Index word, Index lane, bool is_atomic) {
-    SharedWord& state = shared_[word];
-    if (state.written_in == epoch_ && state.writer != lane && !(is_atomic && state.write_is_atomic)) {
-        fault(FaultKind::Race, lane);
-    }
-    if (is_atomic) return state;
-    state.reader = state.read_in == epoch_ && state.reader != lane ? kManyLanes : lane;
-    state.read_in = epoch_;
-    return state;
+void Machine::note_read(const std::uint8_t* at, Index lane) const {
+    Trace* trace = options.trace;
+    if (trace != nullptr && trace->lane == lane && trace->reads.size() < kLongestTrace)
+        trace->reads.push_back(at);
+}
+
+void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) const {
+    if (options.writes == nullptr) return;
+    Write& write = options.writes->emplace_back(Write{at, static_cast<Index>(size), invocation(lane)});
+    std::copy_n(at, size, write.old.begin());
 }
 
 void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {
@@ -217,8 +227,9 @@ void Machine::fault(FaultKind kind, Index lane, Poison why) {
     }
     if (outcome.find(kind) != nullptr) return;
     const Site& site = code.sites[site_];
-    outcome.faults.push_back(
-        {kind, {Severity::Error, describe(kind, lane, why), code.files[site.file], site.line}});
+    outcome.faults.push_back({kind,
+                              {Severity::Error, describe(kind, lane, why), code.files[site.file], site.line},
+                              invocation(lane)});
 }
 
 }  // namespace whittle::exec

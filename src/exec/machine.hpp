@@ -6,7 +6,15 @@
 #include "exec/program.hpp"
 #include "ir/module.hpp"
 
+#include <algorithm>
 #include <functional>
+
+// For a function whose loops over lanes are worth wider vectors, on processors that have them.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define WHITTLE_OVER_LANES __attribute__((target_clones("avx2", "default")))
+#else
+#define WHITTLE_OVER_LANES
+#endif
 
 namespace whittle::exec {
 
@@ -31,6 +39,8 @@ using Cells = std::vector<Cell>;
 using Poison = std::uint32_t;
 
 inline constexpr std::uint32_t kNowhere = 0xFFFFFFFF;  ///< the offset of a pointer that is out of bounds
+
+inline constexpr std::size_t kLongestTrace = 4096;
 
 class Machine;
 
@@ -72,6 +82,10 @@ struct Code {
     std::vector<Port> ports;
     Cells port_cells;
     std::vector<std::pair<Port, Cell>> system_values;
+    Probe probe = Probe::None;
+    std::unique_ptr<ir::Module> module;  ///< kept for Probe::Counts
+    std::vector<Counted> counted;
+    std::vector<ComparisonSite> comparisons;
 };
 
 class Machine {
@@ -102,6 +116,8 @@ public:
     bool is_tainted(Cell cell) const { return is_tainted_[cell.slot] != 0; }
     Poison poison(Cell cell, Index lane) const { return is_tainted(cell) ? poisons_[cell.slot][lane] : 0; }
     Poison poison(std::span<const Cell> cells, Index lane) const;
+    /// In an active lane.
+    bool is_undefined(Cell cell) const { return is_tainted(cell) && has_active_poison(cell); }
     Poison poison_here() const { return site_ + 1; }
     /// Makes `to` undefined in the active lanes where any of `from` is.
     void spread(Cell to, std::span<const Cell> from);
@@ -112,13 +128,23 @@ public:
     std::uint32_t* mask() { return mask_.data(); }
     bool is_active(Index lane) const { return lane < lanes && mask_[lane] != 0; }
     bool any_active() const;
+    /// `lanes` if there is none.
+    Index first_active() const { return static_cast<Index>(std::ranges::find(mask_, ~0U) - mask_.begin()); }
     template <class Visit>
     void for_active(Visit visit) {
-        for (Index lane = 0; lane < lanes; ++lane) {
-            if (mask_[lane] != 0) visit(lane);
+        const std::uint32_t* active = mask_.data();
+        for (Index lane = 0, count = lanes; lane < count; ++lane) {
+            if (active[lane] != 0) visit(lane);
         }
     }
     void fault(FaultKind kind, Index lane, Poison why = 0);
+    Invocation invocation(Index lane) const { return {group, lane}; }
+
+    // Accesses to buffers and images, for a caller that asked to see them.
+    bool is_observed() const { return options.trace != nullptr || options.writes != nullptr; }
+    void note_read(const std::uint8_t* at, Index lane) const;
+    /// Before the write.
+    void note_write(std::uint8_t* at, std::size_t size, Index lane) const;
 
     /// Shared memory. Both note the access, to find races.
     struct SharedWord {
@@ -130,7 +156,15 @@ public:
         Index reader = 0;
         bool write_is_atomic = false;
     };
-    const SharedWord& read_shared(Index word, Index lane, bool is_atomic);
+    const SharedWord& read_shared(Index word, Index lane, bool is_atomic) {
+        SharedWord& state = shared_[word];
+        if (state.written_in == epoch_ && state.writer != lane && !(is_atomic && state.write_is_atomic))
+            fault(FaultKind::Race, lane);
+        if (is_atomic) return state;
+        state.reader = state.read_in == epoch_ && state.reader != lane ? kManyLanes : lane;
+        state.read_in = epoch_;
+        return state;
+    }
     void write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic);
     void pass_barrier() { ++epoch_; }
 
@@ -146,7 +180,10 @@ public:
     Outcome outcome;
 
 private:
+    static constexpr Index kManyLanes = 0xFFFFFFFF;
+
     Poison* taint(Index slot);
+    bool has_active_poison(Cell cell) const;
     void bind(const Resources& resources);
     std::string describe(FaultKind kind, Index lane, Poison why) const;
 

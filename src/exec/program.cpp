@@ -60,6 +60,22 @@ void fill_inputs(Machine& machine, const Invocations& inputs, const Extent& grou
     }
 }
 
+/// Nothing writes an input, so only those that name the workgroup change.
+void enter_group(Machine& machine, const Extent& group) {
+    for (const auto& [port, cell] : machine.code.system_values) {
+        const bool is_global = port.built_in == BuiltIn::GlobalInvocationId;
+        if (!is_global && port.built_in != BuiltIn::WorkgroupId) continue;
+        const Index axis = port.element % 3;
+        const Index step =
+            (group[axis] - machine.group[axis]) * (is_global ? machine.code.group_size[axis] : 1);
+        std::uint32_t* values = machine.reg(cell.slot);
+        for (Index lane = 0, lanes = step != 0 ? machine.lanes : 0; lane < lanes; ++lane)
+            values[lane] += step;
+    }
+    machine.group = group;
+    machine.reset();
+}
+
 void check_options(const RunOptions& options) {
     if (!std::has_single_bit(options.subgroup_size) || options.subgroup_size < 4 ||
         options.subgroup_size > 64) {
@@ -69,15 +85,8 @@ void check_options(const RunOptions& options) {
 
 Outcome merged(std::vector<Outcome> parts) {
     Outcome total = std::move(parts[0]);
-    for (const Outcome& part : std::span(parts).subspan(1)) {
-        for (const Fault& fault : part.faults) {
-            if (total.find(fault.kind) == nullptr) total.faults.push_back(fault);
-        }
-        for (std::size_t i = 0; i < part.branches.size(); ++i)
-            total.branches[i] = total.branches[i] || part.branches[i];
-    }
-    std::sort(total.faults.begin(), total.faults.end(),
-              [](const Fault& a, const Fault& b) { return a.kind < b.kind; });
+    for (const Outcome& part : std::span(parts).subspan(1)) total.add(part);
+    std::ranges::sort(total.faults, {}, &Fault::kind);
     return total;
 }
 
@@ -89,13 +98,38 @@ const Fault* Outcome::find(FaultKind kind) const {
     return found != faults.end() ? &*found : nullptr;
 }
 
-Program::Program(spirv::WordSpan words, const std::string& entry_point) {
+void Outcome::add(const Outcome& other) {
+    for (const Fault& fault : other.faults) {
+        if (find(fault.kind) == nullptr) faults.push_back(fault);
+    }
+    std::ranges::sort(faults, {}, &Fault::kind);
+    branches.resize(other.branches.size());
+    for (std::size_t i = 0; i < branches.size(); ++i) branches[i] = branches[i] || other.branches[i];
+    counts.resize(other.counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        counts[i].runs += other.counts[i].runs;
+        counts[i].lanes += other.counts[i].lanes;
+        counts[i].divergent += other.counts[i].divergent;
+    }
+    comparisons.resize(other.comparisons.size());
+    for (std::size_t i = 0; i < comparisons.size(); ++i) {
+        if (!comparisons[i].is_reached()) comparisons[i].first = other.comparisons[i].first;
+        for (std::size_t order = 0; order < 3; ++order)
+            comparisons[i].seen[order] |= other.comparisons[i].seen[order];
+    }
+    invocations += other.invocations;
+    steps += other.steps;
+}
+
+Program::Program(spirv::WordSpan words, const std::string& entry_point, Probe probe) {
     ir::Module module = ir::read(spirv::Binary(words), {nullptr, false, true});
     for (ir::Function& function : module.functions) ir::close_gaps(module, function);
     for (const ir::EntryPoint& entry : module.entry_points) {
         if (entry_point != reinterpret_cast<const char*>(&module.words[entry.name.first])) continue;
         auto code = std::make_shared<Code>();
+        code->probe = probe;
         Compiler(module, *code).compile(entry);
+        if (probe == Probe::Counts) code->module = std::make_unique<ir::Module>(std::move(module));
         code_ = std::move(code);
         return;
     }
@@ -105,24 +139,33 @@ Program::Program(spirv::WordSpan words, const std::string& entry_point) {
 spirv::ExecutionModel Program::stage() const { return code_->stage; }
 Extent Program::group_size() const { return code_->group_size; }
 const std::vector<Port>& Program::ports() const { return code_->ports; }
+ir::Module& Program::module() const { return *code_->module; }
+const std::vector<Counted>& Program::counted() const { return code_->counted; }
+const std::vector<ComparisonSite>& Program::comparisons() const { return code_->comparisons; }
 
 Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOptions& options,
                           const Invocations& uniforms) const {
     check_options(options);
     if (stage() != spirv::ExecutionModel::GLCompute) throw Error("only a compute shader can be dispatched");
     const Extent& size = code_->group_size;
-    const std::uint64_t count = std::uint64_t{groups[0]} * groups[1] * groups[2];
+    const Extent& from = options.first_group;
+    const std::uint64_t all = std::uint64_t{groups[0]} * groups[1] * groups[2];
+    const std::uint64_t first =
+        std::min((std::uint64_t{from[2]} * groups[1] + from[1]) * groups[0] + from[0], all);
+    const std::uint64_t count = std::min(all - first, options.most_groups);
     // Each thread takes a stretch of workgroups, so the first fault of a kind is the same at any thread
     // count.
     std::vector<Outcome> parts(std::max<std::uint64_t>(
         std::min<std::uint64_t>(options.threads == 0 ? available_threads() : options.threads, count), 1));
     parallel_for(parts.size(), static_cast<unsigned>(parts.size()), [&](std::size_t part) {
         Machine machine(*code_, resources, options, size[0] * size[1] * size[2]);
-        for (std::uint64_t i = count * part / parts.size(); i < count * (part + 1) / parts.size(); ++i) {
-            machine.group = {static_cast<Index>(i % groups[0]), static_cast<Index>(i / groups[0] % groups[1]),
-                             static_cast<Index>(i / groups[0] / groups[1])};
-            machine.reset();
-            fill_inputs(machine, uniforms, groups);
+        machine.reset();
+        fill_inputs(machine, uniforms, groups);
+        const std::uint64_t last = first + count * (part + 1) / parts.size();
+        for (std::uint64_t i = first + count * part / parts.size(); i < last; ++i) {
+            enter_group(machine,
+                        {static_cast<Index>(i % groups[0]), static_cast<Index>(i / groups[0] % groups[1]),
+                         static_cast<Index>(i / groups[0] / groups[1])});
             machine.run();
             if (std::find(machine.endings.begin(), machine.endings.end(), Ending::Faulted) !=
                 machine.endings.end())

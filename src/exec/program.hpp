@@ -3,11 +3,15 @@
 
 #include <whittle/diagnostic.hpp>
 
-#include "exec/resources.hpp"
+#include "exec/observations.hpp"
 #include "spirv/binary.hpp"
 
 #include <memory>
 #include <string>
+
+namespace whittle::ir {
+class Module;
+}
 
 namespace whittle::exec {
 
@@ -28,6 +32,7 @@ struct Fault {
     FaultKind kind = FaultKind::UndefinedResult;
     /// The cause and the invocation, and the source line where the module has one.
     Diagnostic diagnostic;
+    Invocation where;
 };
 
 struct Outcome {
@@ -35,8 +40,14 @@ struct Outcome {
     std::vector<Fault> faults;
     /// For each way out of each branch and switch, whether an invocation took it.
     std::vector<bool> branches;
+    std::vector<Count> counts;                 ///< by `Program::counted()`
+    std::vector<ComparisonCover> comparisons;  ///< by `Program::comparisons()`
+    std::uint64_t invocations = 0;
+    std::uint64_t steps = 0;
 
     const Fault* find(FaultKind kind) const;
+    /// Takes in the outcome of another run of the same program.
+    void add(const Outcome& other);
 };
 
 /// One scalar of an input, an output, or a uniform outside any block.
@@ -68,6 +79,12 @@ struct RunOptions {
     std::uint64_t step_limit = 10'000'000;
     /// For workgroups. With more than one, the order of their atomics is not fixed.
     unsigned threads = 1;
+    /// Only so many of a dispatch's workgroups run, from this one on.
+    Extent first_group{};
+    std::uint64_t most_groups = ~std::uint64_t{0};
+    /// These two need one thread. A trace needs Probe::Comparisons, and takes the place of their cover.
+    Trace* trace = nullptr;
+    std::vector<Write>* writes = nullptr;
 };
 
 struct Code;
@@ -77,13 +94,19 @@ class Program {
 public:
     /// The module must be valid. Specialization constants have their defaults. Throws Unsupported, which
     /// names the feature, and Error if there is no such entry point.
-    Program(spirv::WordSpan words, const std::string& entry_point);
+    Program(spirv::WordSpan words, const std::string& entry_point, Probe probe = Probe::None);
 
     spirv::ExecutionModel stage() const;
     Extent group_size() const;
     /// Without the built-ins that a run fills in itself: those of workgroups, subgroups and helper
     /// invocations.
     const std::vector<Port>& ports() const;
+    /// With Probe::Counts: the module as it is written, and those of its instructions that the entry point
+    /// can reach.
+    ir::Module& module() const;
+    const std::vector<Counted>& counted() const;
+    /// With Probe::Comparisons.
+    const std::vector<ComparisonSite>& comparisons() const;
 
     /// These throw Error if a resource that the shader declares is missing or too small for its description.
     /// `uniforms` holds one invocation, and is needed only if there are ports.

@@ -12,12 +12,6 @@ constexpr std::size_t kMaxCells = 1U << 20;
 
 }  // namespace
 
-Shapes::Shapes(const ir::Module& module) : module_(module) {
-    for (const ir::Annotation& annotation : module.annotations) {
-        if (annotation.target) annotations_.emplace(annotation.target.bits(), &annotation);
-    }
-}
-
 const Cells& Shapes::cells(Ref type_ref) {
     if (const auto found = cells_.find(type_ref.bits()); found != cells_.end()) return found->second;
     const ir::Type type = module_.type(type_ref);
@@ -63,17 +57,19 @@ std::uint32_t Shapes::stride(Ref type_ref, Strides strides) const {
     if (type.is_vector()) return strides.is_row_major ? strides.matrix : type.width / 8U;
     if (type.kind == TypeKind::Matrix)
         return strides.is_row_major ? module_.type(type.element).width / 8U : strides.matrix;
-    return decoration(type_ref, Decoration::ArrayStride).value_or(0);
+    return decorations.find(type_ref, Decoration::ArrayStride).value_or(0);
 }
 
 std::uint32_t Shapes::member_offset(Ref type, Index member) const {
-    return decoration(type, Decoration::Offset, member).value_or(0);
+    return decorations.find(type, Decoration::Offset, member).value_or(0);
 }
 
 Strides Shapes::member_strides(Ref type, Index member) const {
-    if (module_.type(innermost(module_.element_type(type, member))).kind != TypeKind::Matrix) return {};
-    return {decoration(type, Decoration::MatrixStride, member).value_or(0),
-            decoration(type, Decoration::RowMajor, member).has_value()};
+    if (module_.type(ir::innermost_type(module_, module_.element_type(type, member))).kind !=
+        TypeKind::Matrix)
+        return {};
+    return {decorations.find(type, Decoration::MatrixStride, member).value_or(0),
+            decorations.find(type, Decoration::RowMajor, member).has_value()};
 }
 
 void Shapes::list_offsets(Ref type_ref, Strides strides, std::uint32_t base,
@@ -89,35 +85,6 @@ void Shapes::list_offsets(Ref type_ref, Strides strides, std::uint32_t base,
             list_offsets(type.element, strides, base + i * step, offsets);
         }
     }
-}
-
-std::optional<std::uint32_t> Shapes::decoration(Ref target, Decoration decoration, Index member) const {
-    for (auto [at, end] = annotations_.equal_range(target.bits()); at != end; ++at) {
-        const ir::Annotation& annotation = *at->second;
-        Index word = annotation.words.first;
-        if (annotation.op != (member == kWhole ? Op::Decorate : Op::MemberDecorate)) continue;
-        if (member != kWhole && module_.words[word++] != member) continue;
-        if (static_cast<Decoration>(module_.words[word++]) == decoration)
-            return word < annotation.words.last ? module_.words[word] : 0;
-    }
-    return std::nullopt;
-}
-
-std::string Shapes::name(Ref target, Index member) const {
-    for (auto [at, end] = annotations_.equal_range(target.bits()); at != end; ++at) {
-        const ir::Annotation& annotation = *at->second;
-        const std::uint32_t* words = &module_.words[annotation.words.first];
-        if (member == kWhole ? annotation.op == Op::Name || annotation.op == Op::String
-                             : annotation.op == Op::MemberName && *words++ == member) {
-            return reinterpret_cast<const char*>(words);
-        }
-    }
-    return {};
-}
-
-Ref Shapes::innermost(Ref type) const {
-    while (module_.type(type).kind == TypeKind::Array) type = module_.type(type).element;
-    return type;
 }
 
 }  // namespace whittle::exec

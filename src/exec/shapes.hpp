@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/machine.hpp"
+#include "ir/decorations.hpp"
 
 #include <unordered_map>
 
@@ -17,7 +18,7 @@ struct Strides {
 
 class Shapes {
 public:
-    explicit Shapes(const ir::Module& module);
+    explicit Shapes(const ir::Module& module) : decorations(module), module_(module) {}
 
     /// A type's scalars in order, their slots counted from 0. Throws Unsupported for a type that has no such
     /// form.
@@ -34,18 +35,11 @@ public:
     void list_offsets(Ref type, Strides strides, std::uint32_t base,
                       std::vector<std::uint32_t>& offsets) const;
 
-    static constexpr Index kWhole = 0xFFFFFFFF;
-    /// A decoration's first operand, or 0 if it has none.
-    std::optional<std::uint32_t> decoration(Ref target, spirv::Decoration decoration,
-                                            Index member = kWhole) const;
-    std::string name(Ref target, Index member = kWhole) const;
-    /// An array's element type, through all its dimensions.
-    Ref innermost(Ref type) const;
+    const ir::Decorations decorations;
 
 private:
     const ir::Module& module_;
     std::unordered_map<std::uint32_t, Cells> cells_;
-    std::unordered_multimap<std::uint32_t, const ir::Annotation*> annotations_;
 };
 
 }  // namespace whittle::exec

@@ -2,6 +2,7 @@ whittle_layer(ir
     SOURCES
         builder.cpp
         builder_flow.cpp
+        decorations.cpp
         evaluate.cpp
         fold.cpp
         fold_formula.cpp

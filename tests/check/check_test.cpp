@@ -95,7 +95,8 @@ TEST_F(CheckOnDevice, StaysWithinAssumptions) {
     }
     EXPECT_TRUE(contains(outcome(kWords, "ASSUME(src[i] < 256); dst[i] = src[i] & 127;", "dst[i] = src[i];"),
                          "dst["));
-    EXPECT_TRUE(contains(outcome(kWords, "ASSUME(src[i] == 12345); dst[i] = 1;", "dst[i] = 1;"), "ASSUME"));
+    EXPECT_EQ(outcome(kWords, "ASSUME(src[i] == 12345); dst[i] = src[i];", "dst[i] = 12345;"), "same");
+    EXPECT_TRUE(contains(outcome(kWords, "ASSUME(src[i] * 2 == 1); dst[i] = 1;", "dst[i] = 1;"), "ASSUME"));
 }
 
 TEST_F(CheckOnDevice, ComparesFloatsExactlyOnlyWhenPrecise) {

@@ -1,0 +1,237 @@
+#include "check/scout.hpp"
+
+#include <algorithm>
+
+namespace whittle::check {
+namespace {
+
+using exec::FaultKind;
+
+constexpr Effort kSteeringEffortPerRun = 400'000;
+constexpr Effort kMendingEffort = 2'000'000;
+constexpr std::uint32_t kScoutedInvocations = 4096;
+constexpr std::uint8_t kTriesPerGoal = 2;
+/// After so many inputs in a row that could not be mended, no more are.
+constexpr int kMostFailedMends = 8;
+constexpr int kMostMendedInvocations = 24;
+constexpr int kMostTurnsPerInvocation = 32;
+
+std::vector<Knob> without(std::vector<Knob> knobs, std::span<const Knob> fixed) {
+    std::erase_if(knobs,
+                  [&](const Knob& knob) { return std::ranges::count(fixed, knob.at, &Knob::at) != 0; });
+    return knobs;
+}
+
+bool any_of(const std::array<bool, 3>& orders) { return orders[0] || orders[1] || orders[2]; }
+
+}  // namespace
+
+Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_t seed, std::uint32_t runs)
+    : plan_(plan),
+      programs_(std::move(programs)),
+      seed_(seed),
+      runs_(runs),
+      random_(~seed),
+      effort_(kSteeringEffortPerRun * runs) {
+    for (const exec::Program& program : programs_) {
+        ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
+        leads_.emplace_back(program.comparisons().size());
+    }
+    if (!programs_.empty() &&
+        std::ranges::any_of(programs_[0].comparisons(), any_of, &exec::ComparisonSite::assumed))
+        mends_to_try_ = kMostFailedMends;
+}
+
+Case Scout::next() {
+    // The first quarter shows what chance finds by itself.
+    if (generated_ >= (runs_ + 3) / 4 && steered_ < runs_ / 2) {
+        if (std::optional<Case> steered = steer()) {
+            ++steered_;
+            return std::move(*steered);
+        }
+    }
+    Case input = make_case(plan_, ports_, seed_, generated_++);
+    if (mends_to_try_ > 0) mends_to_try_ = mend(input, {}) ? kMostFailedMends : mends_to_try_ - 1;
+    return input;
+}
+
+void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
+                  const exec::Outcome& outcome) {
+    if (program == 0) {
+        branches_.resize(outcome.branches.size());
+        for (std::size_t i = 0; i < branches_.size(); ++i) branches_[i] = branches_[i] || outcome.branches[i];
+    }
+    for (std::size_t site = 0; site < outcome.comparisons.size(); ++site) {
+        const exec::ComparisonCover& cover = outcome.comparisons[site];
+        if (!cover.is_reached()) continue;
+        Lead& lead = leads_[program][site];
+        for (std::size_t order = 0; order < 3; ++order) lead.cover.seen[order] |= cover.seen[order];
+        if (!input) continue;
+        lead.cover.first = cover.first;
+        lead.input = input;
+    }
+}
+
+std::pair<std::uint32_t, std::uint32_t> Scout::branches() const {
+    return {static_cast<std::uint32_t>(std::ranges::count(branches_, true)),
+            static_cast<std::uint32_t>(branches_.size())};
+}
+
+exec::RunOptions Scout::first_groups() const {
+    const Extent& size = plan_.a.group_size;
+    exec::RunOptions options;
+    options.step_limit = kStepLimit;
+    options.most_groups = std::max(kScoutedInvocations / (size[0] * size[1] * size[2]), 1U);
+    return options;
+}
+
+void Scout::explore(const Case& input) {
+    if (programs_.empty()) return;
+    const auto kept = std::make_shared<Case>(input);
+    for (std::size_t i = 0; i < programs_.size(); ++i) {
+        const exec::Outcome outcome = run_and_undo(plan_, programs_[i], *kept, first_groups()).outcome;
+        learn(i, kept, outcome);
+        if (outcome.find(FaultKind::StepLimit) == nullptr) continue;
+        // The shader is too heavy for the executor.
+        programs_.clear();
+        branches_.clear();
+        mends_to_try_ = 0;
+    }
+}
+
+bool Scout::is_defined(Case input) const {
+    return programs_.empty() ||
+           run_in_place(plan_, programs_[0], input, first_groups()).outcome.faults.empty();
+}
+
+/// The likeliest to hide a difference first: a way that a branch never went, before the edge of a bound.
+std::vector<Scout::Goal> Scout::open_goals() const {
+    std::vector<Goal> goals;
+    for (std::size_t program = programs_.size(); program-- > 0;) {
+        for (std::uint32_t i = 0; i < leads_[program].size(); ++i) {
+            const Lead& lead = leads_[program][i];
+            const exec::ComparisonSite& site = programs_[program].comparisons()[i];
+            for (std::size_t order = 0; order < (site.is_equality ? 2U : 3U) && lead.input; ++order) {
+                if (lead.cover.seen[order] || lead.tries[order] >= kTriesPerGoal) continue;
+                if (any_of(site.assumed) && !site.assumed[order]) continue;
+                const bool is_one_way =
+                    !(lead.cover.seen[0] && lead.cover.seen[2]) && !(lead.cover.seen[1] && order != 1);
+                goals.push_back({program, i, order,
+                                 3 * lead.tries[order] + (site.is_equality ? 0
+                                                          : is_one_way     ? 1
+                                                                           : 2)});
+            }
+        }
+    }
+    std::ranges::stable_sort(goals, {}, &Goal::rank);
+    return goals;
+}
+
+/// One input serves as many goals as it can: those whose knobs no earlier goal has turned.
+std::optional<Case> Scout::steer() {
+    while (effort_ > 0) {
+        const std::vector<Goal> goals = open_goals();
+        if (goals.empty()) break;
+        const std::shared_ptr<const Case> origin = leads_[goals[0].program][goals[0].site].input;
+        Case input = *origin;
+        std::vector<Knob> turned;
+        for (const Goal& goal : goals) {
+            Lead& lead = leads_[goal.program][goal.site];
+            if (lead.input != origin || effort_ <= 0 || goal.rank / 3 != goals[0].rank / 3) continue;
+            Search search(plan_, programs_[goal.program], input, lead.cover.first, effort_);
+            std::vector<Knob> knobs = search.knobs();
+            // Where floats may differ a little, a value on the edge of a comparison shows false differences.
+            if (!plan_.exact_floats)
+                std::erase_if(knobs,
+                              [](const Knob& knob) { return knob.scalar.kind == vulkan::Channel::Float; });
+            const std::vector<Knob> free = without(knobs, turned);
+            // It waits for an input of its own, if another goal has taken a word that it may need.
+            if (free.size() != knobs.size() && steered_ + goals.size() < runs_ / 2) continue;
+            Aim aim{goal.site, {}, {}};
+            aim.orders[goal.order] = true;
+            const std::optional<Knob> knob = search.reach(aim, free);
+            if (knob || free.size() == knobs.size()) ++lead.tries[goal.order];
+            if (!knob) continue;
+            turned.push_back(*knob);
+            if (mends_to_try_ == 0 || mend(input, turned)) continue;
+            // The ASSUMEs rule this value out. Those before it are tried again.
+            effort_ -= kMendingEffort / 8;
+            turned.clear();
+            break;
+        }
+        if (!turned.empty()) return input;
+    }
+    return std::nullopt;
+}
+
+/// Returns the last knob that it turned, if the invocation then meets its ASSUMEs.
+std::optional<Knob> Scout::mend_invocation(Search& search, std::span<const Knob> fixed) {
+    std::vector<Knob> turned;
+    for (int turns = 0; search.trace().broke_assumption; ++turns) {
+        std::vector<Aim> aims;
+        const std::vector<exec::Trace::Compared>& made = search.trace().comparisons;
+        for (std::size_t i = search.trace().since_assumption; i < made.size(); ++i) {
+            const exec::ComparisonSite& site = programs_[0].comparisons()[made[i].site];
+            if (any_of(site.assumed) && !site.assumed[site.order_of(made[i].a, made[i].b)])
+                aims.push_back({made[i].site, site.assumed, i});
+        }
+        if (aims.empty() || turns == kMostTurnsPerInvocation) return std::nullopt;
+        // Of the two sides of `low <= high`, either may be the one to move.
+        std::vector<Knob> knobs = without(search.knobs(), fixed);
+        if (knobs.size() > 1 && random_.percent(50)) std::swap(knobs[0], knobs[1]);
+        const std::optional<Knob> knob = search.reach(random_.pick(aims), knobs);
+        if (!knob && aims.size() == 1) return std::nullopt;
+        if (knob && std::ranges::count(turned, knob->at, &Knob::at) == 0) turned.push_back(*knob);
+    }
+    // A search ends on the edge of what is allowed, which is worth a try now and then.
+    for (const Knob& knob : turned) {
+        if (random_.percent(75)) search.jiggle(knob, random_);
+    }
+    return turned.empty() ? std::nullopt : std::optional(turned.back());
+}
+
+/// Gives values like the knob's to its place in every element of an array, for an ASSUME about them all.
+void Scout::spread(Search& search, const Knob& knob, Case& input) {
+    const std::uint32_t resource = knob.resource.value_or(0);
+    const Contents& contents = plan_.contents[resource];
+    std::array<std::uint64_t, 12> values{};
+    for (std::uint64_t& value : values) {
+        value = knob.get();
+        search.jiggle(knob, random_);
+    }
+    std::uint32_t begin = contents.begin;
+    std::uint32_t stride = 0;
+    if (contents.block) {
+        for (const spirv::reflection::Field& member : contents.block->members) {
+            if (contents.begin + member.offset.value_or(0) > knob.scalar.offset) continue;
+            begin = contents.begin + member.offset.value_or(0);
+            stride = member.type.stride;
+        }
+    }
+    begin = std::max(begin, contents.begin + static_cast<std::uint32_t>(contents.given.size()) * 4);
+    for (const Scalar& scalar : contents.scalars) {
+        const bool is_alike = scalar.offset >= begin && scalar.size == knob.scalar.size &&
+                              scalar.kind == knob.scalar.kind &&
+                              (stride == 0 || scalar.offset % stride == knob.scalar.offset % stride);
+        if (is_alike)
+            Knob{&input.data.resources[resource][scalar.offset], scalar, {}}.set(random_.pick(values));
+    }
+}
+
+bool Scout::mend(Case& input, std::span<const Knob> fixed) {
+    Effort effort = kMendingEffort;
+    std::map<std::uint32_t, int> turns;  // by resource
+    for (int i = 0; i < kMostMendedInvocations && effort > 0; ++i) {
+        const exec::Outcome outcome = run_and_undo(plan_, programs_[0], input, first_groups()).outcome;
+        const exec::Fault* broken = outcome.find(FaultKind::BrokenAssumption);
+        if (broken == nullptr) return true;
+        Search search(plan_, programs_[0], input, broken->where, effort);
+        const std::optional<Knob> knob = mend_invocation(search, fixed);
+        if (!knob) return false;
+        if (knob->resource && fixed.empty() && ++turns[*knob->resource] % 3 == 0)
+            spread(search, *knob, input);
+    }
+    return false;
+}
+
+}  // namespace whittle::check

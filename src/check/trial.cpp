@@ -1,0 +1,92 @@
+#include "check/trial.hpp"
+
+#include "support/number.hpp"
+
+#include <algorithm>
+
+namespace whittle::check {
+namespace {
+
+exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefined) {
+    using vulkan::Descriptor;
+    if (undefined != nullptr) undefined->resize(input.data.resources.size());
+    const bool is_smooth = input.number % 2 != 0;
+    const auto wrap = static_cast<exec::Wrap>(input.number / 2 % 3);
+    exec::Resources resources{{}, input.data.push};
+    for (const vulkan::Binding& binding : plan.layout.bindings) {
+        for (const std::uint32_t i : binding.resources) {
+            if (i >= plan.contents.size()) continue;  // the watcher's
+            const vulkan::Resource& resource = plan.layout.resources[i];
+            exec::Memory memory{std::span(input.data.resources[i]).subspan(resource.offset, resource.range),
+                                {}};
+            if (undefined != nullptr &&
+                (resource.kind == Descriptor::StorageBuffer || resource.kind == Descriptor::StorageImage ||
+                 resource.kind == Descriptor::StorageTexelBuffer)) {
+                (*undefined)[i].resize(resource.size);
+                memory.undefined = std::span((*undefined)[i]).subspan(resource.offset, resource.range);
+            }
+            resources.bindings[{binding.set, binding.binding}].push_back(
+                {memory, plan.contents[i].image, {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}}});
+        }
+    }
+    return resources;
+}
+
+}  // namespace
+
+exec::Program decode(const Shader& shader, const std::string& entry, exec::Probe probe) {
+    try {
+        return {shader.words, entry, probe};
+    } catch (const Unsupported& error) {
+        Diagnostic diagnostic = error.diagnostic();
+        if (diagnostic.file.empty()) diagnostic.file = shader.name;
+        throw Unsupported(diagnostic);
+    }
+}
+
+Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, const exec::RunOptions& options,
+                 std::vector<Bytes>* undefined) {
+    const bool is_compute = program.stage() == spirv::ExecutionModel::GLCompute;
+    Ran ran{{is_compute ? 1 : kInvocationsPerRun, {}, {}}, {}};
+    for (const exec::Port& port : program.ports()) {
+        auto& values = ran.invocations.values.emplace_back();
+        if (port.storage == spirv::StorageClass::Output) continue;
+        for (const std::uint64_t value : input.ports.at(port.key).values)
+            values.emplace_back(value & lane_mask(port.width));
+    }
+    const exec::Resources resources = bind(plan, input, undefined);
+    ran.outcome = is_compute ? program.dispatch(resources, input.data.groups, options, ran.invocations)
+                             : program.shade(resources, ran.invocations, options);
+    return ran;
+}
+
+Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options) {
+    std::vector<exec::Write> writes;
+    options.writes = &writes;
+    Ran ran = run_in_place(plan, program, input, options);
+    for (std::size_t i = writes.size(); i-- > 0;)
+        std::copy_n(writes[i].old.begin(), writes[i].size, writes[i].at);
+    return ran;
+}
+
+std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,
+                                  std::uint32_t resource, std::size_t offset) {
+    std::vector<exec::Write> writes;
+    exec::RunOptions options;
+    options.step_limit = 4 * kStepLimit;
+    options.writes = &writes;
+    run_in_place(plan, program, input, options);
+    const std::uint8_t* wanted = &input.data.resources[resource][offset];
+    for (std::size_t i = writes.size(); i-- > 0;) {
+        const auto& [at, size, by, old] = writes[i];
+        if (std::less()(wanted, at) || !std::less<const std::uint8_t*>()(wanted, at + size)) continue;
+        if (program.stage() != spirv::ExecutionModel::GLCompute) return Extent{by.lane, 0, 0};
+        const Extent shape = program.group_size();
+        return Extent{by.group[0] * shape[0] + by.lane % shape[0],
+                      by.group[1] * shape[1] + by.lane / shape[0] % shape[1],
+                      by.group[2] * shape[2] + by.lane / shape[0] / shape[1]};
+    }
+    return std::nullopt;
+}
+
+}  // namespace whittle::check

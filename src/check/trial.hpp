@@ -1,0 +1,38 @@
+// Runs a shader on the executor, on a plan's resources.
+#pragma once
+
+#include "check/inputs.hpp"
+
+namespace whittle::check {
+
+/// The first shader's steps in one workgroup. The second gets four times as many, so that a slower twin is
+/// not called different.
+inline constexpr std::uint64_t kStepLimit = 2'000'000;
+
+/// Throws Unsupported, which names the shader.
+exec::Program decode(const Shader& shader, const std::string& entry, exec::Probe probe);
+
+struct Ran {
+    exec::Invocations invocations;
+    exec::Outcome outcome;
+
+    /// The worst fault, if it is `least` or worse.
+    const exec::Fault* fault_from(exec::FaultKind least) const {
+        return !outcome.faults.empty() && outcome.faults.back().kind >= least ? &outcome.faults.back()
+                                                                              : nullptr;
+    }
+};
+
+/// The shader's writes go into `input`. `undefined` gets, for each writable resource, which of its bytes were
+/// left without a value.
+Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, const exec::RunOptions& options,
+                 std::vector<Bytes>* undefined = nullptr);
+
+/// The same, but `input` is afterwards as it was.
+Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options);
+
+/// The global id of the last invocation that wrote this byte of a resource.
+std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,
+                                  std::uint32_t resource, std::size_t offset);
+
+}  // namespace whittle::check

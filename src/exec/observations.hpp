@@ -1,0 +1,76 @@
+// What a run can note beside its results, for `cost`, `check` and `mutate`.
+#pragma once
+
+#include "exec/resources.hpp"
+
+namespace whittle::exec {
+
+/// Chosen when a program is decoded, so that a plain run pays nothing.
+enum class Probe : std::uint8_t { None, Counts, Comparisons };
+
+struct Invocation {
+    Extent group{};
+    std::uint32_t lane = 0;  ///< its local index, or its place in a batch
+
+    bool operator==(const Invocation&) const = default;
+};
+
+/// An instruction of `Program::module()`.
+struct Counted {
+    std::uint32_t function = 0;
+    std::uint32_t instruction = 0;
+};
+
+struct Count {
+    std::uint64_t runs = 0;       ///< by one invocation each
+    std::uint64_t lanes = 0;      ///< the same, and the idle invocations of their subgroups
+    std::uint64_t divergent = 0;  ///< of a branch: the runs in which the subgroup did not agree
+};
+
+enum class Order : std::uint8_t { Less, Equal, Greater };
+
+/// One lane of a comparison, a minimum, a maximum or a clamp's bound, or one label of a switch.
+struct ComparisonSite {
+    bool is_equality = false;  ///< it cannot tell Less from Greater, so both count as Less
+    std::uint8_t width = 32;
+    /// If it is a part of an ASSUME: by Order, those that help to meet it.
+    std::array<bool, 3> assumed{};
+
+    /// An Order, for the operands of a trace.
+    std::size_t order_of(std::uint64_t a, std::uint64_t b) const {
+        return a == b ? 1 : a < b || is_equality ? 0 : 2;
+    }
+};
+
+struct ComparisonCover {
+    std::array<bool, 3> seen{};  ///< by Order
+    Invocation first;            ///< that came there, if any did
+
+    bool is_reached() const { return seen[0] || seen[1] || seen[2]; }
+};
+
+/// What one invocation read and compared, in order. It is cut short after some thousands of each.
+struct Trace {
+    struct Compared {
+        std::uint32_t site = 0;
+        /// Recoded so that their order is that of unsigned numbers.
+        std::uint64_t a = 0;
+        std::uint64_t b = 0;
+    };
+
+    std::uint32_t lane = 0;  ///< the caller sets it
+    std::vector<const std::uint8_t*> reads;
+    std::vector<Compared> comparisons;
+    std::size_t since_assumption = 0;  ///< the comparisons before the last ASSUME that it met
+    bool broke_assumption = false;
+};
+
+/// A write to a buffer or an image.
+struct Write {
+    std::uint8_t* at = nullptr;
+    std::uint32_t size = 0;
+    Invocation by;
+    std::array<std::uint8_t, 32> old{};
+};
+
+}  // namespace whittle::exec
