@@ -9,11 +9,13 @@ add_executable(whittle
     main.cpp
     parser.cpp
     reflect.cpp
+    run.cpp
     shared_options.cpp
     val.cpp)
 target_link_libraries(whittle PRIVATE
     CLI11::CLI11
     whittle_check
+    whittle_script
     whittle_driver)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 if(MSVC)

@@ -16,6 +16,7 @@ std::unique_ptr<Command> make_val();
 std::unique_ptr<Command> make_reflect();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_bench();
+std::unique_ptr<Command> make_run();
 
 namespace {
 
@@ -27,6 +28,7 @@ constexpr CommandInfo kCommands[] = {
     {"reflect", "Print a module's interface as JSON", make_reflect},
     {"check", "Test whether two shaders write the same bytes", make_check},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
+    {"run", "Run an AmberScript test", make_run},
 };
 
 std::string version() {

@@ -50,13 +50,24 @@ std::int64_t wrapped(std::int64_t at, std::int64_t size, Wrap wrap) {
     case Wrap::Repeat: return modulo(size);
     case Wrap::Mirror: return std::min(modulo(2 * size), 2 * size - 1 - modulo(2 * size));
     case Wrap::Clamp: return std::clamp<std::int64_t>(at, 0, size - 1);
+    case Wrap::MirrorOnce: return std::min(at < 0 ? -1 - at : at, size - 1);
     default: return at;
     }
 }
 
-bool passes(Compare compare, double reference, double depth) {
-    const unsigned relation = reference < depth ? 1 : reference == depth ? 2 : reference > depth ? 4 : 0;
-    return (static_cast<unsigned>(compare) & relation) != 0;
+/// Where a channel lies in a texel, in bits. One that the format lacks has no width.
+BitField field_of(const Image& format, std::size_t channel) {
+    if (format.fields[0].width != 0) return format.fields[channel];
+    const std::size_t width = channel < format.channels ? 8 * format.channel_size : 0;
+    return {static_cast<std::uint8_t>(channel * width), static_cast<std::uint8_t>(width)};
+}
+
+double from_srgb(double value) {
+    return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+}
+
+double to_srgb(double value) {
+    return value <= 0.0031308 ? value * 12.92 : 1.055 * std::pow(value, 1 / 2.4) - 0.055;
 }
 
 /// The texels of one level of one layer, or of one cube.
@@ -76,8 +87,8 @@ public:
         at = is_cube ? on_face(lookup.at, face_) : lookup.at;
         count = is_cube ? 2 : dimensions(lookup.dim);
         for (std::size_t i = 0; i < count; ++i) {
-            at[i] =
-                at[i] * (lookup.dim == Dim::Rect ? 1 : extent_[i]) + static_cast<double>(lookup.offset[i]);
+            at[i] = at[i] * (lookup.dim == Dim::Rect || sampler.is_unnormalized ? 1 : extent_[i]) +
+                    static_cast<double>(lookup.offset[i]);
         }
     }
 
@@ -177,6 +188,11 @@ std::size_t Image::offset_of(std::uint32_t level) const {
     return texels * layers * samples * channels * channel_size;
 }
 
+bool passes(Compare compare, double reference, double depth) {
+    const unsigned relation = reference < depth ? 1 : reference == depth ? 2 : reference > depth ? 4 : 0;
+    return (static_cast<unsigned>(compare) & relation) != 0;
+}
+
 std::size_t dimensions(Dim dim) {
     return dim == Dim::Dim1D || dim == Dim::Buffer ? 1 : dim == Dim::Dim3D || dim == Dim::Cube ? 3 : 2;
 }
@@ -200,11 +216,14 @@ std::optional<std::size_t> texel_offset(const Image& image, const TexelAddress& 
 
 Texel read_texel(const Descriptor& image, std::size_t offset) {
     const Image& format = image.image;
-    const unsigned width = 8 * format.channel_size;
     Texel texel{0, 0, 0, 1};
-    for (std::size_t i = 0; i < format.channels; ++i) {
+    for (std::size_t i = 0; i < 4; ++i) {
+        const BitField field = field_of(format, i);
+        const unsigned width = field.width;
+        if (width == 0) break;
         std::uint64_t bits = 0;
-        std::memcpy(&bits, &image.memory.bytes[offset + i * format.channel_size], format.channel_size);
+        std::memcpy(&bits, &image.memory.bytes[offset + field.shift / 8], (field.shift % 8 + width + 7) / 8);
+        bits = bits >> field.shift % 8 & lane_mask(width);
         const auto as_signed = static_cast<double>(sign_extend(bits, width));
         switch (format.channel) {
         case Channel::Float: texel[i] = decode_float(bits, width); break;
@@ -217,15 +236,18 @@ Texel read_texel(const Descriptor& image, std::size_t offset) {
         case Channel::Sint: texel[i] = as_signed; break;
         case Channel::Uint: texel[i] = static_cast<double>(bits); break;
         }
+        if (format.is_srgb && i < 3) texel[i] = from_srgb(texel[i]);
     }
     return texel;
 }
 
 void write_texel(const Descriptor& image, std::size_t offset, const Texel& texel) {
     const Image& format = image.image;
-    const unsigned width = 8 * format.channel_size;
-    for (std::size_t i = 0; i < format.channels; ++i) {
-        double value = texel[i];
+    for (std::size_t i = 0; i < 4; ++i) {
+        const BitField field = field_of(format, i);
+        const unsigned width = field.width;
+        if (width == 0) break;
+        double value = format.is_srgb && i < 3 ? to_srgb(texel[i]) : texel[i];
         if (format.channel == Channel::Unorm)
             value = std::clamp(value, 0.0, 1.0) * static_cast<double>(lane_mask(width));
         if (format.channel == Channel::Snorm)
@@ -233,7 +255,12 @@ void write_texel(const Descriptor& image, std::size_t offset, const Texel& texel
         const std::uint64_t bits = format.channel == Channel::Float
                                        ? encode_float(value, width)
                                        : static_cast<std::uint64_t>(whole(std::nearbyint(value)));
-        std::memcpy(&image.memory.bytes[offset + i * format.channel_size], &bits, format.channel_size);
+        std::uint8_t* const first = &image.memory.bytes[offset + field.shift / 8];
+        const unsigned shift = field.shift % 8;
+        std::uint64_t stored = 0;
+        std::memcpy(&stored, first, (shift + width + 7) / 8);
+        stored = (stored & ~(lane_mask(width) << shift)) | (bits & lane_mask(width)) << shift;
+        std::memcpy(first, &stored, (shift + width + 7) / 8);
     }
 }
 
@@ -259,6 +286,7 @@ double level_of_detail(const Image& image, const Lookup& lookup, const Point& al
 
 Texel sample(const Descriptor& image, const Sampler& sampler, const Lookup& lookup, double level) {
     const bool is_integer = image.image.channel == Channel::Sint || image.image.channel == Channel::Uint;
+    level = std::min<double>(level > sampler.min_level ? level : sampler.min_level, sampler.max_level);
     const bool is_linear =
         !is_integer && (level > 0 ? sampler.minifies_linearly : sampler.magnifies_linearly);
     const auto filter = [&](double at) {

@@ -35,6 +35,8 @@ double level_of_detail(const Image& image, const Lookup& lookup, const Point& al
 Texel sample(const Descriptor& image, const Sampler& sampler, const Lookup& lookup, double level);
 Texel gather(const Descriptor& image, const Sampler& sampler, const Lookup& lookup, std::size_t channel);
 
+bool passes(Compare compare, double reference, double depth);
+
 /// How many coordinates address a layer.
 std::size_t dimensions(spirv::Dim dim);
 

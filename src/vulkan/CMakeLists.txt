@@ -4,12 +4,14 @@ find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
 whittle_layer(vulkan
     SOURCES
         canvas.cpp
+        descriptors.cpp
         device.cpp
         features.cpp
         formats.cpp
+        graphics.cpp
         resources.cpp
         session.cpp
         loader.c
     PUBLIC whittle_spirv
-    PRIVATE ${CMAKE_DL_LIBS})
+    PRIVATE whittle_exec whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
 target_include_directories(whittle_vulkan SYSTEM PRIVATE ${WHITTLE_VOLK_DIR} ${WHITTLE_VULKAN_DIR})

@@ -11,20 +11,18 @@ public:
     using Pipeline = std::uint32_t;
 
     Canvas(const Device& device, const Layout& layout, std::uint32_t width, std::uint32_t height);
-    ~Canvas();
-    Canvas(const Canvas&) = delete;
-    Canvas& operator=(const Canvas&) = delete;
 
     /// For triangle strips, with no vertex buffer. Both entry points are `main`, and both get the constants.
     Pipeline load(spirv::WordSpan vertex, spirv::WordSpan fragment, std::span<const Constant> constants = {});
     void clear(const std::array<float, 4>& color);
     void draw(Pipeline pipeline, const Data& data, std::uint32_t vertices);
     /// Four bytes for each pixel, row by row. They start as zeros.
-    const Bytes& pixels() const;
+    const Bytes& pixels() const { return pixels_; }
 
 private:
-    class State;
-    std::unique_ptr<State> state_;
+    Session session_;
+    vulkan::Pipeline pipeline_;  ///< without its stages
+    Bytes pixels_;
 };
 
 }  // namespace whittle::vulkan

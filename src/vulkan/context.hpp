@@ -35,6 +35,9 @@ public:
     void enable(VkDeviceCreateInfo& info) const;
     /// The first thing that the module needs and the device lacks, or nothing.
     std::string missing(spirv::WordSpan module) const;
+    /// See Device::offers.
+    bool offers(std::string_view name) const;
+    const VkPhysicalDeviceVulkan13Properties& properties13() const { return properties13_; }
 
     const VkPhysicalDeviceProperties& properties() const { return properties_.properties; }
     std::string driver() const;
@@ -51,10 +54,12 @@ private:
     bool has_float_control(std::uint32_t mode, std::uint32_t width) const;
 
     std::uint32_t version_ = 0;
-    std::vector<const char*> extensions_;
+    std::vector<std::string> offered_;
+    std::vector<const char*> extensions_;  ///< those of them that are enabled
     VkPhysicalDeviceProperties2 properties_{};
     VkPhysicalDeviceVulkan11Properties properties11_{};
     VkPhysicalDeviceVulkan12Properties properties12_{};
+    VkPhysicalDeviceVulkan13Properties properties13_{};
     VkPhysicalDeviceFeatures2 core_{};
     VkPhysicalDeviceVulkan11Features core11_{};
     VkPhysicalDeviceVulkan12Features core12_{};
@@ -62,6 +67,8 @@ private:
     VkPhysicalDeviceRobustness2FeaturesEXT robustness_{};
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float_{};
     VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR workgroup_layout_{};
+    VkPhysicalDeviceIndexTypeUint8FeaturesEXT byte_indices_{};
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables_{};
 };
 
 struct Context {
@@ -71,6 +78,9 @@ struct Context {
     Context& operator=(const Context&) = delete;
 
     const VkPhysicalDeviceLimits& limits() const { return features.properties().limits; }
+    /// These throw Unsupported, which names the feature or the limit.
+    void require(std::string_view feature) const;
+    void require(std::uint64_t needed, std::uint64_t limit, const char* limit_name) const;
 
     VkPhysicalDevice physical;
     Features features;

@@ -1,5 +1,6 @@
 #include "vulkan/device.hpp"
 
+#include "spirv/validate.hpp"
 #include "vulkan/context.hpp"
 
 #include <fmt/core.h>
@@ -113,6 +114,17 @@ Context::~Context() {
     if (!stuck) vkDestroyDevice(device, nullptr);
 }
 
+void Context::require(std::string_view feature) const {
+    if (!features.offers(feature))
+        throw Unsupported(fmt::format("cannot run on {}: it lacks {}", name, feature));
+}
+
+void Context::require(std::uint64_t needed, std::uint64_t limit, const char* limit_name) const {
+    if (needed > limit)
+        throw Unsupported(
+            fmt::format("cannot run on {}: {} is {}, and {} is needed", name, limit_name, limit, needed));
+}
+
 Objects::~Objects() {
     if (context_.stuck) return;
     std::for_each(destructors_.rbegin(), destructors_.rend(), [](const auto& destroy) { destroy(); });
@@ -146,6 +158,15 @@ void Device::require(spirv::WordSpan module) const {
     const std::string missing = context_->features.missing(module);
     if (!missing.empty())
         throw Unsupported(fmt::format("cannot run on {}: the module needs {}", name(), missing));
+}
+
+bool Device::offers(std::string_view name) const { return context_->features.offers(name); }
+
+void Device::require_valid(spirv::WordSpan module) const {
+    require(module);
+    const spirv::Validation validation = spirv::validate(module, {spirv::Api::Vulkan, 3});
+    if (validation.verdict == spirv::Verdict::Invalid)
+        throw Unsupported("not a module for Vulkan: " + validation.message);
 }
 
 void Device::require_group_size(const Extent& size) const {

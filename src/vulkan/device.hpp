@@ -1,4 +1,4 @@
-// Runs compute shaders on a Vulkan device. The Vulkan loader is opened on first use, so a machine without one
+// Runs shaders on a Vulkan device. The Vulkan loader is opened on first use, so a machine without one
 // can still run every other command.
 //
 // A missing loader, device or feature, and any failure of the driver, throws Unsupported.
@@ -36,11 +36,24 @@ public:
     const std::string& driver() const;
     /// Throws Unsupported, naming the feature, unless the device has all that the module declares.
     void require(spirv::WordSpan module) const;
+    /// The same, and that the module meets Vulkan's rules. A driver may crash on one that does not.
+    void require_valid(spirv::WordSpan module) const;
+    /// An extension, or a feature that is enabled: "VK_KHR_8bit_storage", "shaderInt64". What stands before a
+    /// dot is the name of a feature's structure.
+    bool offers(std::string_view name) const;
     void require_group_size(const Extent& size) const;
 
 private:
-    friend class Commands;
+    friend class Session;
     std::shared_ptr<Context> context_;
+};
+
+/// What a driver made of one or more stages.
+struct Executable {
+    std::string name;
+    std::vector<spirv::ExecutionModel> stages;
+    /// In the driver's order. Their names and meanings are its own; a boolean is 0 or 1.
+    std::vector<std::pair<std::string, double>> statistics;
 };
 
 /// The resources of one layout, and the shaders that run on them. Buffer access is robust.
@@ -57,7 +70,11 @@ public:
     /// The module must be valid, and its interface a part of the layout.
     Kernel load(spirv::WordSpan module, const std::string& entry = "main",
                 std::span<const Constant> constants = {});
-    /// Returns the bytes of each resource after one dispatch.
+    /// With bindings and push constants of its own, in place of the layout's.
+    Kernel load(const Pipeline& pipeline);
+    /// Compiles it, for VK_KHR_pipeline_executable_properties.
+    std::vector<Executable> describe(const Pipeline& pipeline);
+    /// Returns the bytes of each resource after one dispatch or draw.
     std::vector<Bytes> run(Kernel kernel, const Data& data);
     /// Runs the kernels in order, in one submission, and returns the nanoseconds of each. The resources named
     /// in `written` are restored before each run, outside its time.

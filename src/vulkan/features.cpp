@@ -1,11 +1,12 @@
 // Which feature each SPIR-V capability and extension needs, after the Vulkan specification's appendix "Vulkan
-// Environment for SPIR-V". Only what a compute shader can use is here.
+// Environment for SPIR-V".
 #include "support/error.hpp"
 #include "vulkan/context.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace whittle::vulkan {
 namespace {
@@ -35,8 +36,39 @@ constexpr Extension kExtensions[] = {
     {"SPV_GOOGLE_decorate_string", 0, "VK_GOOGLE_decorate_string"},
     {"SPV_GOOGLE_hlsl_functionality1", 0, "VK_GOOGLE_hlsl_functionality1"},
     {"SPV_GOOGLE_user_type", 0, "VK_GOOGLE_user_type"},
+    {"SPV_KHR_shader_draw_parameters", VK_API_VERSION_1_1, nullptr},
+    {"SPV_KHR_multiview", VK_API_VERSION_1_1, nullptr},
+    {"SPV_KHR_terminate_invocation", VK_API_VERSION_1_3, nullptr},
+    {"SPV_EXT_demote_to_helper_invocation", VK_API_VERSION_1_3, nullptr},
+    {"SPV_KHR_post_depth_coverage", 0, "VK_EXT_post_depth_coverage"},
+    {"SPV_EXT_shader_stencil_export", 0, "VK_EXT_shader_stencil_export"},
+    {"SPV_EXT_shader_viewport_index_layer", 0, "VK_EXT_shader_viewport_index_layer"},
     {"", 0, "VK_EXT_robustness2"},
+    {"", 0, "VK_EXT_index_type_uint8"},
+    {"", 0, "VK_KHR_pipeline_executable_properties"},
 };
+
+/// The members of VkPhysicalDeviceFeatures, in order.
+// clang-format off
+constexpr std::string_view kCoreFeatures[] = {
+    "robustBufferAccess", "fullDrawIndexUint32", "imageCubeArray", "independentBlend", "geometryShader",
+    "tessellationShader", "sampleRateShading", "dualSrcBlend", "logicOp", "multiDrawIndirect",
+    "drawIndirectFirstInstance", "depthClamp", "depthBiasClamp", "fillModeNonSolid", "depthBounds",
+    "wideLines", "largePoints", "alphaToOne", "multiViewport", "samplerAnisotropy",
+    "textureCompressionETC2", "textureCompressionASTC_LDR", "textureCompressionBC", "occlusionQueryPrecise",
+    "pipelineStatisticsQuery", "vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics",
+    "shaderTessellationAndGeometryPointSize", "shaderImageGatherExtended",
+    "shaderStorageImageExtendedFormats", "shaderStorageImageMultisample",
+    "shaderStorageImageReadWithoutFormat", "shaderStorageImageWriteWithoutFormat",
+    "shaderUniformBufferArrayDynamicIndexing", "shaderSampledImageArrayDynamicIndexing",
+    "shaderStorageBufferArrayDynamicIndexing", "shaderStorageImageArrayDynamicIndexing",
+    "shaderClipDistance", "shaderCullDistance", "shaderFloat64", "shaderInt64", "shaderInt16",
+    "shaderResourceResidency", "shaderResourceMinLod", "sparseBinding", "sparseResidencyBuffer",
+    "sparseResidencyImage2D", "sparseResidencyImage3D", "sparseResidency2Samples",
+    "sparseResidency4Samples", "sparseResidency8Samples", "sparseResidency16Samples",
+    "sparseResidencyAliased", "variableMultisampleRate", "inheritedQueries",
+};
+// clang-format on
 
 template <typename Head, typename T>
 void chain(Head& head, T& next, VkStructureType type) {
@@ -63,6 +95,7 @@ Features::Features(VkPhysicalDevice device) {
     expect(vkEnumerateDeviceExtensionProperties(device, nullptr, &count, offered.data()),
            "listing extensions");
     for (const VkExtensionProperties& candidate : offered) {
+        offered_.emplace_back(candidate.extensionName);
         for (const Extension& extension : kExtensions) {
             if (extension.vulkan != nullptr &&
                 std::string_view(extension.vulkan) == candidate.extensionName) {
@@ -77,6 +110,8 @@ void Features::query(VkPhysicalDevice device) {
     properties_.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
     chain(properties_, properties11_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
     chain(properties_, properties12_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
+    if (version_ >= VK_API_VERSION_1_3)
+        chain(properties_, properties13_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
     vkGetPhysicalDeviceProperties2(device, &properties_);
 
     core_.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
@@ -94,6 +129,11 @@ void Features::query(VkPhysicalDevice device) {
         chain(core_, workgroup_layout_,
               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
     }
+    if (contains(extensions_, "VK_EXT_index_type_uint8"))
+        chain(core_, byte_indices_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_EXT);
+    if (contains(extensions_, "VK_KHR_pipeline_executable_properties"))
+        chain(core_, executables_,
+              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
     vkGetPhysicalDeviceFeatures2(device, &core_);
 }
 
@@ -129,6 +169,24 @@ std::map<std::string_view, Features::Need> Features::capabilities() const {
         {"StorageBufferArrayDynamicIndexing", WHITTLE_FEATURE(core, shaderStorageBufferArrayDynamicIndexing)},
         {"SampledImageArrayDynamicIndexing", WHITTLE_FEATURE(core, shaderSampledImageArrayDynamicIndexing)},
         {"StorageImageArrayDynamicIndexing", WHITTLE_FEATURE(core, shaderStorageImageArrayDynamicIndexing)},
+        {"Geometry", WHITTLE_FEATURE(core, geometryShader)},
+        {"Tessellation", WHITTLE_FEATURE(core, tessellationShader)},
+        {"GeometryPointSize", WHITTLE_FEATURE(core, shaderTessellationAndGeometryPointSize)},
+        {"TessellationPointSize", WHITTLE_FEATURE(core, shaderTessellationAndGeometryPointSize)},
+        {"ClipDistance", WHITTLE_FEATURE(core, shaderClipDistance)},
+        {"CullDistance", WHITTLE_FEATURE(core, shaderCullDistance)},
+        {"SampleRateShading", WHITTLE_FEATURE(core, sampleRateShading)},
+        {"InterpolationFunction", WHITTLE_FEATURE(core, sampleRateShading)},
+        {"StorageImageMultisample", WHITTLE_FEATURE(core, shaderStorageImageMultisample)},
+        {"ImageMSArray", WHITTLE_FEATURE(core, shaderStorageImageMultisample)},
+        {"MultiViewport", WHITTLE_FEATURE(core, multiViewport)},
+        {"ShaderViewportIndexLayerEXT", WHITTLE_FEATURE(core, multiViewport)},
+        {"StorageInputOutput16", WHITTLE_FEATURE(core11_, storageInputOutput16)},
+        {"DrawParameters", WHITTLE_FEATURE(core11_, shaderDrawParameters)},
+        {"MultiView", WHITTLE_FEATURE(core11_, multiview)},
+        {"ShaderLayer", WHITTLE_FEATURE(core12_, shaderOutputLayer)},
+        {"ShaderViewportIndex", WHITTLE_FEATURE(core12_, shaderOutputViewportIndex)},
+        {"DemoteToHelperInvocation", WHITTLE_FEATURE(core13_, shaderDemoteToHelperInvocation)},
         {"StorageBuffer16BitAccess", WHITTLE_FEATURE(core11_, storageBuffer16BitAccess)},
         {"UniformAndStorageBuffer16BitAccess", WHITTLE_FEATURE(core11_, uniformAndStorageBuffer16BitAccess)},
         {"StoragePushConstant16", WHITTLE_FEATURE(core11_, storagePushConstant16)},
@@ -171,13 +229,63 @@ std::map<std::string_view, Features::Need> Features::capabilities() const {
 #undef WHITTLE_FEATURE
 #undef WHITTLE_SUBGROUP
     // These need nothing, or only their extension, or a float control that is checked with its width.
-    for (const char* name : {"Matrix", "Shader", "Sampled1D", "Image1D", "SampledBuffer", "ImageBuffer",
-                             "ImageQuery", "StorageImageExtendedFormats", "DeviceGroup", "ShaderNonUniform",
-                             "SubgroupBallotKHR", "SubgroupVoteKHR", "DenormPreserve", "DenormFlushToZero",
-                             "SignedZeroInfNanPreserve", "RoundingModeRTE", "RoundingModeRTZ"}) {
+    for (const char* name : {"Matrix",
+                             "Shader",
+                             "Sampled1D",
+                             "Image1D",
+                             "SampledBuffer",
+                             "ImageBuffer",
+                             "ImageQuery",
+                             "StorageImageExtendedFormats",
+                             "DeviceGroup",
+                             "ShaderNonUniform",
+                             "SubgroupBallotKHR",
+                             "SubgroupVoteKHR",
+                             "DenormPreserve",
+                             "DenormFlushToZero",
+                             "SignedZeroInfNanPreserve",
+                             "RoundingModeRTE",
+                             "RoundingModeRTZ",
+                             "DerivativeControl",
+                             "SampleMaskPostDepthCoverage",
+                             "StencilExportEXT"}) {
         needs.emplace(name, Need{name, true});
     }
     return needs;
+}
+
+bool Features::offers(std::string_view name) const {
+    if (std::ranges::find(offered_, name) != offered_.end()) return true;
+    const auto has_bit = [&](VkFlags flags, std::initializer_list<std::string_view> bits) {
+        const auto bit = std::ranges::find(bits, name.substr(name.find('.') + 1)) - bits.begin();
+        return bit < std::ssize(bits) && (flags >> bit & 1) != 0;
+    };
+    if (name.starts_with("SubgroupSupportedOperations.")) {
+        return has_bit(
+            properties11_.subgroupSupportedOperations,
+            {"basic", "vote", "arithmetic", "ballot", "shuffle", "shuffleRelative", "clustered", "quad"});
+    }
+    if (name.starts_with("SubgroupSupportedStages.")) {
+        return has_bit(
+            properties11_.subgroupSupportedStages,
+            {"vertex", "tessellationControl", "tessellationEvaluation", "geometry", "fragment", "compute"});
+    }
+    name.remove_prefix(name.find('.') + 1);
+    const auto core = std::bit_cast<std::array<VkBool32, std::size(kCoreFeatures)>>(core_.features);
+    for (std::size_t i = 0; i < core.size(); ++i) {
+        if (kCoreFeatures[i] == name) return core[i] == VK_TRUE;
+    }
+    for (const auto& [capability, need] : capabilities()) {
+        if (need.name == name) return need.met;
+    }
+    const std::map<std::string_view, VkBool32> others = {
+        {"samplerMirrorClampToEdge", core12_.samplerMirrorClampToEdge},
+        {"subgroupSizeControl", core13_.subgroupSizeControl},
+        {"computeFullSubgroups", core13_.computeFullSubgroups},
+        {"shaderZeroInitializeWorkgroupMemory", core13_.shaderZeroInitializeWorkgroupMemory},
+        {"indexTypeUint8", byte_indices_.indexTypeUint8},
+    };
+    return others.contains(name) && others.at(name) == VK_TRUE;
 }
 
 bool Features::has_extension(const std::string& spirv_name) const {

@@ -1,8 +1,8 @@
-// A compute dispatch as plain data, with nothing of Vulkan's headers in it.
+// A dispatch or a draw as plain data, with nothing of Vulkan's headers in it.
 #pragma once
 
-#include "exec/resources.hpp"
-#include "spirv/grammar.hpp"
+#include "exec/raster_state.hpp"
+#include "spirv/binary.hpp"
 
 #include <array>
 #include <cstdint>
@@ -23,23 +23,64 @@ enum class Descriptor : std::uint8_t {
     SampledImage,
     CombinedImageSampler,
     Sampler,
+    // These are not bound through descriptors.
+    ColorTarget,
+    DepthTarget,
+    VertexBuffer,
+    IndexBuffer,
 };
 
-/// A buffer, an image with one level, or a sampler.
+using exec::Channel;
+
+/// A texel format. Of depth and stencil, the base describes depth: stencil bytes follow all the depth texels.
+struct Format : exec::Image {
+    std::string name;  ///< Vulkan's, without VK_FORMAT_
+    std::uint32_t vk_format = 0;
+    bool has_depth = false;
+    bool has_stencil = false;
+};
+
+using FormatInfo = Format;
+
+/// Null if it is not one of the uncompressed formats that we read and write.
+const Format* find_format(std::string_view name);
+/// Throws Unsupported for the packed and the 64-bit formats.
+const Format& format_info(spirv::ImageFormat format);
+
+/// A buffer, an image or a sampler, in one role.
 struct Resource {
     Descriptor kind = Descriptor::StorageBuffer;
     std::uint32_t size = 0;  ///< of its bytes in Data
-    /// The part of a buffer's bytes that the shader is given. `offset` is a multiple of 256.
+    /// The part of a buffer's bytes that the shader is given. Any multiple of 256 suits as `offset`.
     std::uint32_t offset = 0;
     std::uint32_t range = 0;
 
     spirv::ImageFormat format = spirv::ImageFormat::Unknown;  ///< of texels, which are tightly packed
     spirv::Dim dim{};
     bool arrayed = false;
-    Extent extent = {1, 1, 1};  ///< the third counts layers, unless the image is 3D
-    bool is_target = false;     ///< an image that can be drawn into
+    Extent extent = {1, 1, 1};       ///< the third counts layers, unless the image is 3D
+    const Format* texels = nullptr;  ///< in place of `format`
+    std::uint32_t levels = 1;
+    std::uint32_t base_level = 0;  ///< the first that this role sees
+    std::uint32_t samples = 1;
+    exec::Sampler sampler{};
+    /// An earlier resource whose bytes this one shows in another role. It then has none of its own in Data.
+    std::optional<std::uint32_t> owner{};
 
-    bool is_image() const { return kind >= Descriptor::StorageImage && kind != Descriptor::Sampler; }
+    bool is_image() const {
+        return kind >= Descriptor::StorageImage && kind <= Descriptor::DepthTarget &&
+               kind != Descriptor::Sampler;
+    }
+    bool is_buffer() const { return !is_image() && kind != Descriptor::Sampler; }
+    /// Whether a run can change its bytes.
+    bool is_writable() const {
+        using enum Descriptor;
+        return kind == StorageBuffer || kind == StorageTexelBuffer || kind == StorageImage ||
+               kind == ColorTarget || kind == DepthTarget;
+    }
+    const Format& texel_format() const { return texels != nullptr ? *texels : format_info(format); }
+    /// Of an image or a texel buffer, with all its levels.
+    exec::Image image() const;
 };
 
 struct Binding {
@@ -57,9 +98,12 @@ struct Layout {
 
 /// What one run starts from.
 struct Data {
+    /// A resource that is given no bytes keeps what the device has, and none come back. A device fills a
+    /// multisampled image with its first texel, and gives back no bytes for it.
     std::vector<Bytes> resources;
     Bytes push;
     Extent groups = {1, 1, 1};
+    exec::DrawRange range{};
 };
 
 /// The value of a 32-bit specialization constant.
@@ -68,17 +112,47 @@ struct Constant {
     std::uint32_t bits = 0;
 };
 
-using exec::Channel;
-
-struct FormatInfo {
-    spirv::ImageFormat format;
-    std::uint32_t channels;
-    std::uint32_t channel_size;
-    Channel channel;
-    std::uint32_t vk_format;
+struct Stage {
+    spirv::ExecutionModel model = spirv::ExecutionModel::GLCompute;
+    spirv::WordSpan words;  ///< valid, and with no ASSUME
+    std::string entry = "main";
+    std::vector<Constant> constants{};
+    /// 0 leaves it to the device. kSmallestSubgroup and kLargestSubgroup stand for its limits.
+    std::uint32_t subgroup_size = 0;
+    bool full_subgroups = false;
+    bool varying_subgroups = false;
 };
 
-/// Throws Unsupported for the packed and the 64-bit formats.
-const FormatInfo& format_info(spirv::ImageFormat format);
+inline constexpr std::uint32_t kSmallestSubgroup = ~1U;
+inline constexpr std::uint32_t kLargestSubgroup = ~0U;
+
+struct VertexInput {
+    std::uint32_t location = 0;
+    std::uint32_t resource = 0;  ///< with the format, and the offset of the first vertex
+    std::uint32_t stride = 0;
+    bool per_instance = false;
+};
+
+struct ColorOutput {
+    std::uint32_t location = 0;
+    std::uint32_t resource = 0;
+    std::optional<std::uint32_t> resolve{};  ///< the resource that gets the mean of the samples
+};
+
+struct Graphics {
+    exec::RasterState state;
+    std::vector<VertexInput> inputs{};
+    std::vector<ColorOutput> colors{};
+    std::optional<std::uint32_t> depth{};
+    std::optional<std::uint32_t> indices{};  ///< the size of its texels is that of an index
+};
+
+/// Shaders, and which of a layout's resources they get.
+struct Pipeline {
+    std::vector<Stage> stages;
+    std::vector<Binding> bindings{};
+    std::uint32_t push_size = 0;
+    std::optional<Graphics> graphics{};
+};
 
 }  // namespace whittle::vulkan

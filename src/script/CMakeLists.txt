@@ -1,0 +1,17 @@
+whittle_layer(script
+    SOURCES
+        cpu.cpp
+        device.cpp
+        expect.cpp
+        interface.cpp
+        jobs.cpp
+        lexer.cpp
+        parse.cpp
+        parse_buffers.cpp
+        parse_commands.cpp
+        parse_pipeline.cpp
+        run.cpp
+        script.cpp
+        types.cpp
+    PUBLIC whittle_driver whittle_exec whittle_png whittle_vulkan
+    PRIVATE whittle_reflect)

@@ -1,0 +1,33 @@
+// Where a script's RUN commands go.
+#pragma once
+
+#include "script/run.hpp"
+
+namespace whittle::script {
+
+class Backend {
+public:
+    virtual ~Backend() = default;
+    /// Changes the buffers of `result`, and adds its faults.
+    virtual void launch(const Launch& launch, Result& result) = 0;
+};
+
+std::unique_ptr<Backend> make_cpu_backend(const Script& script, const RunOptions& options);
+std::unique_ptr<Backend> make_device_backend(const Script& script, const RunOptions& options);
+
+/// A job's pipeline with the words of its shaders. Throws Error unless it gives them all that they use.
+vulkan::Pipeline complete(const Script& script, const Job& job, const RunOptions& options);
+
+/// Why each fails, or nothing. Throws Unsupported for an image whose bytes stayed on the device.
+std::optional<std::string> test(const Script& script, const ExpectValues& expect,
+                                const std::vector<Bytes>& buffers);
+std::optional<std::string> test(const Script& script, const ExpectPixels& expect,
+                                const std::vector<Bytes>& buffers);
+std::optional<std::string> test(const Script& script, const ExpectBuffers& expect,
+                                const std::vector<Bytes>& buffers);
+
+/// A texel with its channels from 0 to 255 as they are stored: sRGB is not decoded, and integers are not
+/// scaled.
+std::array<double, 4> read_pixel(const exec::Image& image, const Bytes& bytes, std::size_t texel);
+
+}  // namespace whittle::script

@@ -1,0 +1,113 @@
+// A script's jobs on the CPU executor.
+#include "script/backend.hpp"
+#include "spirv/edit.hpp"
+#include "spirv/reflect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace whittle::script {
+namespace {
+
+using vulkan::Descriptor;
+
+exec::Program decode(const vulkan::Stage& stage) {
+    if (stage.constants.empty()) return {stage.words, stage.entry};
+    std::vector<Specialization> values;
+    for (const spirv::reflection::SpecConstant& declared : spirv::reflect(stage.words).spec_constants) {
+        const auto given = std::ranges::find(stage.constants, declared.id, &vulkan::Constant::id);
+        if (given == stage.constants.end()) continue;
+        const bool is_bool = declared.type.kind == spirv::reflection::TypeKind::Bool;
+        values.push_back(
+            {declared.id, is_bool ? fmt::format("{}", given->bits != 0) : fmt::format("{:#x}", given->bits)});
+    }
+    std::vector<Diagnostic> warnings;
+    return {spirv::specialize(spirv::Binary(stage.words), values, warnings), stage.entry};
+}
+
+class CpuBackend : public Backend {
+public:
+    CpuBackend(const Script& script, const RunOptions& options)
+        : script_(script), options_(options), programs_(script.jobs.size()) {}
+
+    void launch(const Launch& launch, Result& result) override {
+        const Job& job = script_.jobs[launch.job];
+        std::vector<exec::Program>& programs = programs_[launch.job];
+        if (programs.empty()) {
+            for (const vulkan::Stage& stage : complete(script_, job, options_).stages)
+                programs.push_back(decode(stage));
+        }
+        Bytes push = job.push ? result.buffers[*job.push] : Bytes{};
+        push.resize(job.pipeline.push_size);
+        exec::Resources resources{{}, push};
+        for (const vulkan::Binding& binding : job.pipeline.bindings) {
+            for (const std::uint32_t index : binding.resources)
+                resources.bindings[{binding.set, binding.binding}].push_back(describe(index, result));
+        }
+        if (job.pipeline.graphics) throw Unsupported("the executor does not draw");
+        note(job, 0, programs[0].dispatch(resources, launch.groups, options_for(job.pipeline.stages[0])),
+             result);
+    }
+
+private:
+    exec::RunOptions options_for(const vulkan::Stage& stage) const {
+        exec::RunOptions options = options_.exec;
+        const std::uint32_t size = stage.subgroup_size;
+        if (size == 0) return options;
+        options.subgroup_size = std::clamp(size == vulkan::kSmallestSubgroup ? 0 : size, 4U, 64U);
+        if (size < vulkan::kSmallestSubgroup && size != options.subgroup_size)
+            throw Unsupported("the executor has subgroups of 4 to 64");
+        return options;
+    }
+
+    exec::Descriptor describe(std::uint32_t index, Result& result) const {
+        const vulkan::Resource& resource = script_.layout.resources[index];
+        exec::Descriptor descriptor{{}, {}, resource.sampler};
+        const std::optional<std::uint32_t> buffer = script_.buffer_of[index];
+        if (!buffer) return descriptor;
+        std::size_t first = resource.offset;
+        std::size_t size = resource.range;
+        if (resource.kind > Descriptor::UniformBuffer) descriptor.image = resource.image();
+        if (resource.is_image()) {
+            exec::Image& image = descriptor.image;
+            first = image.offset_of(resource.base_level);
+            image.extent = image.extent_of(resource.base_level);
+            image.levels = resource.is_writable() ? 1 : image.levels - resource.base_level;
+            size = image.offset_of(image.levels);
+        }
+        descriptor.memory.bytes = std::span(result.buffers[*buffer]).subspan(first, size);
+        if (options_.tracks_undefined && resource.is_writable())
+            descriptor.memory.undefined = std::span(result.undefined[*buffer]).subspan(first, size);
+        return descriptor;
+    }
+
+    void note(const Job& job, std::size_t stage, const exec::Outcome& outcome, Result& result) const {
+        const std::string& name = script_.shaders[job.shaders[stage]].name;
+        if (options_.observer) options_.observer(name, outcome);
+        for (exec::Fault fault : outcome.faults) {
+            fault.diagnostic.message.insert(0, "in " + name + ", ");
+            if (fault.kind < exec::FaultKind::UndefinedChoice) {
+                fault.diagnostic.severity = Severity::Warning;
+                if (std::ranges::count(result.warnings, fault.kind, &exec::Fault::kind) == 0)
+                    result.warnings.push_back(fault);
+            } else if (!result.ended_by) {
+                fault.diagnostic.severity = Severity::Error;
+                result.ended_by = fault.kind;
+                result.failures.push_back(fault.diagnostic);
+            }
+        }
+    }
+
+    const Script& script_;
+    const RunOptions& options_;
+    std::vector<std::vector<exec::Program>> programs_;  ///< by job, then by stage
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Script& script, const RunOptions& options) {
+    return std::make_unique<CpuBackend>(script, options);
+}
+
+}  // namespace whittle::script

@@ -1,0 +1,83 @@
+// A script's jobs on a Vulkan device. Buffers live on the host, and travel for each RUN that uses them.
+#include "script/backend.hpp"
+#include "spirv/edit.hpp"
+
+#include <algorithm>
+
+namespace whittle::script {
+namespace {
+
+class DeviceBackend : public Backend {
+public:
+    DeviceBackend(const Script& script, const RunOptions& options)
+        : script_(script),
+          options_(options),
+          session_(*options.device, script.layout,
+                   std::chrono::duration<double>(script.timeout_seconds.value_or(options.timeout_seconds))),
+          kernels_(script.jobs.size()) {}
+
+    void launch(const Launch& launch, Result& result) override {
+        const Job& job = script_.jobs[launch.job];
+        std::optional<vulkan::Session::Kernel>& kernel = kernels_[launch.job];
+        if (!kernel) kernel = load(job, options_);
+        std::vector<Bytes> after = session_.run(*kernel, data_for(launch, result));
+        std::vector<bool> is_taken(after.size());
+        for (const std::uint32_t index : job.resources) {
+            const vulkan::Resource& resource = script_.layout.resources[index];
+            const std::uint32_t owner = resource.owner.value_or(index);
+            if (!resource.is_writable() || is_taken[owner]) continue;
+            is_taken[owner] = true;
+            result.buffers[script_.buffer_of[index].value_or(0)] = std::move(after[owner]);
+        }
+    }
+
+private:
+    vulkan::Session::Kernel load(const Job& job, const RunOptions& options) {
+        vulkan::Pipeline pipeline = complete(script_, job, options);
+        std::vector<spirv::Words> modules;
+        for (vulkan::Stage& stage : pipeline.stages) {
+            stage.words = modules.emplace_back(spirv::remove_assumptions(spirv::Binary(stage.words)));
+            options.device->require_valid(stage.words);
+        }
+        return session_.load(pipeline);
+    }
+
+    vulkan::Data data_for(const Launch& launch, const Result& result) const {
+        const Job& job = script_.jobs[launch.job];
+        vulkan::Data data{std::vector<Bytes>(script_.layout.resources.size()),
+                          job.push ? result.buffers[*job.push] : Bytes{}, launch.groups, launch.range};
+        data.push.resize(job.pipeline.push_size);
+        for (const std::uint32_t index : job.resources) {
+            const vulkan::Resource& resource = script_.layout.resources[index];
+            const std::optional<std::uint32_t> buffer = script_.buffer_of[index];
+            if (!buffer) continue;
+            const bool has_corners =
+                resource.kind == vulkan::Descriptor::VertexBuffer && !launch.corners.empty();
+            data.resources[resource.owner.value_or(index)] =
+                has_corners ? launch.corners : result.buffers[*buffer];
+        }
+        return data;
+    }
+
+    const Script& script_;
+    const RunOptions& options_;
+    vulkan::Session session_;
+    std::vector<std::optional<vulkan::Session::Kernel>> kernels_;  ///< by job
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_device_backend(const Script& script, const RunOptions& options) {
+    for (const auto& [name, place] : script.device_needs) {
+        if (!options.device->offers(name))
+            throw Unsupported(script.at(place, "cannot run on " + options.device->name() + ": it lacks " +
+                                                   name + ", or whittle cannot enable it"));
+    }
+    try {
+        return std::make_unique<DeviceBackend>(script, options);
+    } catch (const Error&) {
+        driver::rethrow_in(script.name);
+    }
+}
+
+}  // namespace whittle::script

@@ -1,0 +1,127 @@
+#include "exec/sampling.hpp"
+#include "script/backend.hpp"
+
+#include <algorithm>
+
+namespace whittle::script {
+namespace {
+
+/// Red, green, blue and alpha from 0 to 255, depth, and stencil.
+using ClearValues = std::array<double, 6>;
+
+void fill(std::span<std::uint8_t> bytes, const exec::Image& image, const exec::Texel& texel) {
+    exec::write_texel({{bytes, {}}, image, {}}, 0, texel);
+    for (std::size_t i = image.texel_size(); i < bytes.size(); ++i) bytes[i] = bytes[i - image.texel_size()];
+}
+
+class Runner {
+public:
+    Runner(const Script& script, const RunOptions& options) : script_(script), options_(options) {
+        for (const Buffer& buffer : script.buffers) {
+            result_.buffers.push_back(buffer.bytes);
+            result_.undefined.emplace_back(options.tracks_undefined ? buffer.bytes.size() : 0);
+        }
+        backend_ = options.device != nullptr ? make_device_backend(script, options)
+                                             : make_cpu_backend(script, options);
+    }
+
+    Result run() {
+        run(script_.steps);
+        return std::move(result_);
+    }
+
+private:
+    bool has_ended() const { return result_.ended_by || (options_.stops_at_failure && !result_.passed()); }
+
+    void run(std::span<const Step> steps) {
+        for (std::size_t i = 0; i < steps.size() && !has_ended(); ++i) {
+            place_ = steps[i].place;
+            if (const Repeat* repeat = std::get_if<Repeat>(&steps[i].action)) {
+                for (std::uint32_t k = 0; k < repeat->times && !has_ended(); ++k)
+                    run(steps.subspan(i + 1, repeat->steps));
+                i += repeat->steps;
+                continue;
+            }
+            try {
+                std::visit([this](const auto& action) { perform(action); }, steps[i].action);
+            } catch (const vulkan::Timeout& timeout) {
+                throw vulkan::Timeout(placed(timeout.diagnostic()));
+            } catch (const Unsupported& error) {
+                throw Unsupported(placed(error.diagnostic()));
+            } catch (const Error& error) {
+                throw Error(placed(error.diagnostic()));
+            }
+        }
+    }
+
+    Diagnostic placed(const Diagnostic& diagnostic) const {
+        return diagnostic.line != 0 ? diagnostic
+                                    : script_.at(place_, diagnostic.message, diagnostic.severity);
+    }
+
+    ClearValues& clear_values(std::uint32_t pipeline) {
+        return clear_values_.try_emplace(pipeline, ClearValues{0, 0, 0, 0, 1, 0}).first->second;
+    }
+
+    void perform(const Repeat&) {}
+
+    void perform(const Launch& launch) {
+        backend_->launch(launch, result_);
+        for (exec::Fault& warning : result_.warnings) warning.diagnostic = placed(warning.diagnostic);
+        if (result_.ended_by) result_.failures.back() = placed(result_.failures.back());
+    }
+
+    void perform(const SetClear& set) {
+        std::ranges::copy(set.values, clear_values(set.pipeline).begin() + set.first);
+    }
+
+    void perform(const Clear& clear) {
+        const auto [red, green, blue, alpha, depth, stencil] = clear_values(clear.pipeline);
+        for (const Target& target : clear.targets) {
+            const Buffer& buffer = script_.buffers[target.buffer];
+            const vulkan::Format& format = *buffer.type.format;
+            const exec::Image image = buffer.image.value_or(format);
+            Bytes& bytes = result_.buffers[target.buffer];
+            bytes.resize(buffer.bytes.size());
+            const std::size_t first = image.offset_of(target.level);
+            const std::size_t size = image.offset_of(target.level + 1) - first;
+            const double scale = image.channel == Channel::Uint || image.channel == Channel::Sint ? 1 : 255;
+            fill(std::span(bytes).subspan(first, size), image,
+                 format.has_depth     ? exec::Texel{depth}
+                 : format.has_stencil ? exec::Texel{stencil}
+                                      : exec::Texel{red / scale, green / scale, blue / scale, alpha / scale});
+            std::ranges::fill(std::span(bytes).subspan(image.offset_of(image.levels)),
+                              static_cast<std::uint8_t>(stencil));
+            if (options_.tracks_undefined) std::fill_n(&result_.undefined[target.buffer][first], size, 0);
+        }
+    }
+
+    void perform(const Copy& copy) {
+        if (result_.buffers[copy.from].empty())
+            throw Unsupported("a multisampled image cannot be copied on a device");
+        result_.buffers[copy.to] = result_.buffers[copy.from];
+        result_.undefined[copy.to] = result_.undefined[copy.from];
+    }
+
+    template <typename Expectation>
+    void perform(const Expectation& expectation) {
+        ++result_.expectations;
+        const std::optional<std::string> failure = test(script_, expectation, result_.buffers);
+        const auto is_here = [&](const Diagnostic& earlier) { return earlier.line == place_.line; };
+        if (failure && std::ranges::none_of(result_.failures, is_here))
+            result_.failures.push_back(script_.at(place_, *failure));
+    }
+
+    const Script& script_;
+    const RunOptions& options_;
+    std::unique_ptr<Backend> backend_;
+    Result result_;
+    std::map<std::uint32_t, ClearValues> clear_values_;
+    Place place_;
+};
+
+}  // namespace
+
+Result run(const Script& script, const RunOptions& options) { return Runner(script, options).run(); }
+
+}  // namespace whittle::script

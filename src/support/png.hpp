@@ -1,0 +1,21 @@
+// PNG files, through libpng.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whittle {
+
+struct Picture {
+    std::uint32_t width = 0;
+    std::uint32_t height = 0;
+    std::vector<std::uint8_t> rgba;  ///< four bytes for each pixel, row by row from the top
+};
+
+/// These throw Error.
+std::string encode_png(const Picture& picture);
+Picture decode_png(std::string_view bytes);
+
+}  // namespace whittle

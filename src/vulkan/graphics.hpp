@@ -1,0 +1,34 @@
+// The render pass, the fixed state and the commands of a graphics pipeline.
+#pragma once
+
+#include "vulkan/resources.hpp"
+
+namespace whittle::vulkan {
+
+class Drawing {
+public:
+    /// `objects` owns what is made.
+    Drawing(Context& context, Objects& objects, const Resources& resources, Graphics graphics);
+
+    /// The caller owns the result.
+    VkPipeline compile(std::span<const VkPipelineShaderStageCreateInfo> stages, VkPipelineLayout layout,
+                       VkPipelineCreateFlags flags) const;
+    /// The pipeline and its descriptors must be bound.
+    void record(VkCommandBuffer commands, const exec::DrawRange& range) const;
+
+private:
+    void check_features() const;
+    const Format& format(std::uint32_t resource) const {
+        return resources_[resource].resource.texel_format();
+    }
+    VkRect2D area() const { return {{0, 0}, {graphics_.state.width, graphics_.state.height}}; }
+
+    Context& context_;
+    const Resources& resources_;
+    Graphics graphics_;
+    std::uint32_t locations_ = 0;  ///< of colors, with the unused ones
+    VkRenderPass pass_ = VK_NULL_HANDLE;
+    VkFramebuffer framebuffer_ = VK_NULL_HANDLE;
+};
+
+}  // namespace whittle::vulkan
