@@ -21,6 +21,7 @@ add_subdirectory(src/vulkan)
 add_subdirectory(src/check)
 add_subdirectory(src/driver)
 add_subdirectory(src/exec)
+add_subdirectory(src/raster)
 add_subdirectory(src/script)
 add_subdirectory(src/cli)
 

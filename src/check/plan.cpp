@@ -67,21 +67,6 @@ Extent default_groups(const Extent& size) {
             std::max(invocations[2] / size[2], 1U)};
 }
 
-std::optional<Descriptor> descriptor_kind(reflection::DescriptorType type) {
-    using enum reflection::DescriptorType;
-    switch (type) {
-    case StorageBuffer: return Descriptor::StorageBuffer;
-    case UniformBuffer: return Descriptor::UniformBuffer;
-    case StorageTexelBuffer: return Descriptor::StorageTexelBuffer;
-    case UniformTexelBuffer: return Descriptor::UniformTexelBuffer;
-    case StorageImage: return Descriptor::StorageImage;
-    case SampledImage: return Descriptor::SampledImage;
-    case CombinedImageSampler: return Descriptor::CombinedImageSampler;
-    case Sampler: return Descriptor::Sampler;
-    default: return std::nullopt;
-    }
-}
-
 class Planner {
 public:
     Planner(const Shader& a, const Shader& b, const JobOptions& options) : options_(options) {
@@ -226,7 +211,7 @@ private:
             declared.first.descriptor_type == reflection::DescriptorType::InputAttachment;
         const std::optional<Descriptor> kind = is_attachment && options_.for_executor
                                                    ? Descriptor::SampledImage
-                                                   : descriptor_kind(declared.first.descriptor_type);
+                                                   : vulkan::descriptor_kind(declared.first.descriptor_type);
         if (!kind) {
             const bool named = declared.first.descriptor_type != reflection::DescriptorType::Other;
             const std::string what = named ? reflection::descriptor_type_name(declared.first.descriptor_type)

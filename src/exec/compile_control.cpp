@@ -269,6 +269,8 @@ void Compiler::compile_instruction(Index index) {
     case Op::InBoundsAccessChain:
     case Op::PtrAccessChain: result = compile_chain(inst.op); return;
     case Op::GlslInterpolateAtCentroid:
+    case Op::GlslInterpolateAtSample:
+    case Op::GlslInterpolateAtOffset: result.cells = compile_interpolation(inst.op); return;
     case Op::Load: result.cells = load(args_[0]); return;
     case Op::Store: return store(args_[0], arg(1));
     case Op::CopyMemory: return store(args_[0], load(args_[1]));

@@ -20,6 +20,14 @@ bool is_system_value(BuiltIn built_in) {
     return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos;
 }
 
+void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index member) {
+    if (decorations.find(target, Decoration::NoPerspective, member))
+        port.interpolation = Interpolation::Linear;
+    if (decorations.find(target, Decoration::Flat, member)) port.interpolation = Interpolation::Flat;
+    if (decorations.find(target, Decoration::Centroid, member)) port.position = Position::Centroid;
+    if (decorations.find(target, Decoration::Sample, member)) port.position = Position::Sample;
+}
+
 }  // namespace
 
 void Compiler::find_group_size(const ir::EntryPoint& entry) {
@@ -28,6 +36,7 @@ void Compiler::find_group_size(const ir::EntryPoint& entry) {
         if (!is_mode || annotation.target != entry.function) continue;
         const std::uint32_t* words = &module_.words[annotation.words.first];
         const auto mode = static_cast<ExecutionMode>(words[0]);
+        code_.modes.push_back(mode);
         if (mode == ExecutionMode::DenormFlushToZero || mode == ExecutionMode::RoundingModeRTZ) {
             throw Unsupported("the executor has no mode " +
                               spirv::enumerant_name(spirv::Kind::ExecutionMode, words[0]));
@@ -87,6 +96,8 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
                            ? walk.prefix + '[' + std::to_string(walk.port.element) + ']'
                            : walk.prefix + "location " + std::to_string(*walk.location + component / 4) +
                                  ", component " + std::to_string(component % 4);
+            if (!port.built_in && walk.location) port.location = *walk.location + component / 4;
+            port.component = component % 4;
             ++walk.port.element;
             const Cell cell = cells[walk.next_cell++];
             if (port.built_in && is_system_value(*port.built_in)) {
@@ -104,6 +115,9 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
     for (Index i = 0; i < type.count; ++i) {
         walk.port.name = outer.name + '[' + std::to_string(i) + ']';
         if (type.kind == TypeKind::Struct) {
+            walk.port.interpolation = outer.interpolation;
+            walk.port.position = outer.position;
+            qualify(walk.port, shapes_.decorations, type_ref, i);
             walk.port.name =
                 outer.name + (outer.name.empty() ? "" : ".") + shapes_.decorations.name(type_ref, i);
             if (const auto location = shapes_.decorations.find(type_ref, Decoration::Location, i))
@@ -140,9 +154,11 @@ Value Compiler::global_variable(Ref ref) {
     }
     const bool has_initializer = module_.global(ref).inst.count > 1;
     if (result.space == Space::Shared) {
-        if (has_initializer || shapes_.decorations.find(pointer.element, Decoration::Block)) {
-            throw Unsupported("the executor has no shared memory with an initializer or an explicit layout");
-        }
+        if (shapes_.decorations.find(pointer.element, Decoration::Block))
+            throw Unsupported("the executor has no shared memory with an explicit layout");
+        // Vulkan allows only a null initializer.
+        if (has_initializer)
+            code_.zeroed_shared.emplace_back(code_.shared_words, shapes_.slots(pointer.element));
         result.cells = {constant(TypeKind::Int, 64, code_.shared_words)};
         code_.shared_words += shapes_.slots(pointer.element);
         if (code_.shared_words > kMaxSharedWords)
@@ -159,6 +175,7 @@ Value Compiler::global_variable(Ref ref) {
     PortWalk walk;
     walk.port.storage = pointer.storage;
     walk.port.name = shapes_.decorations.name(ref);
+    qualify(walk.port, shapes_.decorations, ref, ir::Decorations::kWhole);
     walk.location = shapes_.decorations.find(ref, Decoration::Location);
     walk.component = shapes_.decorations.find(ref, Decoration::Component).value_or(0);
     if (const auto built_in = shapes_.decorations.find(ref, Decoration::BuiltIn)) {
@@ -170,8 +187,40 @@ Value Compiler::global_variable(Ref ref) {
         walk.location.reset();
     } else if (shapes_.decorations.find(ref, Decoration::Index).value_or(0) != 0) {
         walk.prefix = "index 1, ";
+        walk.port.index = 1;
     }
     add_ports(pointer.element, walk, own);
+    return result;
+}
+
+Cells Compiler::compile_interpolation(Op op) {
+    const Cells plain = load(args_[0]);
+    const Cells operand = op == Op::GlslInterpolateAtCentroid ? Cells{} : arg(1);
+    Cells result = fresh(view_->type(args_[0]).element);
+    copy(result, plain);
+    emit([=, pointer = arg(0)[0]](Machine& machine) {
+        if (machine.batch == nullptr || !machine.batch->interpolate) {
+            if (operand.empty()) return;
+            throw Unsupported(
+                "the executor has interpolateAtSample and interpolateAtOffset only in a script's draws");
+        }
+        const Cells& ports = machine.code.port_cells;
+        machine.for_active([&](Index lane) {
+            InterpolationPlace place{Position::Centroid};
+            if (operand.size() == 1)
+                place = {Position::Sample, static_cast<Index>(machine.get(operand[0], lane))};
+            if (operand.size() == 2)
+                place = {
+                    Position::Center, 0, {machine.real(operand[0], lane), machine.real(operand[1], lane)}};
+            const auto first = static_cast<std::size_t>(
+                std::ranges::find(ports, machine.reg(pointer.slot)[lane], &Cell::slot) - ports.begin());
+            for (std::size_t i = 0; i < result.size() && first + i < ports.size(); ++i) {
+                const std::optional<std::uint64_t> bits = machine.batch->interpolate(first + i, lane, place);
+                machine.set(result[i], lane, bits.value_or(0),
+                            bits ? machine.poison(operand, lane) : machine.poison_here());
+            }
+        });
+    });
     return result;
 }
 

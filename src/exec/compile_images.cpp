@@ -143,7 +143,8 @@ void write_lane(Machine& machine, const Descriptor& image, std::size_t offset, c
                 Index lane) {
     if (machine.endings[lane] == Ending::Discarded) return;
     Texel texel{};
-    const std::size_t count = std::min<std::size_t>(from.size(), image.image.channels);
+    std::size_t count = 0;
+    while (count < std::min<std::size_t>(from.size(), 4) && field_of(image.image, count).width != 0) ++count;
     for (std::size_t i = 0; i < count; ++i) {
         texel[i] = from[i].kind == TypeKind::Float ? machine.real(from[i], lane)
                                                    : static_cast<double>(machine.integer(from[i], lane));

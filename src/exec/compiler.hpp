@@ -88,6 +88,7 @@ private:
     Value global_value(Ref ref);
     Value global_variable(Ref ref);
     void add_ports(Ref type, PortWalk& walk, const Cells& cells);
+    Cells compile_interpolation(Op op);
 
     // compile_memory.cpp
     Space space_of(Ref pointer_type) const;

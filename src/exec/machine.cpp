@@ -96,6 +96,8 @@ void Machine::reset() {
     for (Index lane = 0; lane < lanes; ++lane) mask_[lane] = lane < invocations ? ~0U : 0;
     for (const Index slot : code.masks) std::fill_n(reg(slot), lanes, 0);
     std::fill(shared_.begin(), shared_.end(), SharedWord{});
+    for (const auto& [first, count] : code.zeroed_shared)
+        std::fill_n(&shared_[first], count, SharedWord{0, 0});
     endings.assign(lanes, Ending::Finished);
     returns.clear();
     epoch_ = 1;
@@ -225,7 +227,8 @@ void Machine::fault(FaultKind kind, Index lane, Poison why) {
         mask_[lane] = 0;
         endings[lane] = Ending::Faulted;
     }
-    if (outcome.find(kind) != nullptr) return;
+    // A helper's inputs lie outside its primitive, so they may be anything.
+    if (outcome.find(kind) != nullptr || (is_helper(lane) && kind != FaultKind::StepLimit)) return;
     const Site& site = code.sites[site_];
     outcome.faults.push_back({kind,
                               {Severity::Error, describe(kind, lane, why), code.files[site.file], site.line},

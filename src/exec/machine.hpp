@@ -69,11 +69,13 @@ struct Binding {
 struct Code {
     spirv::ExecutionModel stage{};
     Extent group_size{1, 1, 1};
+    std::vector<spirv::ExecutionMode> modes;
     std::vector<Step> steps;
     std::vector<Site> sites{{}};  ///< site 0 stands for all that is unset when an invocation begins
     std::vector<std::string> files{{}};
     Index slots = 0;
     Index shared_words = 0;
+    std::vector<std::pair<Index, Index>> zeroed_shared;  ///< first words and counts
     Index branches = 0;
     std::vector<std::pair<Cell, std::uint64_t>> constants;
     Cells undefined;
@@ -138,6 +140,9 @@ public:
         }
     }
     void fault(FaultKind kind, Index lane, Poison why = 0);
+    bool is_helper(Index lane) const {
+        return batch != nullptr && lane < batch->helpers.size() && batch->helpers[lane];
+    }
     Invocation invocation(Index lane) const { return {group, lane}; }
 
     // Accesses to buffers and images, for a caller that asked to see them.
@@ -173,6 +178,7 @@ public:
     const Index invocations;
     const Index lanes;  ///< `invocations`, rounded up to whole vectors
     Extent group{};
+    const Invocations* batch = nullptr;  ///< of vertices or fragments
     Index next_step = 0;
     std::vector<Index> returns;
     std::vector<Descriptor> descriptors;  ///< number 0 is empty

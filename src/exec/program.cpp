@@ -39,6 +39,7 @@ std::uint64_t system_value(const Machine& machine, const Port& port, Index lane,
     case BuiltIn::SubgroupGtMask: return part(~lane_mask(own + 1));
     case BuiltIn::SubgroupLeMask: return part(lane_mask(own + 1));
     case BuiltIn::SubgroupLtMask: return part(lane_mask(own));
+    case BuiltIn::HelperInvocation: return machine.is_helper(lane) ? 1 : 0;
     default: return 0;
     }
 }
@@ -138,6 +139,9 @@ Program::Program(spirv::WordSpan words, const std::string& entry_point, Probe pr
 
 spirv::ExecutionModel Program::stage() const { return code_->stage; }
 Extent Program::group_size() const { return code_->group_size; }
+bool Program::has_mode(spirv::ExecutionMode mode) const {
+    return std::ranges::count(code_->modes, mode) != 0;
+}
 const std::vector<Port>& Program::ports() const { return code_->ports; }
 ir::Module& Program::module() const { return *code_->module; }
 const std::vector<Counted>& Program::counted() const { return code_->counted; }
@@ -183,6 +187,10 @@ Outcome Program::shade(const Resources& resources, Invocations& invocations,
         throw Error("there are no vertices or fragments to shade");
     Machine machine(*code_, resources, options, invocations.count);
     machine.reset();
+    machine.batch = &invocations;
+    for (Index lane = 0; lane < invocations.count; ++lane) {
+        if (machine.is_helper(lane)) machine.endings[lane] = Ending::Discarded;
+    }
     fill_inputs(machine, invocations, {});
     machine.run();
     invocations.values.resize(code_->ports.size());

@@ -6,6 +6,7 @@
 #include "exec/observations.hpp"
 #include "spirv/binary.hpp"
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -50,6 +51,16 @@ struct Outcome {
     void add(const Outcome& other);
 };
 
+enum class Interpolation : std::uint8_t { Perspective, Linear, Flat };
+/// Where in a pixel an input is interpolated.
+enum class Position : std::uint8_t { Center, Centroid, Sample };
+
+struct InterpolationPlace {
+    Position position = Position::Center;
+    std::uint32_t sample = 0;
+    std::array<double, 2> offset{};  ///< from the center
+};
+
 /// One scalar of an input, an output, or a uniform outside any block.
 struct Port {
     spirv::StorageClass storage = spirv::StorageClass::Input;
@@ -60,6 +71,11 @@ struct Port {
     std::uint32_t element = 0;  ///< within a built-in
     Channel kind = Channel::Float;
     std::uint8_t width = 32;  ///< 1 for a boolean
+    std::optional<std::uint32_t> location{};
+    std::uint32_t component = 0;  ///< from 0 to 3
+    std::uint32_t index = 0;      ///< 1 for the second source of blending
+    Interpolation interpolation = Interpolation::Perspective;
+    Position position = Position::Center;
 };
 
 enum class Ending : std::uint8_t { Finished, Discarded, Faulted };
@@ -71,6 +87,12 @@ struct Invocations {
     /// By port, then by invocation. None is an undefined value.
     std::vector<std::vector<std::optional<std::uint64_t>>> values;
     std::vector<Ending> endings;
+    // From a rasterizer:
+    /// Fragments that run only for their quad's derivatives. They write nothing, and end as discarded.
+    std::vector<bool> helpers{};
+    /// For `interpolateAt`: the value of a port for an invocation.
+    std::function<std::optional<std::uint64_t>(std::size_t, std::uint32_t, const InterpolationPlace&)>
+        interpolate{};
 };
 
 struct RunOptions {
@@ -98,6 +120,7 @@ public:
 
     spirv::ExecutionModel stage() const;
     Extent group_size() const;
+    bool has_mode(spirv::ExecutionMode mode) const;
     /// Without the built-ins that a run fills in itself: those of workgroups, subgroups and helper
     /// invocations.
     const std::vector<Port>& ports() const;

@@ -55,13 +55,6 @@ std::int64_t wrapped(std::int64_t at, std::int64_t size, Wrap wrap) {
     }
 }
 
-/// Where a channel lies in a texel, in bits. One that the format lacks has no width.
-BitField field_of(const Image& format, std::size_t channel) {
-    if (format.fields[0].width != 0) return format.fields[channel];
-    const std::size_t width = channel < format.channels ? 8 * format.channel_size : 0;
-    return {static_cast<std::uint8_t>(channel * width), static_cast<std::uint8_t>(width)};
-}
-
 double from_srgb(double value) {
     return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }
@@ -191,6 +184,12 @@ std::size_t Image::offset_of(std::uint32_t level) const {
 bool passes(Compare compare, double reference, double depth) {
     const unsigned relation = reference < depth ? 1 : reference == depth ? 2 : reference > depth ? 4 : 0;
     return (static_cast<unsigned>(compare) & relation) != 0;
+}
+
+BitField field_of(const Image& format, std::size_t channel) {
+    if (format.fields[0].width != 0) return format.fields[channel];
+    const std::size_t width = channel < format.channels ? 8 * format.channel_size : 0;
+    return {static_cast<std::uint8_t>(channel * width), static_cast<std::uint8_t>(width)};
 }
 
 std::size_t dimensions(Dim dim) {

@@ -14,4 +14,4 @@ whittle_layer(script
         script.cpp
         types.cpp
     PUBLIC whittle_driver whittle_exec whittle_png whittle_vulkan
-    PRIVATE whittle_reflect)
+    PRIVATE whittle_raster whittle_reflect)

@@ -1,4 +1,5 @@
 // A script's jobs on the CPU executor.
+#include "raster/draw.hpp"
 #include "script/backend.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
@@ -45,12 +46,56 @@ public:
             for (const std::uint32_t index : binding.resources)
                 resources.bindings[{binding.set, binding.binding}].push_back(describe(index, result));
         }
-        if (job.pipeline.graphics) throw Unsupported("the executor does not draw");
+        if (job.pipeline.graphics) return draw(launch, *job.pipeline.graphics, resources, result);
         note(job, 0, programs[0].dispatch(resources, launch.groups, options_for(job.pipeline.stages[0])),
              result);
     }
 
 private:
+    void draw(const Launch& launch, const vulkan::Graphics& graphics, const exec::Resources& resources,
+              Result& result) const {
+        const Job& job = script_.jobs[launch.job];
+        raster::Draw draw{graphics.state, launch.range};
+        Bytes corners = launch.corners;
+        for (const vulkan::VertexInput& input : graphics.inputs) {
+            draw.attributes.push_back(
+                {input.location, describe(input.resource, result), input.stride, input.per_instance});
+            if (!corners.empty()) draw.attributes.back().data.memory.bytes = corners;
+        }
+        if (graphics.indices) {
+            const exec::Descriptor indices = describe(*graphics.indices, result);
+            draw.indices = indices.memory.bytes;
+            draw.index_size = indices.image.texel_size();
+        }
+        for (const vulkan::ColorOutput& color : graphics.colors) {
+            draw.colors.push_back({color.location, describe(color.resource, result)});
+            if (color.resolve) draw.colors.back().resolve = describe(*color.resolve, result);
+        }
+        if (graphics.depth) {
+            const vulkan::Resource& resource = script_.layout.resources[*graphics.depth];
+            exec::Descriptor target = describe(*graphics.depth, result);
+            if (resource.texel_format().has_depth) {
+                draw.depth = target;
+                target.image.channel_size = 1;
+                target.memory = {std::span(result.buffers[script_.buffer_of[*graphics.depth].value_or(0)])
+                                     .subspan(resource.image().offset_of(resource.levels)),
+                                 {}};
+            }
+            if (resource.texel_format().has_stencil) draw.stencil = target;
+        }
+        const auto stage = [&](spirv::ExecutionModel model) {
+            const auto found = std::ranges::find(job.pipeline.stages, model, &vulkan::Stage::model);
+            const auto index = static_cast<std::size_t>(found - job.pipeline.stages.begin());
+            return raster::Stage{programs_[launch.job][index], options_for(*found),
+                                 [&, index](const exec::Outcome& outcome) {
+                                     note(job, index, outcome, result);
+                                     return !result.ended_by;
+                                 }};
+        };
+        raster::draw(draw, stage(spirv::ExecutionModel::Vertex), stage(spirv::ExecutionModel::Fragment),
+                     resources);
+    }
+
     exec::RunOptions options_for(const vulkan::Stage& stage) const {
         exec::RunOptions options = options_.exec;
         const std::uint32_t size = stage.subgroup_size;

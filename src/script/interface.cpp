@@ -79,10 +79,7 @@ Uses find_uses(const vulkan::Stage& stage) {
 
 bool serves(Descriptor given, reflection::DescriptorType wanted) {
     using enum reflection::DescriptorType;
-    // In the order of vulkan::Descriptor.
-    constexpr std::array kTypes{StorageBuffer, UniformBuffer, StorageTexelBuffer,   UniformTexelBuffer,
-                                StorageImage,  SampledImage,  CombinedImageSampler, Sampler};
-    return kTypes.at(static_cast<std::size_t>(given)) == wanted ||
+    return vulkan::descriptor_kind(wanted) == given ||
            (given == Descriptor::CombinedImageSampler && (wanted == SampledImage || wanted == Sampler));
 }
 

@@ -36,6 +36,21 @@ void check_limits(const Context& context, const Resources& resources, const Pipe
 
 }  // namespace
 
+std::optional<Descriptor> descriptor_kind(spirv::reflection::DescriptorType type) {
+    using enum spirv::reflection::DescriptorType;
+    switch (type) {
+    case StorageBuffer: return Descriptor::StorageBuffer;
+    case UniformBuffer: return Descriptor::UniformBuffer;
+    case StorageTexelBuffer: return Descriptor::StorageTexelBuffer;
+    case UniformTexelBuffer: return Descriptor::UniformTexelBuffer;
+    case StorageImage: return Descriptor::StorageImage;
+    case SampledImage: return Descriptor::SampledImage;
+    case CombinedImageSampler: return Descriptor::CombinedImageSampler;
+    case Sampler: return Descriptor::Sampler;
+    default: return std::nullopt;
+    }
+}
+
 Descriptors::Descriptors(Context& context, Objects& objects, const Resources& resources, const Pipeline& of)
     : push_size_(of.push_size),
       point_(of.graphics ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE),

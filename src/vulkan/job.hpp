@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/raster_state.hpp"
-#include "spirv/binary.hpp"
+#include "spirv/reflect.hpp"
 
 #include <array>
 #include <cstdint>
@@ -29,6 +29,9 @@ enum class Descriptor : std::uint8_t {
     VertexBuffer,
     IndexBuffer,
 };
+
+/// None for an input attachment or an acceleration structure.
+std::optional<Descriptor> descriptor_kind(spirv::reflection::DescriptorType type);
 
 using exec::Channel;
 
