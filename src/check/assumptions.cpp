@@ -1,17 +1,13 @@
 #include "check/assumptions.hpp"
 
+#include "spirv/emit.hpp"
+
 namespace whittle::check {
 namespace {
 
 using spirv::Instruction;
 using spirv::Op;
 using spirv::Words;
-
-template <typename... Operands>
-void emit(Words& out, Op op, Operands... operands) {
-    const std::uint32_t words[] = {static_cast<std::uint32_t>(operands)...};
-    spirv::append_instruction(out, op, words);
-}
 
 /// Copies an instruction, unless it only declares or states an assumption.
 void copy_without_extension(const Instruction& inst, Words& out) {

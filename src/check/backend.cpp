@@ -1,7 +1,5 @@
 #include "check/backend.hpp"
 
-#include "spirv/validate.hpp"
-
 namespace whittle::check {
 
 void VulkanBackend::prepare(const Layout& layout) {
@@ -9,12 +7,7 @@ void VulkanBackend::prepare(const Layout& layout) {
 }
 
 Backend::Kernel VulkanBackend::load(const Program& program) {
-    device_.require(program.words);
-    device_.require_group_size(program.group_size);
-    // A driver may crash on anything else.
-    const spirv::Validation validation = spirv::validate(program.words, {spirv::Api::Vulkan, 3});
-    if (validation.verdict == spirv::Verdict::Invalid)
-        throw Unsupported("not a module for Vulkan: " + validation.message);
+    device_.require_valid(program.words);
     return session().load(program.words, program.entry);
 }
 

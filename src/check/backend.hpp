@@ -17,6 +17,7 @@ struct Program {
     spirv::Words words;  ///< valid, and with no ASSUME
     std::string entry;
     Extent group_size{};
+    spirv::ExecutionModel stage = spirv::ExecutionModel::GLCompute;
 };
 
 /// What it cannot do throws Unsupported.

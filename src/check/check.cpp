@@ -1,6 +1,7 @@
 #include "check/check.hpp"
 
 #include "check/scout.hpp"
+#include "check/timing.hpp"
 
 #include <fmt/core.h>
 
@@ -8,12 +9,6 @@
 
 namespace whittle::check {
 namespace {
-
-constexpr std::uint32_t kRepeatsToFindRace = 4;
-constexpr std::uint32_t kWarmUpRuns = 300;
-constexpr double kWarmUpSeconds = 0.25;
-constexpr double kLongestWarmUpSeconds = 10;
-constexpr std::uint32_t kPairsPerSubmission = 16;
 
 constexpr std::size_t kMostValuesShown = 8;
 
@@ -36,6 +31,9 @@ public:
           options_(options),
           programs_(decode_both(first, second, plan)),
           scout_(plan, programs_, options.seed, options.runs) {
+        if (!plan.is_compute)
+            throw Unsupported(
+                {Severity::Error, "a vertex or fragment shader is timed only with --script", first.name});
         backend.prepare(plan.layout);
         a = load(first, plan.a);
         b = load(second, plan.b);
@@ -112,9 +110,7 @@ private:
     }
 
     std::string why_no_verdict(const Report& report) const {
-        if (unstable_)
-            return "the first shader gives different results for the same inputs: its invocations race; try "
-                   "other --groups or --data";
+        if (unstable_) return std::string(kUnstable) + "; try other --groups or --data";
         if (report.runs == 0)
             return "no generated input meets the first shader's ASSUMEs; give one with --data";
         if (skipped_floats_)
@@ -147,13 +143,6 @@ private:
     std::optional<Slot> overflows_;
 };
 
-Times summarize(std::vector<double> samples) {
-    std::ranges::sort(samples);
-    const std::size_t count = samples.size();
-    return {(samples[(count - 1) / 2] + samples[count / 2]) / 2, samples[count / 4],
-            samples[count - 1 - count / 4]};
-}
-
 }  // namespace
 
 void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
@@ -178,6 +167,12 @@ Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOpti
     return Pair(a, b, backend, options).check();
 }
 
+Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options) {
+    if (choose_entry(a, options.job.entry).stage != spirv::ExecutionModel::GLCompute)
+        return check_on_cpu(a, b, options, &backend);
+    return Pair(a, b, backend, options).check();
+}
+
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
                   std::uint32_t samples) {
     Pair pair(a, b, backend, options);
@@ -191,34 +186,13 @@ BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, cons
     for (std::uint32_t i = 0; i < after.size(); ++i) {
         if (after[i] != data.resources[i]) written.push_back(i);
     }
-    // A B B A: neither a drifting clock nor going first favours one of them.
-    std::vector<Backend::Kernel> order;
-    while (order.size() < 2 * kPairsPerSubmission)
-        order.insert(order.end(), {pair.a, pair.b, pair.b, pair.a});
-
-    const auto start = std::chrono::steady_clock::now();
-    const auto seconds = [&] {
-        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    };
-    while ((report.warm_up < kWarmUpRuns || seconds() < kWarmUpSeconds) &&
-           seconds() < kLongestWarmUpSeconds) {
-        backend.session().time(order, data, written);
-        report.warm_up += kPairsPerSubmission;
-    }
-
-    std::vector<double> of_a;
-    std::vector<double> of_b;
-    report.samples = std::max(samples, 1U);
-    while (of_a.size() < report.samples) {
-        const std::size_t pairs = std::min<std::size_t>(report.samples - of_a.size(), kPairsPerSubmission);
-        const std::vector<double> times =
-            backend.session().time(std::span(order).first(2 * pairs), data, written);
-        for (std::size_t i = 0; i < times.size(); ++i) (order[i] == pair.a ? of_a : of_b).push_back(times[i]);
-    }
-    report.a = summarize(of_a);
-    report.b = summarize(of_b);
-    if (report.a.median <= 0 || report.b.median <= 0)
-        throw Unsupported("a run is too short for the device's timer: raise --groups");
+    Stopwatch stopwatch(samples);
+    stopwatch.add([&](std::span<const std::uint32_t> order) {
+        std::vector<Backend::Kernel> kernels;
+        for (const std::uint32_t which : order) kernels.push_back(which == 0 ? pair.a : pair.b);
+        return backend.session().time(kernels, data, written);
+    });
+    stopwatch.summarize(report);
     return report;
 }
 

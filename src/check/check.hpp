@@ -20,6 +20,12 @@ inline constexpr double kDefaultTolerance = 1e-4;
 /// How many inputs are tried for each run that is wanted.
 inline constexpr std::uint32_t kTriesPerRun = 8;
 
+/// After a difference on a device, the first shader runs so often again, to see whether it agrees with
+/// itself.
+inline constexpr std::uint32_t kRepeatsToFindRace = 4;
+inline constexpr const char* kUnstable =
+    "the first shader gives different results for the same inputs: its invocations race";
+
 enum class Verdict : std::uint8_t { Same, Different, None };
 
 struct Report {
@@ -51,10 +57,15 @@ void explain_difference(const Plan& plan, std::span<const exec::Program> program
 /// Runs both on the same inputs until they differ. Inputs that break an ASSUME of A are replaced by others.
 /// If A does not agree with itself, there is no verdict. Throws Unsupported and Error.
 Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options);
+/// For vertex and fragment shaders too.
+Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options);
 
 /// The same on the CPU executor, for vertex and fragment shaders too. Floats are compared bit for bit unless
-/// there is a tolerance. What A leaves undefined is not compared.
-Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options);
+/// there is a tolerance. What A leaves undefined is not compared. With a `device`, the
+/// executor only steers and says what is defined, and the values of the vertices or fragments are the
+/// device's.
+Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options,
+                    VulkanBackend* device = nullptr);
 
 struct Times {
     double median = 0;  ///< nanoseconds

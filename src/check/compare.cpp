@@ -11,9 +11,6 @@ namespace {
 
 using vulkan::Channel;
 
-/// Four steps of a half-precision float.
-constexpr double kLeastHalfTolerance = 0x1p-8;
-
 /// Those near which either shader changed a byte. Most of a large buffer is never written.
 std::vector<Scalar> touched_scalars(const Contents& contents, const Bytes& before, const Bytes& a,
                                     const Bytes& b) {
@@ -53,6 +50,8 @@ void compare_resource(const Plan& plan, std::uint32_t resource, const Bytes& bef
                                   show(scalar, load_bits(a, scalar)),
                                   show(scalar, load_bits(b, scalar))};
         result.first->resource_index = resource;
+        result.first->a_bits = load_bits(a, scalar);
+        result.first->size = scalar.size;
     };
     const std::vector<Scalar> touched = touched_scalars(contents, before, a, b);
     const double floor = float_floor(touched, before, a);
@@ -90,6 +89,17 @@ bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolera
     if (tolerance == 0) return std::isnan(x) && std::isnan(y);
     if (scalar.size == 2) tolerance = std::max(tolerance, kLeastHalfTolerance);
     return std::isfinite(y) && std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), floor});
+}
+
+void apply_undefined(const Bytes& before, Bytes& a, const Bytes& undefined_in_a, Bytes& b,
+                     const Bytes& undefined_in_b) {
+    for (std::size_t at = 0; at < undefined_in_a.size(); ++at) {
+        if (undefined_in_a[at] != 0) {
+            a[at] = b[at] = before[at];
+        } else if (!undefined_in_b.empty() && undefined_in_b[at] != 0) {
+            b[at] = static_cast<std::uint8_t>(a[at] ^ 0x40);
+        }
+    }
 }
 
 Comparison compare(const Plan& plan, const std::vector<Bytes>& before, const std::vector<Bytes>& a,

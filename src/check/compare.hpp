@@ -17,6 +17,9 @@ struct Difference {
     std::optional<std::uint32_t> invocation{};
     std::optional<std::uint32_t> resource_index{};  ///< in the plan
     std::optional<Extent> writer{};                 ///< the global id of the invocation that wrote it last
+    std::uint64_t a_bits = 0;
+    std::uint8_t size = 0;   ///< of `a_bits`, in bytes; 0 for how an invocation ended
+    std::uint32_t line = 0;  ///< of a script's RUN. There is then no slot.
 };
 
 struct Comparison {
@@ -28,6 +31,10 @@ struct Comparison {
 
 /// Whether two values whose bits differ count as the same.
 bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor);
+
+/// Makes B's bytes equal where A's are undefined, and unequal where only B's are. A mask may be empty.
+void apply_undefined(const Bytes& before, Bytes& a, const Bytes& undefined_in_a, Bytes& b,
+                     const Bytes& undefined_in_b);
 
 /// Floats may differ by `tolerance` times the larger of the two, or of a floor: 1, or the largest float that
 /// A wrote to that resource if that is less. With 0 they must be equal bit for bit, or both NaN.

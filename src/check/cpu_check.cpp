@@ -1,9 +1,11 @@
 // `check` on the CPU executor, which knows when a result is undefined.
 #include "check/check.hpp"
+#include "check/device_draws.hpp"
 #include "check/scout.hpp"
 #include "check/values.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace whittle::check {
@@ -20,31 +22,31 @@ struct Result : Ran {
     std::vector<Bytes> undefined;
 };
 
-JobOptions for_executor(JobOptions options) {
-    options.for_executor = true;
+JobOptions for_executor(JobOptions options, bool is_alone) {
+    options.for_executor = is_alone;
     return options;
 }
 
 class CpuPair {
 public:
-    CpuPair(const Shader& a, const Shader& b, const CheckOptions& options)
+    CpuPair(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device)
         : name_(a.name),
           options_(options),
-          plan_(make_plan(a, b, for_executor(options.job))),
+          plan_(make_plan(a, b, for_executor(options.job, device == nullptr))),
           a_(decode(a, plan_.a.entry, exec::Probe::Comparisons)),
           b_(decode(b, plan_.b.entry, exec::Probe::Comparisons)),
           scout_(plan_, {a_, b_}, options.seed, options.runs) {
-        if (a_.stage() != b_.stage())
-            throw Error({Severity::Error, "it is of another stage than " + a.name, b.name});
-        plan_.exact_floats = !options.tolerance || *options.tolerance == 0;
-        report_.tolerance = options.tolerance.value_or(0);
+        if (device != nullptr) device_.emplace(plan_, std::array{&a, &b}, std::array{a_, b_}, *device);
+        report_.tolerance =
+            options.tolerance.value_or(!device_ || plan_.exact_floats ? 0 : kDefaultTolerance);
+        if (!device_) plan_.exact_floats = report_.tolerance == 0;
         report_.groups = is_compute() ? plan_.groups : Extent{};
     }
 
     Report check() {
         const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
         for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && !report_.difference &&
-                                    endless_runs_ < kMostEndlessRuns;
+                                    endless_runs_ < kMostEndlessRuns && !unstable_;
              ++run) {
             try_inputs(std::make_shared<Case>(scout_.next()));
         }
@@ -59,11 +61,12 @@ public:
                 report_);
         }
         std::tie(report_.branches_taken, report_.branches) = scout_.branches();
-        report_.verdict = report_.difference            ? Verdict::Different
-                          : report_.runs_that_wrote > 0 ? Verdict::Same
-                                                        : Verdict::None;
+        report_.verdict = report_.difference                          ? Verdict::Different
+                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
+                                                                      : Verdict::None;
         if (report_.verdict == Verdict::None) {
-            report_.reason = report_.runs != 0
+            report_.reason = unstable_ ? kUnstable
+                             : report_.runs != 0
                                  ? "no run wrote anything that is defined"
                                  : "on every generated input, " + last_refusal_ + "; give one with --data";
         } else if (report_.verdict == Verdict::Same && report_.runs < options_.runs) {
@@ -96,23 +99,42 @@ private:
         if (outcome.find(FaultKind::StepLimit) != nullptr) ++endless_runs_;
     }
 
-    /// Makes B's bytes equal where A's are undefined, and unequal where only B's are.
-    static void apply_undefined(const Data& before, Result& a, Result& b) {
-        for (std::size_t i = 0; i < a.undefined.size(); ++i) {
-            if (a.outcome.find(FaultKind::UndefinedResult) == nullptr &&
-                b.outcome.find(FaultKind::UndefinedResult) == nullptr)
-                return;
-            for (std::size_t at = 0; at < a.undefined[i].size(); ++at) {
-                if (a.undefined[i][at] != 0) {
-                    a.resources[i][at] = b.resources[i][at] = before.resources[i][at];
-                } else if (b.undefined[i][at] != 0) {
-                    b.resources[i][at] = static_cast<std::uint8_t>(a.resources[i][at] ^ 0x40);
-                }
+    /// Puts the device's values in place of the executor's. Those of A that are undefined stay so.
+    void run_on(DeviceDraws& device, std::size_t which, const Case& input, const Result& model,
+                Result& result) const {
+        exec::Invocations invocations;
+        result.resources = device.run(which, input, model.invocations.endings, invocations);
+        for (std::size_t i = 0; which == 0 && i < invocations.values.size(); ++i) {
+            const exec::Port& port = a_.ports()[i];
+            for (std::size_t lane = 0;
+                 lane < invocations.count && port.storage == spirv::StorageClass::Output; ++lane) {
+                std::optional<std::uint64_t>& value = invocations.values[i][lane];
+                const bool is_loose = report_.tolerance > 0 && port.kind == exec::Channel::Float;
+                if (!model.invocations.values[i][lane] ||
+                    (is_loose && !std::isfinite(decode_float(value.value_or(0), port.width))))
+                    value.reset();
             }
         }
+        result.invocations = std::move(invocations);
+        if (which == 1) result.undefined.assign(result.undefined.size(), {});
     }
 
-    void compare_outputs(const Result& a, const Result& b, Comparison& result) const {
+    Comparison compare_results(const Data& before, Result& a, Result& b, const exec::Program& second) const {
+        const bool has_undefined = a.outcome.find(FaultKind::UndefinedResult) != nullptr ||
+                                   b.outcome.find(FaultKind::UndefinedResult) != nullptr;
+        for (std::size_t i = 0; has_undefined && i < a.undefined.size(); ++i)
+            apply_undefined(before.resources[i], a.resources[i], a.undefined[i], b.resources[i],
+                            b.undefined[i]);
+        Comparison result =
+            a.fault_from(FaultKind::UndefinedChoice) != nullptr
+                ? Comparison{}
+                : compare(plan_, before.resources, a.resources, b.resources, report_.tolerance);
+        compare_outputs(a, b, second, result);
+        return result;
+    }
+
+    void compare_outputs(const Result& a, const Result& b, const exec::Program& second,
+                         Comparison& result) const {
         static constexpr const char* kEndings[] = {"finished", "discarded", "a fault"};
         for (std::uint32_t lane = 0; lane < a.invocations.endings.size() && !result.first; ++lane) {
             const Ending one = a.invocations.endings[lane];
@@ -128,8 +150,9 @@ private:
                             lane};
         }
         std::map<std::string, std::size_t> outputs_of_b;
-        for (std::size_t i = 0; i < b_.ports().size(); ++i) {
-            if (b_.ports()[i].storage == spirv::StorageClass::Output) outputs_of_b[b_.ports()[i].key] = i;
+        for (std::size_t i = 0; i < second.ports().size(); ++i) {
+            if (second.ports()[i].storage == spirv::StorageClass::Output)
+                outputs_of_b[second.ports()[i].key] = i;
         }
         for (std::size_t i = 0; i < a_.ports().size() && !result.first; ++i) {
             const exec::Port& port = a_.ports()[i];
@@ -147,6 +170,8 @@ private:
                 result.first = {{},        port.key,         0,
                                 port.name, show(scalar, *x), y ? show(scalar, *y) : "no defined value",
                                 lane};
+                result.first->a_bits = *x;
+                result.first->size = scalar.size;
                 break;
             }
         }
@@ -164,11 +189,11 @@ private:
             return std::nullopt;
         }
         b = run(b_, input, 4 * kStepLimit);
-        apply_undefined(data, a, b);
-        Comparison result = fatal != nullptr
-                                ? Comparison{}
-                                : compare(plan_, data.resources, a.resources, b.resources, report_.tolerance);
-        compare_outputs(a, b, result);
+        if (device_) {
+            run_on(*device_, 1, input, a, b);
+            run_on(*device_, 0, input, a, a);
+        }
+        Comparison result = compare_results(data, a, b, b_);
         if (const exec::Fault* own = b.fault_from(FaultKind::UndefinedChoice);
             own != nullptr && is_compute()) {
             result.first = {
@@ -180,7 +205,12 @@ private:
             last_refusal_ = a.outcome.find(kind)->diagnostic.message;
             return std::nullopt;
         }
-        return result;
+        for (std::uint32_t i = 0; device_ && result.first && i < kRepeatsToFindRace; ++i) {
+            Result again = a;
+            run_on(*device_, 0, input, a, again);
+            unstable_ |= compare_results(data, a, again, a_).first.has_value();
+        }
+        return unstable_ ? std::nullopt : std::optional(result);
     }
 
     void try_inputs(const std::shared_ptr<const Case>& input) {
@@ -207,6 +237,8 @@ private:
     exec::Program a_;
     exec::Program b_;
     Scout scout_;
+    std::optional<DeviceDraws> device_;
+    bool unstable_ = false;
     Report report_;
     bool has_sound_input_ = false;
     std::set<FaultKind> noted_;
@@ -216,8 +248,8 @@ private:
 
 }  // namespace
 
-Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options) {
-    return CpuPair(a, b, options).check();
+Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device) {
+    return CpuPair(a, b, options, device).check();
 }
 
 }  // namespace whittle::check

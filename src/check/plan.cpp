@@ -35,20 +35,18 @@ Program choose_entry(const Shader& shader, const spirv::Reflection& interface, c
     std::vector<Program> found;
     for (const reflection::EntryPoint& entry : interface.entry_points) {
         const bool draws = entry.model == ExecutionModel::Vertex || entry.model == ExecutionModel::Fragment;
-        const bool runs = entry.model == ExecutionModel::GLCompute || (draws && options.for_executor);
+        const bool runs = entry.model == ExecutionModel::GLCompute || draws;
         if (!runs || (!wanted.empty() && entry.name != wanted)) continue;
         found.push_back({{},
                          entry.name,
                          draws             ? Extent{1, 1, 1}
                          : entry.workgroup ? entry.workgroup->size
-                                           : Extent{}});
+                                           : Extent{},
+                         entry.model});
     }
     if (found.empty() && !wanted.empty())
         throw Error({Severity::Error, "no entry point that can be run is called " + wanted, shader.name});
-    if (found.empty()) {
-        unsupported(shader, options.for_executor ? "only compute, vertex and fragment shaders can be run"
-                                                 : "only compute shaders can be run on Vulkan");
-    }
+    if (found.empty()) unsupported(shader, "only compute, vertex and fragment shaders can be run");
     if (found.size() > 1) unsupported(shader, "there are several entry points: choose one with --entry");
     if (std::ranges::count(found[0].group_size, 0U) > 0)
         unsupported(shader, "cannot work out the workgroup size");
@@ -73,12 +71,14 @@ public:
         plan_.a = add(a);
         plan_.b = add(b);
         plan_.groups = options.groups.value_or(default_groups(plan_.a.group_size));
+        plan_.for_executor = options.for_executor;
+        plan_.compares_depth = traits_[1].compares_depth;
         plan_.exact_floats = traits_[0].exact_floats;
         for (const auto& [slot, declared] : declared_) {
             slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
         }
         for (const GivenWords& given : options.given) give(given);
-        if (has_assumptions(a.words) && !options.for_executor) plan_watcher(a);
+        if (has_assumptions(a.words) && !options.for_executor && plan_.is_compute) plan_watcher(a);
     }
 
     Plan take() { return std::move(plan_); }
@@ -95,10 +95,9 @@ private:
     Program add(const Shader& shader) {
         const spirv::Reflection interface = spirv::reflect(shader.words);
         Program program = choose_entry(shader, interface, options_);
-        for (const reflection::EntryPoint& entry : interface.entry_points) {
-            if (entry.name == program.entry)
-                plan_.is_compute = entry.model == spirv::ExecutionModel::GLCompute;
-        }
+        if (!traits_.empty() && program.stage != plan_.a.stage)
+            throw Error({Severity::Error, "it is of another stage than the first shader", shader.name});
+        plan_.is_compute = program.stage == spirv::ExecutionModel::GLCompute;
         add_literals(shader.words, plan_.literals);
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
@@ -175,10 +174,10 @@ private:
         if (image.multisampled && !options_.for_executor)
             unsupported(*declared.shader, "cannot make a multisampled image for " + slot_name(slot));
         const TypeKind component = type.element->kind;
-        resource.format = image.format != ImageFormat::Unknown ? image.format
-                          : component == TypeKind::Float       ? ImageFormat::Rgba32f
-                          : component == TypeKind::Int         ? ImageFormat::Rgba32i
-                                                               : ImageFormat::Rgba32ui;
+        resource.format = &vulkan::format_info(image.format != ImageFormat::Unknown ? image.format
+                                               : component == TypeKind::Float       ? ImageFormat::Rgba32f
+                                               : component == TypeKind::Int         ? ImageFormat::Rgba32i
+                                                                                    : ImageFormat::Rgba32ui);
         resource.dim = image.dim;
         resource.arrayed = image.arrayed;
         const std::uint32_t layers = (image.arrayed ? 2 : 1) * (image.dim == Dim::Cube ? 6 : 1);
@@ -186,7 +185,7 @@ private:
                           : image.dim == Dim::Dim1D ? Extent{1024, 1, layers}
                           : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
                                                     : Extent{64, 64, layers};
-        const vulkan::FormatInfo& format = vulkan::format_info(resource.format);
+        const vulkan::Format& format = *resource.format;
         Contents contents{slot, declared.first.name, std::nullopt, 0, 0, {}, {}};
         exec::Image& shape = contents.image;
         shape = {format.channel, format.channels, format.channel_size, resource.extent};
@@ -271,6 +270,12 @@ private:
 
 }  // namespace
 
+Program choose_entry(const Shader& shader, const std::string& entry) {
+    JobOptions options;
+    options.entry = entry;
+    return choose_entry(shader, spirv::reflect(shader.words), options);
+}
+
 Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options) {
     return Planner(a, b, options).take();
 }
@@ -282,13 +287,19 @@ std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32
         const std::optional<std::string> path = path_to(*contents.block, offset - contents.begin);
         return path ? path->substr(1) : "padding";
     }
-    const vulkan::Resource& image = plan.layout.resources[resource];
-    const vulkan::FormatInfo& format = vulkan::format_info(image.format);
-    const std::uint32_t channel = offset / format.channel_size;
-    const std::uint32_t texel = channel / format.channels;
+    if (contents.stride != 0 && contents.image.extent == Extent{1, 1, 1})
+        return fmt::format("element {}", offset / contents.stride);
+    const exec::Image& image = contents.image;
+    const std::uint32_t channel = offset / image.channel_size;
+    const std::uint32_t texel = channel / image.channels / image.samples;
+    char letter = "rgba"[channel % image.channels];
+    for (std::size_t i = 0; i < 4; ++i) {
+        if (image.fields[i].width != 0 && image.fields[i].shift == offset % image.texel_size() * 8)
+            letter = "rgba"[i];
+    }
     return fmt::format("texel({}, {}, {}).{}", texel % image.extent[0],
                        texel / image.extent[0] % image.extent[1], texel / image.extent[0] / image.extent[1],
-                       "rgba"[channel % format.channels]);
+                       letter);
 }
 
 }  // namespace whittle::check

@@ -52,7 +52,8 @@ struct Contents {
     std::uint32_t end = 0;
     std::vector<Scalar> scalars;  ///< in the order of their offsets
     std::vector<std::uint32_t> given;
-    exec::Image image{};  ///< of texels
+    exec::Image image{};       ///< of texels
+    std::uint32_t stride = 0;  ///< of the elements of a script's buffer
 };
 
 struct Plan {
@@ -66,8 +67,13 @@ struct Plan {
     Extent groups{};
     bool is_compute = true;
     bool exact_floats = false;
-    Literals literals;  ///< of both shaders
+    bool for_executor = false;
+    bool compares_depth = false;  ///< B does
+    Literals literals;            ///< of both shaders
 };
+
+/// The entry point called `entry`, or the only one that can be run. Throws as `make_plan` does.
+Program choose_entry(const Shader& shader, const std::string& entry);
 
 /// Throws Unsupported, naming what it cannot supply, and Error if an option does not fit the shaders.
 Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options);

@@ -20,6 +20,14 @@ Json check_json(const Setting& setting, const Report& report) {
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
     if (setting.driver == kExecutorDriver || report.branches != 0)
         json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
+    if (!setting.script.empty()) json["script"] = setting.script;
+    if (!setting.saved.empty()) json["saved"] = setting.saved;
+    if (const auto& found = report.difference; found && found->line != 0) {
+        json["difference"] = {{"line", found->line},     {"resource", found->resource},
+                              {"offset", found->offset}, {"member", found->member},
+                              {"a", found->a},           {"b", found->b}};
+        return json;
+    }
     if (const auto& output = report.difference; output && output->invocation) {
         json["difference"] = {{"invocation", *output->invocation},
                               {"resource", output->resource},
@@ -78,16 +86,22 @@ std::string summary(const Setting& setting, const Report& report) {
     if (report.verdict == Verdict::None) return "no verdict: " + report.reason;
     if (const auto& difference = report.difference) {
         const std::string place =
-            difference->invocation
+            difference->line != 0
+                ? fmt::format("after {}:{}, {}{}", setting.script, difference->line, difference->resource,
+                              difference->size != 0 ? fmt::format(", byte {}", difference->offset) : "")
+            : difference->invocation
                 ? fmt::format("invocation {}, {}", *difference->invocation, difference->resource)
                 : fmt::format("set {}, binding {} ({}), byte {}", difference->slot.set,
                               difference->slot.binding, difference->resource, difference->offset);
         const std::optional<Extent>& by = difference->writer;
         return fmt::format(
-            "different in run {} on {}: {}, {}: {} from {}, but {} from {}{}{}", report.runs, setting.device,
-            place, difference->member, difference->a, setting.a, difference->b, setting.b,
-            by ? fmt::format(", written by invocation ({}, {}, {})", (*by)[0], (*by)[1], (*by)[2]) : "",
-            describe_input(report));
+                   "different in run {} on {}: {}, {}: {} from {}, but {} from {}{}{}", report.runs,
+                   setting.device, place, difference->member, difference->a, setting.a, difference->b,
+                   setting.b,
+                   by ? fmt::format(", written by invocation ({}, {}, {})", (*by)[0], (*by)[1], (*by)[2])
+                      : "",
+                   difference->line != 0 ? "" : describe_input(report)) +
+               (setting.saved.empty() ? "" : fmt::format("\n  `whittle run {}` repeats it", setting.saved));
     }
     return fmt::format("same in {} runs ({} wrote something; floats {}{}) on {}", report.runs,
                        report.runs_that_wrote,
@@ -101,8 +115,11 @@ std::string summary(const Setting& setting, const Report& report) {
 std::string to_text(const Setting& setting, const BenchReport& report) {
     const Extent& groups = report.check.groups;
     return summary(setting, report.check) + '\n' +
-           fmt::format("medians of {} runs of {}x{}x{} workgroups, after {} to warm up:\n", report.samples,
-                       groups[0], groups[1], groups[2], report.warm_up) +
+           fmt::format("medians of {} runs of {}, after {} to warm up:\n", report.samples,
+                       setting.script.empty()
+                           ? fmt::format("{}x{}x{} workgroups", groups[0], groups[1], groups[2])
+                           : setting.script,
+                       report.warm_up) +
            times_line(setting.a, report.a) + times_line(setting.b, report.b) +
            fmt::format("the second is {:.2f} times as fast as the first{}\n",
                        report.a.median / report.b.median,

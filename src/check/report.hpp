@@ -15,6 +15,8 @@ struct Setting {
     std::string device;
     std::string driver;
     std::uint64_t seed = 0;
+    std::string script{};  ///< that gave the inputs
+    std::string saved{};   ///< the script that repeats the difference
 };
 
 /// One line, with no newline, on the verdict.

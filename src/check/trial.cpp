@@ -10,8 +10,6 @@ namespace {
 exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefined) {
     using vulkan::Descriptor;
     if (undefined != nullptr) undefined->resize(input.data.resources.size());
-    const bool is_smooth = input.number % 2 != 0;
-    const auto wrap = static_cast<exec::Wrap>(input.number / 2 % 3);
     exec::Resources resources{{}, input.data.push};
     for (const vulkan::Binding& binding : plan.layout.bindings) {
         for (const std::uint32_t i : binding.resources) {
@@ -26,13 +24,20 @@ exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefine
                 memory.undefined = std::span((*undefined)[i]).subspan(resource.offset, resource.range);
             }
             resources.bindings[{binding.set, binding.binding}].push_back(
-                {memory, plan.contents[i].image, {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}}});
+                {memory, plan.contents[i].image, sampler_for(plan, input)});
         }
     }
     return resources;
 }
 
 }  // namespace
+
+exec::Sampler sampler_for(const Plan& plan, const Case& input) {
+    if (!plan.for_executor) return {};
+    const bool is_smooth = input.number % 2 != 0;
+    const auto wrap = static_cast<exec::Wrap>(input.number / 2 % 3);
+    return {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}};
+}
 
 exec::Program decode(const Shader& shader, const std::string& entry, exec::Probe probe) {
     try {

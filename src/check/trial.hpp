@@ -23,6 +23,8 @@ struct Ran {
     }
 };
 
+exec::Sampler sampler_for(const Plan& plan, const Case& input);
+
 /// The shader's writes go into `input`. `undefined` gets, for each writable resource, which of its bytes were
 /// left without a value.
 Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, const exec::RunOptions& options,

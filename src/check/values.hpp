@@ -6,6 +6,9 @@
 
 namespace whittle::check {
 
+/// Four steps of a half-precision float.
+inline constexpr double kLeastHalfTolerance = 0x1p-8;
+
 std::uint64_t load_bits(const Bytes& bytes, const Scalar& scalar);
 void store_bits(Bytes& bytes, const Scalar& scalar, std::uint64_t bits);
 

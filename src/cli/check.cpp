@@ -9,12 +9,8 @@ public:
     void declare(Options& options) override {
         options.argument("A", "A compute, vertex or fragment shader: GLSL, SPIR-V or SPIR-V text", a_);
         options.optional_argument("B", "Another; without it, A's own optimized build", b_);
-        options.option("--on", "cpu|vulkan", "Where to run them (default cpu)",
-                       [this](const std::string& text) {
-                           if (text != "cpu" && text != "vulkan")
-                               throw UsageError("'" + text + "' is not cpu or vulkan");
-                           on_vulkan_ = text == "vulkan";
-                       });
+        on_vulkan_ = false;
+        declare_backend_option(options, on_vulkan_);
         options.flag("-O", "With no B: build for fewest executed operations (the default)",
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
@@ -35,26 +31,16 @@ private:
         return {{a.name, a.words}, {"its optimized build", std::move(optimized)}};
     }
 
-    Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend& backend,
-                 const check::Setting& setting) override {
-        return conclude(setting, check::check(a, b, backend, options_));
-    }
-
-    Exit run() override {
-        if (on_vulkan_) return Comparison::run();
-        if (!device_.empty()) throw UsageError("--device needs --on vulkan");
-        const auto [a, b] = shaders();
-        return conclude({a.name, b.name, check::kExecutorDevice, check::kExecutorDriver, options_.seed},
-                        check::check_on_cpu(a, b, options_));
-    }
-
-    Exit conclude(const check::Setting& setting, const check::Report& report) {
-        diagnostics.insert(diagnostics.end(), report.faults.begin(), report.faults.end());
+    Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,
+                 const check::Scripted* scripted, check::Setting setting) override {
+        const check::Report report = scripted != nullptr  ? check::check(a, b, *scripted, options_)
+                                     : backend != nullptr ? check::check(a, b, *backend, options_)
+                                                          : check::check_on_cpu(a, b, options_);
+        save(a, b, report, setting);
         return finish(setting, report,
                       json_ ? check::to_json(setting, report) : check::summary(setting, report) + '\n');
     }
 
-    bool on_vulkan_ = false;
     std::optional<Level> level_;
 };
 

@@ -1,5 +1,6 @@
 #include "cli/comparison.hpp"
 
+#include "check/repro.hpp"
 #include "cli/shared_options.hpp"
 #include "spirv/edit.hpp"
 #include "support/files.hpp"
@@ -7,6 +8,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <filesystem>
 
 namespace whittle::cli {
 
@@ -59,12 +61,28 @@ driver::Input load_valid(const std::string& path, const driver::InputOptions& op
     return input;
 }
 
+void declare_backend_option(Options& options, bool& on_vulkan) {
+    options.option("--on", "cpu|vulkan", "Where to run (default cpu)", [&on_vulkan](const std::string& text) {
+        if (text != "cpu" && text != "vulkan") throw UsageError("'" + text + "' is not cpu or vulkan");
+        on_vulkan = text == "vulkan";
+    });
+}
+
+void end_after_timeout(const driver::Diagnostics& diagnostics) {
+    for (const Diagnostic& diagnostic : diagnostics) report(diagnostic);
+    std::_Exit(static_cast<int>(Exit::NoVerdict));
+}
+
 void Comparison::declare_comparison(Options& options) {
     options.option("--device", "DEVICE", "The Vulkan device's index, or a part of its name", device_);
     options.option("--timeout", "SECONDS", "Give up on a run after this long (default 20)", timeout_, 0.001);
     options.flag("--json", "Print the result as JSON", json_);
+    options.option("--save", "FILE",
+                   "Where a script that repeats a difference goes (default A.repro.amber, here)", save_);
 
     options.group("Inputs");
+    options.option("--script", "FILE", "Run this AmberScript, not generated inputs", script_);
+    options.option("--shader", "NAME", "The script's shader that A and B stand for", shader_);
     options.option("--runs", "N", "How many inputs to compare on (default 32)", options_.runs, 1U);
     declare_job_options(options, options_.job, options_.seed);
     options.option("--tolerance", "T", "The relative difference allowed in floats; 0 is bit for bit",
@@ -85,20 +103,60 @@ std::pair<check::Shader, check::Shader> Comparison::shaders() {
 }
 
 Exit Comparison::run() {
+    if (!on_vulkan_ && !device_.empty()) throw UsageError("--device needs --on vulkan");
+    if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");
+    if (!script_.empty() && (options_.job.groups || !options_.job.given.empty() || !save_.empty()))
+        throw UsageError(
+            "--groups, --data and --save are for generated inputs, so they cannot go with --script");
+    if (save_ == kStandardStream) throw UsageError("--save needs a file");
+    for (const std::string& input : {a_, b_}) {
+        if (!save_.empty() && !input.empty() && !file_identity(save_).empty() &&
+            file_identity(save_) == file_identity(input))
+            throw UsageError("--save: " + save_ + " would replace an input");
+    }
     const auto [a, b] = shaders();
+    check::Setting setting{a.name, b.name, check::kExecutorDevice, check::kExecutorDriver, options_.seed};
+    std::optional<script::Script> script;
+    std::optional<check::Scripted> scripted;
+    if (!script_.empty()) {
+        setting.script = script.emplace(script::load(script_, input_, diagnostics)).name;
+        scripted.emplace(
+            check::Scripted{*script, script::choose_shader(*script, shader_, a_, a.words).name, {}});
+    }
+    if (!on_vulkan_) return compare(a, b, nullptr, scripted ? &*scripted : nullptr, setting);
+
     check::VulkanBackend backend(vulkan::Device(device_), timeout_);
+    setting.device = backend.device().name();
+    setting.driver = backend.device().driver();
+    if (scripted) {
+        scripted->run.device = &backend.device();
+        scripted->run.timeout_seconds = timeout_;
+    }
     try {
-        return compare(a, b, backend,
-                       {a.name, b.name, backend.device().name(), backend.device().driver(), options_.seed});
+        return compare(a, b, &backend, scripted ? &*scripted : nullptr, setting);
     } catch (const vulkan::Timeout& timeout) {
         diagnostics.push_back({Severity::Error, "no verdict: " + timeout.diagnostic().message, a.name});
-        for (const Diagnostic& diagnostic : diagnostics) report(diagnostic);
-        std::_Exit(static_cast<int>(Exit::NoVerdict));
+        end_after_timeout(diagnostics);
+    }
+}
+
+void Comparison::save(const check::Shader& a, const check::Shader& b, const check::Report& report,
+                      check::Setting& setting) {
+    if (!report.difference || !script_.empty()) return;
+    const std::string name = a_ == kStandardStream ? "stdin" : std::filesystem::path(a_).filename().string();
+    const std::string path = save_.empty() ? name + ".repro.amber" : save_;
+    try {
+        write_file(path, check::write_repro(a, b, options_, report, on_vulkan_));
+        setting.saved = path;
+    } catch (const Error& error) {
+        diagnostics.push_back(
+            {Severity::Warning, std::string("the difference is not saved: ") + error.what(), path});
     }
 }
 
 Exit Comparison::finish(const check::Setting& setting, const check::Report& report,
                         const std::string& output) {
+    diagnostics.insert(diagnostics.end(), report.faults.begin(), report.faults.end());
     for (const std::string& warning : report.warnings)
         diagnostics.push_back({Severity::Warning, warning, setting.a});
     const bool same = report.verdict == check::Verdict::Same;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/report.hpp"
+#include "check/scripted.hpp"
 #include "cli/command.hpp"
 #include "driver/input.hpp"
 
@@ -15,6 +16,11 @@ void declare_subgroup_option(Options& options, std::uint32_t& size);
 driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics);
 
+/// --on
+void declare_backend_option(Options& options, bool& on_vulkan);
+/// Prints the messages and ends the process, since the device is still busy.
+[[noreturn]] void end_after_timeout(const driver::Diagnostics& diagnostics);
+
 class Comparison : public Command {
 public:
     Exit run() override;
@@ -27,8 +33,12 @@ protected:
 
     /// The two shaders.
     virtual std::pair<check::Shader, check::Shader> shaders();
-    virtual Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend& backend,
-                         const check::Setting& setting) = 0;
+    /// `backend` is null on the CPU, and `scripted` for generated inputs.
+    virtual Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,
+                         const check::Scripted* scripted, check::Setting setting) = 0;
+    /// Where the report has a difference, it saves a script that repeats it, and says so in `setting`.
+    void save(const check::Shader& a, const check::Shader& b, const check::Report& report,
+              check::Setting& setting);
 
     std::string a_;
     std::string b_;
@@ -36,9 +46,13 @@ protected:
     std::vector<Specialization> constants_;
     check::CheckOptions options_;
     bool json_ = false;
-    std::string device_;
+    bool on_vulkan_ = true;
 
 private:
+    std::string device_;
+    std::string script_;
+    std::string shader_;
+    std::string save_;
     double timeout_ = 20;
 };
 

@@ -1,29 +1,21 @@
 #include "script/run.hpp"
 
+#include "cli/comparison.hpp"
 #include "cli/shared_options.hpp"
 #include "support/files.hpp"
-#include "support/terminal.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <list>
 
 namespace whittle::cli {
 namespace {
 
-/// For one workgroup or batch on the CPU.
-constexpr std::uint64_t kStepLimit = 100'000'000;
-
 class Run : public Command {
 public:
     void declare(Options& options) override {
         options.argument("SCRIPT", "An AmberScript file", path_);
-        options.option("--on", "cpu|vulkan", "Where to run it (default cpu)",
-                       [this](const std::string& text) {
-                           if (text != "cpu" && text != "vulkan")
-                               throw UsageError("'" + text + "' is not cpu or vulkan");
-                           on_vulkan_ = text == "vulkan";
-                       });
+        declare_backend_option(options, on_vulkan_);
+        declare_subgroup_option(options, options_.exec.subgroup_size);
         options.option("--device", "DEVICE", "The Vulkan device's index, or a part of its name", device_);
         options.option("--timeout", "SECONDS", "Give up on a RUN on a device after this long (default 20)",
                        options_.timeout_seconds, 0.001);
@@ -44,14 +36,13 @@ public:
         const std::vector<std::size_t> images = find_images(script);
         std::optional<vulkan::Device> device;
         if (on_vulkan_) options_.device = &device.emplace(device_);
-        options_.exec.step_limit = kStepLimit;
+        options_.tracks_undefined = !on_vulkan_;
         script::Result result;
         try {
             result = script::run(script, options_);
         } catch (const vulkan::Timeout& timeout) {
             diagnostics.push_back(timeout.diagnostic());
-            for (const Diagnostic& diagnostic : diagnostics) report(diagnostic);
-            std::_Exit(static_cast<int>(Exit::NoVerdict));
+            end_after_timeout(diagnostics);
         }
         for (const exec::Fault& warning : result.warnings) diagnostics.push_back(warning.diagnostic);
         diagnostics.insert(diagnostics.end(), result.failures.begin(), result.failures.end());

@@ -14,12 +14,6 @@ namespace {
 constexpr std::uint64_t kMaxGroupSize = 4096;
 constexpr Index kMaxSharedWords = 1U << 22;
 
-bool is_system_value(BuiltIn built_in) {
-    const std::string name =
-        spirv::enumerant_name(spirv::Kind::BuiltIn, static_cast<std::uint32_t>(built_in));
-    return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos;
-}
-
 void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index member) {
     if (decorations.find(target, Decoration::NoPerspective, member))
         port.interpolation = Interpolation::Linear;
@@ -29,6 +23,21 @@ void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index m
 }
 
 }  // namespace
+
+bool is_system_value(BuiltIn built_in) {
+    const std::string name =
+        spirv::enumerant_name(spirv::Kind::BuiltIn, static_cast<std::uint32_t>(built_in));
+    return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos;
+}
+
+std::string port_key(const std::string& name, std::uint32_t element) {
+    return name + '[' + std::to_string(element) + ']';
+}
+
+std::string port_key(const std::string& prefix, std::uint32_t location, std::uint32_t component) {
+    return prefix + "location " + std::to_string(location + component / 4) + ", component " +
+           std::to_string(component % 4);
+}
 
 void Compiler::find_group_size(const ir::EntryPoint& entry) {
     for (const ir::Annotation& annotation : module_.annotations) {
@@ -92,10 +101,8 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
             port.width = type.width;
             if (type.is_vector()) port.name += std::string(".") + "xyzw"[lane % 4];
             const Index component = walk.component + lane * (type.width > 32 ? 2 : 1);
-            port.key = port.built_in || !walk.location
-                           ? walk.prefix + '[' + std::to_string(walk.port.element) + ']'
-                           : walk.prefix + "location " + std::to_string(*walk.location + component / 4) +
-                                 ", component " + std::to_string(component % 4);
+            port.key = port.built_in || !walk.location ? port_key(walk.prefix, walk.port.element)
+                                                       : port_key(walk.prefix, *walk.location, component);
             if (!port.built_in && walk.location) port.location = *walk.location + component / 4;
             port.component = component % 4;
             ++walk.port.element;

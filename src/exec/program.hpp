@@ -78,6 +78,12 @@ struct Port {
     Position position = Position::Center;
 };
 
+std::string port_key(const std::string& name, std::uint32_t element);
+/// `component` may run over into the next location.
+std::string port_key(const std::string& prefix, std::uint32_t location, std::uint32_t component);
+/// Whether a run fills it in itself, so that it is no port.
+bool is_system_value(spirv::BuiltIn built_in);
+
 enum class Ending : std::uint8_t { Finished, Discarded, Faulted };
 
 /// The inputs and results of a batch of vertices, or of fragments in quads: top left, top right, bottom left,

@@ -10,6 +10,11 @@ public:
     virtual ~Backend() = default;
     /// Changes the buffers of `result`, and adds its faults.
     virtual void launch(const Launch& launch, Result& result) = 0;
+    /// See Runner::time.
+    virtual std::vector<double> time(const Launch&, const Result&, const RunOptions&,
+                                     std::span<const std::uint32_t>) {
+        throw Unsupported("only a device is timed");
+    }
 };
 
 std::unique_ptr<Backend> make_cpu_backend(const Script& script, const RunOptions& options);
@@ -19,12 +24,9 @@ std::unique_ptr<Backend> make_device_backend(const Script& script, const RunOpti
 vulkan::Pipeline complete(const Script& script, const Job& job, const RunOptions& options);
 
 /// Why each fails, or nothing. Throws Unsupported for an image whose bytes stayed on the device.
-std::optional<std::string> test(const Script& script, const ExpectValues& expect,
-                                const std::vector<Bytes>& buffers);
-std::optional<std::string> test(const Script& script, const ExpectPixels& expect,
-                                const std::vector<Bytes>& buffers);
-std::optional<std::string> test(const Script& script, const ExpectBuffers& expect,
-                                const std::vector<Bytes>& buffers);
+std::optional<std::string> test(const Script& script, const ExpectValues& expect, const Result& result);
+std::optional<std::string> test(const Script& script, const ExpectPixels& expect, const Result& result);
+std::optional<std::string> test(const Script& script, const ExpectBuffers& expect, const Result& result);
 
 /// A texel with its channels from 0 to 255 as they are stored: sRGB is not decoded, and integers are not
 /// scaled.

@@ -74,14 +74,14 @@ private:
         if (graphics.depth) {
             const vulkan::Resource& resource = script_.layout.resources[*graphics.depth];
             exec::Descriptor target = describe(*graphics.depth, result);
-            if (resource.texel_format().has_depth) {
+            if (resource.format->has_depth) {
                 draw.depth = target;
                 target.image.channel_size = 1;
                 target.memory = {std::span(result.buffers[script_.buffer_of[*graphics.depth].value_or(0)])
                                      .subspan(resource.image().offset_of(resource.levels)),
                                  {}};
             }
-            if (resource.texel_format().has_stencil) draw.stencil = target;
+            if (resource.format->has_stencil) draw.stencil = target;
         }
         const auto stage = [&](spirv::ExecutionModel model) {
             const auto found = std::ranges::find(job.pipeline.stages, model, &vulkan::Stage::model);

@@ -31,6 +31,21 @@ public:
         }
     }
 
+    std::vector<double> time(const Launch& launch, const Result& result, const RunOptions& other,
+                             std::span<const std::uint32_t> order) override {
+        const Job& job = script_.jobs[launch.job];
+        if (!rivals_.contains(launch.job)) rivals_[launch.job] = {load(job, options_), load(job, other)};
+        std::vector<vulkan::Session::Kernel> kernels;
+        for (const std::uint32_t which : order) kernels.push_back(rivals_[launch.job].at(which));
+        std::vector<std::uint32_t> written;
+        for (const std::uint32_t index : job.resources) {
+            const vulkan::Resource& resource = script_.layout.resources[index];
+            const std::uint32_t owner = resource.owner.value_or(index);
+            if (resource.is_writable() && std::ranges::count(written, owner) == 0) written.push_back(owner);
+        }
+        return session_.time(kernels, data_for(launch, result), written);
+    }
+
 private:
     vulkan::Session::Kernel load(const Job& job, const RunOptions& options) {
         vulkan::Pipeline pipeline = complete(script_, job, options);
@@ -63,6 +78,7 @@ private:
     const RunOptions& options_;
     vulkan::Session session_;
     std::vector<std::optional<vulkan::Session::Kernel>> kernels_;  ///< by job
+    std::map<std::uint32_t, std::array<vulkan::Session::Kernel, 2>> rivals_;
 };
 
 }  // namespace

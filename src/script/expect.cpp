@@ -92,27 +92,27 @@ std::array<double, 4> read_pixel(const exec::Image& image, const Bytes& bytes, s
     return pixel;
 }
 
-std::optional<std::string> test(const Script& script, const ExpectValues& expect,
-                                const std::vector<Bytes>& buffers) {
+std::optional<std::string> test(const Script& script, const ExpectValues& expect, const Result& result) {
     static constexpr const char* kRelations[] = {"",           "less than ",    "",         "at most ",
                                                  "more than ", "anything but ", "at least "};
-    const Bytes& bytes = bytes_of(script, expect.buffer, buffers);
+    const Bytes& bytes = bytes_of(script, expect.buffer, result.buffers);
     std::string first;
     std::size_t wrong = 0;
     for (const ExpectValues::Value& value : expect.values) {
         const std::uint64_t bits = value.scalar.load(bytes.data());
-        if (holds(expect.compare, value, bits) || ++wrong > 1) continue;
+        const Bytes& marks = result.undefined[expect.buffer];
+        const bool is_defined = marks.empty() || value.scalar.load(marks.data()) == 0;
+        if ((is_defined && holds(expect.compare, value, bits)) || ++wrong > 1) continue;
         first = fmt::format("{} has {} at byte {}, and {}{} was expected", script.buffers[expect.buffer].name,
-                            value.scalar.show(bits), value.scalar.offset,
+                            is_defined ? value.scalar.show(bits) : "an undefined value", value.scalar.offset,
                             kRelations[static_cast<int>(expect.compare)], value.scalar.show(value.bits));
     }
     return wrong == 0 ? std::nullopt : std::optional(first + and_more(wrong, expect.values.size(), "values"));
 }
 
-std::optional<std::string> test(const Script& script, const ExpectPixels& expect,
-                                const std::vector<Bytes>& buffers) {
+std::optional<std::string> test(const Script& script, const ExpectPixels& expect, const Result& result) {
     const Buffer& buffer = script.buffers[expect.buffer];
-    const Bytes& bytes = bytes_of(script, expect.buffer, buffers);
+    const Bytes& bytes = bytes_of(script, expect.buffer, result.buffers);
     const exec::Image image = buffer.image.value_or(exec::Image{});
     const auto matches = [&](const std::array<double, 4>& pixel) {
         for (std::size_t i = 0; i < expect.color.size(); ++i) {
@@ -144,11 +144,10 @@ std::optional<std::string> test(const Script& script, const ExpectPixels& expect
                             first + and_more(wrong, std::size_t{expect.size[0]} * expect.size[1], "pixels"));
 }
 
-std::optional<std::string> test(const Script& script, const ExpectBuffers& expect,
-                                const std::vector<Bytes>& buffers) {
+std::optional<std::string> test(const Script& script, const ExpectBuffers& expect, const Result& result) {
     using Measure = ExpectBuffers::Measure;
-    const Bytes& one = bytes_of(script, expect.buffer, buffers);
-    const Bytes& other = bytes_of(script, expect.other, buffers);
+    const Bytes& one = bytes_of(script, expect.buffer, result.buffers);
+    const Bytes& other = bytes_of(script, expect.other, result.buffers);
     const Buffer& buffer = script.buffers[expect.buffer];
     const std::string& other_name = script.buffers[expect.other].name;
     std::string first;

@@ -14,9 +14,11 @@ void fill(std::span<std::uint8_t> bytes, const exec::Image& image, const exec::T
     for (std::size_t i = image.texel_size(); i < bytes.size(); ++i) bytes[i] = bytes[i - image.texel_size()];
 }
 
-class Runner {
+}  // namespace
+
+class Runner::State {
 public:
-    Runner(const Script& script, const RunOptions& options) : script_(script), options_(options) {
+    State(const Script& script, const RunOptions& options) : script_(script), options_(options) {
         for (const Buffer& buffer : script.buffers) {
             result_.buffers.push_back(buffer.bytes);
             result_.undefined.emplace_back(options.tracks_undefined ? buffer.bytes.size() : 0);
@@ -25,45 +27,60 @@ public:
                                              : make_cpu_backend(script, options);
     }
 
-    Result run() {
-        run(script_.steps);
-        return std::move(result_);
+    const Step* next() {
+        while (!result_.ended_by && (result_.passed() || !options_.stops_at_failure)) {
+            if (next_ == loop_end_ && turns_left_ > 0) {
+                --turns_left_;
+                next_ = loop_start_;
+            }
+            if (next_ == script_.steps.size()) break;
+            step_ = &script_.steps[next_++];
+            if (std::holds_alternative<Launch>(step_->action)) return step_;
+            perform_step();
+        }
+        return nullptr;
     }
 
-private:
-    bool has_ended() const { return result_.ended_by || (options_.stops_at_failure && !result_.passed()); }
+    void perform_step() {
+        at_step([this] { std::visit([this](const auto& action) { perform(action); }, step_->action); });
+    }
 
-    void run(std::span<const Step> steps) {
-        for (std::size_t i = 0; i < steps.size() && !has_ended(); ++i) {
-            place_ = steps[i].place;
-            if (const Repeat* repeat = std::get_if<Repeat>(&steps[i].action)) {
-                for (std::uint32_t k = 0; k < repeat->times && !has_ended(); ++k)
-                    run(steps.subspan(i + 1, repeat->steps));
-                i += repeat->steps;
-                continue;
-            }
-            try {
-                std::visit([this](const auto& action) { perform(action); }, steps[i].action);
-            } catch (const vulkan::Timeout& timeout) {
-                throw vulkan::Timeout(placed(timeout.diagnostic()));
-            } catch (const Unsupported& error) {
-                throw Unsupported(placed(error.diagnostic()));
-            } catch (const Error& error) {
-                throw Error(placed(error.diagnostic()));
-            }
+    std::vector<double> time(const RunOptions& other, std::span<const std::uint32_t> order) {
+        std::vector<double> times;
+        at_step([&] { times = backend_->time(std::get<Launch>(step_->action), result_, other, order); });
+        return times;
+    }
+
+    Result& result() { return result_; }
+
+private:
+    /// What it throws gets the step's place.
+    void at_step(const std::function<void()>& work) const {
+        try {
+            work();
+        } catch (const vulkan::Timeout& timeout) {
+            throw vulkan::Timeout(placed(timeout.diagnostic()));
+        } catch (const Unsupported& error) {
+            throw Unsupported(placed(error.diagnostic()));
+        } catch (const Error& error) {
+            throw Error(placed(error.diagnostic()));
         }
     }
 
     Diagnostic placed(const Diagnostic& diagnostic) const {
         return diagnostic.line != 0 ? diagnostic
-                                    : script_.at(place_, diagnostic.message, diagnostic.severity);
+                                    : script_.at(step_->place, diagnostic.message, diagnostic.severity);
     }
 
     ClearValues& clear_values(std::uint32_t pipeline) {
         return clear_values_.try_emplace(pipeline, ClearValues{0, 0, 0, 0, 1, 0}).first->second;
     }
 
-    void perform(const Repeat&) {}
+    void perform(const Repeat& repeat) {
+        loop_start_ = next_;
+        loop_end_ = next_ + repeat.steps;
+        turns_left_ = repeat.steps != 0 ? repeat.times - 1 : 0;
+    }
 
     void perform(const Launch& launch) {
         backend_->launch(launch, result_);
@@ -106,10 +123,10 @@ private:
     template <typename Expectation>
     void perform(const Expectation& expectation) {
         ++result_.expectations;
-        const std::optional<std::string> failure = test(script_, expectation, result_.buffers);
-        const auto is_here = [&](const Diagnostic& earlier) { return earlier.line == place_.line; };
+        const std::optional<std::string> failure = test(script_, expectation, result_);
+        const auto is_here = [&](const Diagnostic& earlier) { return earlier.line == step_->place.line; };
         if (failure && std::ranges::none_of(result_.failures, is_here))
-            result_.failures.push_back(script_.at(place_, *failure));
+            result_.failures.push_back(script_.at(step_->place, *failure));
     }
 
     const Script& script_;
@@ -117,11 +134,28 @@ private:
     std::unique_ptr<Backend> backend_;
     Result result_;
     std::map<std::uint32_t, ClearValues> clear_values_;
-    Place place_;
+    const Step* step_ = nullptr;
+    std::size_t next_ = 0;
+    std::size_t loop_start_ = 0;
+    std::size_t loop_end_ = 0;
+    std::uint32_t turns_left_ = 0;
 };
 
-}  // namespace
+Runner::Runner(const Script& script, const RunOptions& options)
+    : state_(std::make_unique<State>(script, options)) {}
+Runner::~Runner() = default;
+const Step* Runner::next() { return state_->next(); }
+void Runner::launch() { state_->perform_step(); }
+Result& Runner::result() { return state_->result(); }
 
-Result run(const Script& script, const RunOptions& options) { return Runner(script, options).run(); }
+std::vector<double> Runner::time(const RunOptions& other, std::span<const std::uint32_t> order) {
+    return state_->time(other, order);
+}
+
+Result run(const Script& script, const RunOptions& options) {
+    Runner runner(script, options);
+    while (runner.next() != nullptr) runner.launch();
+    return std::move(runner.result());
+}
 
 }  // namespace whittle::script

@@ -19,10 +19,11 @@ struct RunOptions {
     double timeout_seconds = 20;  ///< for one RUN on a device, unless the script sets it
 
     // Only on the CPU:
-    exec::RunOptions exec;
+    exec::RunOptions exec{.step_limit = 100'000'000};
     /// Called after each dispatch, and each batch of vertices or fragments.
     std::function<void(const std::string& shader, const exec::Outcome&)> observer;
-    bool tracks_undefined = false;  ///< see Result::undefined
+    bool tracks_undefined =
+        false;  ///< see Result::undefined; an undefined value then meets no EXPECT ... IDX
 };
 
 struct Result {
@@ -42,5 +43,25 @@ struct Result {
 
 /// Throws Error if a shader does not fit its pipeline, and Unsupported, which names the feature.
 Result run(const Script& script, const RunOptions& options = {});
+
+/// The same, one RUN at a time. The script and the options must outlive it.
+class Runner {
+public:
+    Runner(const Script& script, const RunOptions& options);
+    ~Runner();
+
+    /// Performs the commands before the next RUN, and returns that; null at the end.
+    const Step* next();
+    /// Performs that RUN.
+    void launch();
+    /// On a device: runs it for each element of `order`, with the replacements of `other` for a 1, and
+    /// returns the nanoseconds of each. The buffers stay as they are.
+    std::vector<double> time(const RunOptions& other, std::span<const std::uint32_t> order);
+    Result& result();
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
 
 }  // namespace whittle::script

@@ -12,7 +12,7 @@ Layout with_image(Layout layout, std::uint32_t width, std::uint32_t height) {
                                 width * height * 4,
                                 0,
                                 0,
-                                spirv::ImageFormat::Rgba8,
+                                find_format("R8G8B8A8_UNORM"),
                                 spirv::Dim::Dim2D,
                                 false,
                                 {width, height, 1}});

@@ -142,7 +142,7 @@ const Format& format_info(ImageFormat format) {
 }
 
 exec::Image Resource::image() const {
-    exec::Image image = texel_format();
+    exec::Image image = *format;
     const bool is_3d = dim == spirv::Dim::Dim3D;
     image.extent = is_image() ? Extent{extent[0], extent[1], is_3d ? extent[2] : 1}
                               : Extent{range / image.texel_size(), 1, 1};

@@ -18,9 +18,7 @@ public:
 
 private:
     void check_features() const;
-    const Format& format(std::uint32_t resource) const {
-        return resources_[resource].resource.texel_format();
-    }
+    const Format& format(std::uint32_t resource) const { return *resources_[resource].resource.format; }
     VkRect2D area() const { return {{0, 0}, {graphics_.state.width, graphics_.state.height}}; }
 
     Context& context_;

@@ -43,8 +43,6 @@ struct Format : exec::Image {
     bool has_stencil = false;
 };
 
-using FormatInfo = Format;
-
 /// Null if it is not one of the uncompressed formats that we read and write.
 const Format* find_format(std::string_view name);
 /// Throws Unsupported for the packed and the 64-bit formats.
@@ -58,11 +56,10 @@ struct Resource {
     std::uint32_t offset = 0;
     std::uint32_t range = 0;
 
-    spirv::ImageFormat format = spirv::ImageFormat::Unknown;  ///< of texels, which are tightly packed
+    const Format* format = nullptr;  ///< of texels, which are tightly packed
     spirv::Dim dim{};
     bool arrayed = false;
-    Extent extent = {1, 1, 1};       ///< the third counts layers, unless the image is 3D
-    const Format* texels = nullptr;  ///< in place of `format`
+    Extent extent = {1, 1, 1};  ///< the third counts layers, unless the image is 3D
     std::uint32_t levels = 1;
     std::uint32_t base_level = 0;  ///< the first that this role sees
     std::uint32_t samples = 1;
@@ -81,7 +78,6 @@ struct Resource {
         return kind == StorageBuffer || kind == StorageTexelBuffer || kind == StorageImage ||
                kind == ColorTarget || kind == DepthTarget;
     }
-    const Format& texel_format() const { return texels != nullptr ? *texels : format_info(format); }
     /// Of an image or a texel buffer, with all its levels.
     exec::Image image() const;
 };

@@ -27,11 +27,11 @@ VkImageAspectFlags first_aspect(const Format& format) {
 }
 
 VkImageSubresourceRange whole_image(const Resource& resource) {
-    return {aspects(resource.texel_format()), 0, resource.levels, 0, VK_REMAINING_ARRAY_LAYERS};
+    return {aspects(*resource.format), 0, resource.levels, 0, VK_REMAINING_ARRAY_LAYERS};
 }
 
 std::vector<VkBufferImageCopy> copies(const Resources::Slot& slot) {
-    const Format& format = slot.resource.texel_format();
+    const Format& format = *slot.resource.format;
     const exec::Image image = slot.resource.image();
     std::vector<VkBufferImageCopy> all;
     for (std::uint32_t level = 0; level < image.levels; ++level) {
@@ -102,13 +102,13 @@ Resources::Resources(Context& context, std::span<const Resource> resources)
 }
 
 VkFormat Resources::format(const Resource& resource) const {
-    const auto format = static_cast<VkFormat>(resource.texel_format().vk_format);
+    const auto format = static_cast<VkFormat>(resource.format->vk_format);
     VkFormatProperties properties;
     vkGetPhysicalDeviceFormatProperties(context_.physical, format, &properties);
     if (((resource.is_image() ? properties.optimalTilingFeatures : properties.bufferFeatures) &
          info(resource.kind).format_feature) == 0) {
         throw Unsupported(fmt::format("cannot run on {}: it lacks the format {} for this use", context_.name,
-                                      resource.texel_format().name));
+                                      resource.format->name));
     }
     return format;
 }
@@ -188,8 +188,8 @@ void Resources::make_image(Slot& slot, VkFlags usage, bool has_cubes) {
         shape.extent[2] > most.maxExtent.depth) {
         throw Unsupported(fmt::format(
             "cannot run on {}: it has no {} image of {}x{}x{} texels with {} samples for this use",
-            context_.name, resource.texel_format().name, resource.extent[0], resource.extent[1],
-            resource.extent[2], shape.samples));
+            context_.name, resource.format->name, resource.extent[0], resource.extent[1], resource.extent[2],
+            shape.samples));
     }
     slot.image = objects_.create(vkCreateImage, vkDestroyImage, image, "creating an image");
     VkMemoryRequirements needs;
@@ -209,12 +209,12 @@ void Resources::make_image_view(Slot& slot, const Slot& owner) {
     view.image = owner.image;
     view.viewType = kViews[static_cast<std::size_t>(resource.dim)][resource.arrayed ? 1 : 0];
     view.format = format(resource);
-    view.subresourceRange = {resource.kind == Descriptor::DepthTarget ? aspects(resource.texel_format())
-                                                                      : first_aspect(resource.texel_format()),
-                             resource.base_level, resource.is_writable() ? 1 : VK_REMAINING_MIP_LEVELS, 0,
-                             resource.arrayed                   ? VK_REMAINING_ARRAY_LAYERS
-                             : resource.dim == spirv::Dim::Cube ? 6
-                                                                : 1};
+    view.subresourceRange = {
+        resource.kind == Descriptor::DepthTarget ? aspects(*resource.format) : first_aspect(*resource.format),
+        resource.base_level, resource.is_writable() ? 1 : VK_REMAINING_MIP_LEVELS, 0,
+        resource.arrayed                   ? VK_REMAINING_ARRAY_LAYERS
+        : resource.dim == spirv::Dim::Cube ? 6
+                                           : 1};
     slot.view.imageView =
         objects_.create(vkCreateImageView, vkDestroyImageView, view, "creating an image view");
     slot.view.imageLayout = VK_IMAGE_LAYOUT_GENERAL;
@@ -270,7 +270,7 @@ std::vector<Bytes> Resources::read_host() const {
         const Slot& slot = slots_[i];
         if (!slot.is_given || slot.resource.samples > 1) continue;
         contents[i].assign(host_ + slot.host_offset, host_ + slot.host_offset + slot.resource.size);
-        if (slot.image == VK_NULL_HANDLE || slot.resource.texel_format().fields[0].width != 24) continue;
+        if (slot.image == VK_NULL_HANDLE || slot.resource.format->fields[0].width != 24) continue;
         // The byte above a 24-bit depth comes back undefined.
         const std::size_t end = slot.resource.image().offset_of(slot.resource.levels);
         for (std::size_t at = 3; at < end; at += 4) contents[i][at] = 0;
@@ -279,7 +279,7 @@ std::vector<Bytes> Resources::read_host() const {
 }
 
 void Resources::fill_with_first_texel(VkCommandBuffer commands, const Slot& slot) const {
-    const Format& format = slot.resource.texel_format();
+    const Format& format = *slot.resource.format;
     const std::span bytes(host_ + slot.host_offset, slot.resource.size);
     const exec::Image image = slot.resource.image();
     const std::span texels = bytes.first(image.offset_of(1));

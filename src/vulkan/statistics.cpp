@@ -94,7 +94,7 @@ spirv::Words partner(std::span<const Varying> varyings, bool is_vertex) {
 /// Nothing runs, so only its kind and format matter.
 std::uint32_t add_resource(Layout& layout, Descriptor kind, const Format* format = find_format("R32_UINT")) {
     Resource resource{kind, 256, 0, 256, {}, spirv::Dim::Dim2D};
-    resource.texels = format;
+    resource.format = format;
     layout.resources.push_back(resource);
     return static_cast<std::uint32_t>(layout.resources.size() - 1);
 }

@@ -56,7 +56,8 @@ TEST_F(Commands, CheckGivesItsVerdictAsTheStatus) {
     files.expect("check idle.comp --on vulkan --json", 3, "\"verdict\": \"none\"");
     files.expect("check a.comp --on vulkan --device no-such-name", 3, device().name());
     files.write("a.frag", "#version 450\nvoid main() {}\n");
-    files.expect("check a.frag --on vulkan", 3, "only compute shaders");
+    files.expect("check a.frag --on vulkan", 3, "no run wrote anything");
+    files.expect("bench a.frag a.frag", 3, "only with --script");
 }
 
 TEST_F(Commands, BenchChecksFirst) {

@@ -68,8 +68,11 @@ TEST(Script, EachKindOfExpectationCanFail) {
 
 /// With "3 " before it if it is Unsupported.
 std::string error_of(const std::string& text) {
+    RunOptions options;
+    options.exec.step_limit = 1000;
+    options.tracks_undefined = true;
     try {
-        return failures(run(script_of(text)));
+        return failures(run(script_of(text), options));
     } catch (const Unsupported& error) {
         return "3 " + to_string(error.diagnostic());
     } catch (const Error& error) {
@@ -98,6 +101,8 @@ TEST(Script, ErrorsHaveTheirPlace) {
         {kernel("") + "RUN p 1 1", "12:10: error: expected a count of workgroups before the end of the line"},
         {kernel("") + "EXPECT b IDX 4 EQ 0 0", "12:21: error: this value is at byte 8, and b has 8 bytes"},
         {kernel("") + "BUFFER b DATA_TYPE float DATA 1 END", "already a buffer called b"},
+        {kernel("b[1] = 1 / b[1];") + "RUN p 1 1 1\nEXPECT b IDX 4 EQ 0",
+         "b has an undefined value at byte 4"},
         {kernel("while (b[0] != 0) {}") + "RUN p 1 1 1",
          "error: in k, invocation (0, 0, 0) of workgroup (0, 0, 0) is still running"},
         {image + "PIPELINE compute p\nATTACH k\nEND\nRUN p 1 1 1",

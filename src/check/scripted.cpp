@@ -1,0 +1,182 @@
+#include "check/scripted.hpp"
+
+#include "check/timing.hpp"
+#include "check/values.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace whittle::check {
+namespace {
+
+using exec::FaultKind;
+
+script::RunOptions with(const Shader& shader, const Scripted& scripted, const CheckOptions& options) {
+    script::RunOptions run = scripted.run;
+    run.replacements[scripted.shader] = shader.words;
+    run.exec.subgroup_size = options.subgroup_size;
+    run.tracks_undefined = run.device == nullptr;
+    return run;
+}
+
+const script::Job& job_of(const script::Script& script, const script::Step& step) {
+    return script.jobs[std::get<script::Launch>(step.action).job];
+}
+
+bool uses_shader(const Scripted& scripted, const script::Step& step) {
+    return std::ranges::any_of(job_of(scripted.script, step).shaders, [&](std::uint32_t index) {
+        return scripted.script.shaders[index].name == scripted.shader;
+    });
+}
+
+/// A buffer as the one resource of a plan.
+Plan plan_for(const script::Buffer& buffer) {
+    Plan plan;
+    Contents& contents = plan.contents.emplace_back();
+    contents.name = buffer.name;
+    contents.end = static_cast<std::uint32_t>(buffer.bytes.size());
+    const vulkan::Format* format = buffer.type.format;
+    const bool is_packed = format != nullptr && format->channels == 1 && format->fields[0].width != 0;
+    const std::size_t end = buffer.image ? buffer.image->offset_of(buffer.image->levels) : contents.end;
+    for (std::uint32_t at = 0; at + buffer.type.stride <= end; at += buffer.type.stride) {
+        for (const script::Scalar& scalar : buffer.type.scalars) {
+            contents.scalars.push_back({at + scalar.offset, static_cast<std::uint8_t>(scalar.size),
+                                        format != nullptr && !is_packed ? format->channel : scalar.kind,
+                                        LoopRole::None});
+        }
+    }
+    // Stencil values, and what is left of a binary file.
+    for (auto at = static_cast<std::uint32_t>(end - end % buffer.type.stride); at < contents.end; ++at)
+        contents.scalars.push_back({at, 1, vulkan::Channel::Uint, LoopRole::None});
+    if (buffer.image) contents.image = *buffer.image;
+    contents.stride = buffer.type.stride;
+    return plan;
+}
+
+/// Two runs of a script, in step.
+class Duet {
+public:
+    Duet(const Scripted& scripted, const script::RunOptions& a, const script::RunOptions& b, Report& report)
+        : scripted_(scripted), a_(scripted.script, a), b_(scripted.script, b), report_(report) {
+        while (const script::Step* step = a_.next()) {
+            b_.next();
+            launch(*step);
+            if (report_.difference) return;
+        }
+    }
+
+    const script::Result& first() { return a_.result(); }
+
+private:
+    void launch(const script::Step& step) {
+        const script::Script& script = scripted_.script;
+        std::map<std::uint32_t, Bytes> before;
+        for (const std::uint32_t index : job_of(script, step).resources) {
+            const std::uint32_t buffer = script.buffer_of[index].value_or(0);
+            if (script.layout.resources[index].is_writable())
+                before.emplace(buffer, a_.result().buffers[buffer]);
+        }
+        a_.launch();
+        if (a_.result().ended_by) return;
+        b_.launch();
+        Comparison result;
+        for (const auto& [buffer, bytes] : before) {
+            if (!result.first) compare_buffer(buffer, bytes, result);
+        }
+        if (b_.result().ended_by)
+            result.first = {{},      "at its end", 0,
+                            "state", "finished",   "a fault (" + b_.result().failures.back().message + ')'};
+        if (result.first) result.first->line = step.place.line;
+        report_.difference = result.first;
+        report_.runs += uses_shader(scripted_, step) ? 1 : 0;
+        report_.runs_that_wrote += uses_shader(scripted_, step) && result.wrote ? 1 : 0;
+    }
+
+    void compare_buffer(std::uint32_t index, const Bytes& before, Comparison& result) {
+        std::vector<Bytes> a{a_.result().buffers[index]};
+        std::vector<Bytes> b{b_.result().buffers[index]};
+        if (a[0].empty()) return;  // it stayed on the device
+        apply_undefined(before, a[0], a_.result().undefined[index], b[0], b_.result().undefined[index]);
+        if (!plans_.contains(index)) plans_[index] = plan_for(scripted_.script.buffers[index]);
+        const Comparison own = compare(plans_[index], {before}, a, b, report_.tolerance);
+        result.first = own.first;
+        result.wrote |= own.wrote;
+    }
+
+    const Scripted& scripted_;
+    script::Runner a_;
+    script::Runner b_;
+    Report& report_;
+    std::map<std::uint32_t, Plan> plans_;
+};
+
+}  // namespace
+
+Report check(const Shader& a, const Shader& b, const Scripted& scripted, const CheckOptions& options) {
+    const bool on_device = scripted.run.device != nullptr;
+    Report report;
+    report.tolerance =
+        options.tolerance.value_or(!on_device || find_traits(a.words).exact_floats ? 0 : kDefaultTolerance);
+    script::RunOptions of_a = with(a, scripted, options);
+    std::map<std::size_t, exec::Outcome> outcomes;  // specialized, a shader may have other branches
+    of_a.observer = [&](const std::string& name, const exec::Outcome& outcome) {
+        if (name == scripted.shader) outcomes[outcome.branches.size()].add(outcome);
+    };
+    script::RunOptions of_b = with(b, scripted, options);
+    of_b.exec.step_limit *= 4;
+    Duet duet(scripted, of_a, of_b, report);
+    const script::Result& first = duet.first();
+    for (const auto& [count, outcome] : outcomes) {
+        report.branches += static_cast<std::uint32_t>(count);
+        report.branches_taken += static_cast<std::uint32_t>(std::ranges::count(outcome.branches, true));
+    }
+    for (const exec::Fault& fault : first.warnings) {
+        report.faults.push_back(fault.diagnostic);
+        if (report.difference && fault.kind != FaultKind::UndefinedResult)
+            report.reason =
+                "they differ, but the script is undefined with the first shader: " + fault.diagnostic.message;
+    }
+    for (Diagnostic failure : first.failures) {
+        if (first.ended_by && failure.message == first.failures.back().message) continue;
+        failure.severity = Severity::Warning;
+        failure.message.insert(0, "with the first shader, ");
+        report.faults.push_back(failure);
+    }
+    for (std::uint32_t i = 0;
+         on_device && report.difference && i < kRepeatsToFindRace && report.reason.empty(); ++i) {
+        Report again;
+        again.tolerance = report.tolerance;
+        const Duet twice(scripted, of_a, of_a, again);
+        if (again.difference) report.reason = kUnstable;
+    }
+    if (first.ended_by)
+        report.reason = "with the first shader, the script ends: " + first.failures.back().message;
+    if (report.reason.empty() && !report.difference && report.runs_that_wrote == 0)
+        report.reason =
+            report.runs == 0 ? "no RUN of the script uses " + scripted.shader : "no run wrote anything";
+    if (!report.reason.empty()) report.difference.reset();
+    report.verdict = !report.reason.empty() ? Verdict::None
+                     : report.difference    ? Verdict::Different
+                                            : Verdict::Same;
+    return report;
+}
+
+BenchReport bench(const Shader& a, const Shader& b, const Scripted& scripted, const CheckOptions& options,
+                  std::uint32_t samples) {
+    BenchReport report;
+    report.check = check(a, b, scripted, options);
+    if (report.check.verdict != Verdict::Same) return report;
+    const script::RunOptions of_a = with(a, scripted, options);
+    const script::RunOptions of_b = with(b, scripted, options);
+    script::Runner runner(scripted.script, of_a);
+    std::set<const script::Step*> timed;
+    Stopwatch stopwatch(samples);
+    for (; const script::Step* step = runner.next(); runner.launch()) {
+        if (uses_shader(scripted, *step) && timed.insert(step).second)
+            stopwatch.add([&](std::span<const std::uint32_t> order) { return runner.time(of_b, order); });
+    }
+    stopwatch.summarize(report);
+    return report;
+}
+
+}  // namespace whittle::check
