@@ -23,6 +23,7 @@ add_subdirectory(src/driver)
 add_subdirectory(src/exec)
 add_subdirectory(src/raster)
 add_subdirectory(src/script)
+add_subdirectory(kernels)
 add_subdirectory(src/cli)
 
 if(WHITTLE_TESTS)

@@ -25,3 +25,7 @@ target_link_libraries(whittle-bench-threads PRIVATE whittle_bench whittle_passes
 
 add_executable(whittle-bench-executor executor_benchmark.cpp)
 target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_system)
+
+# docs/astc.md describes this one.
+add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
+target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)

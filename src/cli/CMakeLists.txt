@@ -1,5 +1,6 @@
 add_executable(whittle
     as.cpp
+    astc.cpp
     bench.cpp
     build.cpp
     check.cpp
@@ -16,6 +17,7 @@ target_link_libraries(whittle PRIVATE
     CLI11::CLI11
     whittle_check
     whittle_script
+    whittle_kernel_run
     whittle_driver)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 if(MSVC)

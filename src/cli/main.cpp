@@ -17,6 +17,7 @@ std::unique_ptr<Command> make_reflect();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_astc();
 
 namespace {
 
@@ -29,6 +30,7 @@ constexpr CommandInfo kCommands[] = {
     {"check", "Test whether two shaders write the same bytes", make_check},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
     {"run", "Run an AmberScript test", make_run},
+    {"astc", "Decode ASTC textures", make_astc},
 };
 
 std::string version() {
