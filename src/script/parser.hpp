@@ -52,7 +52,8 @@ struct DrawKind {
     bool is_indexed = false;
     std::size_t corner_bytes = 0;  ///< of DRAW_RECT and DRAW_GRID
 
-    auto operator<=>(const DrawKind&) const = default;
+    auto operator<=>(const DrawKind&) const =
+        default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 };
 
 class Parser {
