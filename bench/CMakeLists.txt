@@ -26,6 +26,5 @@ target_link_libraries(whittle-bench-threads PRIVATE whittle_bench whittle_passes
 add_executable(whittle-bench-executor executor_benchmark.cpp)
 target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_system)
 
-# docs/astc.md describes this one.
-add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
-target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)
+add_executable(whittle-bench-check check_benchmark.cpp)
+target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes whittle_system)

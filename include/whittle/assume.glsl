@@ -3,6 +3,9 @@
 #ifndef WHITTLE_ASSUME_GLSL
 #define WHITTLE_ASSUME_GLSL
 
+#ifdef __cplusplus  // with <whittle/glsl.hpp>
+#define ASSUME(condition) whittle_assume(condition, #condition)
+#else
 #extension GL_EXT_spirv_intrinsics : require
 
 // OpAssumeTrueKHR, with the capability ExpectAssumeKHR.
@@ -10,5 +13,6 @@ spirv_instruction(extensions = ["SPV_KHR_expect_assume"], capabilities = [5629],
 void whittle_assume(bool condition);
 
 #define ASSUME(condition) whittle_assume(condition)
+#endif
 
 #endif

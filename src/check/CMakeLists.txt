@@ -22,5 +22,5 @@ whittle_layer(check
         traits.cpp
         trial.cpp
         values.cpp
-    PUBLIC whittle_exec whittle_reflect whittle_script whittle_vulkan
-    PRIVATE nlohmann_json::nlohmann_json whittle_spirv_tools)
+    PUBLIC whittle_exec whittle_reflect whittle_script whittle_spirv_tools whittle_vulkan
+    PRIVATE nlohmann_json::nlohmann_json)

@@ -26,6 +26,10 @@ bool any_of(const std::array<bool, 3>& orders) { return orders[0] || orders[1] |
 
 }  // namespace
 
+bool has_assumed_comparisons(const exec::Program& program) {
+    return std::ranges::any_of(program.comparisons(), any_of, &exec::ComparisonSite::assumed);
+}
+
 Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_t seed, std::uint32_t runs)
     : plan_(plan),
       programs_(std::move(programs)),
@@ -37,9 +41,7 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
         ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
         leads_.emplace_back(program.comparisons().size());
     }
-    if (!programs_.empty() &&
-        std::ranges::any_of(programs_[0].comparisons(), any_of, &exec::ComparisonSite::assumed))
-        mends_to_try_ = kMostFailedMends;
+    if (!programs_.empty() && has_assumed_comparisons(programs_[0])) mends_to_try_ = kMostFailedMends;
 }
 
 Case Scout::next() {
@@ -50,6 +52,10 @@ Case Scout::next() {
             return std::move(*steered);
         }
     }
+    return generate();
+}
+
+Case Scout::generate() {
     Case input = make_case(plan_, ports_, seed_, generated_++);
     if (mends_to_try_ > 0) mends_to_try_ = mend(input, {}) ? kMostFailedMends : mends_to_try_ - 1;
     return input;

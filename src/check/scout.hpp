@@ -8,6 +8,8 @@
 
 namespace whittle::check {
 
+bool has_assumed_comparisons(const exec::Program& program);
+
 class Scout {
 public:
     /// The programs have Probe::Comparisons, and the first's ASSUMEs count. With none, inputs are only
@@ -16,6 +18,8 @@ public:
 
     /// It may still break an ASSUME.
     Case next();
+    /// The same, but never steered.
+    Case generate();
     /// Takes note of what a program did on an input that counted. Without the input, it steers from others.
     void learn(std::size_t program, const std::shared_ptr<const Case>& input, const exec::Outcome& outcome);
     /// Runs the first workgroups of each program, and learns from that.

@@ -1,13 +1,15 @@
 add_executable(whittle
     as.cpp
-    astc.cpp
     bench.cpp
     build.cpp
     check.cpp
     command.cpp
     comparison.cpp
+    cost.cpp
+    counted_input.cpp
     dis.cpp
     main.cpp
+    mutate.cpp
     parser.cpp
     reflect.cpp
     run.cpp
@@ -17,8 +19,9 @@ target_link_libraries(whittle PRIVATE
     CLI11::CLI11
     whittle_check
     whittle_script
-    whittle_kernel_run
-    whittle_driver)
+    whittle_cost
+    whittle_driver
+    whittle_mutate)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 if(MSVC)
     target_link_options(whittle PRIVATE /STACK:67108864) # see prepare_process

@@ -14,10 +14,11 @@ std::unique_ptr<Command> make_as();
 std::unique_ptr<Command> make_dis();
 std::unique_ptr<Command> make_val();
 std::unique_ptr<Command> make_reflect();
+std::unique_ptr<Command> make_cost();
 std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_run();
-std::unique_ptr<Command> make_astc();
 
 namespace {
 
@@ -27,10 +28,11 @@ constexpr CommandInfo kCommands[] = {
     {"dis", "Disassemble a module", make_dis},
     {"val", "Validate modules", make_val},
     {"reflect", "Print a module's interface as JSON", make_reflect},
+    {"cost", "Count what an invocation pays", make_cost},
     {"check", "Test whether two shaders write the same bytes", make_check},
+    {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
     {"run", "Run an AmberScript test", make_run},
-    {"astc", "Decode ASTC textures", make_astc},
 };
 
 std::string version() {

@@ -131,14 +131,15 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     declare_spec_option(options, optimize.specializations);
 }
 
-void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes) {
+void refuse_to_replace_any(std::span<const std::string> inputs, const std::string& output) {
     const std::string identity = file_identity(output);
-    const auto is_output = [&](const std::string& path) {
-        return !identity.empty() && file_identity(path) == identity;
-    };
-    if (is_output(input.name) || std::any_of(input.includes.begin(), input.includes.end(), is_output)) {
+    if (!identity.empty() && std::ranges::count(inputs, identity, file_identity) != 0)
         throw UsageError(output + " would replace an input: choose another output");
-    }
+}
+
+void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes) {
+    refuse_to_replace_any({&input.name, 1}, output);
+    refuse_to_replace_any(input.includes, output);
     write_file(output, bytes);
 }
 

@@ -20,6 +20,9 @@ void declare_spec_option(Options& options, std::vector<Specialization>& constant
 /// -O0, -O, -Os, --strip, --fast-math and --spec
 void declare_optimize_options(Options& options, OptimizeOptions& optimize);
 
+/// Throws UsageError if writing `output` would replace one of `inputs`.
+void refuse_to_replace_any(std::span<const std::string> inputs, const std::string& output);
+
 /// Writes what was made from `input`. Throws UsageError if that would replace the input or one of its
 /// includes.
 void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes);

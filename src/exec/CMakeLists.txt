@@ -20,3 +20,6 @@ if(NOT MSVC)
     set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp machine.cpp PROPERTIES
         COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math")
 endif()
+
+# <whittle/execute.hpp>
+whittle_layer(execute SOURCES execute.cpp PRIVATE whittle_exec whittle_spirv_tools)

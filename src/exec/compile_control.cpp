@@ -47,10 +47,9 @@ Index Compiler::mask_of(Index marker) {
 }
 
 void Compiler::locate(Index index) {
-    const ir::Location& location = module_.locations[(*function_)[index].location];
-    Site site{(*function_)[index].op, 0, location.file ? location.line : 0};
-    if (location.file) {
-        const std::string name = shapes_.decorations.name(location.file);
+    const auto [name, line] = shapes_.decorations.place((*function_)[index].location);
+    Site site{(*function_)[index].op, 0, line};
+    if (line != 0) {
         site.file =
             static_cast<Index>(std::find(code_.files.begin(), code_.files.end(), name) - code_.files.begin());
         if (site.file == code_.files.size()) code_.files.push_back(name);

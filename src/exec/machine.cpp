@@ -181,8 +181,14 @@ void Machine::note_read(const std::uint8_t* at, Index lane) const {
         trace->reads.push_back(at);
 }
 
-void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) const {
+void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) {
     if (options.writes == nullptr) return;
+    const auto [entry, is_new] = logged_.try_emplace(at, options.writes->size());
+    if (!is_new && (*options.writes)[entry->second].size >= size) {
+        (*options.writes)[entry->second].by = invocation(lane);
+        return;
+    }
+    entry->second = options.writes->size();
     Write& write = options.writes->emplace_back(Write{at, static_cast<Index>(size), invocation(lane)});
     std::copy_n(at, size, write.old.begin());
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <unordered_map>
 
 // For a function whose loops over lanes are worth wider vectors, on processors that have them.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -149,7 +150,7 @@ public:
     bool is_observed() const { return options.trace != nullptr || options.writes != nullptr; }
     void note_read(const std::uint8_t* at, Index lane) const;
     /// Before the write.
-    void note_write(std::uint8_t* at, std::size_t size, Index lane) const;
+    void note_write(std::uint8_t* at, std::size_t size, Index lane);
 
     /// Shared memory. Both note the access, to find races.
     struct SharedWord {
@@ -198,6 +199,8 @@ private:
     std::vector<std::uint8_t> is_tainted_;      // if not, its poisons are all 0
     std::vector<std::uint32_t> mask_;
     std::vector<SharedWord> shared_;
+    std::unordered_map<const std::uint8_t*, std::size_t>
+        logged_;  // by address: its latest entry among the writes
     Index epoch_ = 0;
     Index site_ = 0;
 };

@@ -65,7 +65,7 @@ struct Trace {
     bool broke_assumption = false;
 };
 
-/// A write to a buffer or an image.
+/// The writes to one place of a buffer or an image: the last one's invocation, and what the first replaced.
 struct Write {
     std::uint8_t* at = nullptr;
     std::uint32_t size = 0;

@@ -84,6 +84,26 @@ void check_options(const RunOptions& options) {
     }
 }
 
+/// Runs `run` with a log of writes, and adds how many bytes they cover.
+template <class Run>
+Outcome count_bytes(RunOptions options, Run run) {
+    std::vector<Write> writes;
+    options.writes = &writes;
+    options.threads = 1;
+    Outcome outcome = run(options);
+    std::vector<std::pair<std::uintptr_t, std::uint32_t>> stretches;
+    stretches.reserve(writes.size());
+    for (const Write& write : writes)
+        stretches.emplace_back(reinterpret_cast<std::uintptr_t>(write.at), write.size);
+    std::ranges::sort(stretches);
+    std::uintptr_t covered = 0;
+    for (const auto& [first, size] : stretches) {
+        outcome.output_bytes += std::max(first + size, covered) - std::max(first, covered);
+        covered = std::max(first + size, covered);
+    }
+    return outcome;
+}
+
 Outcome merged(std::vector<Outcome> parts) {
     Outcome total = std::move(parts[0]);
     for (const Outcome& part : std::span(parts).subspan(1)) total.add(part);
@@ -120,6 +140,7 @@ void Outcome::add(const Outcome& other) {
     }
     invocations += other.invocations;
     steps += other.steps;
+    output_bytes += other.output_bytes;
 }
 
 Program::Program(spirv::WordSpan words, const std::string& entry_point, Probe probe) {
@@ -150,6 +171,9 @@ const std::vector<ComparisonSite>& Program::comparisons() const { return code_->
 Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOptions& options,
                           const Invocations& uniforms) const {
     check_options(options);
+    if (code_->probe == Probe::Counts && options.writes == nullptr)
+        return count_bytes(
+            options, [&](const RunOptions& logged) { return dispatch(resources, groups, logged, uniforms); });
     if (stage() != spirv::ExecutionModel::GLCompute) throw Error("only a compute shader can be dispatched");
     const Extent& size = code_->group_size;
     const Extent& from = options.first_group;
@@ -183,6 +207,9 @@ Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOp
 Outcome Program::shade(const Resources& resources, Invocations& invocations,
                        const RunOptions& options) const {
     check_options(options);
+    if (code_->probe == Probe::Counts && options.writes == nullptr)
+        return count_bytes(options,
+                           [&](const RunOptions& logged) { return shade(resources, invocations, logged); });
     if (stage() == spirv::ExecutionModel::GLCompute || invocations.count == 0)
         throw Error("there are no vertices or fragments to shade");
     Machine machine(*code_, resources, options, invocations.count);
@@ -202,6 +229,8 @@ Outcome Program::shade(const Resources& resources, Invocations& invocations,
             const Cell cell = code_->port_cells[i];
             const Poison why = machine.poison(cell, lane);
             if (why == 0) invocations.values[i][lane] = machine.get(cell, lane);
+            if (why == 0 && invocations.endings[lane] == Ending::Finished)
+                machine.outcome.output_bytes += cell.width / 8U;
             // An output may be left unset; one that is set to an undefined value is worth a word.
             if (why > 1 && invocations.endings[lane] == Ending::Finished)
                 machine.fault(FaultKind::UndefinedResult, lane, why);

@@ -45,6 +45,9 @@ struct Outcome {
     std::vector<ComparisonCover> comparisons;  ///< by `Program::comparisons()`
     std::uint64_t invocations = 0;
     std::uint64_t steps = 0;
+    /// With Probe::Counts, which runs on one thread: the distinct bytes written, and those of the outputs
+    /// that were set.
+    std::uint64_t output_bytes = 0;
 
     const Fault* find(FaultKind kind) const;
     /// Takes in the outcome of another run of the same program.

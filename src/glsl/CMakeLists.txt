@@ -1,8 +1,12 @@
 # The built-in includes become string literals.
-set(assume_path ${PROJECT_SOURCE_DIR}/include/whittle/assume.glsl)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assume_path})
-file(READ ${assume_path} assume_text)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/glsl/assume.gen.inc CONTENT "R\"glsl(@assume_text@)glsl\"\n" @ONLY)
+file(GLOB built_in_paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/whittle/*.glsl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${built_in_paths})
+foreach(path IN LISTS built_in_paths)
+    cmake_path(GET path FILENAME name)
+    file(READ ${path} text)
+    string(APPEND built_ins "{\"whittle/${name}\", R\"glsl(${text})glsl\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/glsl/includes.gen.inc CONTENT "@built_ins@" @ONLY)
 
 whittle_layer(glsl
     SOURCES

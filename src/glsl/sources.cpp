@@ -18,10 +18,10 @@ constexpr std::size_t kMaxDepth = 100;
 constexpr std::size_t kMaxIncludedBytes = std::size_t{1} << 28;
 constexpr std::size_t kLeastBytesPerInclude = 4096;
 
-constexpr std::string_view kAssumeName = "whittle/assume.glsl";
-constexpr std::string_view kAssumeText =
-#include "glsl/assume.gen.inc"
-    ;
+/// Names and texts.
+constexpr std::pair<std::string_view, std::string_view> kBuiltIns[] = {
+#include "glsl/includes.gen.inc"
+};
 
 /// Every line ends in a line feed: glslang counts no other ending, and wants one after a last directive.
 std::string with_line_feeds(std::string_view text) {
@@ -84,9 +84,10 @@ const Source& Sources::find(const std::string& header, bool quoted) {
     // Shaders written on Windows may have backslashes.
     std::string portable = header;
     std::replace(portable.begin(), portable.end(), '\\', '/');
-    if (portable == kAssumeName) {
+    for (const auto& [name, text] : kBuiltIns) {
+        if (portable != name) continue;
         const Source*& file = by_path_[portable];
-        if (file == nullptr) file = &add('<' + portable + '>', kAssumeText, true);
+        if (file == nullptr) file = &add('<' + portable + '>', text, true);
         return *file;
     }
 

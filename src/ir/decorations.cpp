@@ -52,6 +52,16 @@ std::string Decorations::local_name(Index link) const {
     return reinterpret_cast<const char*>(&module_.words[module_.annotations[link - 1].words.first]);
 }
 
+std::pair<std::string, std::uint32_t> Decorations::place(Index location) const {
+    const Location& at = module_.locations[location];
+    if (at.file) return {name(at.file), at.line};
+    // A DebugSource's operands are its set, its number and its file.
+    const Ref source = at.debug_line[0];
+    if (module_.op(source) != Op::ExtInst || module_.global(source).inst.count < 3) return {};
+    return {name(module_.arg(source, 2)),
+            static_cast<std::uint32_t>(module_.scalar(at.debug_line[1]).value_or(0))};
+}
+
 std::optional<spirv::BuiltIn> Decorations::built_in(Ref target) const {
     const std::optional<std::uint32_t> value = find(target, Decoration::BuiltIn);
     return value ? std::optional(static_cast<spirv::BuiltIn>(*value)) : std::nullopt;

@@ -20,6 +20,8 @@ public:
     std::string name(Ref target, Index member = kWhole) const;
     /// Of a variable or parameter, by its `Inst::link`.
     std::string local_name(Index link) const;
+    /// The file and line of an `Inst::location`; the line is 0 if it has none.
+    std::pair<std::string, std::uint32_t> place(Index location) const;
     std::optional<spirv::BuiltIn> built_in(Ref target) const;
     /// Whether a buffer variable, or each member of its block, is NonWritable.
     bool is_non_writable(Ref variable) const;

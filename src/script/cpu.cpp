@@ -13,8 +13,8 @@ namespace {
 
 using vulkan::Descriptor;
 
-exec::Program decode(const vulkan::Stage& stage) {
-    if (stage.constants.empty()) return {stage.words, stage.entry};
+exec::Program decode(const vulkan::Stage& stage, exec::Probe probe) {
+    if (stage.constants.empty()) return {stage.words, stage.entry, probe};
     std::vector<Specialization> values;
     for (const spirv::reflection::SpecConstant& declared : spirv::reflect(stage.words).spec_constants) {
         const auto given = std::ranges::find(stage.constants, declared.id, &vulkan::Constant::id);
@@ -24,7 +24,7 @@ exec::Program decode(const vulkan::Stage& stage) {
             {declared.id, is_bool ? fmt::format("{}", given->bits != 0) : fmt::format("{:#x}", given->bits)});
     }
     std::vector<Diagnostic> warnings;
-    return {spirv::specialize(spirv::Binary(stage.words), values, warnings), stage.entry};
+    return {spirv::specialize(spirv::Binary(stage.words), values, warnings), stage.entry, probe};
 }
 
 class CpuBackend : public Backend {
@@ -37,7 +37,7 @@ public:
         std::vector<exec::Program>& programs = programs_[launch.job];
         if (programs.empty()) {
             for (const vulkan::Stage& stage : complete(script_, job, options_).stages)
-                programs.push_back(decode(stage));
+                programs.push_back(decode(stage, options_.probe));
         }
         Bytes push = job.push ? result.buffers[*job.push] : Bytes{};
         push.resize(job.pipeline.push_size);

@@ -20,6 +20,7 @@ struct RunOptions {
 
     // Only on the CPU:
     exec::RunOptions exec{.step_limit = 100'000'000};
+    exec::Probe probe = exec::Probe::None;
     /// Called after each dispatch, and each batch of vertices or fragments.
     std::function<void(const std::string& shader, const exec::Outcome&)> observer;
     bool tracks_undefined =

@@ -25,6 +25,6 @@ whittle_layer(reflect
 
 # Text and validation, through SPIRV-Tools.
 whittle_layer(spirv_tools
-    SOURCES novelty.cpp target.cpp text.cpp validate.cpp
+    SOURCES novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
     PUBLIC whittle_spirv whittle_system
     PRIVATE SPIRV-Tools)

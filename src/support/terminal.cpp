@@ -43,6 +43,13 @@ const char* colour_of(Severity severity) {
 
 }  // namespace
 
+std::string printable(std::string_view text) {
+    std::string result(text);
+    std::ranges::replace_if(
+        result, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
+    return result;
+}
+
 std::string render(const Diagnostic& diagnostic, bool colour) {
     std::string text = to_string(diagnostic);
     const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };

@@ -10,6 +10,9 @@
 
 namespace whittle {
 
+/// With `?` for each control character but a tab.
+std::string printable(std::string_view text);
+
 /// `to_string`, safe to show: control characters, which names in a shader can hold, become `?`.
 std::string render(const Diagnostic& diagnostic, bool colour);
 

@@ -1,0 +1,124 @@
+// How much of a corpus `whittle check` can run, and how many mutants it catches.
+//
+//   whittle-bench-check corpus FOLDER...
+//   whittle-bench-check mutants COUNT FOLDER...
+#include <whittle/optimize.hpp>
+
+#include "check/random.hpp"
+#include "mutate/campaign.hpp"
+#include "spirv/validate.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+namespace whittle {
+namespace {
+
+using Paths = std::vector<std::string>;
+
+Paths modules_in(const std::string& folder) {
+    Paths paths;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+        if (entry.path().extension() == ".spv") paths.push_back(entry.path().string());
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+/// None unless it is a valid compute, vertex or fragment shader.
+std::optional<check::Shader> load(const std::string& path) {
+    using enum spirv::ExecutionModel;
+    const std::string bytes = read_file(path);
+    check::Shader shader{path, spirv::Words(bytes.size() / 4)};
+    std::memcpy(shader.words.data(), bytes.data(), shader.words.size() * 4);
+    if (!spirv::validate(shader.words).valid()) return std::nullopt;
+    for (const auto& entry : spirv::reflect(shader.words).entry_points) {
+        if (entry.model == GLCompute || entry.model == Vertex || entry.model == Fragment) return shader;
+    }
+    return std::nullopt;
+}
+
+std::string verdict(const check::Shader& a, spirv::Words b, std::uint32_t runs) {
+    check::CheckOptions options;
+    options.runs = runs;
+    options.shrinks = false;
+    try {
+        const check::Report report = check::check_on_cpu(a, {"b", std::move(b)}, options);
+        return report.difference                        ? "different"
+               : report.verdict == check::Verdict::Same ? "same"
+                                                        : "no verdict: " + report.reason;
+    } catch (const Error& error) {
+        return "cannot run: " + error.diagnostic().message;
+    }
+}
+
+void check_corpus(std::span<const std::string> folders) {
+    for (const std::string& folder : folders) {
+        std::map<std::string, int> counts;
+        for (const std::string& path : modules_in(folder)) {
+            const std::optional<check::Shader> shader = load(path);
+            if (!shader) continue;
+            const std::string result =
+                verdict(*shader, optimize(shader->words).words, check::CheckOptions{}.runs);
+            ++counts[result.substr(0, result.find(':'))];
+            if (result != "same") fmt::print("{}: {}\n", path, result);
+        }
+        for (const auto& [result, count] : counts) fmt::print("= {}: {} {}\n", folder, count, result);
+        std::fflush(stdout);
+    }
+}
+
+/// Each folder is as likely as any other, and so is each mutant of the shader that is drawn from it.
+void check_mutants(int wanted, std::span<const std::string> folders) {
+    std::vector<Paths> paths;
+    for (const std::string& folder : folders) paths.push_back(modules_in(folder));
+    const std::uint32_t runs = check::CheckOptions{}.runs;
+    check::Random random(1);
+    int caught = 0;
+    int missed = 0;
+    for (int tried = 1; caught + missed < wanted;) {
+        const std::optional<check::Shader> shader = load(random.pick(paths[random.below(paths.size())]));
+        const std::vector<mutate::Mutation> all =
+            shader ? mutate::list_mutations(shader->words) : std::vector<mutate::Mutation>{};
+        if (!shader || all.empty()) continue;
+        const mutate::Mutation mutation = random.pick(all);
+        const spirv::Words mutant = mutate::make_mutant(shader->words, mutation);
+        const std::string result = verdict(*shader, mutant, runs);
+        if (result == "different") {
+            ++caught;
+        } else if (result == "same" && optimize(mutant).words != optimize(shader->words).words &&
+                   verdict(*shader, mutant, 100 * runs) == "different") {
+            ++missed;
+            fmt::print("{}: word {}: {}\n", shader->name, mutation.offset, mutation.change);
+        }
+        if (tried++ % 50 == 0 || caught + missed == wanted)
+            fmt::print("= {} tried: {} caught, {} caught only by the long run\n", tried - 1, caught, missed);
+        std::fflush(stdout);
+    }
+}
+
+}  // namespace
+}  // namespace whittle
+
+int main(int argc, char** argv) try {
+    using namespace whittle;
+    prepare_process();
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (arguments.size() > 1 && arguments[0] == "corpus") {
+        check_corpus(std::span(arguments).subspan(1));
+    } else if (arguments.size() > 2 && arguments[0] == "mutants") {
+        check_mutants(parse_number<int>(arguments[1]).value_or(0), std::span(arguments).subspan(2));
+    } else {
+        throw Error("usage: whittle-bench-check (corpus | mutants COUNT) FOLDER...");
+    }
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+}

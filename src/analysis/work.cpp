@@ -1,0 +1,200 @@
+#include "analysis/work.hpp"
+
+#include "ir/decorations.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/ops.hpp"
+#include "spirv/grammar.hpp"
+
+namespace whittle::analysis {
+
+using namespace ir;
+using enum Work;
+
+namespace {
+
+constexpr Index kWidestAccess = 16;
+constexpr std::uint64_t kMostAccesses = 1U << 24;
+
+Index scalars(const Module& module, Ref type_ref) {
+    const Type type = module.type(type_ref);
+    if (type.kind == TypeKind::Struct)
+        return type.count == 0 ? 1
+                               : std::max<Index>(module.type(module.element_type(type_ref, 0)).lanes(), 1);
+    return type.kind == TypeKind::Matrix ? type.count * module.type(type.element).lanes()
+                                         : std::max<Index>(type.lanes(), 1);
+}
+
+/// One access for each scalar or vector in a type, and for each 16 bytes of a longer vector.
+void add_accesses(const Module& module, Ref type_ref, Charge charge, Charges& charges) {
+    const Type type = module.type(type_ref);
+    if (type.kind == TypeKind::Struct) {
+        for (Index i = 0; i < type.count && charges.size() < 256; ++i)
+            add_accesses(module, module.element_type(type_ref, i), charge, charges);
+    } else if (type.is_aggregate()) {
+        charge.count = static_cast<Index>(std::min(std::uint64_t{charge.count} * type.count, kMostAccesses));
+        add_accesses(module, type.element, charge, charges);
+    } else if (type.kind != TypeKind::Handle) {
+        const Index bytes = type.lanes() == 0 ? 8 : type.lanes() * (type.width == 1 ? 4U : type.width / 8U);
+        charge.count *= (bytes + kWidestAccess - 1) / kWidestAccess;
+        charge.bytes = std::min(bytes, kWidestAccess);
+        charges.push_back(charge);
+    }
+}
+
+bool holds_array(const Module& module, Ref type_ref) {
+    const Type type = module.type(type_ref);
+    for (Index i = 0; i < type.count && type.kind == TypeKind::Struct; ++i) {
+        if (holds_array(module, module.element_type(type_ref, i))) return true;
+    }
+    return type.kind == TypeKind::Array;
+}
+
+/// Other variables live in registers.
+bool is_scratch(const View& view, Ref pointer) {
+    if (holds_array(view.module(), view.type(pointer).element)) return true;
+    for (; view.is_access_chain(pointer); pointer = view.arg(pointer, 0)) {
+        Ref type = view.type(view.arg(pointer, 0)).element;
+        for (Index i = 1; i < view.arg_count(pointer); ++i) {
+            const std::optional<std::uint64_t> index = view.module().scalar(view.arg(pointer, i));
+            if (!index || view.module().type(type).kind == TypeKind::Array) return true;
+            type = view.module().element_type(type, *index);
+        }
+    }
+    return false;
+}
+
+void add_access(const View& view, Ref pointer, bool is_write, Charges& charges) {
+    const Module& module = view.module();
+    const Type type = view.type(pointer);
+    Work kind = is_write ? Store : Load;
+    switch (type.storage) {
+    case StorageClass::Function:
+    case StorageClass::Private:
+        if (!is_scratch(view, pointer)) return;
+        kind = Scratch;
+        break;
+    case StorageClass::Input: kind = Input; break;
+    case StorageClass::Output: kind = is_write ? Output : Input; break;
+    case StorageClass::Workgroup: kind = Shared; break;
+    case StorageClass::UniformConstant:
+    case StorageClass::PushConstant: kind = Uniform; break;
+    case StorageClass::Uniform:
+        if (!module.type(innermost_type(module, view.type(view.root(pointer)).element)).is_buffer_block)
+            kind = Uniform;
+        break;
+    default: break;
+    }
+    add_accesses(module, type.element, {kind, 1, 0, is_write}, charges);
+}
+
+Charges formula(Index multiplications, Index additions, Index roots = 0, Index divisions = 0) {
+    Charges charges;
+    for (const Charge charge : {Charge{Multiplication, multiplications},
+                                {Arithmetic, additions},
+                                {Transcendental, roots},
+                                {Division, divisions}}) {
+        if (charge.count != 0) charges.push_back(charge);
+    }
+    return charges;
+}
+
+/// `n` is the number of scalars in the result.
+Charges arithmetic(const View& view, Op op, RefSpan args, Index n) {
+    const Type first = args.empty() || args[0].is_literal() ? Type{} : view.type(args[0]);
+    const Index k = std::max<Index>(first.count, 1);
+    switch (op) {
+    case Op::IMul:
+    case Op::FMul:
+    case Op::VectorTimesScalar:
+    case Op::MatrixTimesScalar:
+    case Op::OuterProduct:
+    case Op::UMulExtended:
+    case Op::SMulExtended:
+    case Op::GlslRadians:
+    case Op::GlslDegrees: return formula(n, 0);
+    case Op::UDiv:
+    case Op::SDiv:
+    case Op::FDiv:
+    case Op::UMod:
+    case Op::SMod:
+    case Op::SRem:
+    case Op::FMod:
+    case Op::FRem: return formula(0, 0, 0, n);
+    case Op::Dot:
+    case Op::VectorTimesMatrix:
+    case Op::MatrixTimesVector:
+    case Op::MatrixTimesMatrix: return formula(n * k, n * (k - 1));
+    case Op::Any:
+    case Op::All: return formula(0, k - 1);
+    case Op::GlslFma: return formula(n, n);
+    case Op::GlslFMix: return formula(n, 2 * n);
+    case Op::GlslSmoothStep: return formula(3 * n, 4 * n, 0, n);
+    case Op::GlslPow: return formula(n, 0, 2 * n);
+    case Op::GlslSqrt: return formula(0, 0, n);
+    case Op::GlslLength: return formula(k, k - 1, 1);
+    case Op::GlslDistance: return formula(k, 2 * k - 1, 1);
+    case Op::GlslNormalize: return formula(2 * k, k - 1, 1);
+    case Op::GlslCross: return formula(6, 3);
+    case Op::GlslFaceForward: return formula(k, 2 * k);
+    case Op::GlslReflect: return formula(2 * k + 1, 2 * k - 1);
+    case Op::GlslRefract: return formula(3 * k + 4, 3 * k + 3, 1);
+    case Op::GlslDeterminant: return formula(k * k * k / 2, k * k * k / 4);
+    case Op::GlslMatrixInverse: return formula(2 * k * k * k, k * k * k, 0, 1);
+    default: return traits(op).is_lanewise && is_approximate(op) ? formula(0, 0, n) : formula(0, n);
+    }
+}
+
+}  // namespace
+
+Charges work_of(const View& view, Index index) {
+    const Function& function = view.function();
+    const Inst& inst = function[index];
+    const RefSpan args = function.args(index);
+    Charges charges;
+    switch (inst.op) {
+    case Op::If: return {{Branch, 1}};
+    case Op::Switch: return function.is_block(index) ? charges : Charges{{Branch, 1}};
+    case Op::Repeat: return view.can_exit(index) ? Charges{{Branch, 1}} : charges;
+    case Op::FunctionCall: return {{Call, 1}};
+    case Op::ControlBarrier: return {{Barrier, 1}};
+    case Op::CopyMemory: add_access(view, args[1], false, charges); [[fallthrough]];
+    case Op::Store: add_access(view, args[0], true, charges); return charges;
+    case Op::Load: add_access(view, args[0], false, charges); return charges;
+    case Op::ImageWrite:
+        add_accesses(view.module(), view.type_of(args[2]), {Store, 1, 0, true}, charges);
+        return charges;
+    case Op::VectorExtractDynamic:
+    case Op::VectorInsertDynamic: return formula(0, view.type(args[0]).lanes());
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+    case Op::ImageTexelPointer:
+    case Op::Bitcast:
+    case Op::CopyObject:
+    case Op::CopyLogical:
+    case Op::CompositeConstruct:
+    case Op::CompositeExtract:
+    case Op::CompositeInsert:
+    case Op::VectorShuffle:
+    case Op::Transpose:
+    case Op::SampledImage:
+    case Op::Image:
+    case Op::ExpectKHR: return charges;
+    default: break;
+    }
+    const spirv::OpInfo& info = spirv::info(inst.op);
+    const std::string_view name = info.name;
+    if (name.starts_with("Atomic")) return {{Atomic, 1}};
+    if (inst.effect == Effect::Control || !inst.type || view.module().type(inst.type).kind == TypeKind::Void)
+        return charges;
+    if (info.group == spirv::OpClass::Image) return {{name.starts_with("ImageQuery") ? Uniform : Fetch, 1}};
+    return arithmetic(view, inst.op, args, scalars(view.module(), inst.type));
+}
+
+std::uint64_t price(const Charges& charges) {
+    std::uint64_t sum = 0;
+    for (const Charge& charge : charges)
+        sum += std::uint64_t{charge.count} * kWork[static_cast<std::size_t>(charge.kind)].weight;
+    return sum;
+}
+
+}  // namespace whittle::analysis

@@ -1,0 +1,68 @@
+// What one run of an instruction makes a driver do, if it lowers SPIR-V literally. docs/cost.md has the
+// rules.
+#pragma once
+
+#include "ir/view.hpp"
+
+#include <string_view>
+
+namespace whittle::analysis {
+
+enum class Work : std::uint8_t {
+    Input,
+    Uniform,
+    Load,
+    Store,
+    Output,
+    Shared,
+    Scratch,
+    Fetch,
+    Atomic,
+    Barrier,
+    Multiplication,
+    Division,
+    Transcendental,
+    Arithmetic,
+    Branch,
+    Call,
+};
+inline constexpr std::size_t kWorkKinds = 16;
+
+struct WorkKind {
+    std::string_view key;
+    ir::Index weight;
+};
+
+inline constexpr std::array<WorkKind, kWorkKinds> kWork{{{"input_loads", 1},
+                                                         {"uniform_loads", 1},
+                                                         {"loads", 4},
+                                                         {"stores", 4},
+                                                         {"output_stores", 1},
+                                                         {"shared", 4},
+                                                         {"scratch", 4},
+                                                         {"fetches", 8},
+                                                         {"atomics", 16},
+                                                         {"barriers", 16},
+                                                         {"multiplications", 1},
+                                                         {"divisions", 8},
+                                                         {"transcendentals", 4},
+                                                         {"arithmetic", 1},
+                                                         {"branches", 1},
+                                                         {"calls", 1}}};
+
+struct Charge {
+    Work kind = Work::Arithmetic;
+    ir::Index count = 0;
+    ir::Index bytes = 0;  ///< of each, for an access to memory
+    bool is_write = false;
+};
+
+using Charges = SmallVector<Charge, 4>;
+
+Charges work_of(const ir::View& view, ir::Index index);
+
+/// The weighted sum.
+std::uint64_t price(const Charges& charges);
+inline std::uint64_t price_of(const ir::View& view, ir::Index index) { return price(work_of(view, index)); }
+
+}  // namespace whittle::analysis

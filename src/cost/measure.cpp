@@ -1,0 +1,123 @@
+#include "check/scout.hpp"
+#include "cost/tally.hpp"
+#include "script/run.hpp"
+
+namespace whittle::cost {
+namespace {
+
+using exec::FaultKind;
+
+constexpr std::uint32_t kTriesPerRun = 8;
+constexpr std::uint32_t kMostEndlessRuns = 2;
+/// Counting adds a step to each instruction.
+constexpr std::uint64_t kStepLimit = 4 * check::kStepLimit;
+
+void warn_of_faults(const exec::Outcome& outcome, Profile& profile) {
+    for (const exec::Fault& fault : outcome.faults) {
+        Diagnostic warning = fault.diagnostic;
+        warning.severity = Severity::Warning;
+        warning.message = "in a counted run, " + warning.message;
+        if (warning.file.empty()) warning.file = profile.name;
+        profile.warnings.push_back(warning);
+    }
+}
+
+}  // namespace
+
+std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostOptions& options) {
+    check::JobOptions job = options.job;
+    job.for_executor = true;
+    check::Plan plan = check::make_plan(shaders.front(), shaders.back(), job);
+    // So that an edit to the code leaves the inputs as they were.
+    plan.literals = {};
+
+    std::vector<exec::Program> programs;
+    std::vector<exec::Program> watched;
+    for (const check::Shader& shader : shaders) {
+        const std::string& entry = programs.empty() ? plan.a.entry : plan.b.entry;
+        programs.push_back(check::decode(shader, entry, exec::Probe::Counts));
+        watched.push_back(check::decode(shader, entry, exec::Probe::Comparisons));
+    }
+    if (programs.front().stage() != programs.back().stage())
+        throw Error(
+            {Severity::Error, "it is of another stage than " + shaders.front().name, shaders.back().name});
+    // Inputs are mended for the one that has ASSUMEs, which a build has lost.
+    if (!check::has_assumed_comparisons(watched.front())) std::swap(watched.front(), watched.back());
+    check::Scout scout(plan, std::move(watched), options.seed, options.runs);
+
+    std::vector<exec::Outcome> sums(shaders.size());
+    std::uint32_t runs = 0;
+    std::uint32_t endless_runs = 0;
+    std::string refusal;
+    for (std::uint64_t tries = 0; runs < options.runs && tries < std::uint64_t{options.runs} * kTriesPerRun &&
+                                  endless_runs < kMostEndlessRuns;
+         ++tries) {
+        const check::Case input = scout.generate();
+        std::vector<exec::Outcome> outcomes;
+        for (const exec::Program& program : programs) {
+            check::Case copy = input;
+            check::Ran ran = check::run_in_place(plan, program, copy, {options.subgroup_size, kStepLimit});
+            const exec::Fault* fatal = ran.fault_from(FaultKind::UndefinedChoice);
+            if (fatal != nullptr && std::ranges::count(ran.invocations.endings, exec::Ending::Faulted) * 2 >=
+                                        std::ssize(ran.invocations.endings)) {
+                endless_runs += fatal->kind == FaultKind::StepLimit ? 1 : 0;
+                refusal = fatal->diagnostic.message;
+                break;
+            }
+            outcomes.push_back(std::move(ran.outcome));
+        }
+        if (outcomes.size() != programs.size()) continue;
+        ++runs;
+        for (std::size_t i = 0; i < sums.size(); ++i) sums[i].add(outcomes[i]);
+    }
+    if (runs == 0) {
+        throw Unsupported({Severity::Error,
+                           "on every generated input, " + refusal + "; give one with --data or --script",
+                           shaders.front().name});
+    }
+    std::vector<Profile> profiles;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+        profiles.push_back(tally(shaders[i], programs[i], sums[i]));
+        profiles.back().runs = runs;
+    }
+    return profiles;
+}
+
+Profile measure(const check::Shader& shader, const script::Script& script, const std::string& replaced,
+                const CostOptions& options) {
+    const std::vector<spirv::reflection::EntryPoint> entries = spirv::reflect(shader.words).entry_points;
+    if (options.job.entry.empty() && entries.size() != 1)
+        throw Unsupported(
+            {Severity::Error, "there is not just one entry point: choose one with --entry", shader.name});
+    const exec::Program program = check::decode(
+        shader, options.job.entry.empty() ? entries[0].name : options.job.entry, exec::Probe::Counts);
+    exec::Outcome sum;
+    script::RunOptions run;
+    run.replacements[replaced] = shader.words;
+    run.exec.subgroup_size = options.subgroup_size;
+    run.exec.step_limit *= 2;
+    run.probe = exec::Probe::Counts;
+    run.observer = [&](const std::string& name, const exec::Outcome& outcome) {
+        if (name != replaced) return;
+        if (outcome.counts.size() != program.counted().size())
+            throw Error(
+                {Severity::Error,
+                 "the script runs another entry point or specialization of it: give --entry or --spec",
+                 shader.name});
+        sum.add(outcome);
+    };
+    const script::Result result = script::run(script, run);
+    if (result.ended_by) throw Error(result.failures.back());
+    if (sum.invocations == 0)
+        throw Unsupported({Severity::Error, "the script never runs " + replaced, script.name});
+    Profile profile = tally(shader, program, sum);
+    profile.runs = 1;
+    warn_of_faults(sum, profile);
+    for (Diagnostic failure : result.failures) {
+        failure.severity = Severity::Warning;
+        profile.warnings.push_back(failure);
+    }
+    return profile;
+}
+
+}  // namespace whittle::cost
