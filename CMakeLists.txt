@@ -25,6 +25,7 @@ add_subdirectory(src/raster)
 add_subdirectory(src/script)
 add_subdirectory(src/cost)
 add_subdirectory(src/mutate)
+add_subdirectory(kernels)
 add_subdirectory(src/cli)
 
 if(WHITTLE_TESTS)

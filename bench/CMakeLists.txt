@@ -28,3 +28,7 @@ target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_syste
 
 add_executable(whittle-bench-check check_benchmark.cpp)
 target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes whittle_system)
+
+# docs/astc.md describes this one.
+add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
+target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)

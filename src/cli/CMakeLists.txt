@@ -1,5 +1,6 @@
 add_executable(whittle
     as.cpp
+    astc.cpp
     bench.cpp
     build.cpp
     check.cpp
@@ -21,6 +22,7 @@ target_link_libraries(whittle PRIVATE
     whittle_script
     whittle_cost
     whittle_driver
+    whittle_kernel_run
     whittle_mutate)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 if(MSVC)

@@ -19,6 +19,7 @@ std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_astc();
 
 namespace {
 
@@ -33,6 +34,7 @@ constexpr CommandInfo kCommands[] = {
     {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
     {"run", "Run an AmberScript test", make_run},
+    {"astc", "Decode ASTC textures", make_astc},
 };
 
 std::string version() {

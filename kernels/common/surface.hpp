@@ -1,0 +1,53 @@
+// Rows of bytes in a buffer, linear or in Tegra's block-linear order.
+//
+// A GOB is 64 bytes by 8 rows. A block is one GOB wide and 1 to 32 high, and blocks lie in rows.
+#pragma once
+
+#include "common/result.hpp"
+
+#include <cstdint>
+
+namespace whittle::kernels {
+
+inline constexpr std::uint32_t kGobWidth = 64;
+inline constexpr std::uint32_t kGobHeight = 8;
+inline constexpr std::uint32_t kGobSize = kGobWidth * kGobHeight;
+
+constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
+    return (value + unit - 1) / unit;
+}
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
+    return divide_up(value, unit) * unit;
+}
+
+/// A whittle_layout with its defaults filled in.
+struct Surface {
+    std::uint64_t offset = 0;
+    std::uint64_t layer_pitch = 0;
+    std::uint64_t row_pitch = 0;
+    std::uint32_t block_gobs = 0;
+    std::uint64_t size = 0;  ///< from `offset` to the end of the last byte that holds data
+
+    /// Where byte `x` of row `y` is, from the start of the buffer.
+    constexpr std::uint64_t address(std::uint64_t x, std::uint64_t y, std::uint64_t layer = 0) const {
+        const std::uint64_t start = offset + layer * layer_pitch;
+        if (block_gobs == 0) return start + y * row_pitch + x;
+        const std::uint64_t block_rows = std::uint64_t{block_gobs} * kGobHeight;
+        const std::uint64_t gob = x / kGobWidth * block_gobs + y % block_rows / kGobHeight;
+        const std::uint64_t within = (x & 32) << 3 | (y & 6) << 5 | (x & 16) << 1 | (y & 1) << 4 | (x & 15);
+        return start + (y - y % block_rows) * row_pitch + gob * kGobSize + within;
+    }
+};
+
+struct SurfaceShape {
+    std::uint64_t row_size = 0;  ///< in bytes
+    std::uint32_t rows = 0;
+    std::uint32_t layers = 1;
+    std::uint32_t alignment = 1;  ///< of the offset and the pitches
+};
+
+/// Fails unless the surface has bytes, none of them twice, and all within the first `buffer_size`.
+whittle_result resolve(const whittle_layout& layout, const SurfaceShape& shape, std::uint64_t buffer_size,
+                       Surface& surface);
+
+}  // namespace whittle::kernels

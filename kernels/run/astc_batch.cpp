@@ -1,0 +1,261 @@
+#include "run/astc_batch.hpp"
+
+#include "astc/reference.hpp"
+#include "files/texture.hpp"
+#include "run/astc_device.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+#include <filesystem>
+#include <mutex>
+
+namespace whittle::astc {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kExtensions[] = {"png", "ktx2", "raw"};
+
+std::string extension_of(const fs::path& path) {
+    const std::string dotted = lower_case(path.extension().string());
+    return dotted.empty() ? dotted : dotted.substr(1);
+}
+
+std::vector<FileJob> plan_folder(const Batch& batch, FileKind kind) {
+    if (batch.output == kStandardStream)
+        throw std::invalid_argument("the output of a folder must be a folder");
+    std::vector<FileJob> jobs;
+    std::error_code error;
+    for (fs::recursive_directory_iterator at(batch.input, error), end; !error && at != end;
+         at.increment(error)) {
+        std::error_code ignored;
+        if (at->is_directory(ignored)) {
+            if (fs::equivalent(at->path(), batch.output, ignored)) at.disable_recursion_pending();
+            continue;
+        }
+        const std::string extension = extension_of(at->path());
+        const bool is_resource_fork = at->path().filename().string().starts_with("._");
+        if (is_resource_fork || (extension != "astc" && extension != "ktx" && extension != "ktx2")) continue;
+        fs::path output = batch.output / at->path().lexically_relative(batch.input);
+        output.replace_extension(kExtensions[static_cast<std::size_t>(kind)]);
+        jobs.push_back({at->path().string(), output.string(), kind, true});
+    }
+    if (error) throw Error({Severity::Error, "cannot read the folder: " + error.message(), batch.input});
+    if (jobs.empty())
+        throw Error({Severity::Error, "the folder has no .astc, .ktx or .ktx2 file", batch.input});
+    std::ranges::sort(jobs, {}, &FileJob::input);
+    return jobs;
+}
+
+/// Part of a level: some whole images, or some rows of one.
+struct Piece {
+    whittle_astc_level level;
+    std::string_view blocks;
+    std::span<char> texels;
+};
+
+/// Each piece has about `size` bytes of texels, or one row of blocks.
+std::vector<Piece> cut(const files::AstcTexture& texture, std::size_t index, std::string& texels,
+                       std::size_t size) {
+    const std::uint32_t width = texture.shape.width_at(index);
+    const std::uint32_t height = texture.shape.height_at(index);
+    const std::uint32_t images = texture.shape.images_at(index);
+    const std::size_t row_size = std::size_t{width} * texel_size(texture.profile);
+    const std::size_t block_row_size = kernels::divide_up(width, texture.block_width) * kBlockSize;
+    const std::size_t most_rows =
+        std::max<std::size_t>(size / row_size / texture.block_height, 1) * texture.block_height;
+    const std::size_t most_images = std::clamp<std::size_t>(most_rows / height, 1, 65535);
+    texels.resize(row_size * height * images);
+
+    std::vector<Piece> pieces;
+    std::string_view blocks = texture.levels[index];
+    std::span<char> out = texels;
+    for (std::size_t image = 0; image < images; image += most_images) {
+        for (std::size_t y = 0; y < height; y += most_rows) {
+            const auto rows = static_cast<std::uint32_t>(std::min(most_rows, height - y));
+            const auto layers = static_cast<std::uint32_t>(std::min(most_images, images - image));
+            const std::size_t in_size =
+                kernels::divide_up(rows, texture.block_height) * block_row_size * layers;
+            pieces.push_back({{width, rows, layers, {}, {}},
+                              blocks.substr(0, in_size),
+                              out.first(row_size * rows * layers)});
+            blocks.remove_prefix(in_size);
+            out = out.subspan(pieces.back().texels.size());
+        }
+    }
+    return pieces;
+}
+
+/// Judged on a sample of the blocks.
+bool looks_like_hdr(std::string_view blocks, Footprint footprint) {
+    const std::size_t count = blocks.size() / kBlockSize;
+    std::size_t sampled = 0;
+    std::size_t hdr = 0;
+    for (std::size_t i = 0; i < count; i += count / 256 + 1, ++sampled) {
+        const Bits bits(reinterpret_cast<const std::uint8_t*>(&blocks[i * kBlockSize]));
+        const std::optional<Header> header = read_header(bits, footprint);
+        hdr += header ? bit(0xC88C, header->endpoint_modes[0]) : bits.get(0, 10) == 0x3FC ? 1 : 0;
+    }
+    return hdr * 2 > sampled;
+}
+
+void flip_images(std::string& texels, std::size_t row_size, std::size_t height) {
+    for (char* image = texels.data(); image != texels.data() + texels.size(); image += row_size * height) {
+        for (std::size_t y = 0; y < height / 2; ++y)
+            std::swap_ranges(image + y * row_size, image + (y + 1) * row_size,
+                             image + (height - 1 - y) * row_size);
+    }
+}
+
+class Converter {
+public:
+    Converter(const Batch& batch, unsigned threads) : batch_(batch), threads_(threads) {
+        if (batch.processor == Processor::Cpu) return;
+        try {
+            gpu_.emplace(batch.device);
+            if (batch.processor == Processor::Vulkan || !gpu_->is_software()) decoder_.emplace(*gpu_);
+        } catch (const Unsupported&) {
+            if (batch.processor == Processor::Vulkan) throw;
+        }
+    }
+
+    void convert(const FileJob& job, std::vector<Diagnostic>& warnings) {
+        const std::string name = input_name(job.input);
+        files::AstcTexture texture = files::read_astc(read_file(job.input), name);
+        texture.profile = batch_.profile.value_or(texture.profile);
+        if (texture.profile == WHITTLE_ASTC_HDR && job.kind == FileKind::Png)
+            throw Error("the texture is HDR, which PNG cannot hold; write KTX2 or raw");
+        if (batch_.level || job.kind != FileKind::Ktx2) keep_one_level(texture, batch_.level.value_or(0));
+        if (texture.profile != WHITTLE_ASTC_HDR &&
+            looks_like_hdr(texture.levels[0], footprint_of(texture.format())))
+            warnings.push_back(
+                {Severity::Warning, "most blocks are HDR, which is magenta without --hdr", name});
+
+        files::Texture texels{texture.shape, texture.profile,
+                              std::vector<std::string>(texture.levels.size())};
+        for (std::size_t i = 0; i < texels.levels.size(); ++i) decode(texture, i, texels.levels[i]);
+        std::string& first = texels.levels[0];
+        const files::Shape& shape = texels.shape;
+        if (job.kind != FileKind::Ktx2 && shape.bottom_first)
+            flip_images(first, std::size_t{shape.width} * texel_size(texels.profile), shape.height);
+        const std::string bytes =
+            job.kind == FileKind::Ktx2 ? files::ktx2_file(texels)
+            : job.kind == FileKind::Png
+                ? files::png_file(first, shape.width, texels.profile == WHITTLE_ASTC_SRGB)
+                : std::move(first);
+        if (job.makes_folder) make_folder(fs::path(job.output).parent_path().string());
+        write_file(job.output, bytes);
+    }
+
+private:
+    static void keep_one_level(files::AstcTexture& texture, std::uint32_t level) {
+        if (level >= texture.levels.size())
+            throw Error("there is no level " + std::to_string(level) + "; the last is " +
+                        std::to_string(texture.levels.size() - 1));
+        std::swap(texture.levels[0], texture.levels[level]);
+        texture.levels.resize(1);
+        files::Shape& shape = texture.shape;
+        shape.width = shape.width_at(level);
+        shape.height = shape.height_at(level);
+        if (shape.depth != 0) shape.depth = std::max(shape.depth >> level, 1U);
+    }
+
+    void decode(const files::AstcTexture& texture, std::size_t index, std::string& texels) {
+        if (gpu_ && decoder_) {
+            try {
+                for (const Piece& piece : cut(texture, index, texels, std::size_t{32} << 20)) {
+                    const std::lock_guard lock(device_mutex_);
+                    const kernels::Buffer blocks = gpu_->upload(piece.blocks);
+                    const kernels::Buffer out = gpu_->device_buffer(piece.texels.size());
+                    decoder_->record(texture.format(), {&piece.level, 1}, blocks, &out);
+                    gpu_->download(out, piece.texels);
+                }
+                return;
+            } catch (const Unsupported&) {
+                if (batch_.processor == Processor::Vulkan) throw;
+            }
+        }
+        const std::vector<Piece> pieces = cut(texture, index, texels, std::size_t{1} << 18);
+        parallel_for(pieces.size(), threads_, [&](std::size_t i) {
+            const Piece& piece = pieces[i];
+            kernels::require(whittle_astc_decode(texture.format(), &piece.level, 1, piece.blocks.data(),
+                                                 piece.blocks.size(), piece.texels.data(),
+                                                 piece.texels.size()));
+        });
+    }
+
+    const Batch& batch_;
+    unsigned threads_;  ///< for one file
+    std::mutex device_mutex_;
+    std::optional<kernels::Gpu> gpu_;
+    std::optional<DeviceDecoder> decoder_;
+};
+
+}  // namespace
+
+std::optional<FileKind> file_kind(const std::string& extension) {
+    const auto* found = std::ranges::find(kExtensions, lower_case(extension));
+    if (found == std::end(kExtensions)) return std::nullopt;
+    return static_cast<FileKind>(found - kExtensions);
+}
+
+std::vector<FileJob> plan_files(const Batch& batch) {
+    const bool is_hdr = batch.profile == WHITTLE_ASTC_HDR;
+    std::error_code ignored;
+    const bool is_folder = batch.input != kStandardStream && fs::is_directory(batch.input, ignored);
+    std::optional<FileKind> kind = batch.kind;
+    if (!kind)
+        kind = !is_folder ? file_kind(extension_of(batch.output)) : is_hdr ? FileKind::Ktx2 : FileKind::Png;
+    if (!kind) {
+        if (batch.input != kStandardStream && !fs::exists(batch.input, ignored)) read_file(batch.input);
+        throw std::invalid_argument("'" + batch.output +
+                                    "' does not end in .png, .ktx2 or .raw; give --format");
+    }
+    if (is_hdr && kind == FileKind::Png)
+        throw std::invalid_argument("PNG cannot hold HDR; write KTX2 or raw");
+    std::vector<FileJob> jobs =
+        is_folder ? plan_folder(batch, *kind) : std::vector<FileJob>{{batch.input, batch.output, *kind}};
+
+    std::map<std::string, std::string> taken;
+    for (const FileJob& job : jobs) taken.emplace(file_identity(job.input), "the input " + job.input);
+    for (const FileJob& job : jobs) {
+        const auto [other, is_new] = taken.emplace(file_identity(job.output), "that of " + job.input);
+        if (!is_new && !other->first.empty())
+            throw std::invalid_argument("the output of " + job.input + " would replace " + other->second);
+    }
+    return jobs;
+}
+
+BatchResult decode_files(const Batch& batch, const std::vector<FileJob>& jobs,
+                         const std::function<void()>& on_done) {
+    const unsigned threads = batch.threads != 0 ? batch.threads : available_threads();
+    Converter converter(
+        batch, static_cast<unsigned>(kernels::divide_up(threads, std::max<std::size_t>(jobs.size(), 1))));
+    std::vector<BatchResult> results(jobs.size());
+    parallel_for(jobs.size(), threads, [&](std::size_t i) {
+        const auto fail = [&](Diagnostic error, bool is_unsupported) {
+            if (error.file.empty()) error.file = input_name(jobs[i].input);
+            results[i] = {{error}, 1, is_unsupported ? 1U : 0U};
+        };
+        try {
+            converter.convert(jobs[i], results[i].diagnostics);
+        } catch (const Unsupported& error) {
+            fail(error.diagnostic(), true);
+        } catch (const Error& error) {
+            fail(error.diagnostic(), false);
+        } catch (const std::bad_alloc&) {
+            fail({Severity::Error, "out of memory", {}}, false);
+        }
+        on_done();
+    });
+    BatchResult all;
+    for (const BatchResult& result : results) {
+        all.diagnostics.insert(all.diagnostics.end(), result.diagnostics.begin(), result.diagnostics.end());
+        all.failed += result.failed;
+        all.unsupported += result.unsupported;
+    }
+    return all;
+}
+
+}  // namespace whittle::astc

@@ -1,0 +1,78 @@
+#include "cli/command.hpp"
+#include "run/astc_batch.hpp"
+#include "support/terminal.hpp"
+
+namespace whittle::cli {
+namespace {
+
+class Astc : public Command {
+public:
+    void declare(Options& options) override {
+        options.argument("IN", "A .astc, KTX or KTX2 file, or a folder of them; - is standard input",
+                         batch_.input);
+        options.option("-o", "OUT", "A .png, .ktx2 or .raw file, or for a folder a folder", batch_.output);
+        options.option("--format", "KIND", "png, ktx2 or raw (default: by OUT's extension; png for a folder)",
+                       [this](const std::string& text) {
+                           batch_.kind = astc::file_kind(text);
+                           if (!batch_.kind) throw UsageError("'" + text + "' is not png, ktx2 or raw");
+                       });
+        options.flag("--srgb", "Decode as sRGB, whatever the file says",
+                     [this] { choose(WHITTLE_ASTC_SRGB); });
+        options.flag("--hdr", "Decode as HDR, to half floats", [this] { choose(WHITTLE_ASTC_HDR); });
+        options.option("--level", "N", "Only this mip level (default: all for KTX2, else 0)",
+                       [this](const std::string& text) {
+                           batch_.level = parse_number<std::uint32_t>(text);
+                           if (!batch_.level) throw UsageError("'" + text + "' is not a number from 0");
+                       });
+        options.option("--on", "WHERE", "cpu or vulkan (default: a GPU if there is one)",
+                       [this](const std::string& text) {
+                           if (text != "cpu" && text != "vulkan")
+                               throw UsageError("'" + text + "' is not cpu or vulkan");
+                           batch_.processor = text == "cpu" ? astc::Processor::Cpu : astc::Processor::Vulkan;
+                       });
+        options.option("--device", "DEVICE", "The Vulkan device's index, or a part of its name",
+                       batch_.device);
+        options.option("-j", "N", "Threads (default: all cores)", batch_.threads, 1U);
+    }
+
+    Exit run() override {
+        if (batch_.output.empty()) throw UsageError("-o is required");
+        if (!batch_.device.empty()) {
+            if (batch_.processor == astc::Processor::Cpu) throw UsageError("--device is for --on vulkan");
+            batch_.processor = astc::Processor::Vulkan;
+        }
+        std::vector<astc::FileJob> jobs;
+        try {
+            jobs = astc::plan_files(batch_);
+        } catch (const std::invalid_argument& error) {
+            throw UsageError(error.what());
+        }
+        ProgressBar bar(jobs.size());
+        astc::BatchResult result = astc::decode_files(batch_, jobs, [&] { bar.advance(); });
+        diagnostics = std::move(result.diagnostics);
+        if (result.failed != 0 && jobs.size() > 1) {
+            diagnostics.push_back(
+                {Severity::Note,
+                 std::to_string(result.failed) + " of " + std::to_string(jobs.size()) + " inputs failed",
+                 "whittle"});
+        }
+        return result.failed == 0                    ? Exit::Done
+               : result.failed == result.unsupported ? Exit::NoVerdict
+                                                     : Exit::Failed;
+    }
+
+private:
+    void choose(whittle_astc_profile profile) {
+        if (batch_.profile.value_or(profile) != profile)
+            throw UsageError("a texture cannot be both sRGB and HDR");
+        batch_.profile = profile;
+    }
+
+    astc::Batch batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_astc() { return std::make_unique<Astc>(); }
+
+}  // namespace whittle::cli

@@ -1,0 +1,200 @@
+#include "cases.hpp"
+
+#include "astc/reference.hpp"
+#include "run/gpu.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+namespace whittle::astc {
+namespace {
+
+using kernels::divide_up;
+
+class BlockMaker {
+public:
+    BlockMaker(Footprint footprint, std::uint64_t seed) : footprint_(footprint), random_(seed) {
+        for (std::uint32_t bits = 0; bits < 2048; ++bits) {
+            const std::optional<BlockMode> mode = block_mode(bits);
+            if (mode && mode->grid.width <= footprint.width && mode->grid.height <= footprint.height)
+                modes_.push_back(bits);
+        }
+    }
+
+    std::array<std::uint8_t, kBlockSize> make(std::size_t index) {
+        if (index % 2 == 0) {
+            do {
+                fill();
+                put(0, 11, modes_[random_() % modes_.size()]);
+                put(11, 2, index / 2);
+            } while (!read_header(Bits(block_.data()), footprint_));
+        } else {
+            fill();
+            if (index % 8 == 1) make_void_extent();
+            if (index % 8 == 3) put(0, 11, modes_[random_() % modes_.size()]);
+        }
+        return block_;
+    }
+
+private:
+    /// Some words have few ones or few zeros, since the ends of ranges are where decoders go wrong.
+    void fill() {
+        for (std::uint32_t first = 0; first < 128; first += 32) {
+            const std::uint64_t word = random_();
+            const std::uint64_t kind = word >> 61;
+            put(first, 32,
+                kind == 0   ? word & random_() & random_()
+                : kind == 1 ? word | random_() | random_()
+                            : word);
+        }
+    }
+
+    void make_void_extent() {
+        put(0, 9, 0x1FC);
+        if (random_() % 8 != 0) put(10, 2, 3);
+        const std::uint64_t kind = random_() % 4;
+        const std::uint64_t near = random_();
+        for (std::uint32_t i = 0; i < 4; ++i) {
+            if (kind < 2) put(12 + 13 * i, 13, 0x1FFF);
+            if (kind == 2) put(12 + 13 * i, 13, (near >> i / 2 * 13) + i % 2 * (random_() % 3));
+            if (random_() % 4 == 0) put(64 + 16 * i, 16, random_() % 12 - 3);
+        }
+        if (kind == 1) put(12 + static_cast<std::uint32_t>(near % 52), 1, 0);
+    }
+
+    void put(std::uint32_t first, std::uint32_t count, std::uint64_t value) {
+        std::uint64_t mask = ((std::uint64_t{1} << count) - 1) << first % 8;
+        value <<= first % 8;
+        for (std::size_t i = first / 8; mask != 0; ++i, mask >>= 8, value >>= 8)
+            block_[i] = static_cast<std::uint8_t>((block_[i] & ~mask) | (value & mask));
+    }
+
+    Footprint footprint_;
+    std::mt19937_64 random_;
+    std::vector<std::uint32_t> modes_;
+    std::array<std::uint8_t, kBlockSize> block_{};
+};
+
+Level resolved(const Case& job, std::size_t index) {
+    Level level;
+    kernels::require(resolve(job.format, job.levels.at(index), job.blocks.size(), job.texels_size, level));
+    return level;
+}
+
+}  // namespace
+
+std::string random_blocks(Footprint footprint, std::size_t count, std::uint64_t seed) {
+    BlockMaker maker(footprint, seed * 256 + footprint.width * 16 + footprint.height);
+    std::string blocks;
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto block = maker.make(i);
+        blocks.append(block.begin(), block.end());
+    }
+    return blocks;
+}
+
+void Case::add(std::uint32_t width, std::uint32_t height, std::uint32_t layers, std::string_view packed,
+               std::uint32_t block_gobs) {
+    const std::uint32_t size = texel_size(format.profile);
+    const std::uint32_t row_pitch = (width + 3) * size;
+    const std::uint64_t layer_pitch = std::uint64_t{row_pitch} * (height + 2);
+    const auto block_pitch = static_cast<std::uint32_t>((divide_up(width, format.block_width * 4) + 1) * 64);
+    const whittle_astc_level given{width,
+                                   height,
+                                   layers,
+                                   {blocks.size() + 48, 0, block_pitch, block_gobs},
+                                   {texels_size + 5 * size, layer_pitch, row_pitch, 0}};
+    Level level;
+    kernels::require(resolve(format, given, ~std::uint64_t{0}, std::nullopt, level));
+    levels.push_back(given);
+    texels_size = given.texels.offset + layer_pitch * layers;
+    blocks.resize(level.blocks.offset + level.blocks.size, kGuard);
+    for (std::size_t i = 0; i < std::size_t{level.count.width} * level.count.height * layers; ++i) {
+        const std::size_t row = i / level.count.width;
+        const std::uint64_t at = level.blocks.address(i % level.count.width * kBlockSize,
+                                                      row % level.count.height, row / level.count.height);
+        packed.copy(&blocks[at], kBlockSize, i * kBlockSize);
+    }
+}
+
+std::string Case::name() const {
+    return fmt::format("{}x{} {}", format.block_width, format.block_height, kProfileNames[format.profile]);
+}
+
+Case file_case(const files::AstcTexture& texture, whittle_astc_profile profile) {
+    Case job;
+    job.format = {texture.block_width, texture.block_height, profile};
+    const files::Shape& shape = texture.shape;
+    for (std::size_t i = 0; i < texture.levels.size(); ++i)
+        job.add(shape.width_at(i), shape.height_at(i), shape.images_at(i), texture.levels[i]);
+    return job;
+}
+
+Case random_case(whittle_astc_format format, std::size_t count, std::uint64_t seed) {
+    constexpr std::uint32_t kColumns = 64;
+    const auto rows = static_cast<std::uint32_t>(divide_up(count, kColumns));
+    Case job;
+    job.format = format;
+    job.add(kColumns * format.block_width - 1, rows * format.block_height - 1, 1,
+            random_blocks(footprint_of(format), std::size_t{kColumns} * rows, seed));
+    return job;
+}
+
+Case layout_case(whittle_astc_format format) {
+    const std::uint32_t w = format.block_width;
+    const std::uint32_t h = format.block_height;
+    const std::string blocks = random_blocks(footprint_of(format), 600, 1);
+    Case job;
+    job.format = format;
+    job.add(8 * w + 1, 4 * h + 1, 2, blocks);
+    job.add(9 * w, 18 * h, 2, blocks, 1);
+    job.add(5 * w - 2, 35 * h - 2, 1, blocks, 2);
+    job.add(w + 2, 260 * h - 1, 1, blocks, 32);
+    job.add(1, 1, 3, blocks);
+    job.add(2 * w, 3 * h, 1, blocks);
+    return job;
+}
+
+std::string reference_texels(const Case& job) {
+    std::string texels(job.texels_size, kGuard);
+    kernels::require(whittle_astc_decode(job.format, job.levels.data(),
+                                         static_cast<std::uint32_t>(job.levels.size()), job.blocks.data(),
+                                         job.blocks.size(), texels.data(), texels.size()));
+    return texels;
+}
+
+std::string packed_texels(const Case& job, std::string_view texels, std::size_t index) {
+    const Level level = resolved(job, index);
+    std::string rows;
+    for (std::size_t i = 0; i < std::size_t{level.height} * level.layers; ++i) {
+        rows += texels.substr(level.texels.address(0, i % level.height, i / level.height),
+                              std::size_t{level.width} * texel_size(job.format.profile));
+    }
+    return rows;
+}
+
+std::string first_difference(const Case& job, std::string_view expected, std::string_view actual) {
+    if (expected == actual) return {};
+    if (expected.size() != actual.size()) return job.name() + ": the sizes differ";
+    const auto at = static_cast<std::size_t>(std::ranges::mismatch(expected, actual).in1 - expected.begin());
+    std::size_t index = job.levels.size() - 1;
+    while (index > 0 && job.levels[index].texels.offset > at) --index;
+    const Level level = resolved(job, index);
+    const std::uint64_t within = at - level.texels.offset;
+    const std::uint64_t layer = within / level.texels.layer_pitch;
+    const std::uint64_t y = within % level.texels.layer_pitch / level.texels.row_pitch;
+    const std::uint64_t x = within % level.texels.row_pitch / texel_size(job.format.profile);
+    std::string text =
+        fmt::format("{}: byte {} is {:#04x}, not {:#04x}, ", job.name(), at,
+                    static_cast<std::uint8_t>(actual[at]), static_cast<std::uint8_t>(expected[at]));
+    if (x >= level.width || y >= level.height || layer >= level.layers) return text + "in a guard";
+    text += fmt::format("at ({}, {}) of layer {} of level {}, in the block", x, y, layer, index);
+    const std::uint64_t block =
+        level.blocks.address(x / job.format.block_width * kBlockSize, y / job.format.block_height, layer);
+    for (const char byte : job.blocks.substr(block, kBlockSize))
+        text += fmt::format(" {:02x}", static_cast<std::uint8_t>(byte));
+    return text;
+}
+
+}  // namespace whittle::astc

@@ -1,0 +1,42 @@
+// Inputs for the ASTC decoders, and what the reference makes of them.
+#pragma once
+
+#include "astc/level.hpp"
+#include "files/texture.hpp"
+
+namespace whittle::astc {
+
+inline constexpr whittle_astc_profile kProfiles[] = {WHITTLE_ASTC_LDR, WHITTLE_ASTC_SRGB, WHITTLE_ASTC_HDR};
+inline constexpr const char* kProfileNames[] = {"ldr", "srgb", "hdr"};
+inline constexpr char kGuard = '\x5A';
+
+/// Every second block is legal, with the partition counts in turn. The rest are void extents and noise.
+std::string random_blocks(Footprint footprint, std::size_t count, std::uint64_t seed);
+
+/// Levels in two buffers. Every row, layer and level of texels has guard bytes around it.
+struct Case {
+    whittle_astc_format format{};
+    std::vector<whittle_astc_level> levels;
+    std::string blocks;
+    std::size_t texels_size = 0;
+
+    /// `packed` has the level's blocks, row by row. `block_gobs` is as in whittle_layout.
+    void add(std::uint32_t width, std::uint32_t height, std::uint32_t layers, std::string_view packed,
+             std::uint32_t block_gobs = 0);
+    std::string name() const;
+};
+
+Case file_case(const files::AstcTexture& texture, whittle_astc_profile profile);
+/// At least `count` random blocks, in an image whose size is no multiple of the footprint.
+Case random_case(whittle_astc_format format, std::size_t count, std::uint64_t seed);
+/// Small levels with layers, linear and block-linear, whose edges cut blocks and tiles in many ways.
+Case layout_case(whittle_astc_format format);
+
+/// The texel buffer, guard bytes and all.
+std::string reference_texels(const Case& job);
+/// The rows of one level, packed.
+std::string packed_texels(const Case& job, std::string_view texels, std::size_t level);
+/// Empty if there is none.
+std::string first_difference(const Case& job, std::string_view expected, std::string_view actual);
+
+}  // namespace whittle::astc
