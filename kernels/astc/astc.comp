@@ -45,9 +45,9 @@ const uint HALVES = 0x100u;
 // An entry of the table of block modes.
 uint grid_width(uint mode) { return mode & 15u; }
 uint grid_height(uint mode) { return mode >> 4 & 15u; }
-uint weight_count(uint mode) { return bitfieldExtract(mode, 8, 8); }
-uint weight_bits(uint mode) { return bitfieldExtract(mode, 16, 8); }
-uint weight_range(uint mode) { return mode >> 24 & 15u; }
+uint weight_count(uint mode) { return bitfieldExtract(mode, 8, 8); }  // mutate-ok: at most 64
+uint weight_bits(uint mode) { return bitfieldExtract(mode, 16, 8); }  // mutate-ok: at most 96
+uint weight_range(uint mode) { return mode >> 24 & 15u; }  // mutate-ok: bit 28 is 0
 uint plane_count(uint mode) { return mode >> 30; }
 bool fits(uint mode) { return grid_width(mode) <= BLOCK_WIDTH && grid_height(mode) <= BLOCK_HEIGHT; }
 
@@ -57,6 +57,7 @@ bool fits(uint mode) { return grid_width(mode) <= BLOCK_WIDTH && grid_height(mod
 void decode_weights(uint slot, uvec4 block, uint mode, uint part) {
     uint first = slot * WEIGHT_STRIDE;
     if (!fits(mode)) {
+        // mutate-ok: between equal endpoints, any weight will do
         if (part == 0u) weights[first] = weights[first + 1u] = 0u;  // all that a block of one colour reads
         return;
     }
@@ -66,7 +67,7 @@ void decode_weights(uint slot, uvec4 block, uint mode, uint part) {
     uint end = weight_count(mode);
     if (WEIGHT_PARTS == 2u) {
         // The first part takes about half, in pairs of steps, and leaves the second something.
-        uint steps = (end + 8u) * 3u >> 6 << 1;
+        uint steps = (end + 8u) * 3u >> 6 << 1;  // mutate-ok: the split may fall elsewhere
         if (part == 0u) {
             if (steps == 0u) return;
             end = steps * range.count;
@@ -75,12 +76,12 @@ void decode_weights(uint slot, uvec4 block, uint mode, uint part) {
         }
     }
 
-    uint left_over = 0u;
+    uint left_over = 0u;  // mutate-ok: set before it is used
     do {
         // A half has at most 15 bits, so both fit in one word.
         uint halves = bitfieldInsert(stream.x, stream.x >> range.ends.z, 16, 16);
         uvec3 decoded = decode_step(range, uvec3(halves, halves >> range.ends.x, halves >> range.ends.y));
-        uvec3 a = bitfieldExtract(decoded, 8, 8);
+        uvec3 a = bitfieldExtract(decoded, 8, 8);  // mutate-ok: at most 64
         uvec3 b = decoded >> 24;
         [[dont_flatten]] if (plane_count(mode) == 1u) {
             uint at = first + index;
@@ -104,6 +105,7 @@ void decode_weights(uint slot, uvec4 block, uint mode, uint part) {
         index += range.count;
     } while (index < end);
     // The last column reads the point to its right, times 0.
+    // mutate-ok: any value will do
     if (part == WEIGHT_PARTS - 1u) weights[first + grid_width(mode) * grid_height(mode)] = 0u;
 }
 
@@ -111,7 +113,7 @@ void main() {
     uint thread = gl_LocalInvocationID.x;
     uvec2 tile = gl_WorkGroupID.xy * uvec2(ASTC_TILE_WIDTH, ASTC_TILE_HEIGHT);
 
-    uint role = thread / BLOCKS;
+    uint role = thread / BLOCKS;  // mutate-ok: any 32 neighbours cover the slots
     uint slot = thread % BLOCKS;
     uint column = tile.x + slot % ASTC_TILE_WIDTH;
     uint row = tile.y + slot / ASTC_TILE_WIDTH;

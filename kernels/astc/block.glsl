@@ -22,6 +22,7 @@ uvec4 void_extent_colour(uvec4 block) { return uvec4(block.z, block.z >> 16, blo
 
 // value / 65536, rounded toward zero; but 65535 is 1.
 uint half_from_unorm(uint value) {
+    // mutate-ok: bit 0 is never the highest
     uint top = uint(findMSB(value | 4u));  // a subnormal has the scale of the smallest normal
     return value == 0xFFFFu ? 0x3C00u : (top - 2u << 10) + (value << 10 >> top);
 }
@@ -29,17 +30,19 @@ uint half_from_unorm(uint value) {
 // The three lines of the mantissa's curve are the largest of each other in turn.
 uint half_from_logarithm(uint value) {
     int m = int(value & 0x7FFu);
+    // mutate-ok: nothing is negative
     return min((value >> 11 << 10) + uint(max(3 * m, max(4 * m - 512, 5 * m - 2048)) >> 3), 0x7BFFu);
 }
 
 // Bit `from` of `value`, moved to bit `to`, in the sub-modes that are set in `modes`.
+// mutate-ok: nothing is negative
 int spare_bit(int value, int from, int to, int modes, int mode) { return (value >> from & modes >> mode & 1) << to; }
 
 ivec3 major_first(ivec3 colour, int major) { return major == 1 ? colour.yxz : major == 2 ? colour.zyx : colour; }
 
 void hdr_scaled(ivec4 v, out ivec3 low, out ivec3 high) {
-    int mode = v.x >> 6;
-    int major = v.y >> 7 | v.z >> 7 << 1;
+    int mode = v.x >> 6;  // mutate-ok: nothing is negative
+    int major = v.y >> 7 | v.z >> 7 << 1;  // mutate-ok: nothing is negative
     if (major == 3) {
         major = mode;
         mode = mode == 3 ? 5 : 4;
@@ -58,13 +61,13 @@ void hdr_scaled(ivec4 v, out ivec3 low, out ivec3 high) {
 }
 
 void hdr_direct(ivec4 v, ivec2 d, out ivec3 low, out ivec3 high) {
-    int major = d.x >> 7 | d.y >> 7 << 1;
+    int major = d.x >> 7 | d.y >> 7 << 1;  // mutate-ok: nothing is negative
     if (major == 3) {
         low = ivec3(v.xz << 4, (d.x & 0x7F) << 5);
         high = ivec3(v.yw << 4, (d.y & 0x7F) << 5);
         return;
     }
-    int mode = v.y >> 7 | v.z >> 7 << 1 | v.w >> 7 << 2;
+    int mode = v.y >> 7 | v.z >> 7 << 1 | v.w >> 7 << 2;  // mutate-ok: nothing is negative
     int a = v.x | (v.y & 0x40) << 2 | spare_bit(v.z, 6, 9, 0xA4, mode) | spare_bit(d.x, 6, 9, 0x08, mode) |
             spare_bit(d.x, 5, 9, 0x50, mode) | spare_bit(d.y, 5, 10, 0x50, mode) | spare_bit(v.w, 6, 10, 0xA0, mode) |
             spare_bit(d.x, 6, 11, 0xC0, mode);
@@ -72,18 +75,18 @@ void hdr_direct(ivec4 v, ivec2 d, out ivec3 low, out ivec3 high) {
             spare_bit(d.x, 6, 7, 0x20, mode);
     ivec2 b = ivec2(v.z & 0x3F | spare_bit(v.z, 6, 6, 0x5B, mode) | spare_bit(d.x, 6, 7, 0x12, mode),
                     v.w & 0x3F | spare_bit(v.w, 6, 6, 0x5B, mode) | spare_bit(d.y, 6, 7, 0x12, mode));
-    ivec2 offsets = bitfieldExtract(d, 0, 0x65656767 >> 4 * mode & 7);
-    int scale = 8 >> (mode >> 1);
+    ivec2 offsets = bitfieldExtract(d, 0, 0x65656767 >> 4 * mode & 7);  // mutate-ok: the nibbles are below 8
+    int scale = 8 >> (mode >> 1);  // mutate-ok: nothing is negative
     high = major_first(ivec3(a, a - b) * scale, major);
     low = high - major_first(ivec3(c, c + offsets) * scale, major);
 }
 
 ivec2 hdr_alpha(ivec2 v) {
-    int mode = v.x >> 7 | v.y >> 7 << 1;
+    int mode = v.x >> 7 | v.y >> 7 << 1;  // mutate-ok: nothing is negative
     v &= 0x7F;
     if (mode == 3) return v << 5;
-    int low = v.x | v.y << mode + 1 & 0x780;
-    return ivec2(low, low + bitfieldExtract(v.y, 0, 6 - mode)) * (16 >> mode);
+    int low = v.x | v.y << mode + 1 & 0x780;  // mutate-ok: bits 10 and 11 are 0
+    return ivec2(low, low + bitfieldExtract(v.y, 0, 6 - mode)) * (16 >> mode);  // mutate-ok: nothing is negative
 }
 
 // The ends of an HDR mode as 16-bit values, from its values 0 to 3 and 4 to 7.
@@ -94,7 +97,7 @@ void hdr_endpoints(uint mode, ivec4 v, ivec4 more, out ivec4 low, out ivec4 high
         low_colour = ivec3(v.y >= v.x ? v.x << 4 : (v.y << 4) + 8);
         high_colour = ivec3(v.y >= v.x ? v.y << 4 : (v.x << 4) - 8);
     } else if (mode == 3u) {
-        int shift = (v.x >> 7) + 1;
+        int shift = (v.x >> 7) + 1;  // mutate-ok: nothing is negative
         int offset = v.y & (8 << shift) - 1;
         low_colour = ivec3(v.y - offset << 4 | (v.x & 0x7F) << shift);
         high_colour = low_colour + (offset << shift);

@@ -11,17 +11,17 @@ uvec4 pack_ends(ivec4 low, ivec4 high) { return uvec4(low * 0xFFFFFF + high); }
 // `v` has the mode's values 0 to 3, and `more` 4 to 7. Those that it lacks may be anything.
 void ldr_endpoints(uint mode, ivec4 v, ivec4 more, out ivec4 low, out ivec4 high) {
     if ((0x0440u >> mode & 1u) != 0u) {  // base and scale
-        low = ivec4(v.xyz * v.w >> 8, more.x);
+        low = ivec4(v.xyz * v.w >> 8, more.x);  // mutate-ok: nothing is negative
         high = ivec4(v.xyz, more.y);
     } else if (mode == 1u) {
-        low = ivec4(v.x >> 2 | v.y & 0xC0);
-        high = min(low + (v.y & 0x3F), 255);
+        low = ivec4(v.x >> 2 | v.y & 0xC0);  // mutate-ok: the values are bytes
+        high = min(low + (v.y & 0x3F), 255);  // mutate-ok: alpha is set below
     } else {
         low = ivec4(v.xz, more.xz);
         high = ivec4(v.yw, more.yw);
-        bool has_offsets = (mode & 1u) != 0u;
+        bool has_offsets = (mode & 1u) != 0u;  // mutate-ok: bit 1 is 0 in these modes
         [[dont_flatten]] if (has_offsets) {
-            low = low >> 1 | high & 0x80;
+            low = low >> 1 | high & 0x80;  // mutate-ok: nothing is negative
             high = low + bitfieldExtract(high, 1, 6);
         }
         if (mode < 8u) {
@@ -30,7 +30,7 @@ void ldr_endpoints(uint mode, ivec4 v, ivec4 more, out ivec4 low, out ivec4 high
         } else if (high.r + high.g + high.b < low.r + low.g + low.b) {
             ivec4 other = low;
             low = ivec4(high.rg + high.b >> 1, high.ba);
-            high = ivec4(other.rg + other.b >> 1, other.ba);
+            high = ivec4(other.rg + other.b >> 1, other.ba);  // mutate-ok: nothing is negative
         }
         [[dont_flatten]] if (has_offsets) {
             low = clamp(low, 0, 255);
@@ -61,7 +61,7 @@ uvec2 next_values(Range range, inout uvec3 stream) {
     uvec3 v = decode_step(range, bitfieldInsert(first, uvec3(stream.x) >> offsets, 16, 16));
     stream = drop_low(stream, range.ends.w - range.ends.z);
     return uvec2(v.x >> 8 & 0xFFu | v.y & 0xFF00u | v.z << 8 & 0xFF0000u | v.x & 0xFF000000u,
-                 v.y >> 24 | (range.count == 6u ? v.z >> 16 & 0xFF00u : 0u));
+                 v.y >> 24 | (range.count == 6u ? v.z >> 16 & 0xFF00u : 0u));  // mutate-ok: bit 16 is 0
 }
 
 // Up to 18 colour values, as bytes.
@@ -72,20 +72,20 @@ struct Values {
 
 Values decode_values(uvec3 stream, uint count, uint range_place) {
     Range range = load_range(range_place);
-    uvec4 words = uvec4(next_values(range, stream), 0u, 0u);
-    uint last = 0u;
-    if (count > range.count) {
+    uvec4 words = uvec4(next_values(range, stream), 0u, 0u);  // mutate-ok: set again, or past the last value
+    uint last = 0u;  // mutate-ok: set again, or past the last value
+    if (count > range.count) {  // mutate-ok: a step too many does no harm
         uvec2 next = next_values(range, stream);
         uint shift = range.count * 8u - 32u;
         words.y |= next.x << shift;
         words.z = next.x >> 32u - shift | next.y << shift;
     }
-    if (count > 2u * range.count) {
+    if (count > 2u * range.count) {  // mutate-ok: a step too many does no harm
         uvec2 next = next_values(range, stream);
         if (range.count == 6u) return Values(uvec4(words.xyz, next.x), next.y);
         words.z |= next.x << 16;
         words.w = next.x >> 16 | next.y << 16;
-        if (count > 15u) {
+        if (count > 15u) {  // mutate-ok: a step too many does no harm
             next = next_values(range, stream);
             words.w |= next.x << 24;
             last = next.x >> 8;
@@ -96,8 +96,10 @@ Values decode_values(uvec3 stream, uint count, uint range_place) {
 
 // Without the first one to four pairs.
 Values drop_pairs(Values v, uint pairs) {
+    // mutate-ok: at most 16 values are left, so `last` is spent
     if ((pairs & 1u) != 0u) v = Values(v.first >> 16 | uvec4(v.first.yzw, v.last) << 16, v.last >> 16);
     if ((pairs & 2u) != 0u) v.first = uvec4(v.first.yzw, v.last);
+    // mutate-ok: only one partition can follow, so z is spare
     if (pairs == 4u) v.first.xyz = uvec3(v.first.zw, v.last);
     return v;
 }
@@ -147,6 +149,7 @@ void decode_colours(uint slot, uvec4 block, uint mode) {
     // The ten bits below the weights: the rest of the endpoint modes, then the second plane's channel.
     uint from = 118u - weight_bits(mode);
     uvec2 window = from < 32u ? block.xy : from < 64u ? block.yz : block.zw;
+    // mutate-ok: bits 0, 1 and 10 are not used by a legal block
     uint below = (window.x >> (from & 31u) | window.y << 1 << (~from & 31u)) & 0x3FFu;
 
     uint shared_mode = block.x >> start - 4u & 15u;
@@ -164,6 +167,7 @@ void decode_colours(uint slot, uvec4 block, uint mode) {
     }
     uint pairs = (first_class + 1u) * partitions + uint(bitCount(classes));
     int room = int(130u - weight_bits(mode) - start - extra - 2u * planes);
+    // mutate-ok: 1 bit is as illegal as 0
     uint colours = tables[ASTC_COLOUR_RANGES + (pairs - 1u) * 128u + uint(max(room, 0))];
     if (colours == 0u || partitions + planes == 6u) {
         fill_with_one_colour(slot, block);
@@ -173,12 +177,14 @@ void decode_colours(uint slot, uvec4 block, uint mode) {
     const uint STEP_X = (1024u + BLOCK_WIDTH / 2u) / (BLOCK_WIDTH - 1u);
     const uint STEP_Y = (1024u + BLOCK_HEIGHT / 2u) / (BLOCK_HEIGHT - 1u);
     uint channel = below >> 8u - extra & 3u;
+    // mutate-ok: the next pattern is all zeros too
     uint pattern = partitions == 1u ? 0u : (partitions << 10) - 2047u + (block.x >> 13 & 0x3FFu);
     headers[slot] = uvec2((grid_width(mode) - 1u) * STEP_X + (grid_height(mode) - 1u) * (STEP_Y << 16),
                           grid_width(mode) + (planes - 1u << channel + 8u) +
                               (PATTERNS + pattern * PATTERN_WORDS << 16));
 
     uvec3 stream = block.xyz >> start | block.yzw << 32u - start;
+    // mutate-ok: under 128 bits, and a step too many does no harm
     Values values = decode_values(keep_low(stream, colours & 0xFFu), pairs * 2u, colours >> 8);
     decode_endpoints(slot, values, partitions, first_class, classes, variants);
 }

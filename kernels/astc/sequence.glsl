@@ -36,13 +36,14 @@ Range load_range(uint place) {
 uvec3 keep_low(uvec3 stream, uint count) {
     uint word = count >> 5;
     uint part = ~(~0u << (count & 31u));
+    // mutate-ok: the equal case is taken first
     return stream & uvec3(word == 0u ? part : ~0u, word == 1u ? part : word > 1u ? ~0u : 0u,
-                          word == 2u ? part : word > 2u ? ~0u : 0u);
+                          word == 2u ? part : word > 2u ? ~0u : 0u);  // mutate-ok: the equal case is taken first
 }
 
 // `count` is from 1 to 31.
 uvec3 drop_low(uvec3 stream, uint count) {
-    uint carry = 0x80000000u >> count - 1u;
+    uint carry = 0x80000000u >> count - 1u;  // mutate-ok: bit 0 is shifted out, as no count is 1
     return uvec3((stream.x >> count) + stream.y * carry, (stream.y >> count) + stream.z * carry, stream.z >> count);
 }
 
@@ -54,13 +55,14 @@ uvec3 decode_step(Range range, uvec3 v) {
     uvec3 parts = v & range.digit_masks;
     uint packed = parts.x + (parts.y + parts.z * 4u) * first_share >> range.bits;
     // The eight bits of five trits lie in both lanes, and give the digits of both.
-    uint first = (packed | packed >> (quints ? 31u : 11u)) & 0xFFu;
+    uint first = (packed | packed >> (quints ? 31u : 11u)) & 0xFFu;  // mutate-ok: bit 8 is 0
     uint second = quints ? packed >> 16 : first;
+    // mutate-ok: a lane has 9 bits
     uint digits = tables[range.digits + first] & 0xFFFFu | tables[range.digits + second] & 0xFFFF0000u;
 
     uvec3 digit_scales = uvec3(range.digit_scale) >> uvec3(0u, 3u, 6u);
     uvec3 flags = v & range.flag;
-    uvec3 own_digits = digits & uvec3(0x00070007u, 0x00380038u, 0x01C001C0u);
+    uvec3 own_digits = digits & uvec3(0x00070007u, 0x00380038u, 0x01C001C0u);  // mutate-ok: a lane has 9 bits
     uvec3 sums = (v & range.scaled) * range.scale + own_digits * digit_scales;
     return (sums ^ flags * range.flip) + flags * range.bump;
 }
