@@ -108,7 +108,7 @@ void hdr_endpoints(uint mode, ivec4 v, ivec4 more, out ivec4 low, out ivec4 high
     }
     ivec2 alpha = ivec2(0x780);
     if (mode == 15u) alpha = hdr_alpha(more.zw);
-    low = clamp(ivec4(low_colour, alpha.x), 0, 0xFFF) << 4;
+    low = clamp(ivec4(low_colour, alpha.x), 0, 0xFFF) << 4;  // mutate-ok: alpha's low end has only 12 bits
     high = clamp(ivec4(high_colour, alpha.y), 0, 0xFFF) << 4;
     if (mode == 14u) {
         low.a = more.z * 257;

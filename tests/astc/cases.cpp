@@ -1,10 +1,13 @@
 #include "cases.hpp"
 
+#include "astc/constants.glsl"
 #include "astc/reference.hpp"
 #include "run/gpu.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <random>
 
 namespace whittle::astc {
@@ -35,6 +38,58 @@ public:
             if (index % 8 == 3) put(0, 11, modes_[random_() % modes_.size()]);
         }
         return block_;
+    }
+
+    /// A whole tile of the grid that reaches furthest in shared memory. Then each number of weight bits,
+    /// since it places the bits below the weights, with two partitions whose endpoint modes need those.
+    std::string grids() {
+        const auto reach = [](std::uint32_t bits) {
+            const BlockMode mode = block_mode(bits).value_or(BlockMode{});
+            return std::pair(mode.grid.width * (mode.grid.height + 1), ~mode.weight_bits());
+        };
+        const std::uint32_t furthest = std::ranges::max(modes_, {}, reach);
+        std::string blocks;
+        for (std::uint32_t i = 0; i < ASTC_TILE_WIDTH * ASTC_TILE_HEIGHT; ++i) {
+            fill();
+            put(0, 17, furthest);
+            blocks.append(block_.begin(), block_.end());
+        }
+        std::map<std::uint32_t, std::uint32_t> by_size;
+        for (const std::uint32_t bits : modes_)
+            by_size.emplace(block_mode(bits).value_or(BlockMode{}).weight_bits(), bits);
+        for (const auto& [size, bits] : by_size) {
+            for (const std::uint32_t second_mode : {0U, 1U}) {
+                fill();
+                put(0, 13, bits | 1 << 11);
+                put(23, 4, 1);
+                put(126 - size, 2, second_mode);
+                blocks.append(block_.begin(), block_.end());
+            }
+        }
+        return blocks;
+    }
+
+    /// Void extents with one bit wrong. Then endpoints that overflow in each channel, in the LDR mode with
+    /// offsets and the direct HDR mode.
+    std::string extremes() {
+        constexpr std::uint32_t kPairs[] = {0x0000, 0xFFFF, 0x84FF, 0xBFFF, 0x4000,
+                                            0x7F00, 0x40FF, 0x7F7F, 0xFF7F, 0x7FFF};
+        std::string blocks;
+        for (std::uint32_t i = 0; i < 64; ++i) {
+            fill();
+            put(0, 32, 0xFFFFFDFC);
+            put(32, 32, 0xFFFFFFFF);
+            block_[i / 8] ^= static_cast<std::uint8_t>(1U << i % 8);
+            blocks.append(block_.begin(), block_.end());
+        }
+        for (std::uint32_t i = 0; i < 2000; ++i) {
+            fill();
+            put(0, 17, 0x42U | (i < 1000 ? 13U : 15U) << 13);  // few enough weights for colours to be bytes
+            for (std::uint32_t pair = 0, digits = i; pair < 3; ++pair, digits /= 10)
+                put(17 + 16 * pair, 16, kPairs[digits % 10]);
+            blocks.append(block_.begin(), block_.end());
+        }
+        return blocks;
     }
 
 private:
@@ -80,6 +135,17 @@ Level resolved(const Case& job, std::size_t index) {
     Level level;
     kernels::require(resolve(job.format, job.levels.at(index), job.blocks.size(), job.texels_size, level));
     return level;
+}
+
+/// One tile wide, so that each 32 blocks are a tile.
+Case case_of(whittle_astc_format format, std::string blocks) {
+    constexpr std::size_t kRow = std::size_t{ASTC_TILE_WIDTH} * kBlockSize;
+    const auto rows = static_cast<std::uint32_t>(divide_up(blocks.size(), kRow));
+    blocks.resize(rows * kRow);
+    Case job;
+    job.format = format;
+    job.add(ASTC_TILE_WIDTH * format.block_width, rows * format.block_height, 1, blocks);
+    return job;
 }
 
 }  // namespace
@@ -139,6 +205,14 @@ Case random_case(whittle_astc_format format, std::size_t count, std::uint64_t se
     job.add(kColumns * format.block_width - 1, rows * format.block_height - 1, 1,
             random_blocks(footprint_of(format), std::size_t{kColumns} * rows, seed));
     return job;
+}
+
+Case grid_case(whittle_astc_format format) {
+    return case_of(format, BlockMaker(footprint_of(format), 0).grids());
+}
+
+Case extreme_case(whittle_astc_format format) {
+    return case_of(format, BlockMaker(footprint_of(format), 0).extremes());
 }
 
 Case layout_case(whittle_astc_format format) {

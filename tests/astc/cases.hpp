@@ -29,6 +29,11 @@ struct Case {
 Case file_case(const files::AstcTexture& texture, whittle_astc_profile profile);
 /// At least `count` random blocks, in an image whose size is no multiple of the footprint.
 Case random_case(whittle_astc_format format, std::size_t count, std::uint64_t seed);
+/// The weight grids that random blocks seldom have: the largest in every place of a tile, and one of each
+/// size.
+Case grid_case(whittle_astc_format format);
+/// The colours that random blocks seldom have. They do not depend on the footprint.
+Case extreme_case(whittle_astc_format format);
 /// Small levels with layers, linear and block-linear, whose edges cut blocks and tiles in many ways.
 Case layout_case(whittle_astc_format format);
 

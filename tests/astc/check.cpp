@@ -53,7 +53,10 @@ public:
                 for (const whittle_astc_profile profile : profiles_) {
                     const whittle_astc_format format{footprint.width, footprint.height, profile};
                     cases.emplace_back([=] { return random_case(format, count, done); });
-                    if (done == 64) cases.emplace_back([=] { return layout_case(format); });
+                    const bool is_first = footprint == footprints_[0];
+                    if (done == 0) cases.emplace_back([=] { return grid_case(format); });
+                    if (done == 0 && is_first) cases.emplace_back([=] { return extreme_case(format); });
+                    if (done == (is_first ? 0 : 64)) cases.emplace_back([=] { return layout_case(format); });
                 }
             }
         }

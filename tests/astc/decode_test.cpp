@@ -128,6 +128,19 @@ TEST(Executor, TheTunedShaderGivesTheReferencesBytes) {
     }
 }
 
+TEST(Executor, TheTunedShaderDecodesRareBlocks) {
+    for (std::size_t i = 0; i < kFootprints.size(); ++i) {
+        const whittle_astc_format format{kFootprints[i].width, kFootprints[i].height, kProfiles[i % 3]};
+        std::vector<Case> jobs{grid_case(format)};
+        if (i < 3) jobs.push_back(extreme_case(format));
+        for (const Case& job : jobs) {
+            const std::string texels =
+                run_on_executor(job, kOutputs[0], shader_for(format.profile, kOutputs[0]));
+            EXPECT_EQ(first_difference(job, reference_texels(job), texels), "");
+        }
+    }
+}
+
 TEST(Executor, ThePlainShaderGivesTheReferencesBytes) {
     for (std::size_t i = 0; i < 6; ++i) {
         const Case job =
