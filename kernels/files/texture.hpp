@@ -49,7 +49,5 @@ AstcTexture read_astc(std::string_view bytes, const std::string& name);
 
 /// The bytes of a file with all levels.
 std::string ktx2_file(const Texture& texels);
-/// The bytes of a file with these rows of RGBA8. Throws Error.
-std::string png_file(std::string_view rows, std::uint32_t width, bool is_srgb);
 
 }  // namespace whittle::files

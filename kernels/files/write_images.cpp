@@ -1,8 +1,5 @@
 #include "common/surface.hpp"
 #include "files/texture.hpp"
-#include "support/error.hpp"
-
-#include <png.h>
 
 namespace whittle::files {
 namespace {
@@ -70,24 +67,6 @@ std::string ktx2_file(const Texture& texels) {
     bytes += descriptor + keys;
     bytes.resize(levels_at);
     for (auto level = texels.levels.rbegin(); level != texels.levels.rend(); ++level) bytes += *level;
-    return bytes;
-}
-
-std::string png_file(std::string_view rows, std::uint32_t width, bool is_srgb) {
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = width;
-    image.height = static_cast<png_uint_32>(rows.size() / 4 / width);
-    image.format = PNG_FORMAT_RGBA;
-    image.flags = PNG_IMAGE_FLAG_FAST | (is_srgb ? 0 : PNG_IMAGE_FLAG_COLORSPACE_NOT_sRGB);
-    // What deflate may need for noise, and each row's filter byte.
-    png_alloc_size_t size = rows.size() + rows.size() / 4 + std::size_t{2} * image.height + 4096;
-    std::string bytes(size, '\0');
-    if (png_image_write_to_memory(&image, bytes.data(), &size, 0, rows.data(), 0, nullptr) == 0) {
-        throw Error("a PNG of " + std::to_string(width) + 'x' + std::to_string(image.height) +
-                    " cannot be written: " + image.message);
-    }
-    bytes.resize(size);
     return bytes;
 }
 

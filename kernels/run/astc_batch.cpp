@@ -5,6 +5,7 @@
 #include "run/astc_device.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/png.hpp"
 #include "support/text.hpp"
 
 #include <filesystem>
@@ -16,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kExtensions[] = {"png", "ktx2", "raw"};
+constexpr std::size_t kMostGroups = 65535;  // along one axis, on any device
 
 std::string extension_of(const fs::path& path) {
     const std::string dotted = lower_case(path.extension().string());
@@ -64,8 +66,9 @@ std::vector<Piece> cut(const files::AstcTexture& texture, std::size_t index, std
     const std::size_t row_size = std::size_t{width} * texel_size(texture.profile);
     const std::size_t block_row_size = kernels::divide_up(width, texture.block_width) * kBlockSize;
     const std::size_t most_rows =
-        std::max<std::size_t>(size / row_size / texture.block_height, 1) * texture.block_height;
-    const std::size_t most_images = std::clamp<std::size_t>(most_rows / height, 1, 65535);
+        std::clamp<std::size_t>(size / row_size / texture.block_height, 1, kMostGroups) *
+        texture.block_height;
+    const std::size_t most_images = std::clamp<std::size_t>(most_rows / height, 1, kMostGroups);
     texels.resize(row_size * height * images);
 
     std::vector<Piece> pieces;
@@ -142,7 +145,7 @@ public:
         const std::string bytes =
             job.kind == FileKind::Ktx2 ? files::ktx2_file(texels)
             : job.kind == FileKind::Png
-                ? files::png_file(first, shape.width, texels.profile == WHITTLE_ASTC_SRGB)
+                ? encode_png_fast(first, shape.width, texels.profile == WHITTLE_ASTC_SRGB)
                 : std::move(first);
         if (job.makes_folder) make_folder(fs::path(job.output).parent_path().string());
         write_file(job.output, bytes);

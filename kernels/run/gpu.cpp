@@ -1,32 +1,11 @@
 #include "run/gpu.hpp"
 
-#include "support/text.hpp"
-
 #include <algorithm>
 
 namespace whittle::kernels {
 
 using vulkan::expect;
 using vulkan::structure;
-
-namespace {
-
-VkPhysicalDevice physical_device(const std::string& choice) {
-    const std::string name = vulkan::Device(choice).name();
-    std::array<VkPhysicalDevice, 64> devices{};
-    auto count = static_cast<std::uint32_t>(devices.size());
-    expect(vkEnumeratePhysicalDevices(volkGetLoadedInstance(), &count, devices.data()), "listing devices");
-    // An index tells apart devices of one name.
-    const std::uint32_t index = parse_number<std::uint32_t>(choice).value_or(0);
-    for (std::uint32_t i = index < count ? index : 0; i < count; ++i) {
-        VkPhysicalDeviceProperties properties;
-        vkGetPhysicalDeviceProperties(devices[i], &properties);
-        if (name == properties.deviceName) return devices[i];
-    }
-    throw Unsupported("the Vulkan device " + name + " has gone");
-}
-
-}  // namespace
 
 void require(const whittle_result& result) {
     if (result.status == WHITTLE_INVALID) throw Error(result.cause);
@@ -48,7 +27,7 @@ VkBufferImageCopy Image::region(std::uint32_t level, VkDeviceSize offset) const 
 }
 
 Gpu::Gpu(const std::string& choice)
-    : context_(std::make_unique<vulkan::Context>(physical_device(choice))), objects_(*context_) {
+    : context_(std::make_unique<vulkan::Context>(vulkan::choose_device(choice))), objects_(*context_) {
     const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                        VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, context_->family};
     const VkCommandBufferAllocateInfo info{
@@ -189,6 +168,8 @@ Buffer Gpu::upload(std::string_view bytes) {
 }
 
 void Gpu::download(const Buffer& buffer, std::span<char> bytes) {
+    // If the staging buffer cannot be had, no command may be left that names the caller's objects.
+    if (recording_ && staging_.size < bytes.size()) submit();
     copy(buffer, staging(bytes.size()), bytes.size());
     std::copy_n(staging_.bytes, bytes.size(), bytes.begin());
 }

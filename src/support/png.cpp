@@ -21,21 +21,34 @@ public:
     }
 };
 
+std::string encode(const void* rgba, std::uint32_t width, std::uint32_t height, png_uint_32 flags) {
+    PngImage image;
+    image.width = width;
+    image.height = height;
+    image.format = PNG_FORMAT_RGBA;
+    image.flags = flags;
+    // What deflate may need for noise, and each row's filter byte. libpng's own bound wraps at 32 bits.
+    png_alloc_size_t size = (std::size_t{width} * 5 + 2) * height + 4096;
+    std::string bytes(size, '\0');
+    if (png_image_write_to_memory(&image, bytes.data(), &size, 0, rgba, 0, nullptr) == 0) {
+        throw Error("a PNG of " + std::to_string(width) + 'x' + std::to_string(height) +
+                    " cannot be written: " + image.message);
+    }
+    bytes.resize(size);
+    return bytes;
+}
+
 }  // namespace
 
 std::string encode_png(const Picture& picture) {
     if (picture.rgba.size() != std::uint64_t{picture.width} * picture.height * 4)
         throw Error("the pixels do not fill the picture");
-    PngImage image;
-    image.width = picture.width;
-    image.height = picture.height;
-    image.format = PNG_FORMAT_RGBA;
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::string bytes(size, '\0');
-    image.expect(png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.rgba.data(), 0, nullptr),
-                 "cannot make a PNG: ");
-    bytes.resize(size);
-    return bytes;
+    return encode(picture.rgba.data(), picture.width, picture.height, 0);
+}
+
+std::string encode_png_fast(std::string_view rows, std::uint32_t width, bool is_srgb) {
+    return encode(rows.data(), width, static_cast<std::uint32_t>(rows.size() / 4 / width),
+                  PNG_IMAGE_FLAG_FAST | (is_srgb ? 0 : PNG_IMAGE_FLAG_COLORSPACE_NOT_sRGB));
 }
 
 Picture decode_png(std::string_view bytes) {

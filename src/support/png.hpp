@@ -16,6 +16,8 @@ struct Picture {
 
 /// These throw Error.
 std::string encode_png(const Picture& picture);
+/// For large images: whole rows of RGBA8, with little compression.
+std::string encode_png_fast(std::string_view rows, std::uint32_t width, bool is_srgb);
 Picture decode_png(std::string_view bytes);
 
 }  // namespace whittle

@@ -71,6 +71,9 @@ private:
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables_{};
 };
 
+/// `choice` is as for Device. Throws Unsupported.
+VkPhysicalDevice choose_device(const std::string& choice);
+
 struct Context {
     explicit Context(VkPhysicalDevice chosen);
     ~Context();

@@ -39,7 +39,9 @@ std::string lower(std::string text) {
     return text;
 }
 
-VkPhysicalDevice choose(const std::string& choice) {
+}  // namespace
+
+VkPhysicalDevice choose_device(const std::string& choice) {
     VkInstance vulkan = instance();
     std::uint32_t count = 0;
     if (vkEnumeratePhysicalDevices(vulkan, &count, nullptr) != VK_SUCCESS || count == 0) {
@@ -73,8 +75,6 @@ VkPhysicalDevice choose(const std::string& choice) {
         throw Unsupported(fmt::format("no Vulkan device matches '{}': {}", choice, list));
     return best;
 }
-
-}  // namespace
 
 void expect(VkResult result, const char* call) {
     if (result == VK_SUCCESS) return;
@@ -148,7 +148,7 @@ VkDeviceMemory Objects::allocate(const VkMemoryRequirements& needs, VkMemoryProp
     throw Unsupported(context_.name + " has no suitable memory");
 }
 
-Device::Device(const std::string& choice) : context_(std::make_shared<Context>(choose(choice))) {}
+Device::Device(const std::string& choice) : context_(std::make_shared<Context>(choose_device(choice))) {}
 
 const std::string& Device::name() const { return context_->name; }
 

@@ -219,5 +219,17 @@ TEST_F(CommandOnDevice, AndTheCpusThreadsGiveTheSameBytes) {
     }
 }
 
+TEST_F(CommandOnDevice, CutsATextureThatIsTooTallForOneDispatch) {
+    constexpr std::size_t kRows = std::size_t{65536} * 4;  // of blocks
+    const testing::Scratch scratch;
+    std::string file = "\x13\xAB\xA1\x5C\4\4\1" + numbers({1, kRows * 4, 1}, 3);
+    const std::string blocks = random_blocks({4, 4}, 64, 0);
+    for (std::size_t i = 0; i < kRows / 64; ++i) file += blocks;
+    scratch.write("a.astc", file);
+    const testing::Ran ran = scratch.whittle("astc a.astc -o - --format raw --on vulkan");
+    EXPECT_EQ(ran.status, 0) << ran.err;
+    EXPECT_TRUE(ran.out == scratch.whittle("astc a.astc -o - --format raw --on cpu").out);
+}
+
 }  // namespace
 }  // namespace whittle::astc
