@@ -42,7 +42,8 @@ typedef enum whittle_astc_output {
 } whittle_astc_output;
 
 /* Records the upload of the decoder's tables, and a barrier, into `setup`. Submit that before the first job,
- * or record the job after it. */
+ * or record the job after it. The tables then belong to the queue family of `setup`, so a job on another
+ * family needs a decoder of its own. A job on another queue must wait for `setup`. */
 whittle_result whittle_astc_create(const whittle_device* device, VkCommandBuffer setup,
                                    whittle_astc_decoder** out);
 /* Once the device has finished its jobs. NULL is allowed. */
