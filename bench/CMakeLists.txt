@@ -32,3 +32,6 @@ target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes 
 # docs/astc.md describes this one.
 add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
 target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)
+
+add_executable(whittle-bench-cost cost_benchmark.cpp)
+target_link_libraries(whittle-bench-cost PRIVATE whittle_cost whittle_passes whittle_system)

@@ -5,38 +5,23 @@
 #include <whittle/optimize.hpp>
 
 #include "check/random.hpp"
+#include "modules.hpp"
 #include "mutate/campaign.hpp"
 #include "spirv/validate.hpp"
-#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <cstring>
-#include <filesystem>
 
 namespace whittle {
 namespace {
 
 using Paths = std::vector<std::string>;
 
-Paths modules_in(const std::string& folder) {
-    Paths paths;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-        if (entry.path().extension() == ".spv") paths.push_back(entry.path().string());
-    }
-    std::ranges::sort(paths);
-    return paths;
-}
-
 /// None unless it is a valid compute, vertex or fragment shader.
 std::optional<check::Shader> load(const std::string& path) {
     using enum spirv::ExecutionModel;
-    const std::string bytes = read_file(path);
-    check::Shader shader{path, spirv::Words(bytes.size() / 4)};
-    std::memcpy(shader.words.data(), bytes.data(), shader.words.size() * 4);
+    check::Shader shader{path, bench::read_module(path)};
     if (!spirv::validate(shader.words).valid()) return std::nullopt;
     for (const auto& entry : spirv::reflect(shader.words).entry_points) {
         if (entry.model == GLCompute || entry.model == Vertex || entry.model == Fragment) return shader;
@@ -61,7 +46,7 @@ std::string verdict(const check::Shader& a, spirv::Words b, std::uint32_t runs) 
 void check_corpus(std::span<const std::string> folders) {
     for (const std::string& folder : folders) {
         std::map<std::string, int> counts;
-        for (const std::string& path : modules_in(folder)) {
+        for (const std::string& path : bench::modules_in(folder)) {
             const std::optional<check::Shader> shader = load(path);
             if (!shader) continue;
             const std::string result =
@@ -77,7 +62,7 @@ void check_corpus(std::span<const std::string> folders) {
 /// Each folder is as likely as any other, and so is each mutant of the shader that is drawn from it.
 void check_mutants(int wanted, std::span<const std::string> folders) {
     std::vector<Paths> paths;
-    for (const std::string& folder : folders) paths.push_back(modules_in(folder));
+    for (const std::string& folder : folders) paths.push_back(bench::modules_in(folder));
     const std::uint32_t runs = check::CheckOptions{}.runs;
     check::Random random(1);
     int caught = 0;

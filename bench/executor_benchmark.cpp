@@ -3,14 +3,13 @@
 //   whittle-bench-executor GROUPS WORDS FILE.spv[:BINDING=WORDS]...
 #include "check/inputs.hpp"
 #include "check/trial.hpp"
-#include "support/files.hpp"
+#include "modules.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <functional>
 
 namespace whittle {
@@ -29,9 +28,7 @@ double ratio(check::VulkanBackend& backend, const std::string& argument, check::
     const std::string path = argument.substr(0, argument.find(':'));
     if (const auto given = check::parse_given_words(argument.substr(argument.find(':') + 1)))
         options.given = {*given};
-    const std::string bytes = read_file(path);
-    check::Shader shader{path, spirv::Words(bytes.size() / 4)};
-    std::memcpy(shader.words.data(), bytes.data(), shader.words.size() * 4);
+    const check::Shader shader{path, bench::read_module(path)};
     const check::Plan plan = check::make_plan(shader, shader, options);
     const exec::Program program(shader.words, plan.a.entry);
     const check::Case input = check::make_case(plan, program.ports(), 0, 0);

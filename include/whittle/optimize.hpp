@@ -30,6 +30,8 @@ struct OptimizeOptions {
     /// Allows float rewrites that change bits. `precise`, `NoContraction` and `Invariant` still hold.
     bool fast_math = false;
     std::vector<Specialization> specializations;
+    /// Adds a note for each identity that is used, with its line if the module has lines.
+    bool explain = false;
 };
 
 enum class Outcome : std::uint8_t {

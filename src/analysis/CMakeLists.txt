@@ -2,8 +2,13 @@ whittle_layer(analysis
     SOURCES
         assumed.cpp
         calls.cpp
+        demanded.cpp
+        facts.cpp
+        lanes.cpp
         loops.cpp
         memory.cpp
+        patterns.cpp
+        tables.cpp
         uniformity.cpp
         uses.cpp
         variables.cpp

@@ -108,6 +108,7 @@ bool is_plain_store(const View& view, Index index) {
 }
 
 bool can_reach(const View& view, Index index, Space space) {
+    if (view.function()[index].op == Op::AssumeTrueKHR) return false;
     if (space != Space::Private) return space != Space::Function;
     const RefSpan args = view.function().args(index);
     return std::any_of(args.begin(), args.end(),

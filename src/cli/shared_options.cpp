@@ -128,6 +128,7 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.flag("-O0", "Leave the code as it is", [&] { optimize.level = Level::None; });
     options.flag("--strip", "Drop all names, source text and line numbers", optimize.strip);
     options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
+    options.flag("--explain", "List each identity that is used, by line", optimize.explain);
     declare_spec_option(options, optimize.specializations);
 }
 

@@ -116,7 +116,8 @@ Ref Builder::simplify(const Node& node) {
         return {};
     }
     ++peephole_depth_;
-    const Ref result = peephole_(*this, node);
+    Ref result = peephole_(*this, node);
+    if (!result && advisor_ != nullptr) result = advisor_->advise(node);
     --peephole_depth_;
     return result;
 }
@@ -131,6 +132,7 @@ Ref Builder::emit(const Node& node) {
         if (const Ref simpler = simplify(node)) return simpler;
     }
     if (effect <= Effect::Convergent && !keeps_all_) return number(node, effect);
+    if (node.op == Op::AssumeTrueKHR) learn(node.args[0], true);
     if (op.is_terminator) reachable_ = false;
     return Ref::local(append(node, effect));
 }
@@ -152,16 +154,17 @@ Ref Builder::stand_in(Ref value, Attrs wanted) {
     return emit(Op::CopyObject, type_of(value), {value}, wanted.only(Attrs::kNonUniform));
 }
 
-void Builder::learn(Ref condition, bool value) {
+void Builder::learn(Ref condition, bool value, bool is_part) {
     if (keeps_all_ || !condition.is_local() || known(condition) != condition) return;
+    if (advisor_ != nullptr && !is_part) lessons_.push_back({condition, value, top().scope, out_.size()});
     const Ref fact = module().boolean(value);
     notes_[condition.index()].fact = fact;
     notes_[condition.index()].fact_scope = top().scope;
     if (op(condition) != (value ? Op::LogicalAnd : Op::LogicalOr) || peephole_depth_ >= kMaxPeepholeDepth)
         return;
     ++peephole_depth_;
-    learn(arg(condition, 0), value);
-    learn(arg(condition, 1), value);
+    learn(arg(condition, 0), value, true);
+    learn(arg(condition, 1), value, true);
     --peephole_depth_;
 }
 

@@ -9,6 +9,15 @@ class Builder;
 /// Gives a cheaper equal of `node`, built through the builder, or none.
 using Peephole = Ref (*)(Builder& builder, const Node& node);
 
+/// A pass's own peephole, which is asked when the usual one has nothing to offer.
+class Advisor {
+public:
+    virtual Ref advise(const Node& node) = 0;
+
+protected:
+    ~Advisor() = default;
+};
+
 /// A variable of the builder: assign it anywhere, and the builder places the phis. 0 is none.
 enum class Var : Index {};
 
@@ -34,6 +43,21 @@ public:
 
     /// From now on nothing is folded, numbered or learned.
     void keep_all() { keeps_all_ = true; }
+
+    /// A condition that a branch or an ASSUME has shown, from an instruction on and while a scope is open.
+    struct Lesson {
+        Ref condition;
+        bool value;
+        Index scope;
+        Index position;
+    };
+    /// From now on, lessons are noted too.
+    void set_advisor(Advisor* advisor) { advisor_ = advisor; }
+    const std::vector<Lesson>& lessons() const { return lessons_; }
+    /// What is made in a scope can be used while that is open.
+    Index scope() const { return frames_[depth_].scope; }
+    bool is_open(Index scope) const { return is_open_[scope] != 0; }
+    void explain(std::string_view identity) { module().explain(location_, identity); }
 
     // Values.
     Ref emit(const Node& node);
@@ -156,7 +180,7 @@ private:
     Ref number_in_table(const Node& node, Effect effect, Index link);
     Index& number_slot(const Node& node, Index link);
     Ref number(const Node& node, Effect effect, Index link = 0);
-    void learn(Ref condition, bool value);
+    void learn(Ref condition, bool value, bool is_part = false);
 
     Frame& top() { return frames_[depth_]; }
     Label open(Index opener);
@@ -174,6 +198,8 @@ private:
 
     Function& out_;
     Peephole peephole_;
+    Advisor* advisor_ = nullptr;
+    std::vector<Lesson> lessons_;
     Index peephole_depth_ = 0;
     Index location_ = 0;
     bool keeps_all_ = false;

@@ -9,9 +9,13 @@ namespace whittle::ir {
 /// Consecutive instructions of a function, by index.
 struct Range {
     struct Iterator {
-        Index at;
+        using value_type = Index;
+        using difference_type = std::ptrdiff_t;
+
+        Index at = 0;
         Index operator*() const { return at; }
-        void operator++() { ++at; }
+        Iterator& operator++() { ++at; return *this; }
+        Iterator operator++(int) { return {at++}; }
         bool operator==(const Iterator&) const = default;
     };
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace whittle::ir {
@@ -127,6 +128,13 @@ public:
     bool wants_exact_floats = false;
     bool fast_math = false;
 
+    /// For --explain: the identities that were used, with their locations. The texts are never freed.
+    bool explains = false;
+    std::vector<std::pair<Index, std::string_view>> explanations;
+    void explain(Index location, std::string_view identity) {
+        if (explains) explanations.emplace_back(location, identity);
+    }
+
     // Globals.
     Index global_count() const { return static_cast<Index>(globals_.size()); }
     const Global& global(Ref ref) const { return globals_[checked(ref)]; }
@@ -159,6 +167,8 @@ public:
     Ref int_type(bool is_signed);
     /// A vector of `lanes`, or `lane` itself for 1.
     Ref vector_type(Ref lane, Index lanes);
+    /// A struct of two, as the extended multiplications give.
+    Ref pair_type(Ref member);
     Ref pointer_type(StorageClass storage, Ref pointee);
 
     // Constants. Specialization constants are not among them.
@@ -200,6 +210,7 @@ private:
     std::size_t interned_count_ = 0;
     Ref bool_type_;
     std::array<Ref, 2> int_types_{};
+    std::vector<Ref> pair_types_;
 };
 
 /// One step of the hash that interning and value numbering use.

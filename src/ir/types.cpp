@@ -132,6 +132,15 @@ Ref Module::vector_type(Ref lane, Index lanes) {
     return lanes == 1 ? lane : intern_type(Op::TypeVector, {lane, Ref::literal(lanes)});
 }
 
+Ref Module::pair_type(Ref member) {
+    // A struct of the module's own may have decorations.
+    for (const Ref pair : pair_types_) {
+        if (arg(pair, 0) == member) return pair;
+    }
+    describe_type(pair_types_.emplace_back(add(Op::TypeStruct, {}, Refs{member, member})));
+    return pair_types_.back();
+}
+
 Ref Module::pointer_type(StorageClass storage, Ref pointee) {
     return intern_type(Op::TypePointer, {literal(static_cast<std::uint32_t>(storage)), pointee});
 }

@@ -1,22 +1,33 @@
 # The rules, in the order in which they are tried, become string literals.
 set(rule_text "")
-foreach(name arithmetic bits logic floats fast_math)
+set(rule_files arithmetic bits logic floats fast_math ranges shared host machine)
+set(rule_sets Always Always Always Always FastMath Ranges Shared Host Machine)
+foreach(name set IN ZIP_LISTS rule_files rule_sets)
     file(READ rules/${name}.rules text)
-    string(APPEND rule_text "{\"${name}\", R\"rules(${text})rules\"},\n")
+    string(APPEND rule_text "{RuleSet::${set}, R\"rules(${text})rules\"},\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rules/${name}.rules)
 endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/passes/rules.gen.inc CONTENT "@rule_text@" @ONLY)
 
 whittle_layer(passes
     SOURCES
+        apply_word_rules.cpp
+        assumptions.cpp
+        count_products.cpp
+        drop_unused_bits.cpp
+        find_winners.cpp
         forward_memory.cpp
         hoist_invariants.cpp
         inline_calls.cpp
         localize_privates.cpp
+        make_branches.cpp
         make_selects.cpp
+        make_tables.cpp
+        merge_byte_loads.cpp
         narrow_accesses.cpp
         nest_early_exits.cpp
         optimize.cpp
+        pack_lanes.cpp
         peephole.cpp
         peephole_aggregates.cpp
         peephole_memory.cpp
@@ -24,11 +35,19 @@ whittle_layer(passes
         pipeline.cpp
         promote_variables.cpp
         read_in_place.cpp
+        regroup_sums.cpp
         remove_dead_lanes.cpp
         rewrite.cpp
         rule_matcher.cpp
         rule_parser.cpp
+        select_elements.cpp
+        sink_values.cpp
         split_variables.cpp
+        split_vectors.cpp
+        table_forms.cpp
         unroll_loops.cpp
+        unstage_shared.cpp
+        unswitch_loops.cpp
+        word_rewriter.cpp
     PUBLIC whittle_analysis)
 add_library(whittle::optimize ALIAS whittle_passes)

@@ -67,6 +67,7 @@ private:
         case Op::Continue:
         case Op::Case: close_scope(); return open_scope();
         case Op::End: return close_scope();
+        case Op::AssumeTrueKHR: return;
         case Op::Jump:
             if (function_[inst.link].op != Op::End || function_[function_[inst.link].link].op != Op::If)
                 unread_.clear();

@@ -109,14 +109,7 @@ private:
 
     Ref select(Index branch, Ref first, Ref second, Attrs attrs) {
         if (source_.is_negated(branch)) std::swap(first, second);
-        Ref condition = map(source_.args(branch)[0]);
-        const Type type = in_.type(first);
-        if (type.is_vector() && !takes_scalar_condition(module_)) {
-            const std::vector<Ref> lanes(type.count, condition);
-            condition = out_.emit(Op::CompositeConstruct,
-                                  module_.vector_type(module_.bool_type(), type.count), lanes);
-        }
-        return out_.emit(Op::Select, in_.type_of(first), {condition, map(first), map(second)}, attrs);
+        return emit_select(out_, map(source_.args(branch)[0]), map(first), map(second), attrs);
     }
 
     const std::vector<bool>& chosen_;

@@ -8,6 +8,7 @@
 #include "support/error.hpp"
 
 #include <cfenv>
+#include <map>
 #include <new>
 
 namespace whittle {
@@ -28,6 +29,17 @@ private:
     std::fenv_t callers_{};
 };
 
+/// One note for each identity on each line.
+void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
+    if (module.explanations.empty()) return;
+    const ir::Decorations decorations(module);
+    std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string_view>, int> counts;
+    for (const auto& [location, identity] : module.explanations) ++counts[{decorations.place(location), identity}];
+    for (const auto& [key, count] : counts) {
+        notes.push_back({Severity::Note, std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""), key.first.first, key.first.second});
+    }
+}
+
 void optimize_into(OptimizeResult& result, spirv::WordSpan words, const OptimizeOptions& options) {
     spirv::Binary binary(words);
     const auto edit = [&](spirv::Words edited) {
@@ -37,13 +49,15 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
     if (!options.specializations.empty())
         edit(spirv::specialize(binary, options.specializations, result.diagnostics));
     if (options.strip) edit(spirv::strip_debug_info(binary));
-    if (spirv::has_assumptions(binary)) edit(spirv::remove_assumptions(binary));
+    const bool has_assumptions = spirv::has_assumptions(binary);
 
     result.outcome = Outcome::Optimized;
     try {
         if (options.level != Level::None) {
             ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
+            module.explains = options.explain;
             passes::run_pipeline(module, options.level);
+            explain(module, result.diagnostics);
             result.words = ir::write(module);
         }
     } catch (const Unsupported& reason) {
@@ -52,6 +66,7 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
             {Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
     }
     if (result.words.empty()) result.words.assign(words.begin(), words.end());
+    if (has_assumptions) result.words = spirv::remove_assumptions(spirv::Binary(result.words));
 }
 
 }  // namespace

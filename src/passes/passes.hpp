@@ -4,9 +4,11 @@
 
 #include <whittle/optimize.hpp>
 
-#include "ir/module.hpp"
+#include "ir/decorations.hpp"
 
 namespace whittle::passes {
+
+enum class RuleSet : std::uint8_t;
 
 struct Context {
     ir::Module& module;
@@ -17,6 +19,11 @@ struct Context {
     /// The last change has left work for `simplify`.
     bool is_untidy = false;
 
+    /// What is the same for the whole job will be computed by the host.
+    bool hoists = false;
+    std::optional<ir::Decorations> known_decorations{};
+
+    const ir::Decorations& decorations() { return known_decorations ? *known_decorations : known_decorations.emplace(module); }
     bool spend(std::size_t instructions) {
         if (instructions > budget) return false;
         budget -= instructions;
@@ -35,6 +42,22 @@ bool make_selects(Context& context, ir::Function& function);
 bool unroll_loops(Context& context, ir::Function& function);
 bool hoist_invariants(Context& context, ir::Function& function);
 bool narrow_accesses(Context& context, ir::Function& function);
+bool flatten_assumptions(Context& context, ir::Function& function);
+bool drop_assumptions(Context& context, ir::Function& function);
+bool split_vectors(Context& context, ir::Function& function);
+bool select_elements(Context& context, ir::Function& function);
+bool unstage_shared(Context& context, ir::Function& function);
+bool find_winners(Context& context, ir::Function& function);
+bool unswitch_loops(Context& context, ir::Function& function);
+bool count_products(Context& context, ir::Function& function);
+bool make_branches(Context& context, ir::Function& function);
+bool sink_values(Context& context, ir::Function& function);
+bool drop_unused_bits(Context& context, ir::Function& function);
+bool make_tables(Context& context, ir::Function& function);
+bool merge_byte_loads(Context& context, ir::Function& function);
+bool pack_lanes(Context& context, ir::Function& function);
+bool regroup_sums(Context& context, ir::Function& function);
+bool apply_word_rules(Context& context, ir::Function& function, RuleSet set);
 
 /// Inlines the calls to the functions that `wanted` marks, by their index in the module, where that is
 /// possible.
@@ -42,6 +65,6 @@ bool inline_calls(Context& context, ir::Function& function, const std::vector<bo
 bool localize_privates(Context& context);
 
 /// Runs them all, at Level::Speed or Level::Size.
-void run_pipeline(ir::Module& module, Level level);
+void run_pipeline(ir::Module& module, Level level, bool hoists = false);
 
 }  // namespace whittle::passes

@@ -1,7 +1,9 @@
 #include "passes/rewrite.hpp"
 
+#include "analysis/work.hpp"
 #include "ir/sweep.hpp"
 #include "ir/verify.hpp"
+#include "spirv/binary.hpp"
 
 namespace whittle::passes {
 
@@ -16,6 +18,28 @@ bool settle(Context& context, Function& function, bool is_untidy) {
 }
 
 bool simplify(Context& context, Function& function) { return rewrite<Rewriter>(context, function); }
+
+double estimate(Context& context, const Function& function) {
+    if (context.level == Level::Size) return function.size();
+    const View view(context.module, function);
+    std::vector<double> weights{1};
+    double total = 0;
+    for (const Index index : function.all()) {
+        const Op op = function[index].op;
+        total += weights.back() * static_cast<double>(analysis::price_of(view, index));
+        if (opens_construct(op)) weights.push_back(std::clamp(weights.back() * (op == Op::Loop ? 8 : function.is_block(index) ? 1 : 0.5), 0x1p-10, 0x1p20));
+        if (op == Op::End) weights.pop_back();
+    }
+    return total;
+}
+
+Ref emit_select(Builder& builder, Ref condition, Ref yes, Ref no, Attrs attrs) {
+    Module& module = builder.module();
+    const Type type = builder.type(yes);
+    if (type.is_vector() && module.version < spirv::version_word(1, 4))
+        condition = builder.emit(Op::CompositeConstruct, module.vector_type(module.bool_type(), type.count), std::vector<Ref>(type.count, condition));
+    return builder.emit(Op::Select, builder.type_of(yes), {condition, yes, no}, attrs);
+}
 
 void replace(Function& function, Index index, Op op, RefSpan args) {
     Inst& inst = function.code[index];

@@ -10,16 +10,40 @@ namespace whittle::passes {
 /// Sweeps a function that was changed, and verifies it in debug builds. Returns true.
 bool settle(Context& context, ir::Function& function, bool is_untidy);
 
-/// Replaces `function` with its copy through `Pass(builder, function, args...)`.
+/// The copy of `function` through `Pass(builder, function, args...)`, not yet swept, and whether it is untidy.
 template <class Pass, ir::Peephole simplifier = peephole, class... Args>
-bool rewrite(Context& context, ir::Function& function, Args&&... args) {
+std::pair<ir::Function, bool> rewritten(Context& context, const ir::Function& function, Args&&... args) {
     ir::Function result{function.self, {}, {}, function.is_import, function.is_root};
     ir::Builder builder(context.module, result, simplifier, function.size());
     Pass(builder, function, std::forward<Args>(args)...).run();
     const bool is_untidy = builder.wants_another_round();
+    return {std::move(result), is_untidy};
+}
+
+/// Replaces `function` with that copy.
+template <class Pass, ir::Peephole simplifier = peephole, class... Args>
+bool rewrite(Context& context, ir::Function& function, Args&&... args) {
+    auto [result, is_untidy] = rewritten<Pass, simplifier>(context, function, std::forward<Args>(args)...);
     function = std::move(result);
     return settle(context, function, is_untidy);
 }
+
+/// What a run costs, if a loop goes round eight times and a branch either way; at Level::Size, the instructions.
+double estimate(Context& context, const ir::Function& function);
+
+/// Replaces it only if the copy is cheaper.
+template <class Pass, class... Args>
+bool rewrite_if_cheaper(Context& context, ir::Function& function, Args&&... args) {
+    const std::size_t explained = context.module.explanations.size();
+    auto [result, is_untidy] = rewritten<Pass>(context, function, std::forward<Args>(args)...);
+    settle(context, result, is_untidy || context.is_untidy);
+    const bool is_cheaper = estimate(context, result) < estimate(context, function);
+    is_cheaper ? void(function = std::move(result)) : context.module.explanations.resize(explained);
+    return is_cheaper;
+}
+
+/// `condition` is a scalar, and the values may be vectors.
+ir::Ref emit_select(ir::Builder& builder, ir::Ref condition, ir::Ref yes, ir::Ref no, ir::Attrs attrs);
 
 /// In place: makes instruction `index` compute something else.
 void replace(ir::Function& function, ir::Index index, ir::Op op, ir::RefSpan args);

@@ -5,6 +5,10 @@
 
 #include <string_view>
 
+namespace whittle::analysis {
+class Facts;
+}
+
 namespace whittle::passes {
 
 struct Term {
@@ -18,35 +22,61 @@ struct Term {
         Width,     ///< the number of bits in a lane
         Least,     ///< min: the lowest signed number
         Greatest,  ///< max: the highest
+        Helper,    ///< (umax x)
     };
+    /// Only rules for words have these. The last three compute, and the others ask about a value.
+    enum class Helper : std::uint8_t { Umax, May, Must, Job, Loaded, Ule, Ult, Sle, Slt, High, Shigh, Ratio };
 
     Kind kind = Kind::Operation;
     std::uint8_t slot =
         0;  ///< of a name; for a commutative operation in a pattern, its bit among the orders to try
     ir::Op op = ir::Op::Nop;
+    Helper helper{};
+    bool is_fixed = true;  ///< it is known when the rule is applied
     double number = 0;
     std::vector<Term> args;
 };
 
+/// The builder tries the first two on everything. The others are for 32-bit scalars, each in a file of its name.
+enum class RuleSet : std::uint8_t { Always, FastMath, Ranges, Shared, Host, Machine };
+
 struct Rule {
-    static constexpr std::size_t kMaxNames = 4;
+    static constexpr std::size_t kMaxNames = 6;
 
     std::string_view text;
     Term pattern;
     Term replacement;
     std::vector<Term> conditions;  ///< over constants; all must hold in every lane
-    bool needs_fast_math = false;
+    std::vector<std::pair<std::uint8_t, Term>> bindings;  ///< the slot and the value of each `let`
+    RuleSet set = RuleSet::Always;
     std::uint8_t commutative_terms = 0;
+
+    bool is_for_words() const { return set >= RuleSet::Ranges; }
+};
+
+/// What a rule for words needs from the pass that applies it.
+class RuleJudge {
+public:
+    virtual analysis::Facts& facts() = 0;
+    /// `matched` are the pattern's inner instructions, and `result` is the replacement, which is built already.
+    virtual bool is_worth(const Rule& rule, const ir::Node& node, ir::RefSpan matched, ir::Ref result) = 0;
+
+protected:
+    ~RuleJudge() = default;
 };
 
 /// Throws Error for a line that is not a rule.
-std::vector<Rule> parse_rules(std::string_view text, bool needs_fast_math);
+std::vector<Rule> parse_rules(std::string_view text, RuleSet set);
 
 /// Those of rules/, in the order in which they are tried.
 const std::vector<Rule>& all_rules();
 
 /// The replacement by the first rule that matches, or none.
 ir::Ref apply_rules(ir::Builder& builder, const ir::Node& node);
-ir::Ref apply_rule(ir::Builder& builder, const ir::Node& node, const Rule& rule);
+ir::Ref apply_rules(ir::Builder& builder, const ir::Node& node, RuleSet set, RuleJudge* judge);
+ir::Ref apply_rule(ir::Builder& builder, const ir::Node& node, const Rule& rule, RuleJudge* judge = nullptr);
+
+/// A quick look at whether any rule of a set for words could match in a function.
+bool may_match(const ir::View& view, RuleSet set);
 
 }  // namespace whittle::passes

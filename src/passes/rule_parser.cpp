@@ -10,7 +10,7 @@ namespace whittle::passes {
 namespace {
 
 struct RuleFile {
-    std::string_view name;
+    RuleSet set;
     std::string_view text;
 };
 
@@ -18,18 +18,29 @@ constexpr RuleFile kRuleFiles[] = {
 #include "passes/rules.gen.inc"
 };
 
+constexpr std::string_view kHelpers[] = {"umax", "may", "must", "job", "loaded", "ule", "ult", "sle", "slt", "high", "shigh", "ratio"};
+
 class Parser {
 public:
-    explicit Parser(std::string_view line) : rest_(line) { rule_.text = line; }
+    Parser(std::string_view line, RuleSet set) : rest_(line) {
+ rule_.text = line;
+ rule_.set = set;
+ }
 
     Rule parse() {
         rule_.pattern = term(token(), true);
-        if (rule_.pattern.kind != Term::Kind::Operation || token() != "=>")
+        std::string_view next = token();
+        for (; next == "let" && rule_.is_for_words(); next = token()) {
+            const Term name = term(token(), true);
+            rule_.bindings.emplace_back(name.slot, term(token(), false));
+        }
+        if (rule_.pattern.kind != Term::Kind::Operation || next != "=>")
             fail("expected '(operation ...) =>'");
         rule_.replacement = term(token(), false);
         for (std::string_view word = token(); !word.empty(); word = token()) {
             if (word != "if") fail("expected 'if'");
             rule_.conditions.push_back(term(token(), false));
+            if (!rule_.conditions.back().is_fixed) fail("a condition depends on what is not constant");
         }
         return std::move(rule_);
     }
@@ -49,14 +60,20 @@ private:
     Term operation(bool is_pattern) {
         Term result;
         const std::string_view name = token();
-        result.op = name.empty() ? ir::Op::Unknown : spirv::op_from_name(name);
-        if (!ir::traits(result.op).is_lanewise)
-            fail("'" + std::string(name) + "' is not a lanewise operation");
+        const auto* const helper = std::ranges::find(kHelpers, name);
+        if (helper != std::end(kHelpers) && !is_pattern && rule_.is_for_words()) {
+            result.kind = Term::Kind::Helper;
+            result.helper = static_cast<Term::Helper>(helper - kHelpers);
+        } else {
+            result.op = name.empty() ? ir::Op::Unknown : spirv::op_from_name(name);
+            if (!ir::traits(result.op).is_lanewise) fail("'" + std::string(name) + "' is not a lanewise operation");
+        }
         if (is_pattern && ir::traits(result.op).is_commutative) result.slot = rule_.commutative_terms++;
-        for (std::string_view word = token(); word != ")"; word = token())
-            result.args.push_back(term(word, is_pattern));
-        if (result.args.size() != spirv::info(result.op).operand_count)
+        for (std::string_view word = token(); word != ")"; word = token()) result.args.push_back(term(word, is_pattern));
+        const bool is_helper = result.kind == Term::Kind::Helper;
+        if (result.args.size() != (!is_helper ? spirv::info(result.op).operand_count : result.helper < Term::Helper::Ule ? 1 : 2))
             fail(std::string(name) + " has the wrong number of operands");
+        result.is_fixed = (is_helper && result.helper < Term::Helper::High) || std::ranges::all_of(result.args, &Term::is_fixed);
         return result;
     }
 
@@ -76,6 +93,7 @@ private:
             result.kind = word.find('.') != std::string_view::npos ? Term::Kind::Real : Term::Kind::Integer;
         } else {
             result.kind = word[0] == '#' ? Term::Kind::Constant : Term::Kind::Value;
+            result.is_fixed = word[0] == '#';
             result.slot =
                 static_cast<std::uint8_t>(std::find(names_.begin(), names_.end(), word) - names_.begin());
             if (result.slot == names_.size()) {
@@ -94,14 +112,13 @@ private:
 
 }  // namespace
 
-std::vector<Rule> parse_rules(std::string_view text, bool needs_fast_math) {
+std::vector<Rule> parse_rules(std::string_view text, RuleSet set) {
     std::vector<Rule> rules;
     while (!text.empty()) {
         const std::string_view line = text.substr(0, text.find('\n'));
         text.remove_prefix(std::min(line.size() + 1, text.size()));
         if (line.find_first_not_of(" \r") == std::string_view::npos || line.starts_with(';')) continue;
-        rules.push_back(Parser(line).parse());
-        rules.back().needs_fast_math = needs_fast_math;
+        rules.push_back(Parser(line, set).parse());
     }
     return rules;
 }
@@ -110,7 +127,7 @@ const std::vector<Rule>& all_rules() {
     static const std::vector<Rule> rules = [] {
         std::vector<Rule> all;
         for (const RuleFile& file : kRuleFiles) {
-            for (Rule& rule : parse_rules(file.text, file.name == "fast_math"))
+            for (Rule& rule : parse_rules(file.text, file.set))
                 all.push_back(std::move(rule));
         }
         return all;

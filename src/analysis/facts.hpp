@@ -1,0 +1,62 @@
+// What holds of the words of a function while it is built: their bits, ranges and order. It comes from their
+// operations, the workgroup's size, ASSUMEs, and the branches and loops around the point that is being built.
+#pragma once
+
+#include "analysis/bounds.hpp"
+#include "analysis/patterns.hpp"
+#include "ir/builder.hpp"
+#include "ir/decorations.hpp"
+
+namespace whittle::analysis {
+
+/// The workgroup size, if all entry points have one and the same, which no specialization can change.
+std::optional<std::array<std::uint32_t, 3>> fixed_group_size(ir::Module& module, const ir::Decorations& decorations);
+
+class Facts {
+public:
+    /// The builder must have an advisor, since only then does it note what it learns.
+    Facts(const ir::Builder& builder, const ir::Decorations& decorations, std::optional<std::array<std::uint32_t, 3>> group_size)
+        : builder_(builder), decorations_(decorations), group_size_(group_size) {}
+
+    /// For what is no word, it is anything.
+    Bounds of(ir::Ref value);
+    bool holds(Ordering ordering);
+    /// Whether a host could compute it from uniform blocks and push constants, before the job.
+    bool is_per_job(ir::Ref value);
+    /// Adds what holds of a value wherever it is used.
+    void declare(ir::Ref value, const Bounds& bounds);
+
+private:
+    struct Entry {
+        Bounds bounds;  // here and now
+        bool is_per_job = false;
+    };
+    struct Undo {
+        ir::Index scope;
+        ir::Index value;  // 0 for an ordering
+        Bounds before;
+    };
+
+    void catch_up();
+    void describe_until(ir::Index end);
+    bool find_per_job(ir::Index index) const;
+    Bounds look_up(ir::Ref value, int depth) const;
+    Bounds of_built_in(ir::Ref vector, ir::Index axis) const;
+    Bounds of_sum(ir::Ref value, int depth) const;
+    Bounds derive(ir::Ref value, int depth) const;
+    bool proves(const Ordering& ordering, int depth) const;
+    void learn(ir::Ref condition, bool truth, ir::Index scope, int depth);
+    void narrow(ir::Ref value, const Bounds& bounds, ir::Index scope);
+    void narrow_by(const Ordering& ordering, ir::Index scope);
+
+    const ir::Builder& builder_;
+    const ir::Decorations& decorations_;
+    std::optional<std::array<std::uint32_t, 3>> group_size_;
+    std::vector<Entry> entries_;  // by instruction
+    std::vector<Ordering> orderings_;
+    std::vector<Undo> undos_;
+    std::size_t lessons_taken_ = 0;
+    ir::Index last_lesson_ = 0;  // its position: values before it may be known better than their entries say
+};
+
+}  // namespace whittle::analysis
