@@ -11,7 +11,7 @@ namespace whittle::passes {
 using namespace ir;
 using analysis::Word;
 
-bool drop_unused_bits(Context& context, Function& function) {
+bool drop_unused_bits(Context& context, Function& function, bool drops_masks) {
     const View view(context.module, function);
     const std::vector<Word> demanded = analysis::demanded_bits(view);
     bool changed = false;
@@ -26,6 +26,8 @@ bool drop_unused_bits(Context& context, Function& function) {
                                   : inst.op == Op::ShiftLeftLogical ? ~Word{0} : *constant;
         const Word set_bits = inst.op == Op::BitwiseAnd ? *constant : inst.op == Op::ShiftLeftLogical ? analysis::shl(~Word{0}, *constant) : ~Word{0};
         if ((wanted & set_bits) != 0 && (wanted & changed_bits) != 0) continue;
+        // A mask may be what lets a later one go, and shows other passes a field.
+        if ((wanted & set_bits) != 0 && inst.op == Op::BitwiseAnd && !drops_masks) continue;
         const Ref value = (wanted & set_bits) == 0 ? context.module.constant(inst.type, 0) : function.args(index)[0];
         context.module.explain(inst.location, "an operation on bits that nothing reads is dropped");
         replace(function, index, view.type_of(value) == inst.type ? Op::CopyObject : Op::Bitcast, Refs{value});

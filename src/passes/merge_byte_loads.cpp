@@ -41,6 +41,32 @@ struct Run {
     Word size = 0;
 };
 
+/// The terms of a sum that decide its remainder by `units`.
+struct Remainder {
+    std::multiset<std::uint32_t> terms;
+    Word constant = 0;
+
+    bool operator==(const Remainder&) const = default;
+};
+
+void add_terms(const View& view, Ref value, Word units, Remainder& sum, int depth) {
+    value = analysis::skip_sign_casts(view, value);
+    const Op op = plain_op(view, value);
+    if (const std::optional<Word> constant = analysis::word_constant(view, value)) {
+        sum.constant = (sum.constant + *constant) % units;
+    } else if (op == Op::IAdd && depth < 4) {
+        for (Index i = 0; i < 2; ++i) add_terms(view, view.arg(value, i), units, sum, depth + 1);
+    } else if (analysis::field_of(view, value).mask % units != 0 && (op != Op::IMul || analysis::word_constant(view, view.arg(value, 1)).value_or(1) % units != 0)) {
+        sum.terms.insert(value.bits());
+    }
+}
+
+Remainder remainder_of(const View& view, Ref value, Word units) {
+    Remainder sum;
+    add_terms(view, value, units, sum, 0);
+    return sum;
+}
+
 std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
     const Ref value = Ref::local(index);
     if (plain_op(view, value) != Op::ShiftRightLogical && plain_op(view, value) != Op::BitFieldUExtract) return std::nullopt;
@@ -60,12 +86,11 @@ std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
     for (std::size_t i = 0; i + 1 < chain.size(); ++i) unit.array.push_back(chain[i].bits());
     const auto [sum, words] = split_constant(view, chain[chain.size() - 1]);
     const bool has_two = plain_op(view, sum) == Op::IAdd;
-    const auto [lane_base, lane_offset] = split_constant(view, shift.source);
     for (Index i = 0; i < (has_two ? 2U : 1U) && sum; ++i) {
         const analysis::Field word = analysis::field_of(view, has_two ? view.arg(sum, i) : sum);
         const auto [base, offset] = split_constant(view, word.source);
         const Word units = 1U << unit.per_word;
-        if (word.shift != -static_cast<int>(unit.per_word) || word.mask != ~Word{0} >> unit.per_word || !base || base != lane_base || (offset - lane_offset) % units != 0)
+        if (word.shift != -static_cast<int>(unit.per_word) || word.mask != ~Word{0} >> unit.per_word || !base || remainder_of(view, word.source, units) != remainder_of(view, shift.source, units))
             continue;
         // A constant that was taken out of the address cannot be told from one that was added to the index.
         if (offset > 0xFFFF || words > 0xFFFF) return std::nullopt;

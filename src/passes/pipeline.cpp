@@ -76,7 +76,7 @@ void simplify_words(Context& context, Function& function) {
         const Index size = function.size();
         const std::ptrdiff_t structure = count_structure(function);
         apply_word_rules(context, function, RuleSet::Ranges);
-        drop_unused_bits(context, function);
+        drop_unused_bits(context, function, false);
         if (context.is_untidy || count_structure(function) != structure) tidy(context, function);
         if (function.size() >= size - size / 64) return;
     }
@@ -93,16 +93,16 @@ void lower_cost(Context& context, Function& function) {
 
     if (computes_words(context.module, function)) {
         simplify_words(context, function);
-        changed = make_tables(context, function);
-        changed |= pack_lanes(context, function);
-        changed |= apply_word_rules(context, function, RuleSet::Shared);
+        make_tables(context, function);
+        pack_lanes(context, function);
+        apply_word_rules(context, function, RuleSet::Shared);
         if (context.hoists) apply_word_rules(context, function, RuleSet::Host);
         regroup_sums(context, function);
         if (merge_byte_loads(context, function)) {
             simplify_words(context, function);
-            changed = pack_lanes(context, function) || changed;
+            pack_lanes(context, function);
         }
-        if (changed) drop_unused_bits(context, function);
+        drop_unused_bits(context, function, true);
         apply_word_rules(context, function, RuleSet::Machine);
         context.is_untidy |= forward_memory(context, function) || hoist_invariants(context, function);
     }

@@ -185,6 +185,19 @@ TEST(RunCommand, WritesAndReadsPng) {
     EXPECT_TRUE(contains(files.whittle("run b.amber").err, "b.amber:2:41: error: i.png: not a PNG"));
 }
 
+TEST(Specimen, TheOtherStageUsesEachVarying) {
+    const Script script = script_of(
+        "SHADER vertex v GLSL\n#version 450\nlayout(location = 2) out mat2 m;\nlayout(location = 5, "
+        "component = 1) out int k;\n"
+        "void main() { gl_Position = vec4(m = mat2(1)); k = 1; }\nEND");
+    const spirv::Reflection partner =
+        spirv::reflect(vulkan::make_specimen(script.shaders[0].words, "").modules.at(1));
+    std::string inputs;
+    for (const spirv::reflection::Field& input : partner.entry_points.at(0).inputs)
+        inputs += input.type.name + ' ' + input.name + ';';
+    EXPECT_EQ(inputs, "vec2 v2_0;vec2 v3_0;int v5_1;");
+}
+
 TEST_F(ScriptOnDevice, EachStageCompilesByItselfForTheDriversFigures) {
     driver::Diagnostics warnings;
     for (const char* name : {"layouts", "multisampling", "primitives"}) {
