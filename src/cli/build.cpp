@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace whittle::cli {
 namespace {
@@ -71,6 +72,8 @@ public:
 
     Exit run() override {
         if (hide_warnings_) batch_.warnings = driver::Warnings::Hide;
+        // The lines that --explain needs would stay in the output, so it builds a second time.
+        batch_.explains = std::exchange(batch_.build.optimize.explain, false);
         batch_.write_depfile |= !batch_.depfile.empty();
         // -fshader-stage is for the inputs after it, as in glslc. After the last input, it is for all of
         // them.

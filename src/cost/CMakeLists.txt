@@ -1,5 +1,6 @@
 whittle_layer(cost
     SOURCES
+        advice.cpp
         driver.cpp
         measure.cpp
         report_html.cpp
@@ -7,4 +8,4 @@ whittle_layer(cost
         report_text.cpp
         tally.cpp
     PUBLIC whittle_analysis whittle_check
-    PRIVATE nlohmann_json::nlohmann_json whittle_script whittle_statistics whittle_system)
+    PRIVATE nlohmann_json::nlohmann_json whittle_passes whittle_script whittle_statistics whittle_system)

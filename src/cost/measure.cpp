@@ -79,6 +79,7 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
     for (std::size_t i = 0; i < sums.size(); ++i) {
         profiles.push_back(tally(shaders[i], programs[i], sums[i]));
         profiles.back().runs = runs;
+        if (options.advises) advise(shaders[i], programs[i], sums[i], options.subgroup_size, profiles.back());
     }
     return profiles;
 }
@@ -95,7 +96,6 @@ Profile measure(const check::Shader& shader, const script::Script& script, const
     script::RunOptions run;
     run.replacements[replaced] = shader.words;
     run.exec.subgroup_size = options.subgroup_size;
-    run.exec.step_limit *= 2;
     run.probe = exec::Probe::Counts;
     run.observer = [&](const std::string& name, const exec::Outcome& outcome) {
         if (name != replaced) return;
@@ -112,6 +112,7 @@ Profile measure(const check::Shader& shader, const script::Script& script, const
         throw Unsupported({Severity::Error, "the script never runs " + replaced, script.name});
     Profile profile = tally(shader, program, sum);
     profile.runs = 1;
+    if (options.advises) advise(shader, program, sum, options.subgroup_size, profile);
     warn_of_faults(sum, profile);
     for (Diagnostic failure : result.failures) {
         failure.severity = Severity::Warning;

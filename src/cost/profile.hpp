@@ -45,6 +45,13 @@ struct DriverFigure {
     std::string value;
 };
 
+struct Advice {
+    std::string kind;
+    Line line;
+    double saving = 0;  ///< of the total, roughly
+    std::string message;
+};
+
 struct Profile {
     std::string name;
     std::uint32_t runs = 0;
@@ -53,6 +60,7 @@ struct Profile {
     Counts counts;
     std::map<Access, double> accesses;
     std::map<Line, Counts> lines;
+    std::vector<Advice> advice;
     spirv::SourceTexts sources;
     std::string device;  ///< that gave the driver's figures
     std::vector<DriverFigure> driver;
@@ -64,6 +72,7 @@ struct CostOptions {
     std::uint32_t runs = 8;
     std::uint64_t seed = 0;
     std::uint32_t subgroup_size = 32;
+    bool advises = true;
 };
 
 /// Runs one or two shaders on the same generated inputs, which meet the ASSUMEs of each. Throws Unsupported

@@ -28,5 +28,6 @@ std::vector<Row> summary_rows(std::span<const Profile> profiles);
 std::string figure(double value);
 /// "2 loads, 3 arithmetic"
 std::string describe(const Counts& counts);
+std::string describe(const Advice& advice);
 
 }  // namespace whittle::cost

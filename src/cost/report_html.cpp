@@ -99,6 +99,7 @@ std::string to_html(std::span<const Profile> profiles) {
     for (const Profile& profile : profiles) {
         html += fmt::format("<section><h2>{}: {} for each of {} invocations</h2>\n", escaped(profile.name),
                             figure(profile.counts.total), profile.invocations);
+        for (const Advice& advice : profile.advice) html += "<p>" + escaped(describe(advice)) + "</p>\n";
         if (!profile.device.empty()) html += "<p>On " + escaped(profile.device) + ":</p>\n<ul>";
         for (const DriverFigure& each : profile.driver)
             html += "<li>" + escaped(each.executable + ", " + each.name + ": " + each.value);

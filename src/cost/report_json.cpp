@@ -54,6 +54,10 @@ Json profile_json(const Profile& profile) {
         json["lines"].push_back({{"file", line.file}, {"line", line.number}});
         json["lines"].back().update(counts_json(counts, 1, false));
     }
+    json["advice"] = Json::array();
+    for (const Advice& advice : profile.advice) {
+        json["advice"].push_back({{"kind", advice.kind}, {"file", advice.line.file}, {"line", advice.line.number}, {"saving", rounded(advice.saving)}, {"message", advice.message}});
+    }
     if (profile.device.empty()) return json;
     json["driver"] = {{"device", profile.device}, {"figures", Json::array()}};
     for (const DriverFigure& each : profile.driver) {

@@ -61,6 +61,11 @@ std::string describe(const Counts& counts) {
     return text;
 }
 
+std::string describe(const Advice& advice) {
+    return (advice.line.number == 0 ? "" : fmt::format("{}:{}: ", advice.line.file, advice.line.number)) + advice.message +
+           (advice.saving == 0 ? "" : " (saves about " + figure(advice.saving) + ')');
+}
+
 std::vector<Row> summary_rows(std::span<const Profile> profiles) {
     std::vector<Row> rows;
     const auto add = [&](std::string label, bool is_detail,
@@ -127,6 +132,8 @@ std::string to_text(std::span<const Profile> profiles) {
                             profiles[0].counts.total / profiles[1].counts.total);
     for (const Profile& profile : profiles) {
         text += dearest_lines(profile);
+        if (!profile.advice.empty()) text += fmt::format("\nadvice for {}:\n", printable(profile.name));
+        for (const Advice& advice : profile.advice) text += printable(describe(advice)) + '\n';
         if (!profile.device.empty())
             text += fmt::format("\n{} on {}:\n", printable(profile.name), profile.device);
         for (const DriverFigure& each : profile.driver)

@@ -82,12 +82,25 @@ void write_outputs(const Batch& batch, const Job& job, const Input& input, spirv
     output.commit();
 }
 
+void explain(const Batch& batch, const Job& job, InputOptions options, const Input& input, Diagnostics& diagnostics) {
+    options.glsl.debug_info = true;
+    OptimizeOptions noting = batch.build.optimize;
+    noting.explain = true;
+    noting.strip = false;
+    Diagnostics said_before;
+    const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(job.input.path).empty();
+    for (Diagnostic& note : optimize(can_have_lines ? load_input(job.input.path, options, said_before).words : input.words, noting).diagnostics) {
+        if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
+    }
+}
+
 void build_job(const Batch& batch, const Job& job, JobResult& result) {
     InputOptions options = batch.build.input;
     if (job.input.stage) options.glsl.stage = job.input.stage;
     const Input input = load_input(job.input.path, options, result.diagnostics);
     refuse_to_replace_sources(job, input);
     const spirv::Words words = build(input, batch.build, result.diagnostics);
+    if (batch.explains) explain(batch, job, options, input, result.diagnostics);
     try {
         if (batch.check) batch.check(input, words, result.diagnostics);
     } catch (const Unsupported& reason) {

@@ -35,6 +35,7 @@ struct Batch {
     std::string depfile_target;  ///< otherwise the output's path
     Warnings warnings = Warnings::Show;
     bool count_instructions = false;
+    bool explains = false;
     /// Called on what was built, before it is written. With Error the job fails. With Unsupported the output
     /// is written, but has no verdict.
     std::function<void(const Input&, const spirv::Words&, Diagnostics&)> check;

@@ -17,7 +17,7 @@ whittle_layer(exec
     PRIVATE whittle_system)
 if(NOT MSVC)
     # Their loops over lanes are meant to become vector instructions.
-    set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp machine.cpp PROPERTIES
+    set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp compile_probes.cpp machine.cpp PROPERTIES
         COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math")
 endif()
 

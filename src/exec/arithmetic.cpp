@@ -159,6 +159,7 @@ Run fast_step(const Operation& o) {
     case Op::FDiv: return fast(o, [](Word a, Word b, Word) { return word(real(a) / real(b)); });
     case Op::FNegate: return fast(o, [](Word a, Word, Word) { return a ^ 0x80000000; });
     case Op::GlslFAbs: return fast(o, [](Word a, Word, Word) { return a & 0x7FFFFFFF; });
+    case Op::GlslFloor: return fast(o, [](Word a, Word, Word) { return word(std::floor(real(a))); });
     case Op::GlslSqrt: return fast(o, [](Word a, Word, Word) { return word(std::sqrt(real(a))); });
     case Op::GlslFMin: return fast(o, [](Word a, Word b, Word) { return real(a) < real(b) ? a : b; }, unordered_or_tied);
     case Op::GlslFMax: return fast(o, [](Word a, Word b, Word) { return real(a) > real(b) ? a : b; }, unordered_or_tied);

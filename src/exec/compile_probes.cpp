@@ -12,16 +12,17 @@ constexpr std::size_t kMostWatchedLabels = 64;
 
 /// `way(lane)` is where a branch sends a lane.
 template <class Way>
-void count_subgroups(Machine& machine, Count& count, Way way) {
+void count_subgroups(Machine& machine, Count& count, bool is_branch, Way way) {
     const std::uint32_t* mask = machine.mask();
     for (Index first = 0; first < machine.invocations; first += machine.options.subgroup_size) {
         const Index last = std::min(first + machine.options.subgroup_size, machine.invocations);
         Index active = 0;
         std::uint64_t first_way = 0;
         bool differs = false;
-        for (Index lane = first; lane < last; ++lane) {
+        for (Index lane = first; lane < last; ++lane) active += mask[lane] & 1;
+        for (Index lane = first, seen = 0; lane < last && is_branch && !differs; ++lane) {
             if (mask[lane] == 0) continue;
-            if (active++ == 0) first_way = way(lane);
+            if (seen++ == 0) first_way = way(lane);
             differs |= way(lane) != first_way;
         }
         count.runs += active;
@@ -38,6 +39,24 @@ std::uint64_t recode(std::uint64_t bits, unsigned width, Coding coding) {
     return coding == Coding::Unsigned ? bits : bits ^ sign;
 }
 
+/// By Order: whether an active lane of words has it.
+WHITTLE_OVER_LANES std::array<bool, 3> orders_of(const std::uint32_t* a, const std::uint32_t* b, const std::uint32_t* mask, Index lanes, Coding coding) {
+    const std::uint32_t sign = coding == Coding::Unsigned ? 0 : 0x80000000;
+    const std::uint32_t negates = coding == Coding::Float ? sign : 0;
+    std::uint32_t less = 0;
+    std::uint32_t equal = 0;
+    std::uint32_t greater = 0;
+    for (Index i = 0; i < lanes; ++i) {
+        const std::uint32_t x = (a[i] & negates) != 0 ? 0 - a[i] : a[i] ^ sign;
+        const std::uint32_t y = (b[i] & negates) != 0 ? 0 - b[i] : b[i] ^ sign;
+        const std::uint32_t active = mask[i];
+        less |= x < y ? active : 0;
+        equal |= x == y ? active : 0;
+        greater |= x > y ? active : 0;
+    }
+    return {less != 0, equal != 0, greater != 0};
+}
+
 }  // namespace
 
 void Compiler::count_instruction(Index index) {
@@ -46,7 +65,7 @@ void Compiler::count_instruction(Index index) {
     code_.counted.push_back({static_cast<Index>(module_.global(function_->self).bits), index});
     if (inst.op != Op::If && inst.op != Op::Repeat && inst.op != Op::Switch) {
         return emit([counter](Machine& machine) {
-            count_subgroups(machine, machine.outcome.counts[counter], [](Index) { return 0U; });
+            count_subgroups(machine, machine.outcome.counts[counter], false, [](Index) { return 0U; });
         });
     }
     std::map<std::uint64_t, Index> cases{{1, 1}};
@@ -58,7 +77,7 @@ void Compiler::count_instruction(Index index) {
         }
     }
     emit([counter, cases, selector = arg(0)[0]](Machine& machine) {
-        count_subgroups(machine, machine.outcome.counts[counter], [&](Index lane) {
+        count_subgroups(machine, machine.outcome.counts[counter], true, [&](Index lane) {
             const auto found = cases.find(machine.get(selector, lane));
             return found != cases.end() ? found->second : 0;
         });
@@ -108,11 +127,13 @@ void Compiler::watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed) {
         if (cover.seen[0] && cover.seen[1] && (cover.seen[2] || is_equality)) return;
         if (!cover.is_reached()) cover.first = machine.invocation(machine.first_active());
         std::array<bool, 3> seen{};
-        machine.for_active([&](Index lane) {
+        if (a.width == 32) seen = orders_of(machine.reg(a.slot), machine.reg(b.slot), machine.mask(), machine.lanes, coding);
+        for (Index lane = 0; lane < machine.lanes && a.width != 32; ++lane) {
+            if (!machine.is_active(lane)) continue;
             const std::uint64_t x = operand(a, lane);
             const std::uint64_t y = operand(b, lane);
             seen = {seen[0] || x < y, seen[1] || x == y, seen[2] || x > y};
-        });
+        }
         cover.seen[0] |= seen[0] || (seen[2] && is_equality);
         cover.seen[1] |= seen[1];
         cover.seen[2] |= seen[2] && !is_equality;

@@ -44,10 +44,12 @@ whittle_layer(passes
         sink_values.cpp
         split_variables.cpp
         split_vectors.cpp
+        suggest.cpp
         table_forms.cpp
         unroll_loops.cpp
         unstage_shared.cpp
         unswitch_loops.cpp
+        widen_buffers.cpp
         word_rewriter.cpp
     PUBLIC whittle_analysis)
 add_library(whittle::optimize ALIAS whittle_passes)

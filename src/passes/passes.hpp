@@ -54,6 +54,7 @@ bool make_branches(Context& context, ir::Function& function);
 bool sink_values(Context& context, ir::Function& function);
 bool drop_unused_bits(Context& context, ir::Function& function, bool drops_masks);
 bool make_tables(Context& context, ir::Function& function);
+bool widen_buffers(Context& context, ir::Function& function);
 bool merge_byte_loads(Context& context, ir::Function& function);
 bool pack_lanes(Context& context, ir::Function& function);
 bool regroup_sums(Context& context, ir::Function& function);

@@ -98,9 +98,13 @@ void lower_cost(Context& context, Function& function) {
         apply_word_rules(context, function, RuleSet::Shared);
         if (context.hoists) apply_word_rules(context, function, RuleSet::Host);
         regroup_sums(context, function);
-        if (merge_byte_loads(context, function)) {
-            simplify_words(context, function);
+        // Equal addresses now have one spelling.
+        if (forward_memory(context, function)) simplify_words(context, function);
+        changed = merge_byte_loads(context, function);
+        if (widen_buffers(context, function) || changed) {
             pack_lanes(context, function);
+            simplify_words(context, function);
+            regroup_sums(context, function);
         }
         drop_unused_bits(context, function, true);
         apply_word_rules(context, function, RuleSet::Machine);

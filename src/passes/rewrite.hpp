@@ -45,6 +45,10 @@ bool rewrite_if_cheaper(Context& context, ir::Function& function, Args&&... args
 /// `condition` is a scalar, and the values may be vectors.
 ir::Ref emit_select(ir::Builder& builder, ir::Ref condition, ir::Ref yes, ir::Ref no, ir::Attrs attrs);
 
+inline bool is_only_function(const ir::Module& module) {
+    return std::ranges::count_if(module.functions, [](const ir::Function& function) { return !function.code.empty(); }) == 1;
+}
+
 /// In place: makes instruction `index` compute something else.
 void replace(ir::Function& function, ir::Index index, ir::Op op, ir::RefSpan args);
 

@@ -1,5 +1,5 @@
 // Does a vector operation lane by lane where that leaves fewer: a lane is unused, constant, or the same as another.
-// Words that are put together from scalars are always split, so that what is known of each can be used.
+// Vectors of words are always split, which costs nothing, so that what is known of each lane can be used.
 //
 //   (vec4(a, a, 1, b) * vec4(c, c, 2, d)).xyz   =>   t = a * c;  vec3(t, t, 2)
 #include "analysis/lanes.hpp"
@@ -53,7 +53,8 @@ bool can_split(const View& view, Index index) {
     const Inst& inst = view.function()[index];
     const Type type = view.module().type(inst.type);
     // Pairs of 16-bit lanes share an operation.
-    return traits(inst.op).is_lanewise && type.is_vector() && type.count <= 4 && type.is_plain && !type.is_storage_only && !inst.attrs.pinned() &&
+    const bool keeps_lanes = traits(inst.op).is_lanewise || (inst.op == Op::Bitcast && view.type(view.function().args(index)[0]).lanes() == type.count);
+    return keeps_lanes && type.is_vector() && type.count <= 4 && type.is_plain && !type.is_storage_only && !inst.attrs.pinned() &&
            inst.effect <= Effect::Partial && type.width != 16 && type.width != 8 &&
            std::ranges::none_of(view.function().args(index), [&](Ref arg) { return view.type(arg).is_storage_only; });
 }
@@ -65,16 +66,19 @@ bool is_identity(const View& view, Op op, Ref operand) {
 
 bool is_worth_splitting(const View& view, const Node& node, LaneMask needed) {
     const Index count = view.module().type(node.type).count;
+    const Type first = view.type(node.args[0]);
+    const Type result = view.module().type(node.type);
+    if (first.lane_kind != TypeKind::Float && result.lane_kind != TypeKind::Float && std::max(first.width, result.width) == 32) return true;
+    if (node.op == Op::Bitcast) return false;
+    if (result.lane_kind == TypeKind::Bool && std::ranges::all_of(node.args, [&](Ref arg) { return view.op(arg) == Op::CompositeConstruct; })) return true;
     if ((needed & lane_mask(count)) != lane_mask(count)) return true;
     std::array<std::array<Lane, 4>, 4> lanes{};  // by lane, then by operand
     for (Index lane = 0; lane < count; ++lane) {
         bool is_constant = true;
         for (std::size_t i = 0; i < node.args.size() && i < 4; ++i) {
             const Lane from = lanes[lane][i] = origin(view, {node.args[i], lane});
-            const Type type = view.type(from.value);
             is_constant &= view.module().is_constant(from.value);
             if (is_identity(view, node.op, from.value)) return true;
-            if (from.value.is_local() && !type.is_vector() && type.kind == TypeKind::Int && type.width == 32 && view.type(node.args[i]).is_vector()) return true;
         }
         if (is_constant || std::find(lanes.begin(), lanes.begin() + lane, lanes[lane]) != lanes.begin() + lane) return true;
     }
@@ -87,8 +91,15 @@ public:
 
 private:
     void visit(Index index) override {
-        if (!can_split(in_, index)) return copy(index);
         const Inst& inst = source_[index];
+        if ((inst.op == Op::All || inst.op == Op::Any) && out_.op(map(source_.args(index)[0])) == Op::CompositeConstruct) {
+            const Ref lanes = map(source_.args(index)[0]);
+            Ref result = out_.extract(lanes, 0);
+            for (Index lane = 1; lane < out_.type(lanes).count; ++lane)
+                result = out_.emit(inst.op == Op::All ? Op::LogicalAnd : Op::LogicalOr, inst.type, {result, out_.extract(lanes, lane)});
+            return define(index, result);
+        }
+        if (!can_split(in_, index)) return copy(index);
         const Refs args = map_args(index);
         if (!is_worth_splitting(out_, {inst.op, inst.type, args, {}}, needed_[index])) return copy(index);
         const Ref type = module_.lane_type(inst.type);

@@ -209,8 +209,7 @@ private:
 
 bool unstage_shared(Context& context, Function& function) {
     // All the uses of the variables must be in sight.
-    const auto has_code = [](const Function& other) { return !other.code.empty(); };
-    if (!analysis::contains(function, Op::ControlBarrier) || std::ranges::count_if(context.module.functions, has_code) != 1) return false;
+    if (!analysis::contains(function, Op::ControlBarrier) || !is_only_function(context.module)) return false;
     Planner planner(context, function);
     planner.plan();
     return !planner.dropped.empty() && rewrite<Unstager>(context, function, planner);

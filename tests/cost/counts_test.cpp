@@ -134,5 +134,31 @@ TEST(Counts, WorkThatRepeats) {
     EXPECT_EQ(compute("uint k = 0u; while (k < (i & 3u)) k++; dst[i] = k * k;").counts.same_for_job, 0);
 }
 
+/// Each piece of advice, as its kind and its saving.
+std::string advice(const Profile& profile) {
+    std::string text;
+    for (const Advice& each : profile.advice) text += each.kind + ' ' + figure(each.saving) + (each.line.number != 0 ? ";" : " nowhere;");
+    return text;
+}
+
+TEST(Advice, NamesWhatOnlyTheAuthorCanChange) {
+    const std::string job = "layout(binding = 2) uniform J { int a; int b; };";
+    EXPECT_EQ(advice(compute("dst[i] = src[i] + src[i + 1u];")), "");
+    // Two accesses and the barrier; and none where each element is read twice.
+    const std::string staged = "tile[i & 63u] = src[i]; barrier(); dst[i] = tile[~i & 63u]";
+    EXPECT_EQ(advice(compute(staged + ';', "shared uint tile[64];")), "shared_read_once 24;");
+    EXPECT_EQ(advice(compute(staged + " + tile[i & 63u];", "shared uint tile[64];")), "");
+    EXPECT_EQ(advice(compute("dst[i] = src[i >> 2] + i;")), "own_a_block 3;");
+    // A signed division by 4 takes four operations, and a shift one.
+    const Profile signed_division = compute("dst[i] = src[i] * src[i + 1u] + uint(a / 4);", job);
+    EXPECT_EQ(advice(signed_division), "own_a_block 6.75;needs_assume 3;");
+    EXPECT_NE(signed_division.advice.back().message.find("ASSUME(a >= 0 && a < 65536)"), std::string::npos);
+
+    const std::string head = "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require\nlayout(binding = 0) buffer B { uint w[]; };\n";
+    EXPECT_EQ(advice(profile_of(head + "layout(local_size_x = 8) in; void main() { w[gl_GlobalInvocationID.x] = 1u; }", "a.comp")), "partial_subgroup 15;");
+    EXPECT_EQ(advice(profile_of(head + "layout(local_size_x = 64) in; void main() { uint sum = subgroupAdd(w[0]);"
+                                       "if (gl_LocalInvocationIndex % 32u == 0u) w[1u + gl_GlobalInvocationID.x] = sum; }", "a.comp")), "fixed_subgroup_size 0;");
+}
+
 }  // namespace
 }  // namespace whittle::cost

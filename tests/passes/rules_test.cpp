@@ -165,13 +165,14 @@ Finding try_rule(const Rule& rule) {
     return finding;
 }
 
-Finding try_text(std::string_view text) { return try_rule(parse_rules(text, false).at(0)); }
+Finding try_text(std::string_view text) { return try_rule(parse_rules(text, RuleSet::Always).at(0)); }
 
 TEST(Rules, EachMatchesAndHolds) {
     for (const Rule& rule : all_rules()) {
+        if (rule.is_for_words()) continue;
         const Finding finding = try_rule(rule);
         EXPECT_NE(finding, Finding::NeverMatched) << rule.text;
-        EXPECT_TRUE(finding != Finding::Fails || rule.needs_fast_math) << rule.text;
+        EXPECT_TRUE(finding != Finding::Fails || rule.set == RuleSet::FastMath) << rule.text;
     }
 }
 
@@ -190,7 +191,7 @@ TEST(Rules, WrongOnesAreCaught) {
 TEST(Rules, AMistypedOneIsRefused) {
     for (const char* text :
          {"(IAdd x) => x", "(Iadd x 0) => x", "(IAdd x 0) => y", "(IAdd x 0) x", "(IAdd x 0) => (Not x"}) {
-        EXPECT_THROW(parse_rules(text, false), Error) << text;
+        EXPECT_THROW(parse_rules(text, RuleSet::Always), Error) << text;
     }
 }
 
