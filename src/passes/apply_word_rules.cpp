@@ -82,8 +82,16 @@ private:
             made.append(out_.args(value));
         }
         Index saved = cost(node.op);
-        for (const Ref inner : matched) {
-            if (uses(inner) <= 1 && !is_free(inner) && std::ranges::count(made, inner) == 0) saved += cost(out_.op(inner));
+        Refs freed(node.args);
+        for (std::size_t i = 0; i < freed.size() && i < kMostNewInstructions; ++i) {
+            const Ref value = analysis::skip_sign_casts(out_, freed[i]);
+            const auto is_it = [&](Ref other) { return analysis::skip_sign_casts(out_, other) == value; };
+            if (!value.is_local() || uses(value) > 1 || !traits(out_.op(value)).is_lanewise || is_free(value) ||
+                std::ranges::any_of(made, is_it) || std::any_of(freed.begin(), freed.begin() + i, is_it)) {
+                continue;
+            }
+            saved += cost(out_.op(value));
+            freed.append(out_.args(value));
         }
         return rule.set == RuleSet::Machine ? spent < saved : spent <= saved;
     }

@@ -190,7 +190,10 @@ private:
     }
 
     Ref operand_type(const Term& term) const {
-        if (judge_ != nullptr) return module_.int_type(false);
+        if (judge_ != nullptr) {
+            const Ref last = type_of(term.args.back());
+            return analysis::is_word(module_.type(last)) ? last : module_.int_type(false);
+        }
         for (std::size_t i = term.op == Op::Select ? 1 : 0; i < term.args.size(); ++i) {
             if (const Ref type = type_of(term.args[i])) return type;
         }
