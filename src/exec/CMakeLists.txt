@@ -23,3 +23,4 @@ endif()
 
 # <whittle/execute.hpp>
 whittle_layer(execute SOURCES execute.cpp PRIVATE whittle_exec whittle_spirv_tools)
+add_library(whittle::execute ALIAS whittle_execute)

@@ -15,12 +15,17 @@ using namespace ir;
 namespace {
 
 constexpr Index kMostNewInstructions = 32;
+/// A replacement is built before it is judged, so rules within rules take time that is exponential in this.
+constexpr int kDeepest = 3;
 
 class RuleApplier : public WordRewriter, private RuleJudge {
 public:
-    RuleApplier(Builder& out, const Function& source, Context& context, RuleSet set) : WordRewriter(out, source, context), set_(set) {
+    RuleApplier(Builder& out, const Function& source, Context& context, RuleSet set)
+        : WordRewriter(out, source, context), set_(set) {
         for (const Index index : source.all()) {
-            if (source[index].op == Op::UDiv) quotients_.emplace(source.args(index)[0].bits(), source.args(index)[1].bits(), region_of(index));
+            if (source[index].op == Op::UDiv)
+                quotients_.emplace(source.args(index)[0].bits(), source.args(index)[1].bits(),
+                                   region_of(index));
         }
     }
 
@@ -35,11 +40,13 @@ private:
     void rewrite(Index index) override {
         const Inst& inst = source_[index];
         const RefSpan args = source_.args(index);
-        if (inst.op == Op::UMod && inst.attrs.empty() && inst.type == word_type_ && context_.level == Level::Speed &&
+        if (inst.op == Op::UMod && inst.attrs.empty() && inst.type == word_type_ &&
+            context_.level == Level::Speed &&
             quotients_.contains({args[0].bits(), args[1].bits(), region_of(index)})) {
             out_.explain("a remainder comes from its quotient");
             const Ref x = map(args[0]);
-            return define(index, emit(Op::ISub, x, emit(Op::IMul, emit(Op::UDiv, x, map(args[1])), map(args[1]))));
+            return define(index,
+                          emit(Op::ISub, x, emit(Op::IMul, emit(Op::UDiv, x, map(args[1])), map(args[1]))));
         }
         copy(index);
         if (inst.effect > Effect::Partial || !analysis::is_word(module_.type(inst.type))) return;
@@ -50,18 +57,20 @@ private:
     }
 
     Ref advise(const Node& node) override {
-        if (!node.attrs.empty()) return {};
-        if (set_ != RuleSet::Ranges) {
-            if (const Ref result = apply_rules(out_, node, set_, this)) return result;
-        }
-        return apply_rules(out_, node, RuleSet::Ranges, this);
+        if (!node.attrs.empty() || depth_ == kDeepest) return {};
+        ++depth_;
+        Ref result = set_ != RuleSet::Ranges ? apply_rules(out_, node, set_, this) : Ref();
+        if (!result) result = apply_rules(out_, node, RuleSet::Ranges, this);
+        --depth_;
+        return result;
     }
 
     analysis::Facts& facts() override { return facts_; }
 
     Index cost(Op op) const {
         if (op == Op::Bitcast || op == Op::CompositeExtract) return context_.level == Level::Size ? 1 : 0;
-        const bool divides = op == Op::UDiv || op == Op::UMod || op == Op::SDiv || op == Op::SMod || op == Op::SRem;
+        const bool divides =
+            op == Op::UDiv || op == Op::UMod || op == Op::SDiv || op == Op::SMod || op == Op::SRem;
         return divides && context_.level == Level::Speed ? 8 : 1;
     }
 
@@ -74,7 +83,8 @@ private:
         Index spent = 0;
         for (std::size_t i = 0; i < made.size(); ++i) {
             const Ref value = made[i];
-            const bool is_new = value.is_local() && uses(analysis::skip_sign_casts(out_, value)) == 0 && out_.effect(value) <= Effect::Partial &&
+            const bool is_new = value.is_local() && uses(analysis::skip_sign_casts(out_, value)) == 0 &&
+                                out_.effect(value) <= Effect::Partial &&
                                 std::find(made.begin(), made.begin() + i, value) == made.begin() + i;
             if (!is_new || is_free(value) || is_operand(value, node, matched)) continue;
             if (made.size() > kMostNewInstructions) return false;
@@ -86,8 +96,9 @@ private:
         for (std::size_t i = 0; i < freed.size() && i < kMostNewInstructions; ++i) {
             const Ref value = analysis::skip_sign_casts(out_, freed[i]);
             const auto is_it = [&](Ref other) { return analysis::skip_sign_casts(out_, other) == value; };
-            if (!value.is_local() || uses(value) > 1 || !traits(out_.op(value)).is_lanewise || is_free(value) ||
-                std::ranges::any_of(made, is_it) || std::any_of(freed.begin(), freed.begin() + i, is_it)) {
+            if (!value.is_local() || uses(value) > 1 || !traits(out_.op(value)).is_lanewise ||
+                is_free(value) || std::ranges::any_of(made, is_it) ||
+                std::any_of(freed.begin(), freed.begin() + i, is_it)) {
                 continue;
             }
             saved += cost(out_.op(value));
@@ -98,19 +109,24 @@ private:
 
     /// The old form needs it as well.
     bool is_operand(Ref value, const Node& node, RefSpan matched) const {
-        const auto is_it = [&](Ref arg) { return arg == value || analysis::skip_sign_casts(out_, arg) == value; };
-        return std::ranges::any_of(node.args, is_it) ||
-               std::ranges::any_of(matched, [&](Ref inner) { return std::ranges::any_of(out_.function().args(inner.index()), is_it); });
+        const auto is_it = [&](Ref arg) {
+            return arg == value || analysis::skip_sign_casts(out_, arg) == value;
+        };
+        return std::ranges::any_of(node.args, is_it) || std::ranges::any_of(matched, [&](Ref inner) {
+                   return std::ranges::any_of(out_.function().args(inner.index()), is_it);
+               });
     }
 
     RuleSet set_;
+    int depth_ = 0;
     std::set<std::tuple<std::uint32_t, std::uint32_t, Index>> quotients_;
 };
 
 }  // namespace
 
 bool apply_word_rules(Context& context, Function& function, RuleSet set) {
-    if (set != RuleSet::Shared || context.hoists) return rewrite<RuleApplier>(context, function, context, set);
+    if (set != RuleSet::Shared || context.hoists)
+        return rewrite<RuleApplier>(context, function, context, set);
     // These pay only if several places share what they make.
     const View view(context.module, function);
     return may_match(view, set) && rewrite_if_cheaper<RuleApplier>(context, function, context, set);

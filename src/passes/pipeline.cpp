@@ -62,13 +62,16 @@ bool computes_words(const Module& module, const Function& function) {
         if (inst.op == Op::Switch) return !function.is_block(index);
         if (!traits(inst.op).is_lanewise && inst.op != Op::AccessChain) return false;
         const Ref operand = function.args(index)[inst.op == Op::AccessChain ? inst.count - 1 : 0];
-        return operand.is_local() ? module.type(function[operand.index()].type).kind == TypeKind::Int : module.type(inst.type).kind == TypeKind::Int;
+        return operand.is_local() ? module.type(function[operand.index()].type).kind == TypeKind::Int
+                                  : module.type(inst.type).kind == TypeKind::Int;
     });
 }
 
 /// How many constructs and accesses to memory it has: when that changes, `tidy` may have work.
 std::ptrdiff_t count_structure(const Function& function) {
-    return std::ranges::count_if(function.code, [](const Inst& inst) { return inst.effect >= Effect::Reads || inst.op == Op::AccessChain; });
+    return std::ranges::count_if(function.code, [](const Inst& inst) {
+        return inst.effect >= Effect::Reads || inst.op == Op::AccessChain;
+    });
 }
 
 void simplify_words(Context& context, Function& function) {
@@ -82,7 +85,8 @@ void simplify_words(Context& context, Function& function) {
     }
 }
 
-/// What rests on ASSUMEs and ranges, and then what suits a machine. It is for a function that is inlined no further.
+/// What rests on ASSUMEs and ranges, and then what suits a machine. It is for a function that is inlined no
+/// further.
 void lower_cost(Context& context, Function& function) {
     if (function.is_import) return;
     const bool is_for_speed = context.level == Level::Speed;
@@ -97,10 +101,12 @@ void lower_cost(Context& context, Function& function) {
         pack_lanes(context, function);
         apply_word_rules(context, function, RuleSet::Shared);
         if (context.hoists) apply_word_rules(context, function, RuleSet::Host);
+        // Regrouping shows some runs of bytes, and hides others.
+        changed = merge_byte_loads(context, function) && pack_lanes(context, function);
         regroup_sums(context, function);
         // Equal addresses now have one spelling.
         if (forward_memory(context, function)) simplify_words(context, function);
-        changed = merge_byte_loads(context, function);
+        changed |= merge_byte_loads(context, function);
         if (widen_buffers(context, function) || changed) {
             pack_lanes(context, function);
             simplify_words(context, function);
@@ -113,7 +119,8 @@ void lower_cost(Context& context, Function& function) {
     changed = drop_assumptions(context, function);
     if (changed || context.is_untidy) tidy(context, function);
     if (!is_for_speed) return;
-    for (int round = 0; round < kMaxUnswitches && unswitch_loops(context, function); ++round) tidy(context, function);
+    for (int round = 0; round < kMaxUnswitches && unswitch_loops(context, function); ++round)
+        tidy(context, function);
     count_products(context, function);
     make_branches(context, function);
     sink_values(context, function);

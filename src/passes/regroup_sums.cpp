@@ -37,8 +37,10 @@ struct Sum {
 Sum combine(const Sum& a, const Sum& b, Word factor) {
     Sum result{{}, a.constant + b.constant * factor};
     for (std::size_t i = 0, k = 0; i < a.terms.size() || k < b.terms.size();) {
-        const bool from_a = k == b.terms.size() || (i < a.terms.size() && a.terms[i].key() <= b.terms[k].key());
-        const bool from_b = i == a.terms.size() || (k < b.terms.size() && b.terms[k].key() <= a.terms[i].key());
+        const bool from_a =
+            k == b.terms.size() || (i < a.terms.size() && a.terms[i].key() <= b.terms[k].key());
+        const bool from_b =
+            i == a.terms.size() || (k < b.terms.size() && b.terms[k].key() <= a.terms[i].key());
         Term term = from_a ? a.terms[i] : b.terms[k];
         term.factor = (from_a ? a.terms[i++].factor : 0) + (from_b ? b.terms[k++].factor * factor : 0);
         if (term.factor != 0) result.terms.push_back(term);
@@ -51,7 +53,8 @@ Word size_of(Word factor) { return is_negative(factor) ? 0 - factor : factor; }
 
 class Regrouper : public WordRewriter {
 public:
-    Regrouper(Builder& out, const Function& source, Context& context) : WordRewriter(out, source, context), user_(source.size()), cones_(source.size()) {
+    Regrouper(Builder& out, const Function& source, Context& context)
+        : WordRewriter(out, source, context), user_(source.size()), cones_(source.size()) {
         for (const Index index : source.all()) {
             for (const Ref arg : source.args(index)) {
                 if (arg.is_local()) user_[arg.index()] = index;
@@ -74,9 +77,11 @@ private:
         const Inst& inst = source_[index];
         const bool scales = inst.op == Op::IMul || inst.op == Op::ShiftLeftLogical;
         return inst.attrs.empty() && analysis::is_word(module_.type(inst.type)) &&
-               (inst.op == Op::IAdd || inst.op == Op::ISub || inst.op == Op::SNegate || inst.op == Op::BitwiseOr ||
+               (inst.op == Op::IAdd || inst.op == Op::ISub || inst.op == Op::SNegate ||
+                inst.op == Op::BitwiseOr ||
                 (inst.op == Op::Bitcast && analysis::is_word(in_.type(source_.args(index)[0]))) ||
-                (scales && (module_.is_constant(source_.args(index)[1]) || (context_.hoists && inst.op == Op::IMul))));
+                (scales &&
+                 (module_.is_constant(source_.args(index)[1]) || (context_.hoists && inst.op == Op::IMul))));
     }
 
     bool is_free(Ref value) { return context_.hoists && facts_.is_per_job(value); }
@@ -91,7 +96,10 @@ private:
 
     Sum scaled(const Sum& sum, Ref scale) {
         Sum result = combine({}, {{{{}, scale, 1}}}, sum.constant);
-        for (const Term& term : sum.terms) result = combine(result, {{{term.atom, term.scale ? emit(Op::IMul, term.scale, scale) : scale, term.factor}}}, 1);
+        for (const Term& term : sum.terms)
+            result = combine(
+                result, {{{term.atom, term.scale ? emit(Op::IMul, term.scale, scale) : scale, term.factor}}},
+                1);
         return result;
     }
 
@@ -100,14 +108,16 @@ private:
         const std::vector<Product>& products = products_[second.bits()];
         for (const Product& other : std::span(products).last(std::min(products.size(), kMostBasesTried))) {
             const Sum gap = combine(sum_of(first), sum_of(other.first), ~Word{0});
-            if (out_.is_open(other.scope) && gap.terms.empty() && gap.constant != 0) return combine({{{other.value, {}, 1}}}, sum_of(second), gap.constant);
+            if (out_.is_open(other.scope) && gap.terms.empty() && gap.constant != 0)
+                return combine({{{other.value, {}, 1}}}, sum_of(second), gap.constant);
         }
         return std::nullopt;
     }
 
     std::optional<Sum> multiply(Ref a, Ref b, Ref value) {
         for (const auto& [first, second] : {std::pair(a, b), std::pair(b, a)}) {
-            if (const std::optional<Word> factor = analysis::word_constant(out_, second)) return combine({}, sum_of(first), *factor);
+            if (const std::optional<Word> factor = analysis::word_constant(out_, second))
+                return combine({}, sum_of(first), *factor);
             if (is_free(second)) return scaled(sum_of(first), second);
             if (std::optional<Sum> sum = like_earlier_product(first, second)) return sum;
         }
@@ -126,7 +136,9 @@ private:
             [[fallthrough]];
         case Op::IAdd: return combine(sum_of(args[0]), sum_of(args[1]), 1);
         case Op::ISub: return combine(sum_of(args[0]), sum_of(args[1]), ~Word{0});
-        case Op::IMul: return multiply(analysis::skip_sign_casts(out_, args[0]), analysis::skip_sign_casts(out_, args[1]), value);
+        case Op::IMul:
+            return multiply(analysis::skip_sign_casts(out_, args[0]),
+                            analysis::skip_sign_casts(out_, args[1]), value);
         default: {
             const Word shift = analysis::word_constant(out_, args[1]).value_or(32);
             return shift < 32 ? std::optional(combine({}, sum_of(args[0]), 1U << shift)) : std::nullopt;
@@ -144,7 +156,9 @@ private:
             if (sum.terms.empty()) break;
             Ref total = word(atom ? 0 : sum.constant);
             for (; i < sum.terms.size() && sum.terms[i].atom == atom; ++i)
-                total = emit(Op::IAdd, total, emit(Op::IMul, sum.terms[i].scale ? sum.terms[i].scale : word(1), word(sum.terms[i].factor)));
+                total = emit(Op::IAdd, total,
+                             emit(Op::IMul, sum.terms[i].scale ? sum.terms[i].scale : word(1),
+                                  word(sum.terms[i].factor)));
             const std::optional<Word> constant = analysis::word_constant(out_, total);
             if (constant && !atom) {
                 result.constant = *constant;
@@ -160,8 +174,12 @@ private:
         auto cost = static_cast<Index>(sum.terms.size()) + (sum.constant != 0 ? 1 : 0) + (has_base ? 1 : 0);
         bool has_positive = has_base || sum.constant != 0;
         for (const Term* term = sum.terms.begin(); term != sum.terms.end(); ++term) {
-            const auto is_alike = [&](const Term& other) { return size_of(other.factor) == size_of(term->factor); };
-            cost += (size_of(term->factor) != 1 && std::none_of(sum.terms.begin(), term, is_alike) ? 1U : 0U) + (term->atom && term->scale ? 1U : 0U);
+            const auto is_alike = [&](const Term& other) {
+                return size_of(other.factor) == size_of(term->factor);
+            };
+            cost +=
+                (size_of(term->factor) != 1 && std::none_of(sum.terms.begin(), term, is_alike) ? 1U : 0U) +
+                (term->atom && term->scale ? 1U : 0U);
             has_positive |= term->factor != ~Word{0};
         }
         return std::max<Index>(cost, 1) - (has_positive ? 1 : 0);
@@ -180,13 +198,17 @@ private:
     /// What is the same for the job comes first, and then what was made earliest, so that loops can lose it.
     Ref build(Ref base, const Sum& sum) {
         std::vector<Term> terms(sum.terms.begin(), sum.terms.end());
-        std::ranges::stable_partition(terms, [&](const Term& term) { return !term.atom || facts_.is_per_job(term.atom); });
-        const auto positive = std::ranges::find_if(terms, [](const Term& term) { return term.factor != ~Word{0}; });
+        std::ranges::stable_partition(
+            terms, [&](const Term& term) { return !term.atom || facts_.is_per_job(term.atom); });
+        const auto positive =
+            std::ranges::find_if(terms, [](const Term& term) { return term.factor != ~Word{0}; });
         if (!base && positive != terms.end()) std::rotate(terms.begin(), positive, positive + 1);
         const bool starts_with_constant = !base && positive == terms.end();
         Ref total = starts_with_constant ? word(sum.constant) : base;
         Sum so_far = total ? sum_of(total) : Sum{};
-        const auto value_of = [&](const Term& term) { return !term.atom ? term.scale : term.scale ? emit(Op::IMul, term.atom, term.scale) : term.atom; };
+        const auto value_of = [&](const Term& term) {
+            return !term.atom ? term.scale : term.scale ? emit(Op::IMul, term.atom, term.scale) : term.atom;
+        };
         for (std::size_t i = 0; i < terms.size(); ++i) {
             const Word factor = terms[i].factor;
             Ref group = value_of(terms[i]);
@@ -198,7 +220,8 @@ private:
                 terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(k--));
             }
             total = !total ? emit(Op::IMul, group, word(factor))
-                           : emit(is_negative(factor) ? Op::ISub : Op::IAdd, total, emit(Op::IMul, group, word(size_of(factor))));
+                           : emit(is_negative(factor) ? Op::ISub : Op::IAdd, total,
+                                  emit(Op::IMul, group, word(size_of(factor))));
             offer(total, so_far);
         }
         return starts_with_constant ? total : emit(Op::IAdd, total, word(sum.constant));
@@ -217,17 +240,23 @@ private:
                 if (rest.terms.size() > sum.terms.size()) continue;
                 const Sum short_rest = gathered(rest);
                 const Index cost = cost_of(short_rest, true);
-                if (cost > best_cost || (cost == best_cost && short_rest.terms.size() >= best.terms.size())) continue;
+                if (cost > best_cost || (cost == best_cost && short_rest.terms.size() >= best.terms.size()))
+                    continue;
                 best_base = base.value;
                 best = short_rest;
                 best_cost = cost;
             }
         }
         // At one price, the better form lets more be shared later.
-        const auto job_terms = std::ranges::count_if(best.terms, [&](const Term& term) { return facts_.is_per_job(term.atom); });
-        const bool shares_more = !packs_bits && (best_base ? std::ssize(best.terms) == job_terms : best.constant != 0 || job_terms > 1) && context_.level == Level::Speed;
+        const auto job_terms =
+            std::ranges::count_if(best.terms, [&](const Term& term) { return facts_.is_per_job(term.atom); });
+        const bool shares_more =
+            !packs_bits &&
+            (best_base ? std::ssize(best.terms) == job_terms : best.constant != 0 || job_terms > 1) &&
+            context_.level == Level::Speed;
         if (best_cost >= old_cost + (shares_more ? 1 : 0)) return {};
-        if (best_cost < old_cost) out_.explain(best_base ? "a sum is built from an earlier one" : "a sum is regrouped");
+        if (best_cost < old_cost)
+            out_.explain(best_base ? "a sum is built from an earlier one" : "a sum is regrouped");
         return build(best_base, best);
     }
 
@@ -243,24 +272,30 @@ private:
     void rewrite(Index index) override {
         copy(index);
         const Inst& inst = source_[index];
-        const bool is_product = inst.op == Op::IMul && inst.attrs.empty() && analysis::is_word(module_.type(inst.type));
+        const bool is_product =
+            inst.op == Op::IMul && inst.attrs.empty() && analysis::is_word(module_.type(inst.type));
         if (!is_product && !may_be_linear(index)) return;
         const Ref value = analysis::skip_sign_casts(out_, map(Ref::local(index)));
-        const std::optional<Sum> sum = is_free(value) || !value.is_local() ? std::nullopt : linear_form(index, value);
+        const std::optional<Sum> sum =
+            is_free(value) || !value.is_local() ? std::nullopt : linear_form(index, value);
         if (!sum || sum->terms.size() > kMostTerms) return;
         if (std::ranges::count(sum->terms, value, &Term::atom) == 0) sums_.try_emplace(value.bits(), *sum);
 
         Cone cone{inst.op == Op::Bitcast ? 0U : 1U, inst.op == Op::BitwiseOr};
         for (const Ref arg : source_.args(index)) {
-            if (arg.is_local()) cone = {cone.cost + cones_[arg.index()].cost, cone.packs_bits || cones_[arg.index()].packs_bits};
+            if (arg.is_local())
+                cone = {cone.cost + cones_[arg.index()].cost,
+                        cone.packs_bits || cones_[arg.index()].packs_bits};
         }
         // The decision waits for the one user, if that is part of the same sum and of the same loop.
         const Index user = user_[index];
-        if (source_uses_[index] == 1 && user > index && may_be_linear(user) && sum->terms.size() < kMostTerms && cone.cost < 4 * kMostTerms && is_straight(index, user)) {
+        if (source_uses_[index] == 1 && user > index && may_be_linear(user) &&
+            sum->terms.size() < kMostTerms && cone.cost < 4 * kMostTerms && is_straight(index, user)) {
             cones_[index] = cone;
             return;
         }
-        const Ref better = regroup(*sum, cone.cost, cone.packs_bits);
+        // An addition is better than a product of two values.
+        const Ref better = regroup(*sum, cone.cost + (may_be_linear(index) ? 0 : 1), cone.packs_bits);
         if (better) {
             define(index, cast(better, inst.type));
         } else {
@@ -270,7 +305,9 @@ private:
     }
 
     bool is_straight(Index from, Index to) const {
-        return to - from < 256 && std::none_of(&source_[from], &source_[to], [](const Inst& inst) { return inst.effect == Effect::Control; });
+        return to - from < 256 && std::none_of(&source_[from], &source_[to], [](const Inst& inst) {
+                   return inst.effect == Effect::Control;
+               });
     }
 
     /// What only one later sum needs.
@@ -281,15 +318,17 @@ private:
 
     std::vector<Index> user_;
     std::vector<Cone> cones_;
-    std::unordered_map<std::uint32_t, Sum> sums_;                      // by output value
-    std::unordered_map<std::uint32_t, std::vector<Base>> bases_;       // by their last atom
+    std::unordered_map<std::uint32_t, Sum> sums_;                       // by output value
+    std::unordered_map<std::uint32_t, std::vector<Base>> bases_;        // by their last atom
     std::unordered_map<std::uint32_t, std::vector<Product>> products_;  // by their second factor
 };
 
 }  // namespace
 
 bool regroup_sums(Context& context, Function& function) {
-    const auto sums = std::ranges::count_if(function.code, [](const Inst& inst) { return inst.op == Op::IAdd || inst.op == Op::ISub || inst.op == Op::BitwiseOr; });
+    const auto sums = std::ranges::count_if(function.code, [](const Inst& inst) {
+        return inst.op == Op::IAdd || inst.op == Op::ISub || inst.op == Op::BitwiseOr;
+    });
     return sums > 1 && rewrite<Regrouper>(context, function, context);
 }
 

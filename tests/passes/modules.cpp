@@ -18,11 +18,13 @@ spirv::Words compile(const std::string& source, const std::string& target_env, b
     const bool is_whole = source.find(is_text ? "OpCapability" : "#version") != std::string::npos;
     const std::string name = is_text ? "prelude.spvasm" : "prelude.comp";
     const std::string prelude = is_whole ? "" : read_file(WHITTLE_SOURCE_DIR "/tests/passes/cases/" + name);
+    const std::string include =
+        !is_whole && source.find("ASSUME(") != std::string::npos ? "#include <whittle/assume.glsl>\n" : "";
     driver::InputOptions options;
     options.glsl.debug_info = debug_info;
     if (!options.target.set_environment(target_env)) throw Error("no such target: " + target_env);
     driver::Diagnostics diagnostics;
-    const driver::Input input = driver::parse_input(prelude + source, name, options, diagnostics);
+    const driver::Input input = driver::parse_input(prelude + include + source, name, options, diagnostics);
     driver::validate_input(input, options.target, diagnostics);
     return input.words;
 }

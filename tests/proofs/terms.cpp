@@ -11,7 +11,7 @@ using spirv::Op;
 using z3::expr;
 
 /// A bound on the solver's work that is the same on every machine.
-constexpr unsigned kMostWork = 400'000'000;
+constexpr unsigned kMostWork = 100'000'000;
 
 expr bit(const expr& a, unsigned at) { return a.extract(at, at) == 1; }
 
@@ -140,8 +140,10 @@ expr operation(Op op, const std::vector<expr>& args, expr& defined) {
     const expr& a = args[0];
     const expr& b = args[std::min<std::size_t>(1, args.size() - 1)];
     const expr& c = args.back();
-    std::optional<expr> result = a.is_bool() ? on_truths(op, a, b, c) : a.is_bv() ? on_integers(op, a, b, c, defined)
-                                 : a.is_real() ? on_reals(op, a, b, c, defined) : std::nullopt;
+    std::optional<expr> result = a.is_bool()   ? on_truths(op, a, b, c)
+                                 : a.is_bv()   ? on_integers(op, a, b, c, defined)
+                                 : a.is_real() ? on_reals(op, a, b, c, defined)
+                                               : std::nullopt;
     if (!result && (a.is_real() || a.is_fpa())) result = on_floats(op, a, b, c, defined);
     if (!result) throw std::logic_error(std::string("the proofs have no term for ") + spirv::info(op).name);
     return *result;
@@ -149,11 +151,14 @@ expr operation(Op op, const std::vector<expr>& args, expr& defined) {
 
 std::string prove(const expr& claim) {
     z3::context& z = claim.ctx();
-    z3::solver solver = (z3::tactic(z, "simplify") & z3::tactic(z, "default")).mk_solver();
+    z3::solver solver =
+        z3::cond(z3::probe(z, "is-qfbv"), z3::tactic(z, "qfbv"), z3::tactic(z, "default")).mk_solver();
     solver.set("rlimit", kMostWork);
     solver.add(!claim);
     const z3::check_result result = solver.check();
-    return result == z3::unsat ? "proved" : result == z3::unknown ? "unknown" : "fails for " + solver.get_model().to_string();
+    return result == z3::unsat     ? "proved"
+           : result == z3::unknown ? "unknown"
+                                   : "fails for " + solver.get_model().to_string();
 }
 
 }  // namespace whittle::proofs

@@ -1,5 +1,4 @@
 #version 450
-#include <whittle/assume.glsl>
 layout(local_size_x = 8) in;
 layout(binding = 0) readonly buffer Source { uint src[]; };
 layout(binding = 1) buffer Target { uint dst[]; };
