@@ -46,7 +46,7 @@ void decode_rows(uint slot, uvec2 header, uint s, uint first_row, uint x, uint y
         uint ft = gt >> 6 & 15u;
         uint under = above + pitch;
         // The first and last rows lie on rows of the grid. The last has no row under it.
-        // mutate-ok: the first row needs this only for speed
+        // The first needs this only for speed.
         if (ROW_STEP == 1u && (t == 0u || t == BLOCK_HEIGHT - 1u)) {
             ft = 0u;  // mutate-ok: only for speed
             under = above;
