@@ -27,15 +27,19 @@ struct Mean {
         dearer += ratio > 1.02 ? 1 : 0;
     }
     void print(const std::string& name) const {
-        fmt::print("= {}: {:.3f} of the peer's total over {} modules; {} over 2% dearer\n", name, std::exp(logarithms / count), count, dearer);
+        fmt::print("= {}: {:.3f} of the peer's total over {} modules; {} over 2% dearer\n", name,
+                   std::exp(logarithms / count), count, dearer);
     }
 };
 
 /// None if the executor cannot count both.
-std::optional<double> ratio(const std::string& path, const std::string& peer_path, const OptimizeOptions& options) {
+std::optional<double> ratio(const std::string& path, const std::string& peer_path,
+                            const OptimizeOptions& options) {
     try {
-        const std::array shaders{check::Shader{path, optimize(bench::read_module(path), options).words}, check::Shader{peer_path, bench::read_module(peer_path)}};
-        const std::vector<cost::Profile> profiles = cost::measure(shaders, {{{}, {}, 4096, {}}, 4, 0, 32, false});
+        const std::array shaders{check::Shader{path, optimize(bench::read_module(path), options).words},
+                                 check::Shader{peer_path, bench::read_module(peer_path)}};
+        const std::vector<cost::Profile> profiles =
+            cost::measure(shaders, {{{}, {}, 4096, {}}, 4, 0, 32, false});
         const double ours = profiles[0].counts.total;
         const double theirs = profiles[1].counts.total;
         fmt::print("{:.4f} {:.1f} {:.1f} {}\n", theirs == 0 ? 1 : ours / theirs, ours, theirs, path);
@@ -53,12 +57,14 @@ int main(int argc, char** argv) try {
     prepare_process();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     OptimizeOptions options;
-    if (arguments.empty() || arguments.size() % 2 != 0) throw Error("usage: whittle-bench-cost [--hoist] FOLDER PEER_FOLDER...");
+    if (arguments.empty() || arguments.size() % 2 != 0)
+        throw Error("usage: whittle-bench-cost [--hoist] FOLDER PEER_FOLDER...");
     Mean all;
     for (std::size_t i = 0; i < arguments.size(); i += 2) {
         Mean mean;
         for (const std::string& path : bench::modules_in(arguments[i + 1])) {
-            const std::optional<double> found = ratio(arguments[i] + path.substr(path.find_last_of("/\\")), path, options);
+            const std::optional<double> found =
+                ratio(arguments[i] + path.substr(path.find_last_of("/\\")), path, options);
             if (!found) continue;
             mean.add(*found);
             all.add(*found);

@@ -39,10 +39,11 @@ struct Binding {
 };
 
 /// An input or output of a vertex or fragment shader.
+template <class Byte>
 struct Attribute {
     std::string name;  ///< "location 2", or a built-in's name in SPIR-V: "Position", "FragCoord"
     std::uint32_t components = 4;
-    std::span<std::byte> bytes{};  ///< `components` 32-bit values for each invocation
+    std::span<Byte> bytes{};  ///< `components` 32-bit values for each invocation
 };
 
 struct ExecuteOptions {
@@ -59,9 +60,10 @@ struct ExecuteOptions {
     /// How many vertices or fragments. Four fragments make a quad: top left, top right, bottom left, bottom
     /// right.
     std::uint32_t invocations = 0;
-    /// An input that is not given is undefined, and an output that is left unset keeps its bytes.
-    std::vector<Attribute> inputs{};
-    std::vector<Attribute> outputs{};
+    /// An input that is not given is undefined, and an output that is left unset keeps its bytes. A name that
+    /// is neither a location nor a built-in is an error.
+    std::vector<Attribute<const std::byte>> inputs{};
+    std::vector<Attribute<std::byte>> outputs{};
 };
 
 struct ExecuteResult {

@@ -1,5 +1,5 @@
-// What is known of an integer, and how each operation carries that over. The functions take any kind of word, so
-// that the tests can run them on a solver's terms and prove them.
+// What is known of an integer, and how each operation carries that over. The functions take any kind of word,
+// so that the tests can run them on a solver's terms and prove them.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,9 @@ constexpr bool slt(Word a, Word b) { return static_cast<std::int32_t>(a) < stati
 constexpr bool sle(Word a, Word b) { return !slt(b, a); }
 constexpr Word shl(Word a, Word b) { return b < 32 ? a << b : 0; }
 constexpr Word lshr(Word a, Word b) { return b < 32 ? a >> b : 0; }
-constexpr Word ashr(Word a, Word b) { return static_cast<Word>(static_cast<std::int32_t>(a) >> (b < 32 ? b : 31)); }
+constexpr Word ashr(Word a, Word b) {
+    return static_cast<Word>(static_cast<std::int32_t>(a) >> (b < 32 ? b : 31));
+}
 constexpr Word udiv(Word a, Word b) { return b != 0 ? a / b : ~Word{0}; }
 constexpr bool product_fits(Word a, Word b) { return std::uint64_t{a} * b >> 32 == 0; }
 
@@ -47,7 +49,8 @@ struct BoundsOf {
     W signed_high;
 
     auto contains(W w) const {
-        return (w & zeros) == like(w, 0) && (w & ones) == ones && ule(low, w) && ule(w, high) && sle(signed_low, w) && sle(w, signed_high);
+        return (w & zeros) == like(w, 0) && (w & ones) == ones && ule(low, w) && ule(w, high) &&
+               sle(signed_low, w) && sle(w, signed_high);
     }
 };
 
@@ -86,12 +89,22 @@ BoundsOf<W> tighten(BoundsOf<W> a) {
 /// Of a value that both describe.
 template <class W>
 BoundsOf<W> both(const BoundsOf<W>& a, const BoundsOf<W>& b) {
-    return {a.zeros | b.zeros, a.ones | b.ones, umax(a.low, b.low), umin(a.high, b.high), smax(a.signed_low, b.signed_low), smin(a.signed_high, b.signed_high)};
+    return {a.zeros | b.zeros,
+            a.ones | b.ones,
+            umax(a.low, b.low),
+            umin(a.high, b.high),
+            smax(a.signed_low, b.signed_low),
+            smin(a.signed_high, b.signed_high)};
 }
 
 template <class W>
 BoundsOf<W> either(const BoundsOf<W>& a, const BoundsOf<W>& b) {
-    return {a.zeros & b.zeros, a.ones & b.ones, umin(a.low, b.low), umax(a.high, b.high), smin(a.signed_low, b.signed_low), smax(a.signed_high, b.signed_high)};
+    return {a.zeros & b.zeros,
+            a.ones & b.ones,
+            umin(a.low, b.low),
+            umax(a.high, b.high),
+            smin(a.signed_low, b.signed_low),
+            smax(a.signed_high, b.signed_high)};
 }
 
 template <class W>
@@ -112,7 +125,8 @@ template <class W>
 BoundsOf<W> flip_sign(const BoundsOf<W>& a) {
     const W sign = sign_bit(a.low);
     const W known = (a.zeros | a.ones) & sign;
-    return {a.zeros ^ known, a.ones ^ known, a.signed_low ^ sign, a.signed_high ^ sign, a.low ^ sign, a.high ^ sign};
+    return {a.zeros ^ known,      a.ones ^ known, a.signed_low ^ sign,
+            a.signed_high ^ sign, a.low ^ sign,   a.high ^ sign};
 }
 
 template <class W>
@@ -154,7 +168,8 @@ BoundsOf<W> add(const BoundsOf<W>& a, const BoundsOf<W>& b) {
     const W signed_low = a.signed_low + b.signed_low;
     const W signed_high = a.signed_high + b.signed_high;
     const W zero = like(low, 0);
-    const auto fits = slt(signed_low, a.signed_low) == slt(b.signed_low, zero) && slt(signed_high, a.signed_high) == slt(b.signed_high, zero);
+    const auto fits = slt(signed_low, a.signed_low) == slt(b.signed_low, zero) &&
+                      slt(signed_high, a.signed_high) == slt(b.signed_high, zero);
     result.signed_low = ite(fits, signed_low, result.signed_low);
     result.signed_high = ite(fits, signed_high, result.signed_high);
     return result;
@@ -196,7 +211,8 @@ BoundsOf<W> multiply(const BoundsOf<W>& a, const BoundsOf<W>& b) {
 template <class W>
 BoundsOf<W> blend(const BoundsOf<W>& a, const BoundsOf<W>& b, const BoundsOf<W>& weight, W whole) {
     const W highest = umax(a.high, b.high);
-    return between(like(whole, 0), ite(ule(weight.high, whole) && product_fits(highest, whole), highest * whole, like(whole, -1)));
+    return between(like(whole, 0), ite(ule(weight.high, whole) && product_fits(highest, whole),
+                                       highest * whole, like(whole, -1)));
 }
 
 // A shift is by less than the width.
@@ -210,7 +226,8 @@ BoundsOf<W> shift_left(const BoundsOf<W>& a, const BoundsOf<W>& by) {
     const auto fits = lshr(shl(a.high, most), most) == a.high;
     result.low = ite(fits, shl(a.low, by.low), result.low);
     result.high = ite(fits, shl(a.high, most), result.high);
-    const auto keeps_sign = is_fixed && ashr(shl(a.signed_low, most), most) == a.signed_low && ashr(shl(a.signed_high, most), most) == a.signed_high;
+    const auto keeps_sign = is_fixed && ashr(shl(a.signed_low, most), most) == a.signed_low &&
+                            ashr(shl(a.signed_high, most), most) == a.signed_high;
     result.signed_low = ite(keeps_sign, shl(a.signed_low, most), result.signed_low);
     result.signed_high = ite(keeps_sign, shl(a.signed_high, most), result.signed_high);
     return result;

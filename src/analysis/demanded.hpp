@@ -6,8 +6,8 @@
 
 namespace whittle::analysis {
 
-/// The bits of an operation's first operand that decide the `wanted` bits of its result. `other` is its second
-/// operand, if that is constant. It is a template for the same reason as those of bounds.hpp.
+/// The bits of an operation's first operand that decide the `wanted` bits of its result. `other` is its
+/// second operand, if that is constant. It is a template for the same reason as those of bounds.hpp.
 template <class W>
 W demand_through(ir::Op op, W wanted, const std::optional<W>& other) {
     using ir::Op;
@@ -25,7 +25,9 @@ W demand_through(ir::Op op, W wanted, const std::optional<W>& other) {
     case Op::ShiftLeftLogical: return other ? lshr(wanted, *other) : smear(wanted);
     case Op::ShiftRightLogical: return other ? shl(wanted, *other) : upward;
     case Op::ShiftRightArithmetic:
-        return other ? shl(wanted, *other) | ite((wanted & ~lshr(all, *other)) == like(all, 0), like(all, 0), sign_bit(all)) : upward;
+        return other ? shl(wanted, *other) |
+                           ite((wanted & ~lshr(all, *other)) == like(all, 0), like(all, 0), sign_bit(all))
+                     : upward;
     default: return all;
     }
 }

@@ -20,8 +20,12 @@ const Bounds kAnything = anything(Word{});
 
 Bounds low_bits(Word count) { return exactly(shl(1, count) - 1); }
 
-Bounds signed_lesser(const Bounds& a, const Bounds& b) { return flip_sign(lesser(flip_sign(a), flip_sign(b))); }
-Bounds signed_greater(const Bounds& a, const Bounds& b) { return flip_sign(greater(flip_sign(a), flip_sign(b))); }
+Bounds signed_lesser(const Bounds& a, const Bounds& b) {
+    return flip_sign(lesser(flip_sign(a), flip_sign(b)));
+}
+Bounds signed_greater(const Bounds& a, const Bounds& b) {
+    return flip_sign(greater(flip_sign(a), flip_sign(b)));
+}
 
 }  // namespace
 
@@ -30,19 +34,24 @@ std::optional<std::array<std::uint32_t, 3>> fixed_group_size(Module& module, con
     std::size_t modes = 0;
     for (const Annotation& annotation : module.annotations) {
         const std::uint32_t* words = module.words.data() + annotation.words.first;
-        if (annotation.op == Op::Decorate && decorations.built_in(annotation.target) == spirv::BuiltIn::WorkgroupSize) {
+        if (annotation.op == Op::Decorate &&
+            decorations.built_in(annotation.target) == spirv::BuiltIn::WorkgroupSize) {
             // It overrides the execution mode.
             std::array<std::uint32_t, 3> sides{};
             for (Index i = 0; i < 3 && module.is_constant(annotation.target); ++i)
-                sides[i] = static_cast<std::uint32_t>(module.scalar(module.element(annotation.target, i)).value_or(0));
+                sides[i] = static_cast<std::uint32_t>(
+                    module.scalar(module.element(annotation.target, i)).value_or(0));
             return std::ranges::min(sides) != 0 ? std::optional(sides) : std::nullopt;
         }
-        if ((annotation.op != Op::ExecutionMode && annotation.op != Op::ExecutionModeId) || annotation.words.size() != 4) continue;
+        if ((annotation.op != Op::ExecutionMode && annotation.op != Op::ExecutionModeId) ||
+            annotation.words.size() != 4)
+            continue;
         const auto mode = static_cast<spirv::ExecutionMode>(words[0]);
         if (mode != spirv::ExecutionMode::LocalSize && mode != spirv::ExecutionMode::LocalSizeId) continue;
         std::array<std::uint32_t, 3> sides{words[1], words[2], words[3]};
         for (std::uint32_t& side : sides) {
-            if (mode == spirv::ExecutionMode::LocalSizeId) side = static_cast<std::uint32_t>(module.scalar(Ref::from_bits(side)).value_or(0));
+            if (mode == spirv::ExecutionMode::LocalSizeId)
+                side = static_cast<std::uint32_t>(module.scalar(Ref::from_bits(side)).value_or(0));
         }
         modes += std::ranges::min(sides) != 0 && size.value_or(sides) == sides ? 1U : 0U;
         size = sides;
@@ -69,7 +78,8 @@ bool Facts::is_per_job(Ref value) {
 
 void Facts::declare(Ref value, const Bounds& bounds) {
     catch_up();
-    if (value.is_local()) entries_[value.index()].bounds = tighten(both(entries_[value.index()].bounds, bounds));
+    if (value.is_local())
+        entries_[value.index()].bounds = tighten(both(entries_[value.index()].bounds, bounds));
 }
 
 /// A value is described with what was learned before it, in the regions that are still open.
@@ -93,7 +103,8 @@ void Facts::catch_up() {
 
 void Facts::describe_until(Index end) {
     // If the builder takes back a jump, what comes in its place has the jump's entry, which says nothing.
-    for (auto index = static_cast<Index>(entries_.size()); index < std::min(end, builder_.function().size()); ++index) {
+    for (auto index = static_cast<Index>(entries_.size()); index < std::min(end, builder_.function().size());
+         ++index) {
         const Ref value = Ref::local(index);
         const Bounds bounds = is_word(builder_.type(value)) ? tighten(derive(value, kDepth)) : kAnything;
         entries_.push_back({bounds, find_per_job(index)});
@@ -107,24 +118,29 @@ bool Facts::find_per_job(Index index) const {
     if (inst.op == Op::Load) {
         const Ref pointer = builder_.arg(value, 0);
         const StorageClass storage = builder_.type(pointer).storage;
-        return (storage == StorageClass::Uniform || storage == StorageClass::PushConstant) && is_in_bounds(builder_, pointer);
+        return (storage == StorageClass::Uniform || storage == StorageClass::PushConstant) &&
+               is_in_bounds(builder_, pointer);
     }
     return std::ranges::all_of(builder_.function().args(index), [&](Ref arg) {
-        return arg.is_local() ? entries_[arg.index()].is_per_job : arg.is_literal() || builder_.module().is_constant(arg);
+        return arg.is_local() ? entries_[arg.index()].is_per_job
+                              : arg.is_literal() || builder_.module().is_constant(arg);
     });
 }
 
 Bounds Facts::look_up(Ref value, int depth) const {
     if (const std::optional<Word> constant = word_constant(builder_, value)) return exactly(*constant);
-    if (!value.is_local() || value.index() >= entries_.size() || !is_word(builder_.type(value))) return kAnything;
+    if (!value.is_local() || value.index() >= entries_.size() || !is_word(builder_.type(value)))
+        return kAnything;
     const Bounds& known = entries_[value.index()].bounds;
-    const bool is_stale = depth > 0 && !undos_.empty() && value.index() < last_lesson_ && builder_.op(value) != Op::Phi;
+    const bool is_stale =
+        depth > 0 && !undos_.empty() && value.index() < last_lesson_ && builder_.op(value) != Op::Phi;
     return is_stale ? tighten(both(known, derive(value, depth - 1))) : known;
 }
 
 Bounds Facts::of_built_in(Ref load, Index axis) const {
     const Ref variable = plain_op(builder_, load) == Op::Load ? builder_.arg(load, 0) : Ref();
-    if (builder_.op(variable) != Op::Variable || builder_.type(variable).storage != StorageClass::Input) return kAnything;
+    if (builder_.op(variable) != Op::Variable || builder_.type(variable).storage != StorageClass::Input)
+        return kAnything;
     using spirv::BuiltIn;
     const std::array<Word, 3> size = group_size_.value_or(std::array<Word, 3>{});
     switch (decorations_.built_in(variable).value_or(BuiltIn::Position)) {
@@ -141,7 +157,9 @@ Bounds Facts::of_built_in(Ref load, Index axis) const {
 Bounds Facts::of_sum(Ref value, int depth) const {
     const auto operand = [&](Ref of, Index i) { return skip_sign_casts(builder_, builder_.arg(of, i)); };
     const Bounds sum = add(look_up(operand(value, 0), depth), look_up(operand(value, 1), depth));
-    if (plain_op(builder_, operand(value, 0)) != Op::IMul || plain_op(builder_, operand(value, 1)) != Op::IMul) return sum;
+    if (plain_op(builder_, operand(value, 0)) != Op::IMul ||
+        plain_op(builder_, operand(value, 1)) != Op::IMul)
+        return sum;
     for (Index way = 0; way < 8; ++way) {
         const Ref first = operand(value, way & 1);
         const Ref second = operand(value, ~way & 1);
@@ -149,7 +167,9 @@ Bounds Facts::of_sum(Ref value, int depth) const {
         const Ref weight = operand(second, way >> 2);
         if (plain_op(builder_, rest) != Op::ISub || operand(rest, 1) != weight) continue;
         if (const std::optional<Word> whole = word_constant(builder_, operand(rest, 0))) {
-            return both(sum, blend(look_up(operand(first, ~way >> 1 & 1), depth), look_up(operand(second, ~way >> 2 & 1), depth), look_up(weight, depth), *whole));
+            return both(
+                sum, blend(look_up(operand(first, ~way >> 1 & 1), depth),
+                           look_up(operand(second, ~way >> 2 & 1), depth), look_up(weight, depth), *whole));
         }
     }
     return sum;
@@ -171,7 +191,8 @@ Bounds Facts::derive(Ref value, int depth) const {
     case Op::IAdd: return of_sum(value, depth);
     case Op::ISub: {
         const Bounds difference = subtract(arg(0), arg(1));
-        Ordering ordering{skip_sign_casts(builder_, builder_.arg(value, 1)), skip_sign_casts(builder_, builder_.arg(value, 0))};
+        Ordering ordering{skip_sign_casts(builder_, builder_.arg(value, 1)),
+                          skip_sign_casts(builder_, builder_.arg(value, 0))};
         if (depth == 0 || !proves(ordering, 1)) return difference;
         ordering.is_strict = true;
         return both(difference, subtract_lower(arg(0), arg(1), Word{proves(ordering, 1) ? 1U : 0U}));
@@ -191,21 +212,24 @@ Bounds Facts::derive(Ref value, int depth) const {
     case Op::GlslSAbs: return magnitude(arg(0));
     case Op::Select: return either(arg(1), arg(2));
     case Op::BitCount: return between<Word>(0, builder_.type(builder_.arg(value, 0)).width);
-    case Op::UConvert: return between<Word>(0, static_cast<Word>(lane_mask(builder_.type(builder_.arg(value, 0)).width)));
+    case Op::UConvert:
+        return between<Word>(0, static_cast<Word>(lane_mask(builder_.type(builder_.arg(value, 0)).width)));
     case Op::BitFieldUExtract: {
         const Bounds count = arg(2);
         if (count.low != count.high) return between<Word>(0, low_bits(count.high).high);
         return count.low == 0 ? low_bits(0) : bit_and(shift_right(arg(0), arg(1)), low_bits(count.low));
     }
     case Op::Load: return of_built_in(value, 0);
-    case Op::CompositeExtract: return of_built_in(builder_.arg(value, 0), builder_.module().word(builder_.arg(value, 1)));
+    case Op::CompositeExtract:
+        return of_built_in(builder_.arg(value, 0), builder_.module().word(builder_.arg(value, 1)));
     case Op::Phi: {
         Index marker = value.index();
         while (builder_.function()[marker].op == Op::Phi && value.index() - marker < 16) --marker;
         // A loop's has an operand that is not yet there.
         if (builder_.function()[marker].op != Op::End) return kAnything;
         Bounds result = look_up(builder_.arg(value, 0), 0);
-        for (Index i = 1; i < builder_.arg_count(value); ++i) result = either(result, look_up(builder_.arg(value, i), 0));
+        for (Index i = 1; i < builder_.arg_count(value); ++i)
+            result = either(result, look_up(builder_.arg(value, i), 0));
         return result;
     }
     default: return kAnything;
@@ -218,38 +242,54 @@ bool Facts::proves(const Ordering& ordering, int depth) const {
     const Bounds a = look_up(low, depth);
     const Bounds b = look_up(high, depth);
     const Word gap = is_strict ? 1 : 0;
-    if (is_signed ? slt(a.signed_high, b.signed_low) || (a.signed_high == b.signed_low && !is_strict) : std::uint64_t{a.high} + gap <= b.low) return true;
+    if (is_signed ? slt(a.signed_high, b.signed_low) || (a.signed_high == b.signed_low && !is_strict)
+                  : std::uint64_t{a.high} + gap <= b.low)
+        return true;
     // Among numbers that are not negative, the two orders agree.
     const bool takes_either = a.high <= 0x7FFFFFFF && b.high <= 0x7FFFFFFF;
     const auto is_alike = [&](bool other_is_signed) { return takes_either || other_is_signed == is_signed; };
     for (const Ordering& known : std::span(orderings_).last(std::min(orderings_.size(), kMostOrderings))) {
-        if (known.low == low && known.high == high && is_alike(known.is_signed) && known.is_strict >= is_strict) return true;
+        if (known.low == low && known.high == high && is_alike(known.is_signed) &&
+            known.is_strict >= is_strict)
+            return true;
     }
     if (depth == 0) return false;
 
     const auto operand = [&](Ref of, Index i) { return skip_sign_casts(builder_, builder_.arg(of, i)); };
-    const auto follows = [&](Ref lower, Ref higher, bool strictly) { return proves({lower, higher, is_signed, strictly}, depth - 1); };
+    const auto follows = [&](Ref lower, Ref higher, bool strictly) {
+        return proves({lower, higher, is_signed, strictly}, depth - 1);
+    };
     const Op lower = plain_op(builder_, low);
     const Op higher = plain_op(builder_, high);
-    const auto is = [&](Op op, Op as_unsigned, Op as_signed) { return (op == as_unsigned && !is_signed) || (op == as_signed && is_signed); };
-    if (is(lower, Op::GlslUMin, Op::GlslSMin) && (follows(operand(low, 0), high, is_strict) || follows(operand(low, 1), high, is_strict))) return true;
-    if (is(higher, Op::GlslUMax, Op::GlslSMax) && (follows(low, operand(high, 0), is_strict) || follows(low, operand(high, 1), is_strict))) return true;
+    const auto is = [&](Op op, Op as_unsigned, Op as_signed) {
+        return (op == as_unsigned && !is_signed) || (op == as_signed && is_signed);
+    };
+    if (is(lower, Op::GlslUMin, Op::GlslSMin) &&
+        (follows(operand(low, 0), high, is_strict) || follows(operand(low, 1), high, is_strict)))
+        return true;
+    if (is(higher, Op::GlslUMax, Op::GlslSMax) &&
+        (follows(low, operand(high, 0), is_strict) || follows(low, operand(high, 1), is_strict)))
+        return true;
     if (is(lower, Op::GlslUClamp, Op::GlslSClamp) && follows(operand(low, 2), high, is_strict)) return true;
     if (is(higher, Op::GlslUClamp, Op::GlslSClamp) && follows(low, operand(high, 1), is_strict)) return true;
     if (lower == Op::UMod && operand(low, 1) == high && is_alike(false)) return true;
     if (is_strict) return false;
-    if (lower == higher && is(lower, Op::ShiftRightLogical, Op::ShiftRightArithmetic) && operand(low, 1) == operand(high, 1))
+    if (lower == higher && is(lower, Op::ShiftRightLogical, Op::ShiftRightArithmetic) &&
+        operand(low, 1) == operand(high, 1))
         return follows(operand(low, 0), operand(high, 0), false);
     for (Index i = 0; i < 2 && higher == Op::IAdd; ++i) {
         if (operand(high, i) != low) continue;
         const Bounds more = look_up(operand(high, 1 - i), depth);
-        if (is_signed ? sle(0, more.signed_low) && sle(a.signed_high, a.signed_high + more.signed_high) : a.high + more.high >= a.high) return true;
+        if (is_signed ? sle(0, more.signed_low) && sle(a.signed_high, a.signed_high + more.signed_high)
+                      : a.high + more.high >= a.high)
+            return true;
     }
     return false;
 }
 
 void Facts::narrow(Ref value, const Bounds& bounds, Index scope) {
-    if (!value.is_local() || value.index() >= entries_.size() || builder_.attrs(value).has(Attrs::kRelaxed)) return;
+    if (!value.is_local() || value.index() >= entries_.size() || builder_.attrs(value).has(Attrs::kRelaxed))
+        return;
     Bounds& known = entries_[value.index()].bounds;
     undos_.push_back({scope, value.index(), known});
     known = tighten(both(known, bounds));
@@ -259,10 +299,13 @@ void Facts::narrow(Ref value, const Bounds& bounds, Index scope) {
 }
 
 void Facts::narrow_by(const Ordering& ordering, Index scope) {
-    const auto as_unsigned = [&](const Bounds& bounds) { return ordering.is_signed ? flip_sign(bounds) : bounds; };
+    const auto as_unsigned = [&](const Bounds& bounds) {
+        return ordering.is_signed ? flip_sign(bounds) : bounds;
+    };
     const Word gap = ordering.is_strict ? 1 : 0;
     narrow(ordering.low, as_unsigned(up_to(as_unsigned(look_up(ordering.high, kDepth)), gap)), scope);
-    narrow(ordering.high, as_unsigned(invert(up_to(invert(as_unsigned(look_up(ordering.low, kDepth))), gap))), scope);
+    narrow(ordering.high, as_unsigned(invert(up_to(invert(as_unsigned(look_up(ordering.low, kDepth))), gap))),
+           scope);
 }
 
 void Facts::learn(Ref condition, bool truth, Index scope, int depth) {
@@ -289,7 +332,8 @@ void Facts::learn(Ref condition, bool truth, Index scope, int depth) {
     narrow_by(*ordering, scope);
     // A bound passes along a chain such as `low <= high && high <= 1023`.
     for (std::size_t i = orderings_.size(); i-- > 0 && orderings_.size() - i <= kMostOrderings;) {
-        if (orderings_[i].high == ordering->low || orderings_[i].low == ordering->high) narrow_by(orderings_[i], scope);
+        if (orderings_[i].high == ordering->low || orderings_[i].low == ordering->high)
+            narrow_by(orderings_[i], scope);
     }
     if (!ordering->low.is_local() || !ordering->high.is_local()) return;
     orderings_.push_back(*ordering);

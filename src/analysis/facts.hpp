@@ -10,12 +10,14 @@
 namespace whittle::analysis {
 
 /// The workgroup size, if all entry points have one and the same, which no specialization can change.
-std::optional<std::array<std::uint32_t, 3>> fixed_group_size(ir::Module& module, const ir::Decorations& decorations);
+std::optional<std::array<std::uint32_t, 3>> fixed_group_size(ir::Module& module,
+                                                             const ir::Decorations& decorations);
 
 class Facts {
 public:
     /// The builder must have an advisor, since only then does it note what it learns.
-    Facts(const ir::Builder& builder, const ir::Decorations& decorations, std::optional<std::array<std::uint32_t, 3>> group_size)
+    Facts(const ir::Builder& builder, const ir::Decorations& decorations,
+          std::optional<std::array<std::uint32_t, 3>> group_size)
         : builder_(builder), decorations_(decorations), group_size_(group_size) {}
 
     /// For what is no word, it is anything.

@@ -30,22 +30,30 @@ LaneMask lanes_of_operand(const View& view, Index index, Index operand, LaneMask
     const RefSpan args = view.function().args(index);
     const Type type = module.type(inst.type);
     const Type own = view.type(args[operand]);
-    if (inst.op == Op::CompositeExtract && args.size() == 2 && own.is_vector()) return lane_bit(module.word(args[1]));
+    if (inst.op == Op::CompositeExtract && args.size() == 2 && own.is_vector())
+        return lane_bit(module.word(args[1]));
     if (!type.is_vector()) return kAllLanes;
     if (type.is_plain && inst.attrs.extra == 0) {
         if (inst.op == Op::CompositeInsert && args.size() == 3) {
             const LaneMask inserted = lane_bit(module.word(args[2]));
-            return static_cast<LaneMask>(operand == 1 ? needed & ~inserted & lane_mask(own.lanes()) : (needed & inserted) != 0 ? kAllLanes : 0);
+            return static_cast<LaneMask>(operand == 1 ? needed & ~inserted & lane_mask(own.lanes())
+                                         : (needed & inserted) != 0 ? kAllLanes
+                                                                    : 0);
         }
-        if (inst.op == Op::VectorShuffle && args.size() == 2 + type.count) return through_shuffle(view, args, operand, needed);
+        if (inst.op == Op::VectorShuffle && args.size() == 2 + type.count)
+            return through_shuffle(view, args, operand, needed);
         if (inst.op == Op::CompositeConstruct) {
             Index first = 0;
             for (Index i = 0; i < operand && first < kMaxLanes; ++i) first += view.type(args[i]).lanes();
-            return own.lanes() == 0 || first >= kMaxLanes ? kAllLanes : static_cast<LaneMask>(needed >> first & lane_mask(own.lanes()));
+            return own.lanes() == 0 || first >= kMaxLanes
+                       ? kAllLanes
+                       : static_cast<LaneMask>(needed >> first & lane_mask(own.lanes()));
         }
     }
     // An undefined lane must not reach an operation that some operands make undefined as a whole.
-    const bool keeps_lanes = inst.op == Op::Phi || (traits(inst.op).is_lanewise && inst.effect == Effect::Pure) || (inst.op == Op::Bitcast && own.lanes() == type.count);
+    const bool keeps_lanes = inst.op == Op::Phi ||
+                             (traits(inst.op).is_lanewise && inst.effect == Effect::Pure) ||
+                             (inst.op == Op::Bitcast && own.lanes() == type.count);
     return keeps_lanes && own.is_vector() ? needed : kAllLanes;
 }
 

@@ -43,7 +43,9 @@ struct Field {
 
     /// The bits of `source` that it has.
     std::uint32_t source_mask() const { return shifted(mask, -shift); }
-    static std::uint32_t shifted(std::uint32_t bits, int by) { return by >= 32 || by <= -32 ? 0 : by >= 0 ? bits << by : bits >> -by; }
+    static std::uint32_t shifted(std::uint32_t bits, int by) {
+        return by >= 32 || by <= -32 ? 0 : by >= 0 ? bits << by : bits >> -by;
+    }
 };
 
 /// Any word is at least a field of itself.

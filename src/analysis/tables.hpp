@@ -11,10 +11,10 @@ namespace whittle::analysis {
 /// The values of `root` that must be told apart.
 struct Domain {
     ir::Ref root;
-    Word mask = 0;            ///< the bits that matter
-    Word limit = 0;           ///< all from here on act alike
-    bool has_mask = false;    ///< code picks out the bits, and there may be others
-    bool has_limit = false;   ///< code compares with constants, and `mask` does not apply
+    Word mask = 0;           ///< the bits that matter
+    Word limit = 0;          ///< all from here on act alike
+    bool has_mask = false;   ///< code picks out the bits, and there may be others
+    bool has_limit = false;  ///< code compares with constants, and `mask` does not apply
 
     /// `root` is its own index.
     bool is_whole() const { return !has_mask && !has_limit && (mask & 1) != 0; }

@@ -174,6 +174,19 @@ private:
                 result.first->size = scalar.size;
                 break;
             }
+            if (port.storage == spirv::StorageClass::Output) outputs_of_b.erase(port.key);
+        }
+        // What is left, only the second shader has.
+        for (const auto& [key, i] : outputs_of_b) {
+            const exec::Port& port = second.ports()[i];
+            const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
+                                LoopRole::None};
+            for (std::uint32_t lane = 0; lane < a.invocations.endings.size() && !result.first; ++lane) {
+                const std::optional<std::uint64_t>& value = b.invocations.values[i][lane];
+                if (value && a.invocations.endings[lane] == Ending::Finished)
+                    result.first = {{},  "at its end", 0, port.name, "no such output", show(scalar, *value),
+                                    lane};
+            }
         }
     }
 
@@ -198,6 +211,17 @@ private:
             own != nullptr && is_compute()) {
             result.first = {
                 {}, "at its end", 0, "state", "finished", "a fault (" + own->diagnostic.message + ')', 0};
+        }
+        // The executor runs in lockstep and drops a stray store, so these would not show in the bytes.
+        if (const exec::Fault* own = b.fault_from(FaultKind::OutOfBounds);
+            own != nullptr && !result.first && a.fault_from(FaultKind::OutOfBounds) == nullptr) {
+            result.first = {{},
+                            "at its end",
+                            0,
+                            "state",
+                            "finished",
+                            "a fault (" + own->diagnostic.message + ')',
+                            own->where.lane};
         }
         // Where A's behaviour is undefined, agreement is worth something and a difference is not.
         for (const FaultKind kind : {FaultKind::OutOfBounds, FaultKind::Race, FaultKind::DivergentBarrier}) {

@@ -65,6 +65,26 @@ Extent default_groups(const Extent& size) {
             std::max(invocations[2] / size[2], 1U)};
 }
 
+/// What changes a fragment's results, but does not show on generated inputs.
+std::vector<std::string> fragment_state(const spirv::Reflection& interface, const std::string& name) {
+    std::vector<std::string> state;
+    for (const reflection::EntryPoint& entry : interface.entry_points) {
+        if (entry.name != name || entry.model != spirv::ExecutionModel::Fragment) continue;
+        for (const std::string& mode : entry.modes) {
+            if (mode == "EarlyFragmentTests" || mode == "PostDepthCoverage") state.push_back(mode);
+        }
+        for (const reflection::Field& input : entry.inputs) {
+            for (const std::string& each : input.decorations) {
+                if (input.location &&
+                    (each == "Flat" || each == "NoPerspective" || each == "Centroid" || each == "Sample"))
+                    state.push_back(
+                        fmt::format("{} {} {}", *input.location, input.component.value_or(0), each));
+            }
+        }
+    }
+    return state;
+}
+
 class Planner {
 public:
     Planner(const Shader& a, const Shader& b, const JobOptions& options) : options_(options) {
@@ -98,6 +118,12 @@ private:
         if (!traits_.empty() && program.stage != plan_.a.stage)
             throw Error({Severity::Error, "it is of another stage than the first shader", shader.name});
         plan_.is_compute = program.stage == spirv::ExecutionModel::GLCompute;
+        const std::vector<std::string> state = fragment_state(interface, program.entry);
+        if (!traits_.empty() && state != fragment_state_)
+            throw Error({Severity::Error,
+                         "it differs from the first shader in interpolation, or in when fragments are tested",
+                         shader.name});
+        fragment_state_ = state;
         add_literals(shader.words, plan_.literals);
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
@@ -264,6 +290,7 @@ private:
     const JobOptions& options_;
     Plan plan_;
     std::vector<Traits> traits_;
+    std::vector<std::string> fragment_state_;
     std::map<Slot, Declared> declared_;
     std::uint64_t total_bytes_ = 0;
 };

@@ -86,6 +86,14 @@ private:
         if (b_.result().ended_by)
             result.first = {{},      "at its end", 0,
                             "state", "finished",   "a fault (" + b_.result().failures.back().message + ')'};
+        const auto is_unsound = [](const exec::Fault& fault) {
+            return fault.kind >= exec::FaultKind::OutOfBounds;
+        };
+        const auto own = std::ranges::find_if(b_.result().warnings, is_unsound);
+        if (!result.first && own != b_.result().warnings.end() &&
+            std::ranges::none_of(a_.result().warnings, is_unsound))
+            result.first = {{},      "at its end", 0,
+                            "state", "finished",   "a fault (" + own->diagnostic.message + ')'};
         if (result.first) result.first->line = step.place.line;
         report_.difference = result.first;
         report_.runs += uses_shader(scripted_, step) ? 1 : 0;

@@ -149,7 +149,7 @@ private:
         }
     }
 
-    /// A loop ends by its own test. Where it has none, any branch in it may be the way out.
+    /// A loop ends by its first test. Where it has none, any branch in it may be the way out.
     void read_loops(const Instruction& inst) {
         if (inst.op == Op::LoopMerge) loops_.push_back({inst.word(1), conditions_.size()});
         if (loops_.empty()) return;
@@ -157,7 +157,7 @@ private:
         if ((inst.op == Op::BranchConditional || inst.op == Op::Switch) &&
             !nodes_.at(inst.word(1)).is_constant) {
             conditions_.push_back(inst.word(1));
-            if (inst.op == Op::BranchConditional &&
+            if (inst.op == Op::BranchConditional && !loop.has_test &&
                 (inst.word(2) == loop.merge || inst.word(3) == loop.merge)) {
                 exits_.push_back(inst.word(1));
                 loop.has_test = true;

@@ -32,6 +32,9 @@ public:
         if (!other_.empty()) loaded.push_back(inputs_.load(other_, diagnostics));
         refuse_to_replace(loaded);
         const std::vector<cost::Profile> profiles = measure(loaded);
+        if (!baseline_.empty() && profiles[0].is_partial)
+            throw Unsupported({Severity::Error, "a baseline needs runs that all end: give --data or --script",
+                               profiles[0].name});
         const std::string dearer =
             baseline_.empty() || updates_
                 ? ""

@@ -79,6 +79,12 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
     for (std::size_t i = 0; i < sums.size(); ++i) {
         profiles.push_back(tally(shaders[i], programs[i], sums[i]));
         profiles.back().runs = runs;
+        profiles.back().is_partial = endless_runs != 0;
+        if (endless_runs != 0 && i == 0)
+            profiles.back().warnings.push_back(
+                {Severity::Warning,
+                 "on some generated inputs it was still running at the step limit, and those are not counted",
+                 shaders[i].name});
         if (options.advises) advise(shaders[i], programs[i], sums[i], options.subgroup_size, profiles.back());
     }
     return profiles;

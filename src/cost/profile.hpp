@@ -56,6 +56,7 @@ struct Profile {
     std::string name;
     std::uint32_t runs = 0;
     std::uint64_t invocations = 0;
+    bool is_partial = false;  ///< the dearest runs were too long to count
     double output_bytes = 0;  ///< for one invocation
     Counts counts;
     std::map<Access, double> accesses;

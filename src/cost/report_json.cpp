@@ -56,7 +56,11 @@ Json profile_json(const Profile& profile) {
     }
     json["advice"] = Json::array();
     for (const Advice& advice : profile.advice) {
-        json["advice"].push_back({{"kind", advice.kind}, {"file", advice.line.file}, {"line", advice.line.number}, {"saving", rounded(advice.saving)}, {"message", advice.message}});
+        json["advice"].push_back({{"kind", advice.kind},
+                                  {"file", advice.line.file},
+                                  {"line", advice.line.number},
+                                  {"saving", rounded(advice.saving)},
+                                  {"message", advice.message}});
     }
     if (profile.device.empty()) return json;
     json["driver"] = {{"device", profile.device}, {"figures", Json::array()}};

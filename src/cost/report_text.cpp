@@ -62,8 +62,8 @@ std::string describe(const Counts& counts) {
 }
 
 std::string describe(const Advice& advice) {
-    return (advice.line.number == 0 ? "" : fmt::format("{}:{}: ", advice.line.file, advice.line.number)) + advice.message +
-           (advice.saving == 0 ? "" : " (saves about " + figure(advice.saving) + ')');
+    return (advice.line.number == 0 ? "" : fmt::format("{}:{}: ", advice.line.file, advice.line.number)) +
+           advice.message + (advice.saving == 0 ? "" : " (saves about " + figure(advice.saving) + ')');
 }
 
 std::vector<Row> summary_rows(std::span<const Profile> profiles) {

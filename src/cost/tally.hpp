@@ -9,6 +9,7 @@ namespace whittle::cost {
 Profile tally(const check::Shader& shader, const exec::Program& program, const exec::Outcome& outcome);
 
 /// Adds to `profile.advice`.
-void advise(const check::Shader& shader, const exec::Program& program, const exec::Outcome& outcome, std::uint32_t subgroup_size, Profile& profile);
+void advise(const check::Shader& shader, const exec::Program& program, const exec::Outcome& outcome,
+            std::uint32_t subgroup_size, Profile& profile);
 
 }  // namespace whittle::cost

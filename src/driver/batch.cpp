@@ -82,14 +82,18 @@ void write_outputs(const Batch& batch, const Job& job, const Input& input, spirv
     output.commit();
 }
 
-void explain(const Batch& batch, const Job& job, InputOptions options, const Input& input, Diagnostics& diagnostics) {
+void explain(const Batch& batch, const Job& job, InputOptions options, const Input& input,
+             Diagnostics& diagnostics) {
     options.glsl.debug_info = true;
     OptimizeOptions noting = batch.build.optimize;
     noting.explain = true;
     noting.strip = false;
     Diagnostics said_before;
     const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(job.input.path).empty();
-    for (Diagnostic& note : optimize(can_have_lines ? load_input(job.input.path, options, said_before).words : input.words, noting).diagnostics) {
+    for (Diagnostic& note :
+         optimize(can_have_lines ? load_input(job.input.path, options, said_before).words : input.words,
+                  noting)
+             .diagnostics) {
         if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
     }
 }

@@ -40,7 +40,8 @@ std::uint64_t recode(std::uint64_t bits, unsigned width, Coding coding) {
 }
 
 /// By Order: whether an active lane of words has it.
-WHITTLE_OVER_LANES std::array<bool, 3> orders_of(const std::uint32_t* a, const std::uint32_t* b, const std::uint32_t* mask, Index lanes, Coding coding) {
+WHITTLE_OVER_LANES std::array<bool, 3> orders_of(const std::uint32_t* a, const std::uint32_t* b,
+                                                 const std::uint32_t* mask, Index lanes, Coding coding) {
     const std::uint32_t sign = coding == Coding::Unsigned ? 0 : 0x80000000;
     const std::uint32_t negates = coding == Coding::Float ? sign : 0;
     std::uint32_t less = 0;
@@ -127,7 +128,8 @@ void Compiler::watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed) {
         if (cover.seen[0] && cover.seen[1] && (cover.seen[2] || is_equality)) return;
         if (!cover.is_reached()) cover.first = machine.invocation(machine.first_active());
         std::array<bool, 3> seen{};
-        if (a.width == 32) seen = orders_of(machine.reg(a.slot), machine.reg(b.slot), machine.mask(), machine.lanes, coding);
+        if (a.width == 32)
+            seen = orders_of(machine.reg(a.slot), machine.reg(b.slot), machine.mask(), machine.lanes, coding);
         for (Index lane = 0; lane < machine.lanes && a.width != 32; ++lane) {
             if (!machine.is_active(lane)) continue;
             const std::uint64_t x = operand(a, lane);

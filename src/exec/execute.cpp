@@ -43,11 +43,24 @@ exec::Descriptor to_descriptor(const Binding& binding) {
             {linear, linear, linear, {wrap, wrap, wrap}}};
 }
 
+bool is_attribute_name(std::string_view name) {
+    take_prefix(name, "index 1, ");
+    if (take_prefix(name, "location ")) return parse_number<std::uint32_t>(name).has_value();
+    // Built-ins are numbered sparsely, and all that the executor has lie below this.
+    for (std::uint32_t number = 0; number < 8192; ++number) {
+        const spirv::EnumerantInfo* built_in = spirv::find_enumerant(spirv::Kind::BuiltIn, number);
+        if (built_in != nullptr && name == built_in->name) return true;
+    }
+    return false;
+}
+
 /// Calls `visit(invocation, bytes)` if one of `attributes` has the port.
-template <class Visit>
-void for_each_value(std::span<const Attribute> attributes, const exec::Port& port, std::uint32_t invocations,
+template <class Attributes, class Visit>
+void for_each_value(const Attributes& attributes, const exec::Port& port, std::uint32_t invocations,
                     Visit visit) {
-    for (const Attribute& attribute : attributes) {
+    for (const auto& attribute : attributes) {
+        if (!is_attribute_name(attribute.name))
+            throw Error("'" + attribute.name + "' is neither 'location N' nor the name of a built-in");
         if (attribute.bytes.size() != std::size_t{invocations} * attribute.components * 4)
             throw Error(attribute.name + " does not have 4 bytes for each component of each invocation");
         std::string_view rest = port.key;

@@ -181,6 +181,11 @@ Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOp
     const std::uint64_t first =
         std::min((std::uint64_t{from[2]} * groups[1] + from[1]) * groups[0] + from[0], all);
     const std::uint64_t count = std::min(all - first, options.most_groups);
+    if (std::min(static_cast<double>(groups[0]) * groups[1] * groups[2],
+                 static_cast<double>(options.most_groups)) *
+            size[0] * size[1] * size[2] >
+        0x1p30)
+        throw Unsupported("the executor runs at most 2^30 invocations in one dispatch");
     // Each thread takes a stretch of workgroups, so the first fault of a kind is the same at any thread
     // count.
     std::vector<Outcome> parts(std::max<std::uint64_t>(

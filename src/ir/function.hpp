@@ -14,7 +14,10 @@ struct Range {
 
         Index at = 0;
         Index operator*() const { return at; }
-        Iterator& operator++() { ++at; return *this; }
+        Iterator& operator++() {
+            ++at;
+            return *this;
+        }
         Iterator operator++(int) { return {at++}; }
         bool operator==(const Iterator&) const = default;
     };

@@ -73,6 +73,10 @@ Campaign run_campaign(const check::Shader& shader, spirv::SourceTexts sources, c
                 mutant.fate = Fate::NeverRan;
         }
     });
+    // A test that has broken on the way would have killed everything since.
+    if (const std::string failure = test(shader.words); !failure.empty())
+        throw Error({Severity::Error, "the test passed the original at first, but no longer does: " + failure,
+                     shader.name});
     return campaign;
 }
 

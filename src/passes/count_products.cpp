@@ -33,18 +33,21 @@ std::multimap<Index, Chain> find_chains(const View& view) {
         std::map<Index, Chain> open;  // by their last instruction
         for (const Index phi : function.phis(loop)) {
             const auto [base, step] = analysis::split_constant(view, function.args(phi)[1]);
-            if (base == Ref::local(phi) && analysis::is_word(view.type(base)) && function[phi].attrs.empty()) open[phi] = {phi, {}};
+            if (base == Ref::local(phi) && analysis::is_word(view.type(base)) && function[phi].attrs.empty())
+                open[phi] = {phi, {}};
         }
         // Only what every round computes: an addition in each must not replace a product in a few.
         Index exits = 0;
-        for (Index index = function.phis(loop).last; index < function[loop].link && exits < 2; index = function.next(index)) {
+        for (Index index = function.phis(loop).last; index < function[loop].link && exits < 2;
+             index = function.next(index)) {
             const Inst& inst = function[index];
             if (opens_construct(inst.op) && !function.phis(function.end_of(index)).empty()) continue;
             exits += inst.op == Op::If && function.edges(function.end_of(index)) < 2 ? 1U : 0U;
             if ((inst.op != Op::IAdd && inst.op != Op::IMul) || !inst.attrs.empty()) continue;
             const RefSpan args = function.args(index);
             const Ref inner = range.contains(args[0]) ? args[0] : args[1];
-            const auto from = range.contains(args[0]) != range.contains(args[1]) ? open.find(inner.index()) : open.end();
+            const auto from =
+                range.contains(args[0]) != range.contains(args[1]) ? open.find(inner.index()) : open.end();
             if (from == open.end() || last_uses[index] > range.last) continue;
             const bool is_start = from->second.steps.empty();
             if (!is_start && uses[inner.index()] != 1) continue;
@@ -54,7 +57,8 @@ std::multimap<Index, Chain> find_chains(const View& view) {
             open[index] = std::move(longer);
         }
         for (auto& [last, chain] : open) {
-            const bool multiplies = std::ranges::any_of(chain.steps, [&](Index step) { return function[step].op == Op::IMul; });
+            const bool multiplies =
+                std::ranges::any_of(chain.steps, [&](Index step) { return function[step].op == Op::IMul; });
             if (multiplies && chains.count(loop) < kMostCounters) chains.emplace(loop, std::move(chain));
         }
     }
@@ -63,7 +67,8 @@ std::multimap<Index, Chain> find_chains(const View& view) {
 
 class Counting : public Rewriter {
 public:
-    Counting(Builder& out, const Function& source, const std::multimap<Index, Chain>& chains) : Rewriter(out, source), chains_(chains) {}
+    Counting(Builder& out, const Function& source, const std::multimap<Index, Chain>& chains)
+        : Rewriter(out, source), chains_(chains) {}
 
 private:
     struct NewCounter {
@@ -72,14 +77,16 @@ private:
     };
 
     void visit(Index index) override {
-        if (const auto found = counters_.find(index); found != counters_.end()) return define(index, out_.get(found->second.var));
+        if (const auto found = counters_.find(index); found != counters_.end())
+            return define(index, out_.get(found->second.var));
         const Index loop = source_[index].op == Op::Repeat ? source_[source_[index].link].link : index;
         std::vector<Var> carried;
         for (auto [at, end] = chains_.equal_range(loop); at != end; ++at) {
             if (index == loop) counters_[at->second.steps.back()] = start(at->second, loop);
             const auto [var, step] = counters_.at(at->second.steps.back());
             carried.push_back(var);
-            if (index != loop) out_.set(var, out_.emit(Op::IAdd, out_.type_of(out_.get(var)), {out_.get(var), step}));
+            if (index != loop)
+                out_.set(var, out_.emit(Op::IAdd, out_.type_of(out_.get(var)), {out_.get(var), step}));
         }
         if (source_[index].op != Op::Loop) return copy(index);
         copy_loop(index, carried);
@@ -96,7 +103,8 @@ private:
             value = out_.emit(source_[index].op, type, {value, outer});
             if (source_[index].op == Op::IMul) step = out_.emit(Op::IMul, type, {step, outer});
         }
-        module_.explain(source_[chain.steps.back()].location, "a product with a loop's counter becomes an addition");
+        module_.explain(source_[chain.steps.back()].location,
+                        "a product with a loop's counter becomes an addition");
         const Var var = out_.make_var(type);
         out_.set(var, value);
         return {var, step};

@@ -1,5 +1,5 @@
-// A loop in which later rounds only overwrite what earlier ones set runs backward, and stops at the first round
-// that sets anything.
+// A loop in which later rounds only overwrite what earlier ones set runs backward, and stops at the first
+// round that sets anything.
 //
 //   for (s = 0; s < n; ++s) if (covers(s)) c = shade(s);
 //   =>   for (s = n; s > 0;) if (covers(--s)) { c = shade(s); break; }
@@ -29,7 +29,11 @@ struct Plan {
 class Planner {
 public:
     Planner(const View& view, Index loop, const analysis::Counter& counter)
-        : view_(view), function_(view.function()), range_{loop, function_.end_of(loop)}, plan_{counter, {}}, depends_(range_.size()) {}
+        : view_(view),
+          function_(view.function()),
+          range_{loop, function_.end_of(loop)},
+          plan_{counter, {}},
+          depends_(range_.size()) {}
 
     std::optional<Plan> plan(const std::vector<Index>& last_uses) {
         Refs next;
@@ -39,22 +43,26 @@ public:
             depends_[phi - range_.first] = true;
             next.push_back(function_.args(phi)[1]);
         }
-        if (next.empty() || !find_dependences(last_uses) || !follow(next, 0) || plan_.wins.empty()) return std::nullopt;
+        if (next.empty() || !find_dependences(last_uses) || !follow(next, 0) || plan_.wins.empty())
+            return std::nullopt;
         return plan_;
     }
 
 private:
     bool depends(Ref value) const { return range_.contains(value) && depends_[value.index() - range_.first]; }
 
-    /// Returns false if anything but a phi or a select's choice depends on a result, or a round has an effect.
+    /// Returns false if anything but a phi or a select's choice depends on a result, or a round has an
+    /// effect.
     bool find_dependences(const std::vector<Index>& last_uses) {
         if (last_uses[plan_.counter.phi] > range_.last) return false;
         for (const Index index : Range{function_.phis(range_.first).last, range_.last}) {
             const Inst& inst = function_[index];
             const RefSpan args = function_.args(index);
-            const bool leaves = (inst.op == Op::Jump && inst.link >= range_.last && index != plan_.counter.test + 1) ||
-                                (inst.op == Op::Repeat && inst.link == range_.last && view_.can_exit(index));
-            if (leaves || last_uses[index] > range_.last || inst.effect == Effect::Convergent || (inst.effect == Effect::Writes && inst.op != Op::AssumeTrueKHR))
+            const bool leaves =
+                (inst.op == Op::Jump && inst.link >= range_.last && index != plan_.counter.test + 1) ||
+                (inst.op == Op::Repeat && inst.link == range_.last && view_.can_exit(index));
+            if (leaves || last_uses[index] > range_.last || inst.effect == Effect::Convergent ||
+                (inst.effect == Effect::Writes && inst.op != Op::AssumeTrueKHR))
                 return false;
             if (std::ranges::none_of(args, [&](Ref arg) { return depends(arg); })) continue;
             if (inst.op != Op::Phi && (inst.op != Op::Select || depends(args[0]))) return false;
@@ -73,7 +81,9 @@ private:
     bool keeps_all(RefSpan values) const {
         return std::ranges::equal(values, plan_.results, {}, {}, Ref::local);
     }
-    bool sets_all(RefSpan values) const { return std::ranges::none_of(values, [&](Ref value) { return depends(value); }); }
+    bool sets_all(RefSpan values) const {
+        return std::ranges::none_of(values, [&](Ref value) { return depends(value); });
+    }
 
     static Refs column(const View& view, RefSpan values, Index operand) {
         Refs result;
@@ -85,11 +95,15 @@ private:
     bool follow(RefSpan values, Index jump) {
         if (keeps_all(values)) return true;
         if (sets_all(values)) return jump != 0 && plan_.wins.emplace(jump, Refs(values)).second;
-        if (!std::ranges::all_of(values, [&](Ref value) { return depends(value) && view_.op(value) == view_.op(values[0]); })) return false;
+        if (!std::ranges::all_of(
+                values, [&](Ref value) { return depends(value) && view_.op(value) == view_.op(values[0]); }))
+            return false;
         // A win may skip the rest of its round, so nothing after it may undo or change it.
         if (view_.op(values[0]) == Op::Select) {
             const Ref condition = view_.arg(values[0], 0);
-            if (jump != 0 || view_.type(condition).is_vector() || std::ranges::count(column(view_, values, 0), condition) != std::ssize(values)) return false;
+            if (jump != 0 || view_.type(condition).is_vector() ||
+                std::ranges::count(column(view_, values, 0), condition) != std::ssize(values))
+                return false;
             plan_.select_wins_if_true = keeps_all(column(view_, values, 2));
             const Refs won = column(view_, values, plan_.select_wins_if_true ? 1 : 2);
             plan_.wins.emplace(std::ranges::max(values, {}, &Ref::index).index(), won);
@@ -98,20 +112,27 @@ private:
         Index marker = values[0].index();
         while (function_[marker].op == Op::Phi) --marker;
         const Range phis = function_.phis(marker);
-        if (function_[marker].op == Op::Loop || !std::ranges::all_of(values, [&](Ref value) { return phis.contains(value); })) return false;
+        if (function_[marker].op == Op::Loop ||
+            !std::ranges::all_of(values, [&](Ref value) { return phis.contains(value); }))
+            return false;
         // Each way into the marker must go on to `jump`, or a win on it might not have counted.
         const Index until = jump != 0 ? jump : range_.last - 1;
         for (const Index index : Range{marker, until}) {
             const Inst& inst = function_[index];
             const bool passes = jump == 0 && inst.link == function_[range_.first].link;
-            if (inst.op == Op::Jump && !passes && (inst.link > until || function_[inst.link].op != Op::End || function_[inst.link].link < marker)) return false;
+            if (inst.op == Op::Jump && !passes &&
+                (inst.link > until || function_[inst.link].op != Op::End ||
+                 function_[inst.link].link < marker))
+                return false;
         }
         const Index opener = function_[marker].op == Op::End ? function_[marker].link : range_.first;
-        return function_[marker].op != Op::Case && std::ranges::all_of(Range{opener, marker}, [&](Index index) {
-            const Inst& inst = function_[index];
-            if (inst.link != marker || (inst.op != Op::Jump && inst.op != Op::Repeat)) return true;
-            return inst.op == Op::Jump ? follow(column(view_, values, function_.edge(index)), index) : !view_.can_exit(index);
-        });
+        return function_[marker].op != Op::Case &&
+               std::ranges::all_of(Range{opener, marker}, [&](Index index) {
+                   const Inst& inst = function_[index];
+                   if (inst.link != marker || (inst.op != Op::Jump && inst.op != Op::Repeat)) return true;
+                   return inst.op == Op::Jump ? follow(column(view_, values, function_.edge(index)), index)
+                                              : !view_.can_exit(index);
+               });
     }
 
     const View& view_;
@@ -123,7 +144,8 @@ private:
 
 class Reverser : public Rewriter {
 public:
-    Reverser(Builder& out, const Function& source, Index loop, const Plan& plan) : Rewriter(out, source), loop_(loop), plan_(plan) {}
+    Reverser(Builder& out, const Function& source, Index loop, const Plan& plan)
+        : Rewriter(out, source), loop_(loop), plan_(plan) {}
 
 private:
     void visit(Index index) override {
@@ -150,12 +172,15 @@ private:
         out_.set(left, out_.type_of(bound) == type ? bound : out_.emit(Op::Bitcast, type, {bound}));
         for (const Index phi : plan_.results) {
             define(phi, map(source_.args(phi)[0]));
-            out_.set(results_.emplace_back(out_.make_var(source_[phi].type, source_[phi].attrs)), map(Ref::local(phi)));
+            out_.set(results_.emplace_back(out_.make_var(source_[phi].type, source_[phi].attrs)),
+                     map(Ref::local(phi)));
         }
         out_.explain("a loop runs backward and stops at the winner");
         exit_ = out_.begin_loop(source_.args(loop_), {&left, 1});
         route(next, {exit_.depth, true});
-        out_.begin_if(out_.emit(counter.running.is_signed ? Op::SGreaterThan : Op::UGreaterThan, module_.bool_type(), {out_.get(left), map(counter.start)}), true);
+        out_.begin_if(out_.emit(counter.running.is_signed ? Op::SGreaterThan : Op::UGreaterThan,
+                                module_.bool_type(), {out_.get(left), map(counter.start)}),
+                      true);
         out_.jump(exit_);
         out_.begin_else();
         out_.end();
@@ -189,8 +214,9 @@ bool find_winners(Context& context, Function& function) {
         if (function[loop].op != Op::Loop || function.phis(loop).size() < 2) continue;
         const Range range{loop, function.end_of(loop)};
         const std::optional<analysis::Counter> counter = analysis::counter_of(view, loop);
-        if (!counter || counter->step != 1 || counter->running.low != Ref::local(counter->phi) || !counter->running.is_strict ||
-            range.contains(counter->running.high) || range.size() > kLargestLoop || !function.phis(range.last).empty()) {
+        if (!counter || counter->step != 1 || counter->running.low != Ref::local(counter->phi) ||
+            !counter->running.is_strict || range.contains(counter->running.high) ||
+            range.size() > kLargestLoop || !function.phis(range.last).empty()) {
             continue;
         }
         if (last_uses.empty()) last_uses = analysis::last_uses(function);
@@ -198,10 +224,12 @@ bool find_winners(Context& context, Function& function) {
         // Neither the continue region nor an inner loop may be left for the loop's end.
         const auto is_reachable = [&](const auto& win) {
             Index loops = 0;
-            for (const Index index : Range{loop + 1, win.first}) loops += function[index].op == Op::Loop && function.end_of(index) > win.first ? 1U : 0U;
+            for (const Index index : Range{loop + 1, win.first})
+                loops += function[index].op == Op::Loop && function.end_of(index) > win.first ? 1U : 0U;
             return loops == 0 && win.first < function[loop].link;
         };
-        if (plan && std::ranges::all_of(plan->wins, is_reachable)) return rewrite<Reverser>(context, function, loop, *plan);
+        if (plan && std::ranges::all_of(plan->wins, is_reachable))
+            return rewrite<Reverser>(context, function, loop, *plan);
     }
     return false;
 }

@@ -28,11 +28,13 @@ constexpr Index kLargestCone = 256;
 /// Notes the bits that each instruction's first variable operand can have there.
 class Surveyor : public WordRewriter {
 public:
-    Surveyor(Builder& out, const Function& source, Context& context, std::vector<Word>& possible) : WordRewriter(out, source, context), possible_(possible) {}
+    Surveyor(Builder& out, const Function& source, Context& context, std::vector<Word>& possible)
+        : WordRewriter(out, source, context), possible_(possible) {}
 
 private:
     void rewrite(Index index) override {
-        if (const Ref operand = analysis::variable_operand(in_, index)) possible_[index] = ~facts_.of(map(operand)).zeros;
+        if (const Ref operand = analysis::variable_operand(in_, index))
+            possible_[index] = ~facts_.of(map(operand)).zeros;
         copy(index);
     }
 
@@ -47,7 +49,11 @@ struct Choice {
 class Planner {
 public:
     Planner(Context& context, const Function& function, const std::vector<Word>& possible)
-        : context_(context), view_(context.module, function), function_(function), tables_(view_, possible), uses_(analysis::count_uses(function)) {}
+        : context_(context),
+          view_(context.module, function),
+          function_(function),
+          tables_(view_, possible),
+          uses_(analysis::count_uses(function)) {}
 
     /// The outermost value comes first, since all within it goes with it.
     std::map<Index, Choice> plan() {
@@ -55,11 +61,15 @@ public:
         for (Index index = function_.size(); index-- > 1;) {
             const Type type = view_.type(Ref::local(index));
             const Domain domain = tables_.domain(index);
-            if (!domain.root || uses_[index] == 0 || type.lanes() != 1 || (type.width != 32 && type.kind != TypeKind::Bool)) continue;
+            if (!domain.root || uses_[index] == 0 || type.lanes() != 1 ||
+                (type.width != 32 && type.kind != TypeKind::Bool))
+                continue;
             is_index_shared_ = false;
             released_.clear();
             const Index old_cost = release(index, domain.root);
-            std::optional<Choice> choice = old_cost > 1 && released_.size() < kLargestCone ? choose(index, domain, old_cost) : std::nullopt;
+            std::optional<Choice> choice = old_cost > 1 && released_.size() < kLargestCone
+                                               ? choose(index, domain, old_cost)
+                                               : std::nullopt;
             if (choice) {
                 ++uses_[domain.root.index()];
                 choices.emplace(index, std::move(*choice));
@@ -97,13 +107,15 @@ private:
         Index end = index;
         while (function_[end].op == Op::Phi) --end;
         if (!uniformities_) uniformities_.emplace(view_, context_.decorations());
-        const bool is_uniform = uniformities_->at(function_[end].link) != analysis::Uniformity::Lane && context_.level == Level::Speed;
+        const bool is_uniform = uniformities_->at(function_[end].link) != analysis::Uniformity::Lane &&
+                                context_.level == Level::Speed;
         Index branches = 0;
         for (const Index at : Range{function_[end].link, end}) {
             const Op op = function_[at].op;
             if (op == Op::If || (op == Op::Switch && !function_.is_block(at))) {
                 branches += is_uniform ? 1 : kDivergentBranch;
-                if (function_.phis(end).size() == 1 && function_.end_of(at) == end) cost += drop(function_.args(at)[0], root);
+                if (function_.phis(end).size() == 1 && function_.end_of(at) == end)
+                    cost += drop(function_.args(at)[0], root);
             }
             if (op == Op::Case && !is_uniform) ++branches;
         }
@@ -128,10 +140,13 @@ public:
 private:
     void rewrite(Index index) override {
         copy(index);
-        const Range results = opens_construct(source_[index].op) ? source_.phis(source_.end_of(index)) : Range{index, index + 1};
-        for (auto at = choices_.lower_bound(results.first); at != choices_.end() && at->first < results.last && out_.reachable(); ++at) {
+        const Range results = opens_construct(source_[index].op) ? source_.phis(source_.end_of(index))
+                                                                 : Range{index, index + 1};
+        for (auto at = choices_.lower_bound(results.first);
+             at != choices_.end() && at->first < results.last && out_.reachable(); ++at) {
             const auto& [domain, form] = at->second;
-            out_.explain(form.words.empty() ? "a function of a few bits has a cheaper form" : "a table fits in a word");
+            out_.explain(form.words.empty() ? "a function of a few bits has a cheaper form"
+                                            : "a table fits in a word");
             define(at->first, cast(build(form, index_of(domain)), source_[at->first].type));
         }
     }
@@ -148,15 +163,18 @@ private:
         if (words.size() == 1) return word(words[0]);
         const std::size_t half = words.size() / 2;
         const Word middle = first + static_cast<Word>(half) * per_word;
-        return out_.emit(Op::Select, word_type_, {out_.emit(Op::ULessThan, module_.bool_type(), {index, word(middle)}),
-                          pick(words.first(half), first, per_word, index), pick(words.subspan(half), middle, per_word, index)});
+        return out_.emit(Op::Select, word_type_,
+                         {out_.emit(Op::ULessThan, module_.bool_type(), {index, word(middle)}),
+                          pick(words.first(half), first, per_word, index),
+                          pick(words.subspan(half), middle, per_word, index)});
     }
 
     Ref build(const Form& form, Ref index) {
         if (form.constant) return form.is_bool ? module_.boolean(*form.constant != 0) : word(*form.constant);
         Ref value = index;
         for (const Step& step : form.steps) {
-            const Ref other = step.takes_word ? pick(form.words, 0, form.per_word, index) : word(step.operand);
+            const Ref other =
+                step.takes_word ? pick(form.words, 0, form.per_word, index) : word(step.operand);
             if (step.op == Op::CopyObject) {
                 value = other;
             } else if (step.op == Op::BitFieldUExtract) {
@@ -178,8 +196,11 @@ bool picks_constants(const View& view) {
     return std::ranges::any_of(function.all(), [&](Index index) {
         const Op op = function[index].op;
         const RefSpan args = function.args(index);
-        return (op == Op::Switch && !function.is_block(index)) || (op == Op::Load && view.type(args[0]).storage == StorageClass::Private) ||
-               (op == Op::Select && view.module().is_constant(args[1]) != view.module().is_constant(args[2]) && view.op(args[0]) == Op::IEqual) ||
+        return (op == Op::Switch && !function.is_block(index)) ||
+               (op == Op::Load && view.type(args[0]).storage == StorageClass::Private) ||
+               (op == Op::Select &&
+                view.module().is_constant(args[1]) != view.module().is_constant(args[2]) &&
+                view.op(args[0]) == Op::IEqual) ||
                (op == Op::LogicalOr && view.op(args[1]) == Op::IEqual) || op == Op::AssumeTrueKHR;
     });
 }
@@ -188,7 +209,8 @@ bool picks_constants(const View& view) {
 
 bool make_tables(Context& context, Function& function) {
     std::vector<Word> possible(function.size(), ~Word{0});
-    if (picks_constants(View(context.module, function))) rewritten<Surveyor>(context, function, context, possible);
+    if (picks_constants(View(context.module, function)))
+        rewritten<Surveyor>(context, function, context, possible);
     const std::map<Index, Choice> choices = Planner(context, function, possible).plan();
     return !choices.empty() && rewrite<Tabulator>(context, function, context, choices);
 }

@@ -1,11 +1,11 @@
-// Reads a run of bytes or half words, each taken from its word with a shift, through windows of 32 bits. The run
-// may start anywhere, so a window is two words funnelled.
+// Reads a run of bytes or half words, each taken from its word with a shift, through windows of 32 bits. The
+// run may start anywhere, so a window is two words funnelled.
 //
 //   for k in 0..3: b[k] = w[(a + k) / 4] >> (a + k) % 4 * 8 & 0xFF
 //   =>   s = a % 4 * 8;  all = w[a / 4] >> s | w[(a + 3) / 4] << 1 << 31 - s;  b[k] = all >> 8 * k & 0xFF
 //
-// It reads no word that the source does not. A byte address cannot wrap within a run, since the word at the top
-// lies beyond any buffer; where an offset in words is added to it, its range must show that.
+// It reads no word that the source does not. A byte address cannot wrap within a run, since the word at the
+// top lies beyond any buffer; where an offset in words is added to it, its range must show that.
 #include "analysis/demanded.hpp"
 #include "analysis/memory.hpp"
 #include "passes/word_rewriter.hpp"
@@ -56,7 +56,9 @@ void add_terms(const View& view, Ref value, Word units, Remainder& sum, int dept
         sum.constant = (sum.constant + *constant) % units;
     } else if (op == Op::IAdd && depth < 4) {
         for (Index i = 0; i < 2; ++i) add_terms(view, view.arg(value, i), units, sum, depth + 1);
-    } else if (analysis::field_of(view, value).mask % units != 0 && (op != Op::IMul || analysis::word_constant(view, view.arg(value, 1)).value_or(1) % units != 0)) {
+    } else if (analysis::field_of(view, value).mask % units != 0 &&
+               (op != Op::IMul ||
+                analysis::word_constant(view, view.arg(value, 1)).value_or(1) % units != 0)) {
         sum.terms.insert(value.bits());
     }
 }
@@ -69,16 +71,24 @@ Remainder remainder_of(const View& view, Ref value, Word units) {
 
 std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
     const Ref value = Ref::local(index);
-    if (plain_op(view, value) != Op::ShiftRightLogical && plain_op(view, value) != Op::BitFieldUExtract) return std::nullopt;
+    if (plain_op(view, value) != Op::ShiftRightLogical && plain_op(view, value) != Op::BitFieldUExtract)
+        return std::nullopt;
     const Ref load = analysis::skip_sign_casts(view, view.arg(value, 0));
-    if (plain_op(view, load) != Op::Load || view.effect(load) > Effect::Reads || !analysis::is_word(view.type(load))) return std::nullopt;
+    if (plain_op(view, load) != Op::Load || view.effect(load) > Effect::Reads ||
+        !analysis::is_word(view.type(load)))
+        return std::nullopt;
     const Ref pointer = view.arg(load, 0);
-    if (plain_op(view, pointer) != Op::AccessChain || view.type(pointer).storage == StorageClass::PhysicalStorageBuffer) return std::nullopt;
+    if (plain_op(view, pointer) != Op::AccessChain ||
+        view.type(pointer).storage == StorageClass::PhysicalStorageBuffer)
+        return std::nullopt;
 
     const analysis::Field shift = analysis::field_of(view, view.arg(value, 1));
-    if (!(shift.shift == 3 && shift.mask == 24) && !(shift.shift == 4 && shift.mask == 16)) return std::nullopt;
+    if (!(shift.shift == 3 && shift.mask == 24) && !(shift.shift == 4 && shift.mask == 16))
+        return std::nullopt;
     const Word bits = 1U << shift.shift;
-    const Word count = view.op(value) == Op::BitFieldUExtract ? analysis::word_constant(view, view.arg(value, 2)).value_or(0) : 0;
+    const Word count = view.op(value) == Op::BitFieldUExtract
+                           ? analysis::word_constant(view, view.arg(value, 2)).value_or(0)
+                           : 0;
     if (view.op(value) == Op::BitFieldUExtract ? count != bits : demanded >> bits != 0) return std::nullopt;
 
     Unit unit{index, load.index(), {}, {}, {}, 0, static_cast<Word>(5 - shift.shift)};
@@ -90,7 +100,8 @@ std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
         const analysis::Field word = analysis::field_of(view, has_two ? view.arg(sum, i) : sum);
         const auto [base, offset] = split_constant(view, word.source);
         const Word units = 1U << unit.per_word;
-        if (word.shift != -static_cast<int>(unit.per_word) || word.mask != ~Word{0} >> unit.per_word || !base || remainder_of(view, word.source, units) != remainder_of(view, shift.source, units))
+        if (word.shift != -static_cast<int>(unit.per_word) || word.mask != ~Word{0} >> unit.per_word ||
+            !base || remainder_of(view, word.source, units) != remainder_of(view, shift.source, units))
             continue;
         // A constant that was taken out of the address cannot be told from one that was added to the index.
         if (offset > 0xFFFF || words > 0xFFFF) return std::nullopt;
@@ -110,17 +121,21 @@ bool is_quiet(const View& view, Index first, Index last) {
     return std::ranges::none_of(Range{first, last}, [&](Index index) {
         const Inst& inst = function[index];
         if (inst.effect < Effect::Writes || inst.op == Op::AssumeTrueKHR) return false;
-        return !analysis::is_plain_store(view, index) || (function[first].effect == Effect::Reads && analysis::may_alias(view, function.args(index)[0], array));
+        return !analysis::is_plain_store(view, index) ||
+               (function[first].effect == Effect::Reads &&
+                analysis::may_alias(view, function.args(index)[0], array));
     });
 }
 
 /// By the first of their loads.
 std::multimap<Index, Run> find_runs(const View& view) {
     const std::vector<Word> demanded = analysis::demanded_bits(view);
-    std::map<std::tuple<std::vector<std::uint32_t>, std::uint32_t, std::uint32_t, Word>, std::vector<Unit>> groups;
+    std::map<std::tuple<std::vector<std::uint32_t>, std::uint32_t, std::uint32_t, Word>, std::vector<Unit>>
+        groups;
     for (const Index index : view.function().all()) {
         if (std::optional<Unit> unit = unit_of(view, index, demanded[index]))
-            groups[{unit->array, unit->first_word.bits(), unit->base.bits(), unit->per_word}].push_back(std::move(*unit));
+            groups[{unit->array, unit->first_word.bits(), unit->base.bits(), unit->per_word}].push_back(
+                std::move(*unit));
     }
     std::multimap<Index, Run> runs;
     for (auto& [key, units] : groups) {
@@ -128,12 +143,15 @@ std::multimap<Index, Run> find_runs(const View& view) {
         for (auto first = units.begin(), last = first; first != units.end(); first = last) {
             Index earliest = first->load;
             Index latest = first->load;
-            for (++last; last != units.end() && last->offset - last[-1].offset <= 1 && is_quiet(view, std::min(earliest, last->load), std::max(latest, last->load)); ++last) {
+            for (++last; last != units.end() && last->offset - last[-1].offset <= 1 &&
+                         is_quiet(view, std::min(earliest, last->load), std::max(latest, last->load));
+                 ++last) {
                 earliest = std::min(earliest, last->load);
                 latest = std::max(latest, last->load);
             }
             const Word size = last[-1].offset - first->offset + 1;
-            if (size >= (first->per_word == 1 ? 2 : kShortestRun)) runs.emplace(earliest, Run{{first, last}, size});
+            if (size >= (first->per_word == 1 ? 2 : kShortestRun))
+                runs.emplace(earliest, Run{{first, last}, size});
         }
     }
     return runs;
@@ -141,7 +159,8 @@ std::multimap<Index, Run> find_runs(const View& view) {
 
 class Merger : public WordRewriter {
 public:
-    Merger(Builder& out, const Function& source, Context& context, const std::multimap<Index, Run>& runs) : WordRewriter(out, source, context), runs_(runs) {}
+    Merger(Builder& out, const Function& source, Context& context, const std::multimap<Index, Run>& runs)
+        : WordRewriter(out, source, context), runs_(runs) {}
 
 private:
     void rewrite(Index index) override {
@@ -156,30 +175,40 @@ private:
         const Word per_word = 1U << first.per_word;
         const Word bits = 32 >> first.per_word;
         const auto word_of = [&](Word offset) {
-            const Ref at = emit(Op::ShiftRightLogical, emit(Op::IAdd, map(first.base), word(first.offset + offset)), word(first.per_word));
+            const Ref at =
+                emit(Op::ShiftRightLogical, emit(Op::IAdd, map(first.base), word(first.offset + offset)),
+                     word(first.per_word));
             return first.first_word ? emit(Op::IAdd, map(first.first_word), at) : at;
         };
         const auto load_word = [&](Ref at) {
             const Index pointer = source_.args(load)[0].index();
             Refs chain = map_args(pointer);
             chain[chain.size() - 1] = at;
-            return out_.emit(Op::Load, source_[load].type, {out_.emit(Op::AccessChain, source_[pointer].type, chain)});
+            return out_.emit(Op::Load, source_[load].type,
+                             {out_.emit(Op::AccessChain, source_[pointer].type, chain)});
         };
-        const Ref shift = emit(Op::IMul, emit(Op::BitwiseAnd, emit(Op::IAdd, map(first.base), word(first.offset)), word(per_word - 1)), word(bits));
+        const Ref shift = emit(
+            Op::IMul,
+            emit(Op::BitwiseAnd, emit(Op::IAdd, map(first.base), word(first.offset)), word(per_word - 1)),
+            word(bits));
         std::vector<Ref> windows;
         Ref low = load_word(word_of(0));
         for (Word at = 0; at < run.size; at += per_word) {
             Ref window = emit(Op::ShiftRightLogical, low, shift);
             if (at + 1 < run.size) {
-                low = load_word(at + per_word < run.size ? emit(Op::IAdd, word_of(0), word(at / per_word + 1)) : word_of(run.size - 1));
+                low = load_word(at + per_word < run.size ? emit(Op::IAdd, word_of(0), word(at / per_word + 1))
+                                                         : word_of(run.size - 1));
                 // In two steps, since a shift by 32 is undefined.
-                window = emit(Op::BitwiseOr, window, emit(Op::ShiftLeftLogical, emit(Op::ShiftLeftLogical, low, word(1)), emit(Op::ISub, word(31), shift)));
+                window = emit(Op::BitwiseOr, window,
+                              emit(Op::ShiftLeftLogical, emit(Op::ShiftLeftLogical, low, word(1)),
+                                   emit(Op::ISub, word(31), shift)));
             }
             windows.push_back(window);
         }
         for (const Unit& unit : run.units) {
             const Word at = unit.offset - first.offset;
-            units_[unit.shift] = emit({windows[at / per_word], -static_cast<int>(at % per_word * bits), (1U << bits) - 1});
+            units_[unit.shift] =
+                emit({windows[at / per_word], -static_cast<int>(at % per_word * bits), (1U << bits) - 1});
         }
         out_.explain("neighbouring bytes are read as words");
     }
@@ -192,7 +221,9 @@ private:
 
 bool merge_byte_loads(Context& context, Function& function) {
     const View view(context.module, function);
-    if (std::ranges::none_of(function.all(), [&](Index index) { return unit_of(view, index, 0).has_value(); })) return false;
+    if (std::ranges::none_of(function.all(),
+                             [&](Index index) { return unit_of(view, index, 0).has_value(); }))
+        return false;
     const std::multimap<Index, Run> runs = find_runs(view);
     return !runs.empty() && rewrite_if_cheaper<Merger>(context, function, context, runs);
 }

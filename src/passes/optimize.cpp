@@ -34,9 +34,13 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
     if (module.explanations.empty()) return;
     const ir::Decorations decorations(module);
     std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string_view>, int> counts;
-    for (const auto& [location, identity] : module.explanations) ++counts[{decorations.place(location), identity}];
+    for (const auto& [location, identity] : module.explanations)
+        ++counts[{decorations.place(location), identity}];
     for (const auto& [key, count] : counts) {
-        notes.push_back({Severity::Note, std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""), key.first.first, key.first.second});
+        notes.push_back(
+            {Severity::Note,
+             std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
+             key.first.first, key.first.second});
     }
 }
 

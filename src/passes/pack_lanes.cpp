@@ -1,5 +1,5 @@
-// Joins the fields that are or-ed into a word: two of one word become one, and two of like sums, 16 bits apart,
-// are worked out together in the halves of one word.
+// Joins the fields that are or-ed into a word: two of one word become one, and two of like sums, 16 bits
+// apart, are worked out together in the halves of one word.
 //
 //   (w & 0xFF) | (w >> 8 & 0xFF) << 8                       =>   w & 0xFFFF
 //   (a & 0xFF) * k >> 6 | ((a >> 16 & 0xFF) * k >> 6) << 16   =>   (a & 0xFF00FF) * k >> 6 & 0x3FF03FF
@@ -21,10 +21,12 @@ constexpr Word kHalf = 0xFFFF;
 
 class Packer : public WordRewriter {
 public:
-    Packer(Builder& out, const Function& source, Context& context) : WordRewriter(out, source, context), is_inner_(source.size()) {
+    Packer(Builder& out, const Function& source, Context& context)
+        : WordRewriter(out, source, context), is_inner_(source.size()) {
         for (const Index index : source.all()) {
             for (const Ref arg : source.args(index)) {
-                if (arg.is_local() && source[index].op == source[arg.index()].op) is_inner_[arg.index()] = source_uses_[arg.index()] == 1;
+                if (arg.is_local() && source[index].op == source[arg.index()].op)
+                    is_inner_[arg.index()] = source_uses_[arg.index()] == 1;
             }
         }
     }
@@ -39,7 +41,9 @@ private:
 
     /// `low | high`, where `high` is the same field of another word, 16 bits further up.
     Ref pack_fields(const Field& low, const Field& high, int depth) {
-        if (high.shift != low.shift + 16 || (low.source_mask() | high.source_mask()) > kHalf || !fits_half(low.source)) return {};
+        if (high.shift != low.shift + 16 || (low.source_mask() | high.source_mask()) > kHalf ||
+            !fits_half(low.source))
+            return {};
         const Ref both = pack(low.source, high.source, depth + 1);
         return both ? emit({both, low.shift, low.mask | high.mask}) : Ref();
     }
@@ -47,8 +51,12 @@ private:
     Ref pack_operations(Ref low, Ref high, int depth) {
         const Op op = analysis::plain_op(out_, low);
         const bool is_bitwise = op == Op::BitwiseOr || op == Op::BitwiseXor;
-        if (op != analysis::plain_op(out_, high) || (op != Op::IAdd && op != Op::ISub && op != Op::IMul && !is_bitwise)) return {};
-        const auto operand = [&](Ref of, Index i) { return analysis::skip_sign_casts(out_, out_.arg(of, i)); };
+        if (op != analysis::plain_op(out_, high) ||
+            (op != Op::IAdd && op != Op::ISub && op != Op::IMul && !is_bitwise))
+            return {};
+        const auto operand = [&](Ref of, Index i) {
+            return analysis::skip_sign_casts(out_, out_.arg(of, i));
+        };
         for (Index way = 0; way < (op == Op::ISub ? 1U : op == Op::IMul ? 4U : 2U); ++way) {
             const Ref a = operand(low, way >> 1);
             const Ref b = operand(low, 1 - (way >> 1));
@@ -65,9 +73,12 @@ private:
     Ref pack(Ref low, Ref high, int depth) {
         low = analysis::skip_sign_casts(out_, low);
         high = analysis::skip_sign_casts(out_, high);
-        if (low == high || (!low.is_local() && !high.is_local())) return low == high ? emit(Op::IMul, low, word(0x10001)) : emit(Op::IAdd, low, emit(Op::ShiftLeftLogical, high, word(16)));
+        if (low == high || (!low.is_local() && !high.is_local()))
+            return low == high ? emit(Op::IMul, low, word(0x10001))
+                               : emit(Op::IAdd, low, emit(Op::ShiftLeftLogical, high, word(16)));
         if (depth > kDeepest) return {};
-        if (const auto found = packed_.find({low.bits(), high.bits()}); found != packed_.end()) return found->second;
+        if (const auto found = packed_.find({low.bits(), high.bits()}); found != packed_.end())
+            return found->second;
         const Field a = known_field(low);
         Field b = known_field(high);
         b = {b.source, b.shift + 16, b.mask << 16};
@@ -75,14 +86,17 @@ private:
         if (a.source == low && b.source == high) {
             result = pack_operations(low, high, depth);
         } else if (a.mask <= kHalf) {
-            result = a.source == b.source && a.shift == b.shift ? emit({a.source, a.shift, a.mask | b.mask}) : pack_fields(a, b, depth);
+            result = a.source == b.source && a.shift == b.shift ? emit({a.source, a.shift, a.mask | b.mask})
+                                                                : pack_fields(a, b, depth);
         }
         return packed_[{low.bits(), high.bits()}] = result;
     }
 
     void collect(Ref value, Op op, std::vector<Ref>& parts, bool is_root) {
         value = analysis::skip_sign_casts(out_, value);
-        if (analysis::plain_op(out_, value) != op || (!is_root && uses(value) > 1) || parts.size() >= kMostFields) return parts.push_back(value);
+        if (analysis::plain_op(out_, value) != op || (!is_root && uses(value) > 1) ||
+            parts.size() >= kMostFields)
+            return parts.push_back(value);
         collect(out_.arg(value, 0), op, parts, false);
         collect(out_.arg(value, 1), op, parts, false);
     }
@@ -90,7 +104,9 @@ private:
     void rewrite(Index index) override {
         copy(index);
         const Inst& inst = source_[index];
-        if ((inst.op != Op::BitwiseOr && inst.op != Op::IAdd) || is_inner_[index] || !inst.attrs.empty() || !analysis::is_word(module_.type(inst.type))) return;
+        if ((inst.op != Op::BitwiseOr && inst.op != Op::IAdd) || is_inner_[index] || !inst.attrs.empty() ||
+            !analysis::is_word(module_.type(inst.type)))
+            return;
         std::vector<Ref> parts;
         collect(map(Ref::local(index)), inst.op, parts, true);
         packed_.clear();
@@ -101,9 +117,12 @@ private:
                 const Field b = known_field(parts[k]);
                 if ((a.mask & b.mask) != 0 && inst.op == Op::IAdd) continue;
                 const bool is_one_word = a.source == b.source && a.shift == b.shift;
-                const Ref joined = is_one_word ? emit({a.source, a.shift, a.mask | b.mask}) : a.shift < b.shift ? pack_fields(a, b, 0) : pack_fields(b, a, 0);
+                const Ref joined = is_one_word         ? emit({a.source, a.shift, a.mask | b.mask})
+                                   : a.shift < b.shift ? pack_fields(a, b, 0)
+                                                       : pack_fields(b, a, 0);
                 if (!joined) continue;
-                out_.explain(is_one_word ? "fields of one word are taken together" : "two 16-bit lanes share each operation");
+                out_.explain(is_one_word ? "fields of one word are taken together"
+                                         : "two 16-bit lanes share each operation");
                 parts[i] = joined;
                 parts.erase(parts.begin() + static_cast<std::ptrdiff_t>(k--));
                 changed = true;
@@ -124,9 +143,9 @@ private:
 bool pack_lanes(Context& context, Function& function) {
     const View view(context.module, function);
     const bool joins_fields = std::ranges::any_of(function.all(), [&](Index index) {
-        return (function[index].op == Op::BitwiseOr || function[index].op == Op::IAdd) && std::ranges::any_of(function.args(index), [&](Ref arg) {
-            return analysis::field_of(view, arg).mask != ~Word{0};
-        });
+        return (function[index].op == Op::BitwiseOr || function[index].op == Op::IAdd) &&
+               std::ranges::any_of(function.args(index),
+                                   [&](Ref arg) { return analysis::field_of(view, arg).mask != ~Word{0}; });
     });
     return joins_fields && rewrite_if_cheaper<Packer>(context, function, context);
 }

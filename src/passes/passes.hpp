@@ -23,7 +23,9 @@ struct Context {
     bool hoists = false;
     std::optional<ir::Decorations> known_decorations{};
 
-    const ir::Decorations& decorations() { return known_decorations ? *known_decorations : known_decorations.emplace(module); }
+    const ir::Decorations& decorations() {
+        return known_decorations ? *known_decorations : known_decorations.emplace(module);
+    }
     bool spend(std::size_t instructions) {
         if (instructions > budget) return false;
         budget -= instructions;

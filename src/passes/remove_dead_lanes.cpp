@@ -14,8 +14,12 @@ bool remove_dead_lanes(Context& context, Function& function) {
     bool changed = false;
     for (const Index index : function.all()) {
         const Inst& inst = function[index];
-        if (inst.op != Op::CompositeInsert && inst.op != Op::VectorShuffle && inst.op != Op::CompositeConstruct) continue;
-        const auto is_dead = [&](Index operand) { return analysis::lanes_of_operand(view, index, operand, needed[index]) == 0; };
+        if (inst.op != Op::CompositeInsert && inst.op != Op::VectorShuffle &&
+            inst.op != Op::CompositeConstruct)
+            continue;
+        const auto is_dead = [&](Index operand) {
+            return analysis::lanes_of_operand(view, index, operand, needed[index]) == 0;
+        };
         if (inst.op == Op::CompositeInsert && is_dead(0)) {
             replace(function, index, Op::CopyObject, Refs{function.args(index)[1]});
             changed = true;

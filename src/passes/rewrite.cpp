@@ -27,7 +27,11 @@ double estimate(Context& context, const Function& function) {
     for (const Index index : function.all()) {
         const Op op = function[index].op;
         total += weights.back() * static_cast<double>(analysis::price_of(view, index));
-        if (opens_construct(op)) weights.push_back(std::clamp(weights.back() * (op == Op::Loop ? 8 : function.is_block(index) ? 1 : 0.5), 0x1p-10, 0x1p20));
+        if (opens_construct(op))
+            weights.push_back(std::clamp(weights.back() * (op == Op::Loop             ? 8
+                                                           : function.is_block(index) ? 1
+                                                                                      : 0.5),
+                                         0x1p-10, 0x1p20));
         if (op == Op::End) weights.pop_back();
     }
     return total;
@@ -37,7 +41,8 @@ Ref emit_select(Builder& builder, Ref condition, Ref yes, Ref no, Attrs attrs) {
     Module& module = builder.module();
     const Type type = builder.type(yes);
     if (type.is_vector() && module.version < spirv::version_word(1, 4))
-        condition = builder.emit(Op::CompositeConstruct, module.vector_type(module.bool_type(), type.count), std::vector<Ref>(type.count, condition));
+        condition = builder.emit(Op::CompositeConstruct, module.vector_type(module.bool_type(), type.count),
+                                 std::vector<Ref>(type.count, condition));
     return builder.emit(Op::Select, builder.type_of(yes), {condition, yes, no}, attrs);
 }
 

@@ -10,7 +10,8 @@ namespace whittle::passes {
 /// Sweeps a function that was changed, and verifies it in debug builds. Returns true.
 bool settle(Context& context, ir::Function& function, bool is_untidy);
 
-/// The copy of `function` through `Pass(builder, function, args...)`, not yet swept, and whether it is untidy.
+/// The copy of `function` through `Pass(builder, function, args...)`, not yet swept, and whether it is
+/// untidy.
 template <class Pass, ir::Peephole simplifier = peephole, class... Args>
 std::pair<ir::Function, bool> rewritten(Context& context, const ir::Function& function, Args&&... args) {
     ir::Function result{function.self, {}, {}, function.is_import, function.is_root};
@@ -28,7 +29,8 @@ bool rewrite(Context& context, ir::Function& function, Args&&... args) {
     return settle(context, function, is_untidy);
 }
 
-/// What a run costs, if a loop goes round eight times and a branch either way; at Level::Size, the instructions.
+/// What a run costs, if a loop goes round eight times and a branch either way; at Level::Size, the
+/// instructions.
 double estimate(Context& context, const ir::Function& function);
 
 /// Replaces it only if the copy is cheaper.
@@ -46,7 +48,8 @@ bool rewrite_if_cheaper(Context& context, ir::Function& function, Args&&... args
 ir::Ref emit_select(ir::Builder& builder, ir::Ref condition, ir::Ref yes, ir::Ref no, ir::Attrs attrs);
 
 inline bool is_only_function(const ir::Module& module) {
-    return std::ranges::count_if(module.functions, [](const ir::Function& function) { return !function.code.empty(); }) == 1;
+    return std::ranges::count_if(module.functions,
+                                 [](const ir::Function& function) { return !function.code.empty(); }) == 1;
 }
 
 /// In place: makes instruction `index` compute something else.

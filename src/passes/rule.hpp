@@ -37,7 +37,8 @@ struct Term {
     std::vector<Term> args;
 };
 
-/// The builder tries the first two on everything. The others are for 32-bit scalars, each in a file of its name.
+/// The builder tries the first two on everything. The others are for 32-bit scalars, each in a file of its
+/// name.
 enum class RuleSet : std::uint8_t { Always, FastMath, Ranges, Shared, Host, Machine };
 
 struct Rule {
@@ -46,7 +47,7 @@ struct Rule {
     std::string_view text;
     Term pattern;
     Term replacement;
-    std::vector<Term> conditions;  ///< over constants; all must hold in every lane
+    std::vector<Term> conditions;                         ///< over constants; all must hold in every lane
     std::vector<std::pair<std::uint8_t, Term>> bindings;  ///< the slot and the value of each `let`
     RuleSet set = RuleSet::Always;
     std::uint8_t commutative_terms = 0;
@@ -58,7 +59,8 @@ struct Rule {
 class RuleJudge {
 public:
     virtual analysis::Facts& facts() = 0;
-    /// `matched` are the pattern's inner instructions, and `result` is the replacement, which is built already.
+    /// `matched` are the pattern's inner instructions, and `result` is the replacement, which is built
+    /// already.
     virtual bool is_worth(const Rule& rule, const ir::Node& node, ir::RefSpan matched, ir::Ref result) = 0;
 
 protected:

@@ -43,11 +43,15 @@ public:
             names_ = {};
             matched_count_ = 0;
             flags_ = node_.attrs.flags;
-            if (!match_operands(rule_.pattern, node_.args, node_.op != rule_.pattern.op) || !(judge_ != nullptr ? holds_for_words() : is_allowed())) continue;
+            if (!match_operands(rule_.pattern, node_.args, node_.op != rule_.pattern.op) ||
+                !(judge_ != nullptr ? holds_for_words() : is_allowed()))
+                continue;
             const std::size_t explained = module_.explanations.size();
             builder_.explain(rule_.text);
             const Ref result = build(rule_.replacement, node_.type);
-            if (result && (judge_ == nullptr || judge_->is_worth(rule_, node_, {matched_.data(), matched_count_}, result))) return cast(result, node_.type);
+            if (result && (judge_ == nullptr ||
+                           judge_->is_worth(rule_, node_, {matched_.data(), matched_count_}, result)))
+                return cast(result, node_.type);
             module_.explanations.resize(explained);
         }
         return {};
@@ -82,10 +86,13 @@ private:
         }
         if (!is_name(term)) {
             const std::optional<std::uint64_t> bits = module_.splat_value(value);
-            return bits && bits == literal_bits(term, builder_.type(value).lane_kind, builder_.type(value).width);
+            return bits &&
+                   bits == literal_bits(term, builder_.type(value).lane_kind, builder_.type(value).width);
         }
         Ref& name = names_[term.slot];
-        if (name) return name == value || (judge_ != nullptr && module_.scalar(name) && module_.scalar(name) == module_.scalar(value));
+        if (name)
+            return name == value || (judge_ != nullptr && module_.scalar(name) &&
+                                     module_.scalar(name) == module_.scalar(value));
         name = value;
         return term.kind == Term::Kind::Value || module_.is_constant(value);
     }
@@ -115,14 +122,16 @@ private:
 
     bool holds_for_words() {
         for (const Ref name : names_) {
-            if (name && !analysis::is_word(builder_.type(name)) && builder_.type(name).kind != TypeKind::Bool) return false;
+            if (name && !analysis::is_word(builder_.type(name)) && builder_.type(name).kind != TypeKind::Bool)
+                return false;
         }
         for (const auto& [slot, term] : rule_.bindings) {
             const std::optional<Word> value = number(term);
             if (!value) return false;
             names_[slot] = module_.constant(module_.int_type(false), *value);
         }
-        return std::ranges::all_of(rule_.conditions, [&](const Term& condition) { return number(condition) == 1U; });
+        return std::ranges::all_of(rule_.conditions,
+                                   [&](const Term& condition) { return number(condition) == 1U; });
     }
 
     /// An operand of a helper that asks about a value.
@@ -149,8 +158,11 @@ private:
         case Helper::Slt: return facts.holds({a, b, true, true});
         case Helper::Job: return facts.is_per_job(a);
         case Helper::Loaded: {
-            const StorageClass storage = builder_.op(a) == Op::Load ? builder_.type(builder_.arg(a, 0)).storage : StorageClass::Function;
-            return storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform || storage == StorageClass::PushConstant;
+            const StorageClass storage = builder_.op(a) == Op::Load
+                                             ? builder_.type(builder_.arg(a, 0)).storage
+                                             : StorageClass::Function;
+            return storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform ||
+                   storage == StorageClass::PushConstant;
         }
         case Helper::High: return x * y >> 32;
         case Helper::Shigh: return static_cast<Word>(sign_extend(x, 32) * sign_extend(y, 32) >> 32);
@@ -210,7 +222,10 @@ private:
         const Ref a = build(term.args[0], type);
         const Ref b = build(term.args[1], type);
         if (!a || !b) return {};
-        return builder_.extract(builder_.emit(term.helper == Helper::Shigh ? Op::SMulExtended : Op::UMulExtended, module_.pair_type(type), {cast(a, type), cast(b, type)}), 1);
+        return builder_.extract(
+            builder_.emit(term.helper == Helper::Shigh ? Op::SMulExtended : Op::UMulExtended,
+                          module_.pair_type(type), {cast(a, type), cast(b, type)}),
+            1);
     }
 
     /// None if a part that is made of constants has no defined value.
@@ -222,12 +237,14 @@ private:
         }
         if (term.kind == Term::Kind::Helper) return build_high_half(term);
         if (term.kind != Term::Kind::Operation) {
-            const std::optional<std::uint64_t> bits = literal_bits(term, module_.type(type).lane_kind, module_.type(type).width);
+            const std::optional<std::uint64_t> bits =
+                literal_bits(term, module_.type(type).lane_kind, module_.type(type).width);
             return bits ? module_.constant(type, *bits) : Ref();
         }
         const bool is_comparison = traits(term.op).is_comparison;
         const bool divides = term.op == Op::UDiv || term.op == Op::UMod;
-        const bool needs_one_type = divides || term.op == Op::Select || term.op == Op::BitFieldUExtract || term.op == Op::BitFieldSExtract;
+        const bool needs_one_type = divides || term.op == Op::Select || term.op == Op::BitFieldUExtract ||
+                                    term.op == Op::BitFieldSExtract;
         if (divides && judge_ != nullptr) type = module_.int_type(false);
         Refs args;
         bool is_constant = true;
@@ -260,7 +277,11 @@ private:
 // Most rules are ruled out by a glance at what kinds of operands an instruction has.
 constexpr std::uint64_t kHasConstant = 1;
 constexpr std::uint64_t kHasLiteral = 2;  // 0, 1 or -1
-std::uint64_t feature(Op op) { return 4ULL << static_cast<unsigned>(std::max(op, analysis::mirrored(op) != Op::Nop ? analysis::mirrored(op) : op)) % 62; }
+std::uint64_t feature(Op op) {
+    return 4ULL << static_cast<unsigned>(
+                       std::max(op, analysis::mirrored(op) != Op::Nop ? analysis::mirrored(op) : op)) %
+                       62;
+}
 
 std::uint64_t features_of(const Term& term) {
     if (term.kind == Term::Kind::Operation) return feature(term.op);
@@ -296,7 +317,9 @@ const std::vector<Candidate>& candidates(Op op, bool is_for_words) {
             for (const Term& term : rule.pattern.args) features |= features_of(term);
             auto& lists = index[rule.is_for_words() ? 1 : 0];
             lists[static_cast<std::size_t>(rule.pattern.op)].push_back({features, &rule});
-            if (rule.is_for_words()) lists[static_cast<std::size_t>(analysis::mirrored(rule.pattern.op))].push_back({features, &rule});
+            if (rule.is_for_words())
+                lists[static_cast<std::size_t>(analysis::mirrored(rule.pattern.op))].push_back(
+                    {features, &rule});
         }
         return index;
     }();
@@ -313,7 +336,9 @@ Ref apply_rules(Builder& builder, const Node& node) {
     if (!traits(node.op).is_lanewise) return {};
     const std::uint64_t features = features_of(builder, node.args, false);
     for (const Candidate& candidate : candidates(node.op, false)) {
-        if ((candidate.features & ~features) != 0 || (candidate.rule->set == RuleSet::FastMath && !builder.module().fast_math)) continue;
+        if ((candidate.features & ~features) != 0 ||
+            (candidate.rule->set == RuleSet::FastMath && !builder.module().fast_math))
+            continue;
         if (const Ref result = apply_rule(builder, node, *candidate.rule)) return result;
     }
     return {};
@@ -333,7 +358,9 @@ Ref apply_rules(Builder& builder, const Node& node, RuleSet set, RuleJudge* judg
 bool may_match(const View& view, RuleSet set) {
     const Function& function = view.function();
     return std::ranges::any_of(function.all(), [&](Index index) {
-        if (!traits(function[index].op).is_lanewise || view.type(Ref::local(index)).lane_kind == TypeKind::Float) return false;
+        if (!traits(function[index].op).is_lanewise ||
+            view.type(Ref::local(index)).lane_kind == TypeKind::Float)
+            return false;
         const std::uint64_t features = features_of(view, function.args(index), true);
         return std::ranges::any_of(candidates(function[index].op, true), [&](const Candidate& candidate) {
             return candidate.rule->set == set && (candidate.features & ~features) == 0;

@@ -18,14 +18,15 @@ constexpr RuleFile kRuleFiles[] = {
 #include "passes/rules.gen.inc"
 };
 
-constexpr std::string_view kHelpers[] = {"umax", "may", "must", "job", "loaded", "ule", "ult", "sle", "slt", "high", "shigh", "ratio"};
+constexpr std::string_view kHelpers[] = {"umax", "may", "must", "job",  "loaded", "ule",
+                                         "ult",  "sle", "slt",  "high", "shigh",  "ratio"};
 
 class Parser {
 public:
     Parser(std::string_view line, RuleSet set) : rest_(line) {
- rule_.text = line;
- rule_.set = set;
- }
+        rule_.text = line;
+        rule_.set = set;
+    }
 
     Rule parse() {
         rule_.pattern = term(token(), true);
@@ -66,14 +67,19 @@ private:
             result.helper = static_cast<Term::Helper>(helper - kHelpers);
         } else {
             result.op = name.empty() ? ir::Op::Unknown : spirv::op_from_name(name);
-            if (!ir::traits(result.op).is_lanewise) fail("'" + std::string(name) + "' is not a lanewise operation");
+            if (!ir::traits(result.op).is_lanewise)
+                fail("'" + std::string(name) + "' is not a lanewise operation");
         }
         if (is_pattern && ir::traits(result.op).is_commutative) result.slot = rule_.commutative_terms++;
-        for (std::string_view word = token(); word != ")"; word = token()) result.args.push_back(term(word, is_pattern));
+        for (std::string_view word = token(); word != ")"; word = token())
+            result.args.push_back(term(word, is_pattern));
         const bool is_helper = result.kind == Term::Kind::Helper;
-        if (result.args.size() != (!is_helper ? spirv::info(result.op).operand_count : result.helper < Term::Helper::Ule ? 1 : 2))
+        if (result.args.size() != (!is_helper                          ? spirv::info(result.op).operand_count
+                                   : result.helper < Term::Helper::Ule ? 1
+                                                                       : 2))
             fail(std::string(name) + " has the wrong number of operands");
-        result.is_fixed = (is_helper && result.helper < Term::Helper::High) || std::ranges::all_of(result.args, &Term::is_fixed);
+        result.is_fixed = (is_helper && result.helper < Term::Helper::High) ||
+                          std::ranges::all_of(result.args, &Term::is_fixed);
         return result;
     }
 
@@ -127,8 +133,7 @@ const std::vector<Rule>& all_rules() {
     static const std::vector<Rule> rules = [] {
         std::vector<Rule> all;
         for (const RuleFile& file : kRuleFiles) {
-            for (Rule& rule : parse_rules(file.text, file.set))
-                all.push_back(std::move(rule));
+            for (Rule& rule : parse_rules(file.text, file.set)) all.push_back(std::move(rule));
         }
         return all;
     }();

@@ -1,5 +1,5 @@
-// A short private array that is indexed by what is not constant lives in scratch memory. Where selects cost less,
-// each access gets constant indices, and the array then becomes plain values.
+// A short private array that is indexed by what is not constant lives in scratch memory. Where selects cost
+// less, each access gets constant indices, and the array then becomes plain values.
 //
 //   x = a[i]   =>   x = i == 0 ? a[0] : a[1];          a[i] = x   =>   a[0] = i == 0 ? x : a[0];  a[1] = …
 #include "analysis/uses.hpp"
@@ -19,12 +19,15 @@ constexpr Index kLongestArray = 16;
 
 /// The variable, if the pointer goes into one of its elements by an index that is not constant, and no other.
 Ref indexed_array(const View& view, Ref pointer) {
-    if (!view.is_access_chain(pointer) || view.arg_count(pointer) < 2 || view.attrs(pointer).pinned()) return {};
+    if (!view.is_access_chain(pointer) || view.arg_count(pointer) < 2 || view.attrs(pointer).pinned())
+        return {};
     const Ref array = view.arg(pointer, 0);
     const Refs rest = view.args(pointer, 2);
     const Type type = view.module().type(view.type(array).element);
-    const bool fits = array.is_local() && view.op(array) == Op::Variable && type.kind != TypeKind::Struct && type.count != 0 && type.count <= kLongestArray &&
-                      !view.module().is_constant(view.arg(pointer, 1)) && view.module().type(view.type(pointer).element).lanes() != 0 &&
+    const bool fits = array.is_local() && view.op(array) == Op::Variable && type.kind != TypeKind::Struct &&
+                      type.count != 0 && type.count <= kLongestArray &&
+                      !view.module().is_constant(view.arg(pointer, 1)) &&
+                      view.module().type(view.type(pointer).element).lanes() != 0 &&
                       view.module().type(view.type(pointer).element).is_plain && !type.is_storage_only &&
                       std::ranges::all_of(rest, [&](Ref index) { return view.module().is_constant(index); });
     return fits ? array : Ref();
@@ -41,15 +44,23 @@ std::map<Index, double> find_savings(const View& view) {
         if (inst.op == Op::Loop) weight *= 8;
         if (inst.op == Op::End && function[inst.link].op == Op::Loop) weight /= 8;
         for (const Ref arg : function.args(index)) {
-            const Ref root = arg.is_local() && view.type(arg).kind == TypeKind::Pointer ? view.root(arg) : Ref();
-            if (!root || !root.is_local() || view.op(root) != Op::Variable || (view.is_access_chain(Ref::local(index)) && arg == root)) continue;
+            const Ref root =
+                arg.is_local() && view.type(arg).kind == TypeKind::Pointer ? view.root(arg) : Ref();
+            if (!root || !root.is_local() || view.op(root) != Op::Variable ||
+                (view.is_access_chain(Ref::local(index)) && arg == root))
+                continue;
             double& saving = savings[root.index()];
-            const bool is_access = (inst.op == Op::Load && inst.effect == Effect::Reads) || (inst.op == Op::Store && inst.count == 2 && arg == function.args(index)[0]);
-            if (!is_access || view.attrs(root).extra != 0 || (!is_in_bounds(view, arg) && !indexed_array(view, arg))) saving = kNever;
+            const bool is_access =
+                (inst.op == Op::Load && inst.effect == Effect::Reads) ||
+                (inst.op == Op::Store && inst.count == 2 && arg == function.args(index)[0]);
+            if (!is_access || view.attrs(root).extra != 0 ||
+                (!is_in_bounds(view, arg) && !indexed_array(view, arg)))
+                saving = kNever;
             saving += weight * static_cast<double>(analysis::price_of(view, index));
             if (!indexed_array(view, arg)) continue;
             const Index count = view.module().type(view.type(root).element).count;
-            saving -= weight * (inst.op == Op::Load ? count - 1 : count) * (1 + view.module().type(view.type(arg).element).lanes());
+            saving -= weight * (inst.op == Op::Load ? count - 1 : count) *
+                      (1 + view.module().type(view.type(arg).element).lanes());
         }
     }
     return savings;
@@ -57,7 +68,8 @@ std::map<Index, double> find_savings(const View& view) {
 
 class Selecting : public Rewriter {
 public:
-    Selecting(Builder& out, const Function& source, const std::map<Index, double>& savings) : Rewriter(out, source), savings_(savings) {}
+    Selecting(Builder& out, const Function& source, const std::map<Index, double>& savings)
+        : Rewriter(out, source), savings_(savings) {}
 
 private:
     void visit(Index index) override {
@@ -74,8 +86,11 @@ private:
             chain[1] = module_.index_constant(i);
             const Ref element = out_.emit(Op::AccessChain, in_.type_of(pointer), chain);
             const Ref old = out_.emit(Op::Load, type, {element}, inst.attrs);
-            const Ref is_it = out_.emit(Op::IEqual, module_.bool_type(), {at, module_.constant(out_.type_of(at), i)});
-            if (inst.op == Op::Store) out_.emit(Op::Store, {}, {element, emit_select(out_, is_it, map(source_.args(index)[1]), old, {})});
+            const Ref is_it =
+                out_.emit(Op::IEqual, module_.bool_type(), {at, module_.constant(out_.type_of(at), i)});
+            if (inst.op == Op::Store)
+                out_.emit(Op::Store, {},
+                          {element, emit_select(out_, is_it, map(source_.args(index)[1]), old, {})});
             if (inst.op == Op::Load) value = i == 0 ? old : emit_select(out_, is_it, old, value, inst.attrs);
         }
         if (inst.op == Op::Load) define(index, value);

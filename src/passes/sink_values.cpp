@@ -26,7 +26,8 @@ public:
         for (const Index index : function.all()) {
             const Inst& inst = function[index];
             of[index] = current;
-            if (inst.op == Op::Jump || inst.op == Op::Return || inst.op == Op::ReturnValue || inst.op == Op::Kill || inst.op == Op::TerminateInvocation)
+            if (inst.op == Op::Jump || inst.op == Op::Return || inst.op == Op::ReturnValue ||
+                inst.op == Op::Kill || inst.op == Op::TerminateInvocation)
                 reach.back() = std::max(reach.back(), inst.op == Op::Jump ? inst.link : function.size());
             if (opens_construct(inst.op)) {
                 outer.push_back(current);
@@ -39,8 +40,10 @@ public:
                 current = outer.back();
                 outer.pop_back();
                 if (furthest > index) current = open(current, function.phis(index).last, false);
-            } else if (opens_construct(inst.op) || inst.op == Op::Else || inst.op == Op::Case || inst.op == Op::Continue) {
-                current = open(outer.back(), function.phis(index).last, inst.op == Op::Loop || inst.op == Op::Continue);
+            } else if (opens_construct(inst.op) || inst.op == Op::Else || inst.op == Op::Case ||
+                       inst.op == Op::Continue) {
+                current = open(outer.back(), function.phis(index).last,
+                               inst.op == Op::Loop || inst.op == Op::Continue);
             }
         }
     }
@@ -83,7 +86,8 @@ private:
 
 bool can_move(const View& view, Index index) {
     const Inst& inst = view.function()[index];
-    return inst.effect <= Effect::Partial && inst.type && view.module().type(inst.type).kind != TypeKind::Handle;
+    return inst.effect <= Effect::Partial && inst.type &&
+           view.module().type(inst.type).kind != TypeKind::Handle;
 }
 
 /// By the instruction that they go before, in order.
@@ -110,23 +114,28 @@ Moves plan_moves(const View& view) {
     }
     for (const Index index : function.all()) {
         const Inst& inst = function[index];
-        for (const Index phi : inst.op == Op::Jump || inst.op == Op::Repeat ? function.phis(inst.link) : Range{}) {
-            if (function.edge(index) < function[phi].count) use(function.args(phi)[function.edge(index)], regions.of[index], false);
+        for (const Index phi :
+             inst.op == Op::Jump || inst.op == Op::Repeat ? function.phis(inst.link) : Range{}) {
+            if (function.edge(index) < function[phi].count)
+                use(function.args(phi)[function.edge(index)], regions.of[index], false);
         }
-        for (const Index phi : inst.op == Op::Case ? function.phis(index) : Range{}) use(function.args(phi)[0], 0, false);
+        for (const Index phi : inst.op == Op::Case ? function.phis(index) : Range{})
+            use(function.args(phi)[0], 0, false);
     }
     Moves moves;
     bool pays = false;
     for (Index index = function.size(); index-- > 1;) {
         const Inst& inst = function[index];
         Index place = regions.of[index];
-        if (wanted[index] != kUnused && can_move(view, index) && !feeds_derivative[index]) place = regions.descend(place, wanted[index]);
+        if (wanted[index] != kUnused && can_move(view, index) && !feeds_derivative[index])
+            place = regions.descend(place, wanted[index]);
         if (place != regions.of[index]) {
             moves[regions.all[place].first].push_back(index);
             pays = pays || analysis::price_of(view, index) != 0;
         }
         for (const Ref arg : function.args(index)) {
-            if (inst.op != Op::Phi || feeds_derivative[index]) use(arg, place, feeds_derivative[index] || inst.effect == Effect::Convergent);
+            if (inst.op != Op::Phi || feeds_derivative[index])
+                use(arg, place, feeds_derivative[index] || inst.effect == Effect::Convergent);
         }
     }
     for (auto& [first, moved] : moves) std::ranges::reverse(moved);
@@ -135,7 +144,8 @@ Moves plan_moves(const View& view) {
 
 class Sinker : public Rewriter {
 public:
-    Sinker(Builder& out, const Function& source, const Moves& moves) : Rewriter(out, source), moves_(moves), is_moved_(source.size()) {
+    Sinker(Builder& out, const Function& source, const Moves& moves)
+        : Rewriter(out, source), moves_(moves), is_moved_(source.size()) {
         may_swap_arms_ = false;
         for (const auto& [first, moved] : moves) {
             for (const Index index : moved) is_moved_[index] = true;

@@ -22,26 +22,33 @@ struct Subject {
     std::uint32_t variable = 0;
     std::uint64_t member = 0;
 
-    auto operator<=>(const Subject&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
+    auto operator<=>(const Subject&) const =
+        default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 };
 
 std::optional<Subject> subject_of(const View& view, Index load) {
-    if (view.function()[load].op != Op::Load || !analysis::is_word(view.type(Ref::local(load)))) return std::nullopt;
+    if (view.function()[load].op != Op::Load || !analysis::is_word(view.type(Ref::local(load))))
+        return std::nullopt;
     const Ref pointer = view.function().args(load)[0];
-    if (!view.is_access_chain(pointer) || view.arg_count(pointer) != 2 || !view.arg(pointer, 0).is_global() || !is_read_only(view, pointer)) return std::nullopt;
+    if (!view.is_access_chain(pointer) || view.arg_count(pointer) != 2 || !view.arg(pointer, 0).is_global() ||
+        !is_read_only(view, pointer))
+        return std::nullopt;
     const std::optional<std::uint64_t> member = view.module().scalar(view.arg(pointer, 1));
     return member ? std::optional(Subject{view.arg(pointer, 0).bits(), *member}) : std::nullopt;
 }
 
 class Supposer : public Rewriter {
 public:
-    Supposer(Builder& out, const Function& source, Subject subject, std::uint32_t limit) : Rewriter(out, source), subject_(subject), limit_(limit) {}
+    Supposer(Builder& out, const Function& source, Subject subject, std::uint32_t limit)
+        : Rewriter(out, source), subject_(subject), limit_(limit) {}
 
 private:
     void visit(Index index) override {
         copy(index);
         if (subject_of(in_, index) != subject_) return;
-        out_.emit(Op::AssumeTrueKHR, {}, {out_.emit(Op::ULessThan, module_.bool_type(), {map(Ref::local(index)), module_.constant(source_[index].type, limit_)})});
+        out_.emit(Op::AssumeTrueKHR, {},
+                  {out_.emit(Op::ULessThan, module_.bool_type(),
+                             {map(Ref::local(index)), module_.constant(source_[index].type, limit_)})});
     }
 
     Subject subject_;
@@ -74,7 +81,8 @@ std::vector<Suggestion> suggest_assumptions(spirv::WordSpan words) try {
     for (Function& function : module.functions) {
         settle(context, function, false);
         for (const Index index : function.all()) {
-            if (const std::optional<Subject> subject = subject_of({module, function}, index)) subjects.insert(*subject);
+            if (const std::optional<Subject> subject = subject_of({module, function}, index))
+                subjects.insert(*subject);
         }
     }
     std::vector<Suggestion> suggestions;
@@ -83,22 +91,32 @@ std::vector<Suggestion> suggest_assumptions(spirv::WordSpan words) try {
     for (const Subject subject : subjects) {
         const Ref variable = Ref::from_bits(subject.variable);
         const Type pointer = module.type(module.global(variable).inst.type);
-        const bool is_id = context.decorations().built_in(variable) == spirv::BuiltIn::GlobalInvocationId && subject.member < 3;
+        const bool is_id = context.decorations().built_in(variable) == spirv::BuiltIn::GlobalInvocationId &&
+                           subject.member < 3;
         if ((!is_id && module.type(pointer.element).kind != TypeKind::Struct) || tries == 0) continue;
         --tries;
         if (!plain) plain = try_supposing(module, {}, 0);
         const std::uint32_t limit = is_id ? 1U << 24 : 1U << 16;
         const Trial trial = try_supposing(module, subject, limit);
-        const auto gained = std::ranges::find_if(trial.identities, [&](const auto& each) { return trial.identities.count(each) > plain->identities.count(each); });
+        const auto gained = std::ranges::find_if(trial.identities, [&](const auto& each) {
+            return trial.identities.count(each) > plain->identities.count(each);
+        });
         if (trial.cost + 1 > plain->cost || gained == trial.identities.end()) continue;
 
         const std::string block = context.decorations().name(variable);
-        const std::string member = is_id ? std::string(1, "xyz"[subject.member]) : context.decorations().name(pointer.element, static_cast<Index>(subject.member));
-        const std::string name = (is_id ? "gl_GlobalInvocationID." : block.empty() ? "" : block + '.') + (member.empty() ? "member" + std::to_string(subject.member) : member);
+        const std::string member =
+            is_id ? std::string(1, "xyz"[subject.member])
+                  : context.decorations().name(pointer.element, static_cast<Index>(subject.member));
+        const std::string name = (is_id           ? "gl_GlobalInvocationID."
+                                  : block.empty() ? ""
+                                                  : block + '.') +
+                                 (member.empty() ? "member" + std::to_string(subject.member) : member);
         const bool is_signed = module.type(module.element_type(pointer.element, subject.member)).is_signed;
         // Inlining adds locations, but only for debug info that has scopes.
-        const auto [file, line] = context.decorations().place(gained->first < module.locations.size() ? gained->first : 0);
-        suggestions.push_back({(is_signed ? name + " >= 0 && " : "") + name + " < " + std::to_string(limit), plain->cost - trial.cost, file, line});
+        const auto [file, line] =
+            context.decorations().place(gained->first < module.locations.size() ? gained->first : 0);
+        suggestions.push_back({(is_signed ? name + " >= 0 && " : "") + name + " < " + std::to_string(limit),
+                               plain->cost - trial.cost, file, line});
     }
     return suggestions;
 } catch (const Unsupported&) {

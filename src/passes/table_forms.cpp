@@ -17,16 +17,25 @@ constexpr std::size_t kMostWords = 4;
 
 bool changes_nothing(const Step& step) {
     if (step.is_reversed || step.takes_word) return false;
-    return step.operand == (step.op == Op::IMul ? 1 : step.op == Op::BitwiseAnd ? ~Word{0} : 0) && !ir::traits(step.op).is_comparison;
+    return step.operand == (step.op == Op::IMul         ? 1
+                            : step.op == Op::BitwiseAnd ? ~Word{0}
+                                                        : 0) &&
+           !ir::traits(step.op).is_comparison;
 }
 
 std::optional<Word> run(const Form& form, Word index) {
     Word value = index;
     for (const Step& step : form.steps) {
-        const Word other = step.takes_word ? form.words[std::min<std::size_t>(index / form.per_word, form.words.size() - 1)] : step.operand;
+        const Word other =
+            step.takes_word ? form.words[std::min<std::size_t>(index / form.per_word, form.words.size() - 1)]
+                            : step.operand;
         const bool is_second = step.is_reversed || step.op == Op::BitFieldUExtract;
-        const std::optional<std::uint64_t> result = step.op == Op::CopyObject ? other
-            : ir::evaluate(step.op, ir::traits(step.op).is_comparison ? 1 : 32, {ir::Scalar{is_second ? other : value, 32}, {is_second ? value : other, 32}, {step.operand, 32}});
+        const std::optional<std::uint64_t> result =
+            step.op == Op::CopyObject ? other
+                                      : ir::evaluate(step.op, ir::traits(step.op).is_comparison ? 1 : 32,
+                                                     {ir::Scalar{is_second ? other : value, 32},
+                                                      {is_second ? value : other, 32},
+                                                      {step.operand, 32}});
         if (!result) return std::nullopt;
         value = static_cast<Word>(*result);
     }
@@ -60,7 +69,11 @@ public:
             offer({{{Op::IAdd, 0 - first}, {op, last - first}}});
         }
         // The entry is shifted into the sign.
-        Form form{{{Op::BitwiseAnd, size_ > 32 ? 31 : ~Word{0}}, {Op::ShiftLeftLogical, 0, true, true}, {Op::SLessThan, 0}}, std::vector<Word>((size_ + 31) / 32), 32};
+        Form form{{{Op::BitwiseAnd, size_ > 32 ? 31 : ~Word{0}},
+                   {Op::ShiftLeftLogical, 0, true, true},
+                   {Op::SLessThan, 0}},
+                  std::vector<Word>((size_ + 31) / 32),
+                  32};
         for (Word i = 0; i < size_; ++i) form.words[i / 32] |= at(i) << (31 - i % 32);
         offer(std::move(form));
     }
@@ -73,7 +86,8 @@ public:
         for (const Word width : {1U, 2U, 4U, 8U}) {
             const Step scale{Op::IMul, width};
             offer({{scale, {Op::ShiftRightLogical, at(0), true}}});
-            for (const Word moved : {at(0), Word{1}, ~Word{0}}) offer({{scale, {Op::ShiftLeftLogical, moved, true}, {Op::IAdd, at(0) - moved}}});
+            for (const Word moved : {at(0), Word{1}, ~Word{0}})
+                offer({{scale, {Op::ShiftLeftLogical, moved, true}, {Op::IAdd, at(0) - moved}}});
         }
     }
 
@@ -93,8 +107,13 @@ public:
             moves.emplace_back(bit, place);
         }
         Word multiplier = 0;
-        for (const auto& [bit, place] : moves) multiplier |= analysis::shl(1, static_cast<Word>(place + shift - bit));
-        offer({{{Op::IMul, multiplier}, {Op::ShiftRightLogical, static_cast<Word>(shift)}, {Op::BitwiseAnd, places}, {Op::IMul, pattern}, {Op::IAdd, at(0)}}});
+        for (const auto& [bit, place] : moves)
+            multiplier |= analysis::shl(1, static_cast<Word>(place + shift - bit));
+        offer({{{Op::IMul, multiplier},
+                {Op::ShiftRightLogical, static_cast<Word>(shift)},
+                {Op::BitwiseAnd, places},
+                {Op::IMul, pattern},
+                {Op::IAdd, at(0)}}});
     }
 
     void try_words(Word base) {
@@ -108,10 +127,15 @@ public:
             Form form{{}, {}, 32 / stride};
             form.words.resize((size_ + form.per_word - 1) / form.per_word);
             if (form.words.size() > kMostWords) continue;
-            for (Word i = 0; i < size_; ++i) form.words[i / form.per_word] |= table_[i] ? (at(i) - base) >> low << i % form.per_word * stride : 0;
-            form.steps = {{Op::IMul, stride}, {Op::BitwiseAnd, form.words.size() > 1 ? 31 : ~Word{0}}, {Op::BitFieldUExtract, width, false, true}};
+            for (Word i = 0; i < size_; ++i)
+                form.words[i / form.per_word] |=
+                    table_[i] ? (at(i) - base) >> low << i % form.per_word * stride : 0;
+            form.steps = {{Op::IMul, stride},
+                          {Op::BitwiseAnd, form.words.size() > 1 ? 31 : ~Word{0}},
+                          {Op::BitFieldUExtract, width, false, true}};
             if (stride == 32) form.steps = {{Op::CopyObject, 0, false, true}};
-            form.steps.insert(form.steps.end(), {{Op::ShiftLeftLogical, static_cast<Word>(low)}, {Op::IAdd, base}});
+            form.steps.insert(form.steps.end(),
+                              {{Op::ShiftLeftLogical, static_cast<Word>(low)}, {Op::IAdd, base}});
             offer(std::move(form));
         }
     }
@@ -140,8 +164,10 @@ private:
 }  // namespace
 
 ir::Index Form::cost() const {
-    const auto operations = std::ranges::count_if(steps, [](const Step& step) { return step.op != Op::CopyObject; });
-    return static_cast<ir::Index>(operations) + (words.empty() ? 0 : 2 * static_cast<ir::Index>(words.size() - 1));
+    const auto operations =
+        std::ranges::count_if(steps, [](const Step& step) { return step.op != Op::CopyObject; });
+    return static_cast<ir::Index>(operations) +
+           (words.empty() ? 0 : 2 * static_cast<ir::Index>(words.size() - 1));
 }
 
 std::optional<Form> find_form(const Table& table, bool is_bool) {

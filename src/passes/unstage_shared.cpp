@@ -1,5 +1,5 @@
-// Shared memory that only holds a copy of what cannot change is read where that came from. If no shared memory is
-// left in use, the barriers go too.
+// Shared memory that only holds a copy of what cannot change is read where that came from. If no shared
+// memory is left in use, the barriers go too.
 //
 //   if (id < 4) tile[id] = job.w[id];  barrier();  use(tile[k]);   =>   use(job.w[k]);
 #include "analysis/memory.hpp"
@@ -36,20 +36,26 @@ struct Recipe {
     Refs rest;  // the load's indices into what was stored
 };
 
-Refs path_of(const View& view, Ref pointer) { return view.is_access_chain(pointer) ? view.args(pointer, 1) : Refs{}; }
+Refs path_of(const View& view, Ref pointer) {
+    return view.is_access_chain(pointer) ? view.args(pointer, 1) : Refs{};
+}
 
 class Planner {
 public:
-    Planner(Context& context, const Function& function) : context_(context), view_(context.module, function), function_(function) {
+    Planner(Context& context, const Function& function)
+        : context_(context), view_(context.module, function), function_(function) {
         for (const Index index : function.all()) {
             const Inst& inst = function[index];
             if (inst.effect == Effect::Writes) writes_.push_back(index);
             if (view_.is_access_chain(Ref::local(index)) && !function.args(index)[0].is_local()) continue;
             for (const Ref arg : function.args(index)) {
-                if (arg.is_literal() || view_.type(arg).kind != TypeKind::Pointer || view_.type(arg).storage != StorageClass::Workgroup) continue;
+                if (arg.is_literal() || view_.type(arg).kind != TypeKind::Pointer ||
+                    view_.type(arg).storage != StorageClass::Workgroup)
+                    continue;
                 Staging& staging = variables_[view_.root(arg).bits()];
                 const bool is_load = inst.op == Op::Load && inst.effect == Effect::Reads;
-                const bool is_store = analysis::is_plain_store(view_, index) && arg == function.args(index)[0];
+                const bool is_store =
+                    analysis::is_plain_store(view_, index) && arg == function.args(index)[0];
                 (is_load ? staging.loads : staging.stores).push_back(index);
                 staging.is_other |= (!is_load && !is_store) || view_.op(view_.root(arg)) != Op::Variable;
             }
@@ -63,12 +69,19 @@ public:
         std::size_t gone = 0;
         for (const auto& [variable, staging] : variables_) {
             // Blocks in shared memory overlay each other.
-            if (view_.op(Ref::from_bits(variable)) != Op::Variable || context_.decorations().find(view_.type(Ref::from_bits(variable)).element, spirv::Decoration::Block)) return;
+            if (view_.op(Ref::from_bits(variable)) != Op::Variable ||
+                context_.decorations().find(view_.type(Ref::from_bits(variable)).element,
+                                            spirv::Decoration::Block))
+                return;
         }
         for (const auto& [variable, staging] : variables_) {
             std::map<Index, Recipe> own;
-            const auto find = [&, &staging = staging](Index load) { return find_recipe(load, staging, own[load]); };
-            if (staging.is_other || view_.arg_count(Ref::from_bits(variable)) > 1 || staging.stores.size() > 64 || !std::ranges::all_of(staging.loads, find)) continue;
+            const auto find = [&, &staging = staging](Index load) {
+                return find_recipe(load, staging, own[load]);
+            };
+            if (staging.is_other || view_.arg_count(Ref::from_bits(variable)) > 1 ||
+                staging.stores.size() > 64 || !std::ranges::all_of(staging.loads, find))
+                continue;
             recipes.merge(own);
             dropped.insert(dropped.end(), staging.stores.begin(), staging.stores.end());
             ++gone;
@@ -99,15 +112,18 @@ private:
         for (std::size_t i = 0; i < read.size(); ++i) {
             if (i >= written.size()) {
                 if (!context_.module.scalar(read[i])) return false;
-                recipe.rest.push_back(Ref::literal(static_cast<Index>(context_.module.scalar(read[i]).value_or(0))));
+                recipe.rest.push_back(
+                    Ref::literal(static_cast<Index>(context_.module.scalar(read[i]).value_or(0))));
             } else if (written[i].is_local()) {
-                if (!analysis::is_word(view_.type(written[i])) || !analysis::is_word(view_.type(read[i]))) return false;
+                if (!analysis::is_word(view_.type(written[i])) || !analysis::is_word(view_.type(read[i])))
+                    return false;
                 recipe.indices.emplace_back(analysis::skip_sign_casts(view_, written[i]), read[i]);
             }
         }
         recipe.value = function_.args(store)[1];
         std::uint64_t cost = 0;
-        return view_.attrs(recipe.value).extra == 0 && add_steps(recipe.value, recipe, cost) && cost <= kDearestCopy;
+        return view_.attrs(recipe.value).extra == 0 && add_steps(recipe.value, recipe, cost) &&
+               cost <= kDearestCopy;
     }
 
     /// Whether a load gives the same in any invocation of the workgroup, at any time.
@@ -115,36 +131,49 @@ private:
         const Ref pointer = function_.args(load)[0];
         const StorageClass storage = view_.type(pointer).storage;
         if (storage == StorageClass::Input) {
-            const std::optional<spirv::BuiltIn> built_in = context_.decorations().built_in(view_.root(pointer));
+            const std::optional<spirv::BuiltIn> built_in =
+                context_.decorations().built_in(view_.root(pointer));
             return built_in == spirv::BuiltIn::WorkgroupId || built_in == spirv::BuiltIn::NumWorkgroups;
         }
         // An array of push constants or of blocks may be indexed only by what is uniform.
-        const bool needs_uniform_index = storage == StorageClass::PushConstant || context_.module.type(view_.type(view_.root(pointer)).element).kind == TypeKind::Array;
-        if (needs_uniform_index && storage != StorageClass::Private && view_.effect(pointer) != Effect::Pure) {
+        const bool needs_uniform_index =
+            storage == StorageClass::PushConstant ||
+            context_.module.type(view_.type(view_.root(pointer)).element).kind == TypeKind::Array;
+        if (needs_uniform_index && storage != StorageClass::Private &&
+            view_.effect(pointer) != Effect::Pure) {
             if (!uniformities_) uniformities_.emplace(view_, context_.decorations());
             for (const auto& [own, other] : recipe.indices) {
-                if (other.is_local() && uniformities_->of(other, function_.size() - 1) > analysis::Uniformity::Workgroup) return false;
+                if (other.is_local() &&
+                    uniformities_->of(other, function_.size() - 1) > analysis::Uniformity::Workgroup)
+                    return false;
             }
         }
         if (function_[load].effect <= Effect::Partial) return true;
-        return function_[load].effect == Effect::Reads && analysis::space_of(view_, pointer) == analysis::Space::Buffer &&
+        return function_[load].effect == Effect::Reads &&
+               analysis::space_of(view_, pointer) == analysis::Space::Buffer &&
                std::ranges::none_of(writes_, [&](Index write) {
                    const Op op = function_[write].op;
-                   if (op == Op::Store) return analysis::may_alias(view_, function_.args(write)[0], view_.root(pointer));
-                   return op != Op::ControlBarrier && op != Op::MemoryBarrier && op != Op::AssumeTrueKHR && !traits(op).is_terminator;
+                   if (op == Op::Store)
+                       return analysis::may_alias(view_, function_.args(write)[0], view_.root(pointer));
+                   return op != Op::ControlBarrier && op != Op::MemoryBarrier && op != Op::AssumeTrueKHR &&
+                          !traits(op).is_terminator;
                });
     }
 
     bool add_steps(Ref value, Recipe& recipe, std::uint64_t& cost) {
-        if (!value.is_local() || std::ranges::count(recipe.indices, value, &std::pair<Ref, Ref>::first) != 0 ||
+        if (!value.is_local() ||
+            std::ranges::count(recipe.indices, value, &std::pair<Ref, Ref>::first) != 0 ||
             std::ranges::count(recipe.steps, value.index()) != 0) {
             return true;
         }
         const Inst& inst = function_[value.index()];
         cost += analysis::price_of(view_, value.index());
         if (cost > kDearestCopy || recipe.steps.size() > kLongestCopy || inst.attrs.pinned()) return false;
-        if (inst.op == Op::Load ? !is_steady(value.index(), recipe) : inst.effect > Effect::Partial) return false;
-        if (!std::ranges::all_of(function_.args(value.index()), [&](Ref arg) { return add_steps(arg, recipe, cost); })) return false;
+        if (inst.op == Op::Load ? !is_steady(value.index(), recipe) : inst.effect > Effect::Partial)
+            return false;
+        if (!std::ranges::all_of(function_.args(value.index()),
+                                 [&](Ref arg) { return add_steps(arg, recipe, cost); }))
+            return false;
         recipe.steps.push_back(value.index());
         return true;
     }
@@ -154,7 +183,8 @@ private:
         std::vector<Index> barriers;
         Index last = 0;
         for (const Index index : writes_) {
-            if (function_[index].op != Op::ControlBarrier && function_[index].op != Op::MemoryBarrier) continue;
+            if (function_[index].op != Op::ControlBarrier && function_[index].op != Op::MemoryBarrier)
+                continue;
             barriers.push_back(index);
             last = index;
         }
@@ -162,8 +192,12 @@ private:
             const Inst& inst = function_[index];
             if (inst.op == Op::Loop) last = std::max(last, function_.end_of(index));
             if (inst.effect == Effect::Reads && std::ranges::any_of(recipes, [&](const auto& each) {
-                    return each.first == index || std::ranges::count(each.second.steps, index) != 0; })) continue;
-            const bool is_harmless = inst.op == Op::AssumeTrueKHR || traits(inst.op).is_terminator || std::ranges::count(barriers, index) != 0 || std::ranges::count(dropped, index) != 0;
+                    return each.first == index || std::ranges::count(each.second.steps, index) != 0;
+                }))
+                continue;
+            const bool is_harmless = inst.op == Op::AssumeTrueKHR || traits(inst.op).is_terminator ||
+                                     std::ranges::count(barriers, index) != 0 ||
+                                     std::ranges::count(dropped, index) != 0;
             if ((inst.effect == Effect::Reads || inst.effect == Effect::Writes) && !is_harmless) return;
         }
         dropped.insert(dropped.end(), barriers.begin(), barriers.end());
@@ -179,23 +213,28 @@ private:
 
 class Unstager : public Rewriter {
 public:
-    Unstager(Builder& out, const Function& source, const Planner& plan) : Rewriter(out, source), plan_(plan) {}
+    Unstager(Builder& out, const Function& source, const Planner& plan)
+        : Rewriter(out, source), plan_(plan) {}
 
 private:
     void visit(Index index) override {
         if (source_[index].effect == Effect::Writes && std::ranges::count(plan_.dropped, index) != 0) {
-            return out_.explain(source_[index].op == Op::Store ? "a copy in shared memory is read where it came from" : "a barrier has nothing left to order");
+            return out_.explain(source_[index].op == Op::Store
+                                    ? "a copy in shared memory is read where it came from"
+                                    : "a barrier has nothing left to order");
         }
         const auto found = plan_.recipes.find(index);
         if (found == plan_.recipes.end()) return copy(index);
         const Recipe& recipe = found->second;
         std::map<std::uint32_t, Ref> made;
-        for (const auto& [own, other] : recipe.indices) made[own.bits()] = out_.emit(Op::Bitcast, in_.type_of(own), {map(other)});
+        for (const auto& [own, other] : recipe.indices)
+            made[own.bits()] = out_.emit(Op::Bitcast, in_.type_of(own), {map(other)});
         const auto again = [&](Ref value) { return value.is_local() ? made.at(value.bits()) : value; };
         for (const Index step : recipe.steps) {
             Refs args;
             for (const Ref arg : source_.args(step)) args.push_back(again(arg));
-            made[Ref::local(step).bits()] = out_.emit(source_[step].op, source_[step].type, args, source_[step].attrs);
+            made[Ref::local(step).bits()] =
+                out_.emit(source_[step].op, source_[step].type, args, source_[step].attrs);
         }
         Ref value = again(recipe.value);
         for (const Ref part : recipe.rest) value = out_.extract(value, part.index());

@@ -1,4 +1,5 @@
-// A test that is the same in every round, and for the whole workgroup, is made once, and picks a copy of the loop.
+// A test that is the same in every round, and for the whole workgroup, is made once, and picks a copy of the
+// loop.
 //
 //   for (…) { if (mode) a(); else b(); }   =>   if (mode) for (…) a(); else for (…) b();
 #include "analysis/uniformity.hpp"
@@ -17,7 +18,8 @@ constexpr Index kLargestLoop = 160;
 
 class Unswitcher : public Rewriter {
 public:
-    Unswitcher(Builder& out, const Function& source, const std::map<Index, Ref>& conditions, const std::vector<Index>& last_uses)
+    Unswitcher(Builder& out, const Function& source, const std::map<Index, Ref>& conditions,
+               const std::vector<Index>& last_uses)
         : Rewriter(out, source), conditions_(conditions), uses_(last_uses) {}
 
 private:
@@ -29,7 +31,10 @@ private:
         const Range whole{index, source_.next(index)};
         std::vector<std::pair<Index, Var>> results;
         for (const Index inner : whole) {
-            if (uses_[inner] >= whole.last && source_[inner].type) results.emplace_back(inner, out_.make_var(source_[inner].type, source_[inner].attrs.only(Attrs::kRelaxed | Attrs::kNonUniform)));
+            if (uses_[inner] >= whole.last && source_[inner].type)
+                results.emplace_back(
+                    inner, out_.make_var(source_[inner].type,
+                                         source_[inner].attrs.only(Attrs::kRelaxed | Attrs::kNonUniform)));
         }
         out_.explain("a uniform test leaves its loop");
         // The builder knows the condition within each arm.
@@ -61,13 +66,19 @@ bool unswitch_loops(Context& context, Function& function) {
     for (Index loop = 1; loop < function.size(); ++loop) {
         if (function[loop].op != Op::Loop || function.end_of(loop) - loop > kLargestLoop) continue;
         const Range whole{loop, function.next(loop)};
-        for (Index index = function.phis(loop).last; index < function[loop].link; index = function.next(index)) {
+        for (Index index = function.phis(loop).last; index < function[loop].link;
+             index = function.next(index)) {
             const Ref condition = function[index].op == Op::If ? function.args(index)[0] : Ref();
             if (!condition || !condition.is_local() || whole.contains(condition)) continue;
             if (!uniformities) uniformities.emplace(view, context.decorations());
             if (last_uses.empty()) last_uses = analysis::last_uses(function);
-            const bool can_join = std::ranges::all_of(whole, [&](Index inner) { return last_uses[inner] < whole.last || !function[inner].type || view.type(Ref::local(inner)).is_plain; });
-            if (uniformities->of(condition, loop) > analysis::Uniformity::Workgroup || !can_join || !context.spend(whole.size())) continue;
+            const bool can_join = std::ranges::all_of(whole, [&](Index inner) {
+                return last_uses[inner] < whole.last || !function[inner].type ||
+                       view.type(Ref::local(inner)).is_plain;
+            });
+            if (uniformities->of(condition, loop) > analysis::Uniformity::Workgroup || !can_join ||
+                !context.spend(whole.size()))
+                continue;
             conditions[loop] = condition;
             loop = whole.last - 1;
             break;

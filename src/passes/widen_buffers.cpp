@@ -1,7 +1,8 @@
-// A buffer of 8- or 16-bit integers that is only ever read and written in whole, aligned words becomes a buffer of
-// words, or of vectors of them. Its bytes lie where they did.
+// A buffer of 8- or 16-bit integers that is only ever read and written in whole, aligned words becomes a
+// buffer of words, or of vectors of them. Its bytes lie where they did.
 //
-//   uint8_t b[];  use(b[4 * i], b[4 * i + 1], b[4 * i + 2], b[4 * i + 3])   =>   uint w[];  use(w[i] & 0xFF, …)
+//   uint8_t b[];  use(b[4 * i], b[4 * i + 1], b[4 * i + 2], b[4 * i + 3])   =>   uint w[];  use(w[i] & 0xFF,
+//   …)
 #include "analysis/memory.hpp"
 #include "passes/word_rewriter.hpp"
 
@@ -47,31 +48,40 @@ Word element_bits(Context& context, Ref variable) {
     const Module& module = context.module;
     const Type pointer = module.type(module.global(variable).inst.type);
     const Type block = module.type(pointer.element);
-    if (module.op(variable) != Op::Variable || pointer.storage != StorageClass::StorageBuffer || block.kind != TypeKind::Struct || block.count != 1) return 0;
+    if (module.op(variable) != Op::Variable || pointer.storage != StorageClass::StorageBuffer ||
+        block.kind != TypeKind::Struct || block.count != 1)
+        return 0;
     const Ref array = module.element_type(pointer.element, 0);
     const Type element = module.type(module.type(array).element);
-    const bool is_packed = module.op(array) == Op::TypeRuntimeArray && element.kind == TypeKind::Int && element.width < 32 &&
-                           context.decorations().find(array, spirv::Decoration::ArrayStride) == element.width / 8U &&
-                           context.decorations().find(pointer.element, spirv::Decoration::Offset, 0) == 0U;
+    const bool is_packed =
+        module.op(array) == Op::TypeRuntimeArray && element.kind == TypeKind::Int && element.width < 32 &&
+        context.decorations().find(array, spirv::Decoration::ArrayStride) == element.width / 8U &&
+        context.decorations().find(pointer.element, spirv::Decoration::Offset, 0) == 0U;
     return is_packed ? element.width : 0;
 }
 
 class Surveyor : public WordRewriter {
 public:
-    Surveyor(Builder& out, const Function& source, Context& context, Buffers& buffers) : WordRewriter(out, source, context), buffers_(buffers) {}
+    Surveyor(Builder& out, const Function& source, Context& context, Buffers& buffers)
+        : WordRewriter(out, source, context), buffers_(buffers) {}
 
 private:
     void rewrite(Index index) override {
         const Inst& inst = source_[index];
         for (const Ref arg : source_.args(index)) {
             const auto found = arg.is_literal() ? buffers_.end() : buffers_.find(in_.root(arg).bits());
-            if (found == buffers_.end() || (in_.is_access_chain(Ref::local(index)) && inst.count == 3 && inst.attrs.empty() && arg.is_global())) continue;
+            if (found == buffers_.end() || (in_.is_access_chain(Ref::local(index)) && inst.count == 3 &&
+                                            inst.attrs.empty() && arg.is_global()))
+                continue;
             Buffer& buffer = found->second;
-            const bool is_plain = (inst.op == Op::Load && inst.effect == Effect::Reads && inst.count == 1) || (analysis::is_plain_store(in_, index) && inst.count == 2);
-            buffer.is_other |= !is_plain || !arg.is_local() || in_.arg_count(arg) != 3 || !analysis::is_word(in_.type(in_.arg(arg, 2)));
+            const bool is_plain = (inst.op == Op::Load && inst.effect == Effect::Reads && inst.count == 1) ||
+                                  (analysis::is_plain_store(in_, index) && inst.count == 2);
+            buffer.is_other |= !is_plain || !arg.is_local() || in_.arg_count(arg) != 3 ||
+                               !analysis::is_word(in_.type(in_.arg(arg, 2)));
             if (buffer.is_other) continue;
             buffer.accesses.push_back(index);
-            if (const Ref base = analysis::split_constant(in_, in_.arg(arg, 2)).first) buffer.aligned &= facts_.of(map(base)).zeros;
+            if (const Ref base = analysis::split_constant(in_, in_.arg(arg, 2)).first)
+                buffer.aligned &= facts_.of(map(base)).zeros;
         }
         copy(index);
     }
@@ -85,13 +95,17 @@ bool is_quiet(const View& view, const Group& group) {
     const Range stretch{group.first(), group.last()};
     const bool stores = function[stretch.first].op == Op::Store;
     return stretch.size() < kLongestStretch && std::ranges::all_of(stretch, [&](Index index) {
-        const Inst& inst = function[index];
-        if (inst.effect < (stores ? Effect::Reads : Effect::Writes) || inst.op == Op::AssumeTrueKHR) return true;
-        const bool is_plain = (inst.op == Op::Load && inst.effect == Effect::Reads) || analysis::is_plain_store(view, index);
-        return is_plain && std::ranges::all_of(group.accesses, [&](const auto& access) {
-            return access.second == index || !analysis::may_alias(view, function.args(index)[0], function.args(access.second)[0]);
-        });
-    });
+               const Inst& inst = function[index];
+               if (inst.effect < (stores ? Effect::Reads : Effect::Writes) || inst.op == Op::AssumeTrueKHR)
+                   return true;
+               const bool is_plain = (inst.op == Op::Load && inst.effect == Effect::Reads) ||
+                                     analysis::is_plain_store(view, index);
+               return is_plain && std::ranges::all_of(group.accesses, [&](const auto& access) {
+                          return access.second == index ||
+                                 !analysis::may_alias(view, function.args(index)[0],
+                                                      function.args(access.second)[0]);
+                      });
+           });
 }
 
 /// Empty unless every access is a part of a whole group of `size` elements.
@@ -99,8 +113,11 @@ std::vector<Group> find_groups(const View& view, Ref variable, const Buffer& buf
     std::vector<Group> groups;
     std::map<std::tuple<Op, std::uint32_t, Word>, Group> open;
     for (const Index index : buffer.accesses) {
-        const auto [base, offset] = analysis::split_constant(view, view.arg(view.function().args(index)[0], 2));
-        const auto entry = open.try_emplace({view.function()[index].op, base.bits(), offset / size}, Group{variable, base, offset / size * size}).first;
+        const auto [base, offset] =
+            analysis::split_constant(view, view.arg(view.function().args(index)[0], 2));
+        const auto entry = open.try_emplace({view.function()[index].op, base.bits(), offset / size},
+                                            Group{variable, base, offset / size * size})
+                               .first;
         if (!entry->second.accesses.emplace(offset % size, index).second) return {};
         if (entry->second.accesses.size() < size) continue;
         if (!is_quiet(view, entry->second)) return {};
@@ -128,7 +145,8 @@ Ref retype(Module& module, Ref variable, Ref element, Word stride) {
         module.annotations.push_back(annotation);
     }
     const auto first = static_cast<Index>(module.words.size());
-    module.words.insert(module.words.end(), {static_cast<std::uint32_t>(spirv::Decoration::ArrayStride), stride});
+    module.words.insert(module.words.end(),
+                        {static_cast<std::uint32_t>(spirv::Decoration::ArrayStride), stride});
     module.annotations.push_back({Op::Decorate, array, {first, first + 2}, {}});
     for (EntryPoint& entry : module.entry_points) std::ranges::replace(entry.interface, variable, wide);
     return wide;
@@ -136,33 +154,47 @@ Ref retype(Module& module, Ref variable, Ref element, Word stride) {
 
 class Widener : public WordRewriter {
 public:
-    Widener(Builder& out, const Function& source, Context& context, const Buffers& buffers, const std::vector<Group>& groups)
+    Widener(Builder& out, const Function& source, Context& context, const Buffers& buffers,
+            const std::vector<Group>& groups)
         : WordRewriter(out, source, context), buffers_(buffers) {
-        for (const Group& group : groups) groups_[source[group.first()].op == Op::Load ? group.first() : group.last()] = &group;
+        for (const Group& group : groups)
+            groups_[source[group.first()].op == Op::Load ? group.first() : group.last()] = &group;
     }
 
 private:
     void rewrite(Index index) override {
         const Inst& inst = source_[index];
         const Ref operand = inst.count != 0 ? source_.args(index)[0] : Ref();
-        if (const auto found = groups_.find(index); found != groups_.end()) access(*found->second, inst.op == Op::Store);
-        if ((inst.op == Op::UConvert || inst.op == Op::SConvert) && parts_.contains(operand.bits()) && analysis::is_word(module_.type(inst.type))) {
+        if (const auto found = groups_.find(index); found != groups_.end())
+            access(*found->second, inst.op == Op::Store);
+        if ((inst.op == Op::UConvert || inst.op == Op::SConvert) && parts_.contains(operand.bits()) &&
+            analysis::is_word(module_.type(inst.type))) {
             const Ref part = parts_.at(operand.bits());
             const Ref spare = word(32 - in_.type(operand).width);
-            return define(index, cast(inst.op == Op::UConvert ? part : emit(Op::ShiftRightArithmetic, emit(Op::ShiftLeftLogical, part, spare), spare), inst.type));
+            return define(index,
+                          cast(inst.op == Op::UConvert ? part
+                                                       : emit(Op::ShiftRightArithmetic,
+                                                              emit(Op::ShiftLeftLogical, part, spare), spare),
+                               inst.type));
         }
         if (operand.is_literal() || !buffers_.contains(in_.root(operand).bits())) return copy(index);
-        if (inst.op == Op::Load) define(index, out_.emit(module_.type(inst.type).is_signed ? Op::SConvert : Op::UConvert, inst.type, {parts_.at(Ref::local(index).bits())}));
+        if (inst.op == Op::Load)
+            define(index, out_.emit(module_.type(inst.type).is_signed ? Op::SConvert : Op::UConvert,
+                                    inst.type, {parts_.at(Ref::local(index).bits())}));
     }
 
     /// A narrow value as a word, with zeros above it.
     Ref extended(Ref value) {
         if (const auto found = parts_.find(value.bits()); found != parts_.end()) return found->second;
-        if (const std::optional<std::uint64_t> bits = module_.scalar(value)) return word(static_cast<Word>(*bits));
+        if (const std::optional<std::uint64_t> bits = module_.scalar(value))
+            return word(static_cast<Word>(*bits));
         const Op op = analysis::plain_op(in_, value);
-        const Type from = op == Op::Bitcast || op == Op::UConvert || op == Op::SConvert ? in_.type(in_.arg(value, 0)) : Type{};
+        const Type from = op == Op::Bitcast || op == Op::UConvert || op == Op::SConvert
+                              ? in_.type(in_.arg(value, 0))
+                              : Type{};
         if (op == Op::Bitcast && from.kind == TypeKind::Int) return extended(in_.arg(value, 0));
-        if (analysis::is_word(from)) return emit(Op::BitwiseAnd, map(in_.arg(value, 0)), word((1U << in_.type(value).width) - 1));
+        if (analysis::is_word(from))
+            return emit(Op::BitwiseAnd, map(in_.arg(value, 0)), word((1U << in_.type(value).width) - 1));
         return out_.emit(Op::UConvert, word_type_, {map(value)});
     }
 
@@ -170,22 +202,31 @@ private:
         const Buffer& buffer = buffers_.at(group.buffer.bits());
         const Word per_word = 32 / buffer.bits;
         const Ref type = module_.vector_type(word_type_, buffer.lanes);
-        const Ref first = group.base ? emit(Op::IAdd, map(group.base), word(group.offset)) : word(group.offset);
-        const Ref at = out_.emit(Op::UDiv, word_type_, {cast(first, word_type_), word(per_word * buffer.lanes)});
-        const Ref pointer = out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::StorageBuffer, type), {buffer.wide, module_.index_constant(0), at});
+        const Ref first =
+            group.base ? emit(Op::IAdd, map(group.base), word(group.offset)) : word(group.offset);
+        const Ref at =
+            out_.emit(Op::UDiv, word_type_, {cast(first, word_type_), word(per_word * buffer.lanes)});
+        const Ref pointer =
+            out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::StorageBuffer, type),
+                      {buffer.wide, module_.index_constant(0), at});
         const Ref loaded = stores ? Ref() : out_.emit(Op::Load, type, {pointer});
         std::vector<Ref> words(buffer.lanes, word(0));
         for (const auto& [place, index] : group.accesses) {
             const Word shift = place % per_word * buffer.bits;
             Ref& whole = words[place / per_word];
             if (stores) {
-                whole = emit(Op::BitwiseOr, whole, emit(Op::ShiftLeftLogical, extended(source_.args(index)[1]), word(shift)));
+                whole = emit(Op::BitwiseOr, whole,
+                             emit(Op::ShiftLeftLogical, extended(source_.args(index)[1]), word(shift)));
             } else {
                 whole = buffer.lanes == 1 ? loaded : out_.extract(loaded, place / per_word);
-                parts_[Ref::local(index).bits()] = emit({whole, -static_cast<int>(shift), (1U << buffer.bits) - 1});
+                parts_[Ref::local(index).bits()] =
+                    emit({whole, -static_cast<int>(shift), (1U << buffer.bits) - 1});
             }
         }
-        if (stores) out_.emit(Op::Store, {}, {pointer, buffer.lanes == 1 ? words[0] : out_.emit(Op::CompositeConstruct, type, words)});
+        if (stores)
+            out_.emit(
+                Op::Store, {},
+                {pointer, buffer.lanes == 1 ? words[0] : out_.emit(Op::CompositeConstruct, type, words)});
         out_.explain("neighbouring narrow accesses become one");
     }
 
@@ -201,8 +242,12 @@ bool widen_buffers(Context& context, Function& function) {
     const View view(module, function);
     Buffers buffers;
     for (const Index index : function.all()) {
-        if (function[index].op != Op::AccessChain || module.type(module.type(function[index].type).element).width >= 32 || !function.args(index)[0].is_global()) continue;
-        if (const Word bits = element_bits(context, function.args(index)[0])) buffers[function.args(index)[0].bits()].bits = bits;
+        if (function[index].op != Op::AccessChain ||
+            module.type(module.type(function[index].type).element).width >= 32 ||
+            !function.args(index)[0].is_global())
+            continue;
+        if (const Word bits = element_bits(context, function.args(index)[0]))
+            buffers[function.args(index)[0].bits()].bits = bits;
     }
     // All the uses of the variables must be in sight.
     if (buffers.empty() || module.debug_set || !is_only_function(module)) return false;
@@ -211,14 +256,17 @@ bool widen_buffers(Context& context, Function& function) {
     std::vector<Group> groups;
     for (auto& [variable, buffer] : buffers) {
         for (Word lanes = 4; lanes != 0 && buffer.lanes == 0 && !buffer.is_other; lanes /= 2) {
-            const std::vector<Group> own = find_groups(view, Ref::from_bits(variable), buffer, lanes * 32 / buffer.bits);
+            const std::vector<Group> own =
+                find_groups(view, Ref::from_bits(variable), buffer, lanes * 32 / buffer.bits);
             if (own.empty()) continue;
             groups.insert(groups.end(), own.begin(), own.end());
             buffer.lanes = lanes;
         }
     }
     std::erase_if(buffers, [](const auto& each) { return each.second.lanes == 0; });
-    for (auto& [variable, buffer] : buffers) buffer.wide = retype(module, Ref::from_bits(variable), module.vector_type(module.int_type(false), buffer.lanes), 4 * buffer.lanes);
+    for (auto& [variable, buffer] : buffers)
+        buffer.wide = retype(module, Ref::from_bits(variable),
+                             module.vector_type(module.int_type(false), buffer.lanes), 4 * buffer.lanes);
     if (buffers.empty()) return false;
     context.known_decorations.reset();
     return rewrite<Widener>(context, function, context, buffers, groups);

@@ -16,7 +16,8 @@ WordRewriter::WordRewriter(Builder& out, const Function& source, Context& contex
 
 Ref WordRewriter::emit(const analysis::Field& field) {
     const int shift = std::clamp(field.shift, -31, 31);
-    const Ref moved = emit(shift < 0 ? Op::ShiftRightLogical : Op::ShiftLeftLogical, field.source, word(static_cast<Index>(std::abs(shift))));
+    const Ref moved = emit(shift < 0 ? Op::ShiftRightLogical : Op::ShiftLeftLogical, field.source,
+                           word(static_cast<Index>(std::abs(shift))));
     return emit(Op::BitwiseAnd, moved, word(field.mask));
 }
 
@@ -45,10 +46,12 @@ void WordRewriter::bound_counter(Index loop) {
         const Bounds ordered = counter->running.is_signed ? flip_sign(bounds) : bounds;
         return goes_up ? ordered : invert(ordered);
     };
-    const Bounds last = limit.is_local() && limit.index() > loop ? analysis::anything(0U) : facts_.of(map(limit));
+    const Bounds last =
+        limit.is_local() && limit.index() > loop ? analysis::anything(0U) : facts_.of(map(limit));
     const Bounds running = up_to(recode(last), counter->running.is_strict ? 1U : 0U);
     if (out_.op(phi) == Op::Phi)
-        facts_.declare(phi, recode(count_up(recode(facts_.of(map(counter->start))), running, goes_up ? counter->step : 0 - counter->step)));
+        facts_.declare(phi, recode(count_up(recode(facts_.of(map(counter->start))), running,
+                                            goes_up ? counter->step : 0 - counter->step)));
 }
 
 }  // namespace whittle::passes

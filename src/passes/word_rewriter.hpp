@@ -16,13 +16,17 @@ protected:
     ir::Ref advise(const ir::Node& /*node*/) override { return {}; }
 
     /// How often the source uses what an output value stands for; 0 for one that a rewrite made on the way.
-    ir::Index uses(ir::Ref value) const { return value.is_local() && value.index() < uses_.size() ? uses_[value.index()] : 0; }
+    ir::Index uses(ir::Ref value) const {
+        return value.is_local() && value.index() < uses_.size() ? uses_[value.index()] : 0;
+    }
 
     // Unsigned words.
     ir::Ref word(std::uint32_t bits) { return module_.constant(word_type_, bits); }
     ir::Ref emit(ir::Op op, ir::Ref a, ir::Ref b) { return out_.emit(op, word_type_, {a, b}); }
     ir::Ref emit(const analysis::Field& field);
-    ir::Ref cast(ir::Ref value, ir::Ref type) { return out_.type_of(value) == type ? value : out_.emit(ir::Op::Bitcast, type, {value}); }
+    ir::Ref cast(ir::Ref value, ir::Ref type) {
+        return out_.type_of(value) == type ? value : out_.emit(ir::Op::Bitcast, type, {value});
+    }
 
     Context& context_;
     analysis::Facts facts_;

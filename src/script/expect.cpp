@@ -150,6 +150,13 @@ std::optional<std::string> test(const Script& script, const ExpectBuffers& expec
     const Bytes& other = bytes_of(script, expect.other, result.buffers);
     const Buffer& buffer = script.buffers[expect.buffer];
     const std::string& other_name = script.buffers[expect.other].name;
+    for (const std::uint32_t index : {expect.buffer, expect.other}) {
+        const Bytes& marks = result.undefined[index];
+        const auto marked = std::ranges::find_if(marks, [](std::uint8_t mark) { return mark != 0; });
+        if (marked != marks.end())
+            return fmt::format("{} has an undefined value at byte {}", script.buffers[index].name,
+                               marked - marks.begin());
+    }
     std::string first;
     std::size_t wrong = 0;
     std::size_t all = 0;

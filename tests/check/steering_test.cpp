@@ -94,6 +94,35 @@ TEST(Steering, MeetsNarrowAssumptions) {
     EXPECT_EQ(on_cpu(assumed + "dst[i] = 1;", wrong_if("width == 128u")).verdict, Verdict::Same);
 }
 
+TEST(Faults, OfTheSecondShaderAloneAreDifferences) {
+    const std::string shared = kJob + "shared uint cell[64];";
+    const auto verdict = [&](const std::string& between) {
+        const auto with = [&](const std::string& text) {
+            return shader(shared, "cell[i & 63u] = src[i];" + text + "dst[i] = cell[~i & 63u];");
+        };
+        return check_on_cpu(with("barrier();"), with(between), kOptions).verdict;
+    };
+    EXPECT_EQ(verdict("barrier(); barrier();"), Verdict::Same);
+    for (const char* wrong : {"", "barrier(); dst[i + 4096u] = 1u;", "if (i != 5u) barrier();"})
+        EXPECT_EQ(verdict(wrong), Verdict::Different) << wrong;
+}
+
+TEST(Fragments, DifferInOutputsAndInterpolation) {
+    const testing::Scratch files;
+    const auto write = [&](const std::string& name, const std::string& qualifier, const std::string& more) {
+        files.write(name, "#version 450\nlayout(location = 0) " + qualifier +
+                              " in vec4 v; layout(location = 0) out vec4 c; void main() { c = v; " + more +
+                              "}");
+    };
+    write("a.frag", "", "");
+    write("depth.frag", "", "gl_FragDepth = 0.25;");
+    write("flat.frag", "flat", "");
+    EXPECT_EQ(files.whittle("check a.frag a.frag").status, 0);
+    EXPECT_TRUE(
+        testing::contains(files.whittle("check a.frag depth.frag").err, "gl_FragDepth: no such output"));
+    EXPECT_TRUE(testing::contains(files.whittle("check a.frag flat.frag").err, "interpolation"));
+}
+
 TEST(Shrinking, KeepsOnlyWhatMatters) {
     const Report report = on_cpu("dst[1023u - i] = 5u;",
                                  "dst[1023u - i] = i == 200u && (src[i] & 0x110u) == 0x110u ? 6u : 5u;");

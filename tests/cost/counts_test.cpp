@@ -137,7 +137,8 @@ TEST(Counts, WorkThatRepeats) {
 /// Each piece of advice, as its kind and its saving.
 std::string advice(const Profile& profile) {
     std::string text;
-    for (const Advice& each : profile.advice) text += each.kind + ' ' + figure(each.saving) + (each.line.number != 0 ? ";" : " nowhere;");
+    for (const Advice& each : profile.advice)
+        text += each.kind + ' ' + figure(each.saving) + (each.line.number != 0 ? ";" : " nowhere;");
     return text;
 }
 
@@ -154,10 +155,18 @@ TEST(Advice, NamesWhatOnlyTheAuthorCanChange) {
     EXPECT_EQ(advice(signed_division), "own_a_block 6.75;needs_assume 3;");
     EXPECT_NE(signed_division.advice.back().message.find("ASSUME(a >= 0 && a < 65536)"), std::string::npos);
 
-    const std::string head = "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require\nlayout(binding = 0) buffer B { uint w[]; };\n";
-    EXPECT_EQ(advice(profile_of(head + "layout(local_size_x = 8) in; void main() { w[gl_GlobalInvocationID.x] = 1u; }", "a.comp")), "partial_subgroup 15;");
-    EXPECT_EQ(advice(profile_of(head + "layout(local_size_x = 64) in; void main() { uint sum = subgroupAdd(w[0]);"
-                                       "if (gl_LocalInvocationIndex % 32u == 0u) w[1u + gl_GlobalInvocationID.x] = sum; }", "a.comp")), "fixed_subgroup_size 0;");
+    const std::string head =
+        "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require\nlayout(binding = 0) buffer B "
+        "{ uint w[]; };\n";
+    EXPECT_EQ(advice(profile_of(
+                  head + "layout(local_size_x = 8) in; void main() { w[gl_GlobalInvocationID.x] = 1u; }",
+                  "a.comp")),
+              "partial_subgroup 15;");
+    EXPECT_EQ(advice(profile_of(
+                  head + "layout(local_size_x = 64) in; void main() { uint sum = subgroupAdd(w[0]);"
+                         "if (gl_LocalInvocationIndex % 32u == 0u) w[1u + gl_GlobalInvocationID.x] = sum; }",
+                  "a.comp")),
+              "fixed_subgroup_size 0;");
 }
 
 }  // namespace

@@ -66,6 +66,9 @@ TEST(Execute, ShadesFragments) {
     EXPECT_EQ(result.status, Status::Done);
     EXPECT_EQ(colours, (std::array<float, 6>{10, 7, 15, 8, 0, 0}));
     EXPECT_EQ(result.discarded, (std::vector{false, false, true}));
+    options.outputs[0].name = "colour";
+    EXPECT_EQ(execute(words, options).status, Status::Failed);
+    options.outputs.clear();
     options.invocations = 4;
     EXPECT_EQ(execute(words, options).status, Status::Failed);
 }

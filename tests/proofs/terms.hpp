@@ -10,7 +10,9 @@
 namespace z3 {
 
 // What analysis/bounds.hpp needs of a word, beyond Z3's own.
-inline expr like(const expr& word, std::int64_t value) { return word.ctx().bv_val(value, word.get_sort().bv_size()); }
+inline expr like(const expr& word, std::int64_t value) {
+    return word.ctx().bv_val(value, word.get_sort().bv_size());
+}
 inline expr width_of(const expr& word) { return like(word, word.get_sort().bv_size()); }
 inline expr product_fits(const expr& a, const expr& b) { return bvmul_no_overflow(a, b, false); }
 
