@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(whittle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WHITTLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WHITTLE_PROOFS "Have Z3 prove the rules among the tests, which takes minutes" ON)
 option(WHITTLE_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 set(WHITTLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

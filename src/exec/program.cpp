@@ -55,7 +55,8 @@ void fill_inputs(Machine& machine, const Invocations& inputs, const Extent& grou
         if (i >= inputs.values.size() || inputs.values[i].empty())
             throw Error("there is no value for " + code.ports[i].name);
         for (Index lane = 0; lane < machine.invocations; ++lane) {
-            const std::optional<std::uint64_t>& value = inputs.values[i][lane % inputs.values[i].size()];
+            const std::optional<std::uint64_t>& value =
+                inputs.values[i][lane < inputs.values[i].size() ? lane : 0];
             machine.set(code.port_cells[i], lane, value.value_or(0), value ? 0 : 1);
         }
     }
