@@ -1,5 +1,5 @@
 // Converts a colour between two sets of primaries, and sets its exposure and black level.
-// job: 0.8125, 0.125, -0.0625, 0.0625,  0.25, 0.75, 0.0, 2.0,  -0.0625, 0.125, 1.0625, 0
+// job: 0.8125, 0.125, -0.0625, 0.0625,  0.25, 0.75, 0.0, 2.0,  -0.0625, 0.125, 1.0625
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
