@@ -4,6 +4,7 @@
 #include <whittle/diagnostic.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,17 @@ struct OptimizeOptions {
     std::vector<Specialization> specializations;
     /// Adds a note for each identity that is used, with its line if the module has lines.
     bool explain = false;
+    /// Moves what is the same for a whole job into one more uniform block, which the host must fill.
+    bool hoist = false;
+    /// Where that block is bound. Without a binding, it follows the last one of the first set with a uniform
+    /// block.
+    std::uint32_t hoist_set = 0;
+    std::optional<std::uint32_t> hoist_binding{};
+    /// Makes uniform blocks of small `readonly` storage blocks. Nothing may write their memory during a job.
+    bool uniform_buffers = false;
+    /// Makes a gather of four texel fetches. Their sampler must have normalized coordinates and no
+    /// comparison.
+    bool gather = false;
 };
 
 enum class Outcome : std::uint8_t {

@@ -2,6 +2,7 @@
 
 #include "spirv/declarations.hpp"
 #include "spirv/emit.hpp"
+#include "spirv/host_program.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -370,6 +371,10 @@ Harness::Harness(const Plan& plan, spirv::ExecutionModel stage, std::span<const 
     : stage_(stage) {
     for (const vulkan::Binding& binding : plan.layout.bindings) {
         if (binding.set == 0) slot_.binding = std::max(slot_.binding, binding.binding + 1);
+    }
+    for (const Program* program : {&plan.a, &plan.b}) {
+        const auto derived = spirv::read_host_duties(spirv::Binary(program->words)).block;
+        if (derived && derived->set == 0) slot_.binding = std::max(slot_.binding, derived->binding + 1);
     }
     for (const exec::Port& port : ports) offsets_.emplace(std::pair(port.storage, port.key), record_size());
 }

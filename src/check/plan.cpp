@@ -2,6 +2,7 @@
 
 #include "check/assumptions.hpp"
 #include "check/blocks.hpp"
+#include "spirv/host_program.hpp"
 
 #include <fmt/core.h>
 
@@ -55,6 +56,11 @@ Program choose_entry(const Shader& shader, const spirv::Reflection& interface, c
         unsupported(shader, "Vulkan has no uniforms outside a block");
     found[0].words = options.for_executor ? shader.words : drop_assumptions(shader.words);
     return std::move(found[0]);
+}
+
+bool is_read_block(const reflection::Descriptor& descriptor) {
+    return descriptor.type.kind == TypeKind::Struct && !descriptor.writable && descriptor.count == 1 &&
+           !ends_in_runtime_array(descriptor.type);
 }
 
 Extent default_groups(const Extent& size) {
@@ -128,8 +134,11 @@ private:
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
             unsupported(shader, "cannot make depth images to compare with");
+        // Both back ends fill a derived block themselves.
+        const auto derived = spirv::read_host_duties(spirv::Binary(shader.words)).block;
         for (const reflection::Descriptor& descriptor : interface.descriptors) {
-            declare(shader, {descriptor.set, descriptor.binding.value_or(0)}, descriptor);
+            const Slot slot{descriptor.set, descriptor.binding.value_or(0)};
+            if (derived != spirv::DescriptorPlace{slot.set, slot.binding}) declare(shader, slot, descriptor);
         }
         for (const reflection::Field& block : interface.push_constants) {
             reflection::Descriptor descriptor;
@@ -141,6 +150,9 @@ private:
 
     void declare(const Shader& shader, Slot slot, const reflection::Descriptor& descriptor) {
         Declared& declared = declared_.try_emplace(slot, Declared{&shader, descriptor}).first->second;
+        // They also give a block that is only read to each shader as the kind of buffer that it wants.
+        if (declared.shader != &shader && is_read_block(declared.first) && is_read_block(descriptor))
+            declared.first.descriptor_type = descriptor.descriptor_type;
         const reflection::ImageInfo& first = declared.first.type.image;
         const reflection::ImageInfo& image = descriptor.type.image;
         if (declared.first.descriptor_type != descriptor.descriptor_type || first.dim != image.dim ||

@@ -1,4 +1,5 @@
 #include "cli/comparison.hpp"
+#include "cli/shared_options.hpp"
 #include "driver/build.hpp"
 
 namespace whittle::cli {
@@ -14,6 +15,7 @@ public:
         options.flag("-O", "With no B: build for fewest executed operations (the default)",
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
+        declare_host_options(options, optimize_);
         declare_subgroup_option(options, options_.subgroup_size);
         declare_comparison(options);
     }
@@ -22,10 +24,13 @@ private:
     std::pair<check::Shader, check::Shader> shaders() override {
         if (level_ && !b_.empty())
             throw UsageError("-O and -Os say how to build B, so they cannot go with one");
+        if ((optimize_.hoist || optimize_.uniform_buffers || optimize_.gather) && !b_.empty())
+            throw UsageError(
+                "--hoist, --uniform-buffers and --gather say how to build B, so they cannot go with one");
         input_.glsl.debug_info |= !on_vulkan_;  // so that a fault has its line
         if (!b_.empty()) return Comparison::shaders();
         const driver::Input a = constants_.empty() ? driver::load_input(a_, input_, diagnostics) : load(a_);
-        driver::BuildOptions build{input_, {}};
+        driver::BuildOptions build{input_, optimize_};
         build.optimize.level = level_.value_or(Level::Speed);
         spirv::Words optimized = driver::build(a, build, diagnostics);
         return {{a.name, a.words}, {"its optimized build", std::move(optimized)}};
@@ -42,6 +47,7 @@ private:
     }
 
     std::optional<Level> level_;
+    OptimizeOptions optimize_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "spirv/reflect.hpp"
 #include "cli/command.hpp"
 #include "cli/shared_options.hpp"
+#include "spirv/host_program.hpp"
 
 namespace whittle::cli {
 namespace {
@@ -13,8 +14,9 @@ public:
     }
 
     Exit run() override {
-        return view_.print(diagnostics,
-                           [](spirv::WordSpan words) { return spirv::to_json(spirv::reflect(words)); });
+        return view_.print(diagnostics, [](spirv::WordSpan words) {
+            return spirv::to_json(spirv::reflect(words), spirv::read_host_duties(spirv::Binary(words)));
+        });
     }
 
 private:

@@ -121,6 +121,24 @@ void declare_spec_option(Options& options, std::vector<Specialization>& constant
     });
 }
 
+void declare_host_options(Options& options, OptimizeOptions& optimize) {
+    options.flag("--hoist", "Move what is the same for a whole job to a block that the host fills",
+                 optimize.hoist);
+    options.option("--hoist-binding", "[SET.]BINDING", "The same, with that block at this place",
+                   [&](const std::string& text) {
+                       const spirv::DescriptorPlace place =
+                           expect(parse_place(text), text, "BINDING or SET.BINDING");
+                       optimize.hoist = true;
+                       optimize.hoist_set = place.set;
+                       optimize.hoist_binding = place.binding;
+                   });
+    options.flag("--uniform-buffers", "Make uniform blocks of small readonly storage blocks",
+                 optimize.uniform_buffers);
+    options.flag("--gather",
+                 "Make gathers of texel fetches; their samplers must be normalized, and not compare",
+                 optimize.gather);
+}
+
 void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.group("Optimization");
     options.flag("-O", "Fewest executed operations (the default)", [&] { optimize.level = Level::Speed; });
@@ -130,6 +148,7 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
     options.flag("--explain", "List each identity that is used, by line", optimize.explain);
     declare_spec_option(options, optimize.specializations);
+    declare_host_options(options, optimize);
 }
 
 void refuse_to_replace_any(std::span<const std::string> inputs, const std::string& output) {

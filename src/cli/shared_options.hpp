@@ -15,9 +15,10 @@ void declare_target_options(Options& options, spirv::Target& target);
 void declare_input_options(Options& options, driver::InputOptions& input);
 
 /// --spec
+void declare_host_options(Options& options, OptimizeOptions& optimize);
 void declare_spec_option(Options& options, std::vector<Specialization>& constants);
 
-/// -O0, -O, -Os, --strip, --fast-math and --spec
+/// -O0, -O, -Os, --strip, --fast-math, --spec, and the flags that involve the host
 void declare_optimize_options(Options& options, OptimizeOptions& optimize);
 
 /// Throws UsageError if writing `output` would replace one of `inputs`.

@@ -1,7 +1,7 @@
 #include "driver/batch.hpp"
 
-#include "driver/c_header.hpp"
 #include "driver/depfile.hpp"
+#include "driver/job_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -69,8 +69,18 @@ void refuse_to_replace_sources(const Job& job, const Input& input) {
     }
 }
 
+InputOptions input_options(const Batch& batch, const Job& job) {
+    InputOptions options = batch.build.input;
+    if (job.input.stage) options.glsl.stage = job.input.stage;
+    return options;
+}
+
 void write_outputs(const Batch& batch, const Job& job, const Input& input, spirv::WordSpan words) {
-    const std::string header = batch.header.empty() ? "" : c_header(batch.header, words);
+    BuildOptions options = batch.build;
+    options.input = input_options(batch, job);
+    const std::string header =
+        batch.header.empty() ? ""
+                             : c_header(batch.header, words, job_header(batch.header, input, options, words));
     StagedFile output(job.output, batch.header.empty() ? as_bytes(words) : header);
     if (!job.depfile.empty()) {
         std::vector<std::string> sources = input.includes;
@@ -99,12 +109,10 @@ void explain(const Batch& batch, const Job& job, InputOptions options, const Inp
 }
 
 void build_job(const Batch& batch, const Job& job, JobResult& result) {
-    InputOptions options = batch.build.input;
-    if (job.input.stage) options.glsl.stage = job.input.stage;
-    const Input input = load_input(job.input.path, options, result.diagnostics);
+    const Input input = load_input(job.input.path, input_options(batch, job), result.diagnostics);
     refuse_to_replace_sources(job, input);
     const spirv::Words words = build(input, batch.build, result.diagnostics);
-    if (batch.explains) explain(batch, job, options, input, result.diagnostics);
+    if (batch.explains) explain(batch, job, input_options(batch, job), input, result.diagnostics);
     try {
         if (batch.check) batch.check(input, words, result.diagnostics);
     } catch (const Unsupported& reason) {

@@ -21,13 +21,16 @@ constexpr std::string_view kTaken =
     " uint32_t union unsigned using virtual void volatile wchar_t while xor xor_eq _Alignas _Alignof _Atomic"
     " _BitInt _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local ";
 
+constexpr std::string_view kIsGlsl =
+    "defined(GL_core_profile) || defined(GL_compatibility_profile) || defined(GL_ES)";
+
 }  // namespace
 
 bool is_c_name(std::string_view name) {
     return is_identifier(name) && kTaken.find(' ' + std::string(name) + ' ') == std::string_view::npos;
 }
 
-std::string c_header(std::string_view name, spirv::WordSpan words) {
+std::string c_header(std::string_view name, spirv::WordSpan words, const JobHeader& job) {
     if (!is_c_name(name)) throw Error("'" + std::string(name) + "' cannot name an array in C");
     // With the content in the guard, two shaders under one name are a compile error, not the first of them
     // twice.
@@ -35,14 +38,22 @@ std::string c_header(std::string_view name, spirv::WordSpan words) {
     for (const std::uint32_t word : words) hash = (hash ^ word ^ hash >> 15) * 0x01000193;
     const std::string guard = "WHITTLE_SPIRV_" + std::string(name) + '_' + std::to_string(hash) + "_H";
     std::string text = "/* SPIR-V from whittle, header format 1. Do not edit. */\n#ifndef " + guard +
-                       "\n#define " + guard + "\n\n#include <stdint.h>\n\nstatic const uint32_t " +
-                       std::string(name) + "[] = {";
+                       "\n#define " + guard + "\n\n";
+    if (job.shared.empty()) {
+        text += "#include <stdint.h>\n\n";
+    } else {
+        text += "#if " + std::string(kIsGlsl) +
+                "\n#define WHITTLE_UINT uint\n#else\n#include <stdint.h>\n#define WHITTLE_UINT "
+                "uint32_t\n#endif\n\n" +
+                job.shared + "\n#if !(" + std::string(kIsGlsl) + ")\n";
+    }
+    text += "static const uint32_t " + std::string(name) + "[] = {";
     for (std::size_t i = 0; i < words.size(); ++i) {
         text += i % 8 == 0 ? "\n    0x" : " 0x";
         for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[words[i] >> shift & 15];
         text += ',';
     }
-    return text + "\n};\n\n#endif\n";
+    return text + "\n};\n" + job.host + (job.shared.empty() ? "" : "#endif\n") + "\n#endif\n";
 }
 
 }  // namespace whittle::driver

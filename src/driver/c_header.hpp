@@ -10,7 +10,13 @@ namespace whittle::driver {
 /// Whether an array can have this name in both C and C++.
 bool is_c_name(std::string_view name);
 
+/// What a header has beside the module, for the host to call before each job.
+struct JobHeader {
+    std::string shared;  ///< GLSL, C and C++
+    std::string host;    ///< C and C++
+};
+
 /// A header that defines `static const uint32_t NAME[]`. Throws Error unless `is_c_name(name)`.
-std::string c_header(std::string_view name, spirv::WordSpan words);
+std::string c_header(std::string_view name, spirv::WordSpan words, const JobHeader& job = {});
 
 }  // namespace whittle::driver

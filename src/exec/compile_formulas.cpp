@@ -1,19 +1,10 @@
-// Instructions that the specification defines by a formula, as lanewise steps. Sums run left to right, as in
-// ir/fold_formula.cpp.
+// Instructions that the specification defines by a formula, as lanewise steps.
 #include "exec/compiler.hpp"
 
 #include <cmath>
 
 namespace whittle::exec {
 namespace {
-
-Cells transposed(const Cells& matrix, Index rows) {
-    Cells result;
-    for (Index row = 0; row < rows; ++row) {
-        for (std::size_t at = row; at < matrix.size(); at += rows) result.push_back(matrix[at]);
-    }
-    return result;
-}
 
 Index size_of(const Cells& cells) { return static_cast<Index>(cells.size()); }
 
@@ -27,46 +18,12 @@ std::uint64_t high_half(std::uint64_t a, std::uint64_t b, unsigned width) {
 
 }  // namespace
 
-Cell Compiler::dot(const Cells& a, const Cells& b) {
-    Cell sum = apply(Op::FMul, {a[0], b[0]});
-    for (std::size_t i = 1; i < a.size(); ++i) sum = apply(Op::FAdd, {sum, apply(Op::FMul, {a[i], b[i]})});
-    return sum;
+ir::Formulas<Cell> Compiler::formulas() {
+    return {[this](Op op, std::initializer_list<Cell> args) { return apply(op, args); },
+            [this](Cell like, double value) { return number(like, value); }};
 }
 
-/// Of matrices in column order.
-Cells Compiler::product(const Cells& a, Index a_rows, const Cells& b, Index b_rows) {
-    const Cells rows = transposed(a, a_rows);
-    Cells result;
-    for (auto column = b.begin(); column != b.end(); column += b_rows) {
-        for (auto row = rows.begin(); row != rows.end(); row += b_rows) {
-            result.push_back(dot({row, row + b_rows}, {column, column + b_rows}));
-        }
-    }
-    return result;
-}
-
-/// `b` may be a scalar.
-Cells Compiler::each(Op op, const Cells& a, const Cells& b) {
-    Cells result;
-    for (std::size_t i = 0; i < a.size(); ++i) result.push_back(apply(op, {a[i], b[b.size() == 1 ? 0 : i]}));
-    return result;
-}
-
-Cell Compiler::cofactor(const Cells& matrix, Index size, Index column, Index row) {
-    Cells minor;
-    for (Index i = 0; i < matrix.size(); ++i) {
-        if (i / size != column && i % size != row) minor.push_back(matrix[i]);
-    }
-    const Cell value = determinant(minor, size - 1);
-    return (column + row) % 2 == 0 ? value : apply(Op::FNegate, {value});
-}
-
-Cell Compiler::determinant(const Cells& matrix, Index size) {
-    if (size == 1) return matrix[0];
-    Cells cofactors;
-    for (Index row = 0; row < size; ++row) cofactors.push_back(cofactor(matrix, size, 0, row));
-    return dot(cofactors, matrix);
-}
+Cells Compiler::each(Op op, const Cells& a, const Cells& b) { return formulas().each(op, a, b); }
 
 /// Modf and Frexp: all the fractions, then all the whole parts or exponents.
 Cells Compiler::split_float(Op op, Ref whole_type) {
@@ -123,48 +80,6 @@ Cells Compiler::wide_arithmetic(Op op, Ref type) {
     return result;
 }
 
-std::optional<Cells> Compiler::compile_geometry(Op op) {
-    const auto length = [&](const Cells& v) { return Cells{apply(Op::GlslSqrt, {dot(v, v)})}; };
-    Cells result;
-    switch (op) {
-    case Op::Dot: return Cells{dot(arg(0), arg(1))};
-    case Op::GlslLength: return length(arg(0));
-    case Op::GlslDistance: return length(each(Op::FSub, arg(0), arg(1)));
-    case Op::GlslNormalize: return each(Op::FDiv, arg(0), length(arg(0)));
-    case Op::GlslCross:
-        for (std::size_t i = 0; i < 3; ++i) {
-            const Cell first = apply(Op::FMul, {arg(0)[(i + 1) % 3], arg(1)[(i + 2) % 3]});
-            result.push_back(
-                apply(Op::FSub, {first, apply(Op::FMul, {arg(1)[(i + 1) % 3], arg(0)[(i + 2) % 3]})}));
-        }
-        return result;
-    case Op::GlslFaceForward: {
-        const Cell facing = apply(Op::FOrdLessThan, {dot(arg(2), arg(1)), number(arg(0)[0], 0)});
-        for (const Cell lane : arg(0))
-            result.push_back(apply(Op::Select, {facing, lane, apply(Op::FNegate, {lane})}));
-        return result;
-    }
-    case Op::GlslReflect:
-        return each(Op::FSub, arg(0),
-                    each(Op::FMul, arg(1), {apply(Op::FMul, {dot(arg(1), arg(0)), number(arg(0)[0], 2)})}));
-    case Op::GlslRefract: {
-        const Cell cosine = dot(arg(1), arg(0));
-        const Cell one = number(cosine, 1);
-        const Cell eta = convert(Op::FConvert, arg(2)[0], TypeKind::Float, cosine.width);
-        const Cell sine_squared = apply(Op::FSub, {one, apply(Op::FMul, {cosine, cosine})});
-        const Cell k = apply(Op::FSub, {one, apply(Op::FMul, {apply(Op::FMul, {eta, eta}), sine_squared})});
-        const Cell bend = apply(Op::FAdd, {apply(Op::FMul, {eta, cosine}), apply(Op::GlslSqrt, {k})});
-        const Cell reflects = apply(Op::FOrdLessThan, {k, number(k, 0)});
-        const Cells straight = each(Op::FMul, arg(0), {eta});
-        for (const Cell lane : each(Op::FSub, straight, each(Op::FMul, arg(1), {bend}))) {
-            result.push_back(apply(Op::Select, {reflects, number(k, 0), lane}));
-        }
-        return result;
-    }
-    default: return std::nullopt;
-    }
-}
-
 std::optional<Cells> Compiler::compile_packing(Op op) {
     const std::string_view name = spirv::info(op).name;
     const bool packs = name.starts_with("GlslPack");
@@ -205,19 +120,6 @@ std::optional<Cells> Compiler::compile_packing(Op op) {
 std::optional<Cells> Compiler::compile_formula(Op op, Ref type) {
     const auto rows = [&](Index index) { return module_.type(view_->type(args_[index]).element).count; };
     switch (op) {
-    case Op::Transpose: return transposed(arg(0), rows(0));
-    case Op::MatrixTimesScalar: return each(Op::FMul, arg(0), arg(1));
-    case Op::MatrixTimesVector: return product(arg(0), rows(0), arg(1), size_of(arg(1)));
-    case Op::VectorTimesMatrix: return product(arg(0), 1, arg(1), rows(1));
-    case Op::MatrixTimesMatrix: return product(arg(0), rows(0), arg(1), rows(1));
-    case Op::OuterProduct: return product(arg(0), size_of(arg(0)), arg(1), 1);
-    case Op::GlslDeterminant: return Cells{determinant(arg(0), rows(0))};
-    case Op::GlslMatrixInverse: {
-        Cells adjugate;
-        for (Index i = 0; i < rows(0) * rows(0); ++i)
-            adjugate.push_back(cofactor(arg(0), rows(0), i % rows(0), i / rows(0)));
-        return each(Op::FDiv, adjugate, {determinant(arg(0), rows(0))});
-    }
     case Op::GlslModfStruct:
     case Op::GlslFrexpStruct: return split_float(op, module_.element_type(type, 1));
     case Op::GlslModf:
@@ -235,7 +137,11 @@ std::optional<Cells> Compiler::compile_formula(Op op, Ref type) {
     case Op::GlslUnpackDouble2x32: return compile_bitcast(type);
     default: break;
     }
-    const std::optional<Cells> result = compile_geometry(op);
+    const auto operand = [&](Index index) {
+        if (op != Op::GlslRefract || index != 2) return arg(index);
+        return Cells{convert(Op::FConvert, arg(2)[0], TypeKind::Float, arg(0)[0].width)};
+    };
+    const std::optional<Cells> result = formulas().expand(op, operand, rows);
     return result ? result : compile_packing(op);
 }
 

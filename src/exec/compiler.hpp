@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exec/shapes.hpp"
+#include "ir/formulas.hpp"
 #include "ir/view.hpp"
 
 namespace whittle::exec {
@@ -72,14 +73,10 @@ private:
     [[noreturn]] void unsupported(Op op) const;
 
     // compile_formulas.cpp
-    Cell dot(const Cells& a, const Cells& b);
-    Cells product(const Cells& a, Index a_rows, const Cells& b, Index b_rows);
+    ir::Formulas<Cell> formulas();
     Cells each(Op op, const Cells& a, const Cells& b);
-    Cell determinant(const Cells& matrix, Index size);
-    Cell cofactor(const Cells& matrix, Index size, Index column, Index row);
     Cells split_float(Op op, Ref whole_type);
     Cells wide_arithmetic(Op op, Ref type);
-    std::optional<Cells> compile_geometry(Op op);
     std::optional<Cells> compile_packing(Op op);
     std::optional<Cells> compile_formula(Op op, Ref type);
 

@@ -1,5 +1,6 @@
 #include "exec/machine.hpp"
 
+#include "job/operations.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -61,7 +62,24 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
     outcome.comparisons.resize(code.comparisons.size());
     for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
     for (const Cell cell : code.undefined) fill(cell, 0, 1);
+    derive(resources);
     bind(resources);
+}
+
+/// Does the host's part of a hoisted shader. What that reads, every invocation depends on.
+void Machine::derive(const Resources& resources) {
+    if (!code.duties.block) return;
+    const auto bytes_at = [&](spirv::DescriptorPlace place) -> std::span<const std::uint8_t> {
+        if (place == spirv::kPushPlace) return resources.push_constants;
+        const auto found = resources.bindings.find({place.set, place.binding});
+        if (found == resources.bindings.end() || found->second.empty()) return {};
+        return found->second[0].memory.bytes;
+    };
+    derived_ = job::run(code.duties.program, bytes_at);
+    for (const spirv::HostStep& step : code.duties.program.steps) {
+        if (options.trace != nullptr && step.op == Op::Load && step.args[2] < bytes_at(step.place()).size())
+            options.trace->reads.push_back(&bytes_at(step.place())[step.args[2]]);
+    }
 }
 
 void Machine::bind(const Resources& resources) {
@@ -71,6 +89,8 @@ void Machine::bind(const Resources& resources) {
             "set " + std::to_string(binding.set) + ", binding " + std::to_string(binding.binding);
         if (binding.is_push_constants) {
             descriptors.push_back({{resources.push_constants, {}}, {}, {}});
+        } else if (code.duties.block == spirv::DescriptorPlace{binding.set, binding.binding}) {
+            descriptors.push_back({{derived_, {}}, {}, {}});
         } else {
             const auto found = resources.bindings.find({binding.set, binding.binding});
             if (found == resources.bindings.end() || found->second.empty())

@@ -5,6 +5,7 @@
 
 #include "exec/program.hpp"
 #include "ir/module.hpp"
+#include "spirv/host_program.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -85,6 +86,7 @@ struct Code {
     std::vector<Port> ports;
     Cells port_cells;
     std::vector<std::pair<Port, Cell>> system_values;
+    spirv::HostDuties duties;
     Probe probe = Probe::None;
     std::unique_ptr<ir::Module> module;  ///< kept for Probe::Counts
     std::vector<Counted> counted;
@@ -191,6 +193,7 @@ private:
 
     Poison* taint(Index slot);
     bool has_active_poison(Cell cell) const;
+    void derive(const Resources& resources);
     void bind(const Resources& resources);
     std::string describe(FaultKind kind, Index lane, Poison why) const;
 
@@ -199,6 +202,7 @@ private:
     std::vector<std::uint8_t> is_tainted_;      // if not, its poisons are all 0
     std::vector<std::uint32_t> mask_;
     std::vector<SharedWord> shared_;
+    std::vector<std::uint8_t> derived_;
     std::unordered_map<const std::uint8_t*, std::size_t>
         logged_;  // by address: its latest entry among the writes
     Index epoch_ = 0;

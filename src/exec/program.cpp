@@ -151,6 +151,7 @@ Program::Program(spirv::WordSpan words, const std::string& entry_point, Probe pr
         if (entry_point != reinterpret_cast<const char*>(&module.words[entry.name.first])) continue;
         auto code = std::make_shared<Code>();
         code->probe = probe;
+        code->duties = spirv::read_host_duties(spirv::Binary(words));
         Compiler(module, *code).compile(entry);
         if (probe == Probe::Counts) code->module = std::make_unique<ir::Module>(std::move(module));
         code_ = std::move(code);

@@ -18,9 +18,12 @@ whittle_layer(passes
         find_winners.cpp
         forward_memory.cpp
         hoist_invariants.cpp
+        hoist_to_host.cpp
         inline_calls.cpp
+        job_test.cpp
         localize_privates.cpp
         make_branches.cpp
+        make_gathers.cpp
         make_selects.cpp
         make_tables.cpp
         merge_byte_loads.cpp
@@ -46,10 +49,11 @@ whittle_layer(passes
         split_vectors.cpp
         suggest.cpp
         table_forms.cpp
+        uniform_buffers.cpp
         unroll_loops.cpp
         unstage_shared.cpp
         unswitch_loops.cpp
         widen_buffers.cpp
         word_rewriter.cpp
-    PUBLIC whittle_analysis)
+    PUBLIC whittle_analysis whittle_job)
 add_library(whittle::optimize ALIAS whittle_passes)

@@ -2,6 +2,7 @@
 
 #include "ir/read.hpp"
 #include "ir/write.hpp"
+#include "passes/host_work.hpp"
 #include "passes/passes.hpp"
 #include "passes/peephole.hpp"
 #include "spirv/edit.hpp"
@@ -10,6 +11,7 @@
 #include <cfenv>
 #include <map>
 #include <new>
+#include <utility>
 
 namespace whittle {
 namespace {
@@ -44,6 +46,34 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
     }
 }
 
+ir::Module optimized(const spirv::Binary& binary, const OptimizeOptions& options) {
+    ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
+    module.explains = options.explain;
+    passes::run_pipeline(module, options.level, options.hoist);
+    if (options.gather) passes::make_gathers(module);
+    return module;
+}
+
+spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions options,
+                                std::vector<Diagnostic>& diagnostics) {
+    spirv::HostDuties duties = spirv::read_host_duties(binary);
+    if (duties.block && std::exchange(options.hoist, false))
+        diagnostics.push_back(
+            {Severity::Warning, "it has a derived block already, so no more is hoisted", {}});
+    std::vector<spirv::DescriptorPlace> places;
+    if (options.uniform_buffers) places = passes::find_small_blocks(binary, options.hoist ? 1 : 0);
+    // Only the optimized code shows which addresses are uniform.
+    ir::Module module;
+    do {
+        module = optimized(spirv::Binary(passes::make_uniform(binary, places)), options);
+    } while (passes::drop_divergent_blocks(module, places));
+    explain(module, diagnostics);
+    duties.made_uniform.insert(duties.made_uniform.end(), places.begin(), places.end());
+    if (options.hoist) passes::hoist_to_host(module, options, duties, diagnostics);
+    const spirv::Words words = ir::write(module);
+    return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
+}
+
 void optimize_into(OptimizeResult& result, spirv::WordSpan words, const OptimizeOptions& options) {
     spirv::Binary binary(words);
     const auto edit = [&](spirv::Words edited) {
@@ -57,10 +87,14 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
 
     result.outcome = Outcome::Optimized;
     try {
-        if (options.level != Level::None) {
-            ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
-            module.explains = options.explain;
-            passes::run_pipeline(module, options.level);
+        const bool involves_host = options.hoist || options.uniform_buffers;
+        if (involves_host && options.level == Level::None) {
+            result.diagnostics.push_back(
+                {Severity::Warning, "--hoist and --uniform-buffers do nothing at -O0", {}});
+        } else if (involves_host) {
+            result.words = optimize_with_host(binary, options, result.diagnostics);
+        } else if (options.level != Level::None) {
+            ir::Module module = optimized(binary, options);
             explain(module, result.diagnostics);
             result.words = ir::write(module);
         }

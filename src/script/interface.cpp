@@ -1,5 +1,6 @@
 // Does a pipeline give its shaders all that they use? A driver may crash if not.
 #include "script/backend.hpp"
+#include "spirv/host_program.hpp"
 #include "spirv/reflect.hpp"
 
 #include <fmt/core.h>
@@ -120,13 +121,26 @@ std::string check_stage(const vulkan::Stage& stage, const vulkan::Pipeline& pipe
     if (entry == shader.entry_points.end())
         return fmt::format("has no {} entry point called {}", reflection::stage_name(stage.model),
                            stage.entry);
-    const Uses uses = find_uses(stage);
+    Uses uses = find_uses(stage);
+    const spirv::HostDuties duties = spirv::read_host_duties(spirv::Binary(stage.words));
+    for (const spirv::HostStep& step : duties.program.steps) {
+        if (step.op != Op::Load) continue;
+        uses.push_constants |= step.place() == spirv::kPushPlace;
+        uses.bindings.emplace(step.place().set, step.place().binding);
+    }
+    if (duties.block) uses.bindings.erase({duties.block->set, duties.block->binding});
     // Several variables may share a binding, and then it is enough that one of them suits it.
     for (const auto& [set, binding] : uses.bindings) {
         std::string complaint;
         for (const reflection::Descriptor& wanted : shader.descriptors) {
             if (wanted.set != set || wanted.binding != binding) continue;
             complaint = check_descriptor(wanted, pipeline, layout);
+            // A script that was written for the source binds it as that declared it.
+            reflection::Descriptor as_written = wanted;
+            as_written.descriptor_type = reflection::DescriptorType::StorageBuffer;
+            if (std::ranges::count(duties.made_uniform, spirv::DescriptorPlace{set, binding}) != 0 &&
+                check_descriptor(as_written, pipeline, layout).empty())
+                complaint.clear();
             if (complaint.empty()) break;
             complaint = fmt::format("uses a {} at set {}, binding {}, and {}",
                                     descriptor_type_name(wanted.descriptor_type), set, binding, complaint);

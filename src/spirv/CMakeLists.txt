@@ -12,6 +12,7 @@ whittle_layer(spirv
         binary.cpp
         edit.cpp
         grammar.cpp
+        host_program.cpp
         operands.cpp
         ${generated}/enums.gen.hpp
     PUBLIC whittle_support)

@@ -1,11 +1,14 @@
+#include "spirv/host_program.hpp"
 #include "spirv/reflect.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <iterator>
+#include <set>
 
 namespace whittle::spirv {
 namespace {
@@ -204,9 +207,27 @@ Json json(const Subroutines& table) {
     return out;
 }
 
+Json json(DescriptorPlace block, const HostDuties& duties) {
+    std::set<DescriptorPlace> sources;
+    for (const HostStep& step : duties.program.steps) {
+        if (step.op == Op::Load) sources.insert(step.place());
+    }
+    Json out;
+    out["set"] = block.set;
+    out["binding"] = block.binding;
+    out["size"] = duties.block_size();
+    out["reads_push_constants"] = sources.erase(kPushPlace) != 0;
+    out["reads"] = Json::array();
+    for (const DescriptorPlace& source : sources)
+        out["reads"].push_back({{"set", source.set}, {"binding", source.binding}});
+    return out;
+}
+
 }  // namespace
 
-std::string to_json(const Reflection& reflection) {
+std::string to_json(const Reflection& reflection) { return to_json(reflection, {}); }
+
+std::string to_json(const Reflection& reflection, const HostDuties& duties) {
     Json out;
     out["version"] = kFormatVersion;
     out["entry_points"] = list(reflection.entry_points);
@@ -216,6 +237,12 @@ std::string to_json(const Reflection& reflection) {
     out["other_variables"] = list(reflection.other_variables);
     out["pointees"] = list(reflection.pointees);
     if (reflection.subroutines) out["subroutines"] = json(*reflection.subroutines);
+    if (duties.block) out["derived_block"] = json(*duties.block, duties);
+    for (std::size_t i = 0; i < reflection.descriptors.size(); ++i) {
+        const Descriptor& one = reflection.descriptors[i];
+        if (std::ranges::count(duties.made_uniform, DescriptorPlace{one.set, one.binding.value_or(0)}) != 0)
+            out["descriptors"][i]["was"] = descriptor_type_name(DescriptorType::StorageBuffer);
+    }
     return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

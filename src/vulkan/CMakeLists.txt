@@ -9,11 +9,12 @@ whittle_layer(vulkan
         features.cpp
         formats.cpp
         graphics.cpp
+        own_blocks.cpp
         resources.cpp
         session.cpp
         loader.c
     PUBLIC whittle_spirv
-    PRIVATE whittle_exec whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
+    PRIVATE whittle_exec whittle_job whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
 target_include_directories(whittle_vulkan SYSTEM PRIVATE ${WHITTLE_VOLK_DIR} ${WHITTLE_VULKAN_DIR})
 
 # A driver's own figures for one shader. It compiles the stage that goes with it.

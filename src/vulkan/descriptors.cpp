@@ -5,7 +5,16 @@
 namespace whittle::vulkan {
 namespace {
 
-void check_limits(const Context& context, const Resources& resources, const Pipeline& pipeline) {
+struct Slots {
+    const Resources& first;
+    const Resources* more;
+
+    const Resources::Slot& operator[](std::uint32_t index) const {
+        return index < first.count() || more == nullptr ? first[index] : (*more)[index - first.count()];
+    }
+};
+
+void check_limits(const Context& context, const Slots& resources, const Pipeline& pipeline) {
     const VkPhysicalDeviceLimits& limits = context.limits();
     context.require(pipeline.push_size, limits.maxPushConstantsSize, "maxPushConstantsSize");
     std::map<Descriptor, std::uint64_t> used;
@@ -51,10 +60,12 @@ std::optional<Descriptor> descriptor_kind(spirv::reflection::DescriptorType type
     }
 }
 
-Descriptors::Descriptors(Context& context, Objects& objects, const Resources& resources, const Pipeline& of)
+Descriptors::Descriptors(Context& context, Objects& objects, const Resources& given, const Resources* more,
+                         const Pipeline& of)
     : push_size_(of.push_size),
       point_(of.graphics ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE),
       stages_(of.graphics ? VK_SHADER_STAGE_ALL_GRAPHICS : VK_SHADER_STAGE_COMPUTE_BIT) {
+    const Slots resources{given, more};
     check_limits(context, resources, of);
     std::vector<std::vector<VkDescriptorSetLayoutBinding>> bindings;
     std::vector<VkDescriptorPoolSize> pool_sizes;

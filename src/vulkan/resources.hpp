@@ -57,8 +57,9 @@ private:
 /// The descriptor sets and push constants of one pipeline.
 class Descriptors {
 public:
-    /// `objects` owns what is made.
-    Descriptors(Context& context, Objects& objects, const Resources& resources, const Pipeline& pipeline);
+    /// `objects` owns what is made. The resources of `more`, if there are any, are numbered after the others.
+    Descriptors(Context& context, Objects& objects, const Resources& resources, const Resources* more,
+                const Pipeline& pipeline);
 
     VkPipelineLayout pipeline_layout() const { return pipeline_layout_; }
     VkPipelineBindPoint bind_point() const { return point_; }

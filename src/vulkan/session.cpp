@@ -1,12 +1,14 @@
 #include "spirv/reflect.hpp"
 #include "vulkan/device.hpp"
 #include "vulkan/graphics.hpp"
+#include "vulkan/own_blocks.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <list>
+#include <set>
 
 namespace whittle::vulkan {
 namespace {
@@ -33,6 +35,7 @@ struct StageParts {
 };
 
 struct Loaded {
+    std::unique_ptr<OwnBlocks> own;
     Descriptors descriptors;
     std::optional<Drawing> drawing;
     VkPipeline pipeline = VK_NULL_HANDLE;
@@ -111,13 +114,16 @@ public:
         return info;
     }
 
-    Kernel load(const Pipeline& pipeline, VkPipelineCreateFlags flags) {
+    Kernel load(const Pipeline& given, VkPipelineCreateFlags flags) {
+        auto own = std::make_unique<OwnBlocks>(context, layout, given);
+        const Pipeline& pipeline = own->pipeline();
+        const Resources* more = own->resources();
         std::list<StageParts> parts;
         std::vector<VkPipelineShaderStageCreateInfo> stages;
         stages.reserve(pipeline.stages.size());
         for (const Stage& stage : pipeline.stages)
             stages.push_back(describe(stage, parts.emplace_back(StageParts{Constants(stage.constants)})));
-        Loaded made{{context, objects, resources, pipeline}, {}};
+        Loaded made{std::move(own), {context, objects, resources, more, pipeline}, {}};
         if (pipeline.graphics) {
             made.pipeline = made.drawing.emplace(context, objects, resources, *pipeline.graphics)
                                 .compile(stages, made.descriptors.pipeline_layout(), flags);
@@ -136,8 +142,8 @@ public:
         return static_cast<Kernel>(kernels.size() - 1);
     }
 
-    /// Starts a command buffer that uploads everything.
-    void begin(const Data& data) {
+    /// Starts a command buffer that uploads everything for these kernels.
+    void begin(const Data& data, std::span<const Kernel> used) {
         if (context.stuck) throw Timeout(context.name + " is still busy with an earlier run");
         if (!std::ranges::equal(data.groups, context.limits().maxComputeWorkGroupCount, std::less_equal())) {
             throw Unsupported(
@@ -148,6 +154,8 @@ public:
         info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
         expect(vkBeginCommandBuffer(commands, &info), "recording commands");
         for (std::uint32_t i = 0; i < resources.count(); ++i) resources.upload(commands, i);
+        for (const Kernel kernel : std::set(used.begin(), used.end()))
+            kernels.at(kernel).own->upload(commands, data);
         barrier();
     }
 
@@ -267,7 +275,7 @@ std::vector<Executable> Session::describe(const Pipeline& pipeline) {
 
 std::vector<Bytes> Session::run(Kernel kernel, const Data& data) {
     State& state = *state_;
-    state.begin(data);
+    state.begin(data, {&kernel, 1});
     state.bind(kernel, data);
     state.launch(kernel, data);
     return state.finish();
@@ -286,7 +294,7 @@ std::vector<double> Session::time(std::span<const Kernel> kernels, const Data& d
     VkQueryPool queries =
         objects.create(vkCreateQueryPool, vkDestroyQueryPool, pool, "creating a query pool");
 
-    state.begin(data);
+    state.begin(data, kernels);
     vkCmdResetQueryPool(state.commands, queries, 0, pool.queryCount);
     std::uint32_t query = 0;
     for (const Kernel kernel : kernels) {
