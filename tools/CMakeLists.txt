@@ -5,6 +5,7 @@ target_link_libraries(whittle-corpus-compiler PRIVATE
 
 add_library(whittle_random STATIC
     random/expressions.cpp
+    random/idioms.cpp
     random/patterns.cpp
     random/shader.cpp
     random/statements.cpp

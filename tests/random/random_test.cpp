@@ -49,6 +49,7 @@ TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
                         Op::ControlBarrier,
                         Op::SpecConstantOp,
                         Op::ArrayLength,
+                        Op::AssumeTrueKHR,
                         Op::Line}) {
         EXPECT_TRUE(seen.contains(op)) << spirv::info(op).name;
     }

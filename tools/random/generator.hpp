@@ -97,6 +97,9 @@ private:
     void memory_statement();
     void two_results();
     void rounded_floats();
+    void idiom();
+    void job_value();
+    std::string choose(std::string_view pattern);
     void branch(std::uint32_t count);
     void loop(std::uint32_t count);
     void switch_statement(std::uint32_t count);
@@ -134,6 +137,7 @@ private:
     const Type* buffer_struct_ = nullptr;  ///< the one that is read and written whole
     std::vector<Variable> globals_;        ///< the interface too
     std::vector<Variable> private_globals_;
+    std::vector<Variable> uniforms_;
     std::vector<Variable> locals_;
     std::vector<Expression> expressions_;  ///< earlier ones without side effects, to repeat
     std::vector<Function> functions_;
@@ -147,10 +151,12 @@ private:
     std::uint32_t calls_ = 0;
     std::uint32_t float_chance_ = 0;
     std::uint32_t vector_chance_ = 0;
+    std::uint32_t idiom_chance_ = 0;
     bool side_effects_ = true;  ///< the expression being written may have some
     bool constant_ = false;     ///< it has only constants, which glslang cannot fold
     bool indexing_ = false;     ///< it is an index
     bool has_shared_ = false;
+    bool has_staged_ = false;
     bool has_rounded_floats_ = false;
 };
 

@@ -1,4 +1,5 @@
 #include "random/generator.hpp"
+#include "random/idioms.hpp"
 
 #include <fmt/core.h>
 
@@ -38,7 +39,9 @@ std::string Generator::shader() {
     static constexpr std::uint32_t kChances[] = {5, 20, 35, 60};
     float_chance_ = random_.pick(kChances) * 2 / 3;
     vector_chance_ = random_.pick(kChances);
+    idiom_chance_ = random_.pick(kChances);
     has_shared_ = random_.percent(15);
+    has_staged_ = random_.percent(15);
     has_rounded_floats_ = random_.percent(50);
 
     declare_interface();
@@ -58,6 +61,8 @@ std::string Generator::preamble() {
     std::string text = fmt::format(
         "#version 450\n"
         "#extension GL_EXT_spirv_intrinsics : require\n"
+        "#extension GL_GOOGLE_include_directive : require\n"
+        "#include <whittle/assume.glsl>\n"
         "#define SHOW(x) h = uint(x) + (h << 5 | h >> 27)\n"
         "#define SPECIAL_FLOATS {}\n"
         "layout(local_size_x = {}) in;\n",
@@ -126,6 +131,11 @@ void Generator::declare_interface() {
         fmt::format("layout(binding = 5, {}_major) uniform Job {{ ivec4 i; uvec4 u; int t[4]; {} p; vec4 f; "
                     "mat3 m; }} job;",
                     random_.percent(50) ? "row" : "column", pair->name));
+    line("layout(binding = 0) readonly buffer Raw { uint raw[]; };");
+    line(
+        "layout(binding = 6) uniform Limits { uint small, low, high, count, divisor, aligned, start, shift; "
+        "int gain; uvec4 spans[8]; } limits;");
+    line("layout(binding = 7) readonly buffer Table { uvec4 rows[2]; ivec2 pair; uint scale; } table;");
     line("layout(push_constant) uniform Push { uint u; int i; uvec2 v; vec2 f; } push;");
     line(fmt::format("layout(constant_id = 0) const int SPEC_I = {};", literal(int1)));
     line(fmt::format("layout(constant_id = 1) const uint SPEC_U = {};", literal(uint1)));
@@ -140,6 +150,7 @@ void Generator::declare_interface() {
     line(fmt::format("uint spec_u = {};", random_.pick(kUints)));
     line(fmt::format("bool spec_b = {};", random_.pick(kBools)));
     line("uint gid, h;");
+    text_ += choose(kIdiomHelpers);
 
     globals_ = {{"cells[gid]", cell}, {"inputs[gid]", input, false}};
     const Variable optional[] = {
@@ -158,12 +169,22 @@ void Generator::declare_interface() {
         {"push.i", int1},
         {"push.v", types_.numeric(Base::Uint, 2)},
         {"push.f", types_.numeric(Base::Float, 2)},
+        {"limits.small", uint1},
+        {"limits.divisor", uint1},
+        {"limits.gain", int1},
+        {"table.rows", types_.array(uint4, 2)},
         {"spec_i", int1},
         {"spec_u", uint1},
         {"spec_b", types_.numeric(Base::Bool)},
     };
     for (const Variable& variable : optional) {
         if (random_.percent(30)) globals_.push_back({variable.name, variable.type, false});
+        if (variable.name.starts_with("job.") || variable.name.starts_with("push."))
+            uniforms_.push_back({variable.name, variable.type, false});
+    }
+    if (has_staged_) {
+        line("shared uint staged[4];");
+        globals_.push_back({"staged", types_.array(uint1, 4), false});
     }
     if (has_shared_) {
         line("shared uint lanes[gl_WorkGroupSize.x], total;");
@@ -258,6 +279,14 @@ void Generator::define_main(std::uint32_t size) {
     line("void main() {");
     line("gid = gl_GlobalInvocationID.x;");
     line("h = 0u;");
+    for (const std::string_view fact : kAssumptions) {
+        if (random_.percent(idiom_chance_ + 20)) line("ASSUME(" + choose(fact) + ");");
+    }
+    if (has_staged_) {
+        line("{ " + choose(random_.pick(kStagings)) + " }");
+        line(choose("`barrier();'memoryBarrierShared(); barrier();`"));
+        line(choose("SHOW(staged[`0'1'3'gid & 3u'push.u & 3u`] + staged[`1'2`]);"));
+    }
     if (has_shared_) {
         line("lanes[gl_LocalInvocationIndex] = gid;");
         line("if (gl_LocalInvocationIndex == 0u) total = 0u;");

@@ -26,15 +26,19 @@ std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {
 //   binding 3      written: each invocation's hash
 //   binding 4      kCounterWords that all invocations update with atomics
 //   binding 5      uniform: kUniformWords, floats from word kUniformFirstFloat
+//   binding 6      uniform: kLimitWords, which meet kAssumptions
+//   binding 7      read only: kTableWords
 //   push constants kPushWords, floats from word kPushFirstFloat
 //   constant ids   0 is an int, 1 a uint, 2 a bool
 //
-// Integers may hold anything. Floats must be multiples of 1/4 from -128 to 128.
+// Other integers may hold anything. Floats must be multiples of 1/4 from -128 to 128.
 inline constexpr std::uint32_t kInputWords = 8;
 inline constexpr std::uint32_t kSliceWords = 16;
 inline constexpr std::uint32_t kCounterWords = 6;
 inline constexpr std::uint32_t kUniformWords = 44;
 inline constexpr std::uint32_t kUniformFirstFloat = 28;
+inline constexpr std::uint32_t kLimitWords = 44;
+inline constexpr std::uint32_t kTableWords = 12;
 inline constexpr std::uint32_t kPushWords = 6;
 inline constexpr std::uint32_t kPushFirstFloat = 4;
 

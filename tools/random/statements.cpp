@@ -1,8 +1,12 @@
 #include "random/generator.hpp"
+#include "random/idioms.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
+#include <map>
+#include <utility>
 
 namespace whittle::random {
 namespace {
@@ -84,7 +88,68 @@ void Generator::block(std::uint32_t count, std::uint32_t jump_chance) {
     close_scope(scope);
 }
 
+/// Makes the choices of an idiom.
+std::string Generator::choose(std::string_view pattern) {
+    std::map<char, std::pair<std::uint32_t, std::string>> named;
+    std::string text;
+    for (std::size_t open = 0; (open = pattern.find('`')) != std::string_view::npos;) {
+        const std::size_t close = pattern.find('`', open + 1);
+        std::string_view list = pattern.substr(open + 1, close - open - 1);
+        text += pattern.substr(0, open);
+        pattern.remove_prefix(close + 1);
+        if (list.size() == 1 && named.contains(list[0])) {
+            text += named[list[0]].second;
+            continue;
+        }
+        const char name = list.size() > 1 && std::isupper(list[0]) != 0 && list[1] == ':' ? list[0] : '\0';
+        const bool favours_first = list.starts_with('!');
+        list.remove_prefix(name != '\0' ? 2 : favours_first ? 1 : 0);
+        std::uint32_t which = random_.below(static_cast<std::size_t>(std::ranges::count(list, '\'')) + 1);
+        if (favours_first && random_.percent(70)) which = 0;
+        if (named.contains(name)) which = named[name].first;
+        for (std::uint32_t i = 0; i < which; ++i) list.remove_prefix(list.find('\'') + 1);
+        list = list.substr(0, list.find('\''));
+        if (name != '\0') named.try_emplace(name, which, list);
+        for (std::size_t i = 0; i < list.size(); ++i)
+            list[i] == '\\' ? text += named.at(list[++i]).second : text += list[i];
+    }
+    return text.append(pattern);
+}
+
+void Generator::idiom() {
+    const Idiom form = random_.pick(kIdioms);
+    if (form.writes && current_.pure) return job_value();
+    current_.inlined_size += 2;
+    current_.steps += 8 * position_.repeats;
+    const Type* word = types_.numeric(Base::Uint);
+    const Override no_effects(side_effects_, false);
+    const std::string name = new_name('v');
+    line("uint " + name + ';');
+    line("{");
+    line("uint r;");
+    if (random_.percent(30)) line("ASSUME(" + choose(random_.pick(kAssumptions)) + ");");
+    const std::string chosen = choose(form.text);
+    line(expand(chosen, word, random_.percent(25) ? 1 : 0));
+    line(name + " = r;");
+    line("}");
+    locals_.push_back({name, word});
+}
+
+/// A value that is the same for the whole job.
+void Generator::job_value() {
+    const Type* type = numeric_type();
+    std::vector<Variable> locals = std::exchange(locals_, {});
+    std::vector<Expression> expressions = std::exchange(expressions_, {});
+    std::swap(globals_, uniforms_);
+    const std::string text = pure_expression(type, random_.between(1, 3));
+    std::swap(globals_, uniforms_);
+    locals_ = std::move(locals);
+    expressions_ = std::move(expressions);
+    declare(type, text);
+}
+
 void Generator::simple_statement() {
+    if (random_.percent(idiom_chance_)) return random_.percent(85) ? idiom() : job_value();
     const std::uint32_t kind = random_.below(100);
     if (kind < 18) {
         const Type* type = any_type();

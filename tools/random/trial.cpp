@@ -33,17 +33,28 @@ struct Buffer {
     std::uint32_t first_float;
 };
 constexpr std::uint32_t kNoFloats = 0xFFFFFFFF;
+constexpr std::size_t kLimits = 5;
 constexpr Buffer kBuffers[] = {
     {"inputs", Descriptor::StorageBuffer, kInvocations* kInputWords, kNoFloats},
     {"words", Descriptor::StorageBuffer, kInvocations* kSliceWords, kNoFloats},
     {"hashes", Descriptor::StorageBuffer, kInvocations, kNoFloats},
     {"counters", Descriptor::StorageBuffer, kCounterWords, kNoFloats},
     {"job", Descriptor::UniformBuffer, kUniformWords, kUniformFirstFloat},
+    {"limits", Descriptor::UniformBuffer, kLimitWords, kNoFloats},
+    {"table", Descriptor::StorageBuffer, kTableWords, kNoFloats},
 };
 
 vulkan::Layout layout() {
-    vulkan::Layout layout{
-        {}, {{0, 0, {0}}, {0, 1, {1}}, {0, 2, {1}}, {0, 3, {2}}, {0, 4, {3}}, {0, 5, {4}}}, kPushWords * 4};
+    vulkan::Layout layout{{},
+                          {{0, 0, {0}},
+                           {0, 1, {1}},
+                           {0, 2, {1}},
+                           {0, 3, {2}},
+                           {0, 4, {3}},
+                           {0, 5, {4}},
+                           {0, 6, {5}},
+                           {0, 7, {6}}},
+                          kPushWords * 4};
     for (const Buffer& buffer : kBuffers)
         layout.resources.push_back({buffer.kind, buffer.words * 4, 0, buffer.words * 4});
     return layout;
@@ -69,6 +80,30 @@ Bytes fill(Random& random, std::uint32_t count, std::uint32_t first_float) {
         std::memcpy(&bytes[i * 4], &word, 4);
     }
     return bytes;
+}
+
+/// Often on the edge of what the shaders assume.
+void impose_limits(Random& random, Bytes& bytes) {
+    const auto within = [&](std::uint32_t least, std::uint32_t most) {
+        const std::uint32_t choices[] = {least, most, random.between(least, most),
+                                         random.between(least, most)};
+        return random.pick(choices);
+    };
+    const std::uint32_t low = within(0, 1023);
+    const std::uint32_t words[] = {within(0, 255),
+                                   low,
+                                   within(low, 1023),
+                                   within(0, 8),
+                                   within(1, 256),
+                                   4 * within(0, 3),
+                                   within(0, 15),
+                                   within(0, 31),
+                                   within(0, 0xFFFFF) - 0x80000};
+    std::memcpy(bytes.data(), words, sizeof(words));
+    for (std::size_t span = 48; span < bytes.size(); span += 16) {
+        const std::uint32_t place[] = {within(0, 63), within(0, 63)};
+        std::memcpy(&bytes[span], place, sizeof(place));
+    }
 }
 
 std::vector<vulkan::Constant> constants(std::uint64_t seed) {
@@ -119,7 +154,8 @@ Kernel load_on_executor(spirv::WordSpan words, std::uint64_t seed) {
 
 Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
     if (!session) return load_on_executor(words, seed);
-    const vulkan::Session::Kernel kernel = session->load(without_unrolling(words), "main", constants(seed));
+    const vulkan::Session::Kernel kernel = session->load(
+        without_unrolling(spirv::remove_assumptions(spirv::Binary(words))), "main", constants(seed));
     return [&session, kernel](const vulkan::Data& data) { return session->run(kernel, data); };
 }
 
@@ -132,6 +168,7 @@ Outputs run(std::optional<vulkan::Session>& session, spirv::WordSpan words, std:
         vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
         for (const Buffer& buffer : kBuffers)
             data.resources.push_back(fill(random, buffer.words, buffer.first_float));
+        impose_limits(random, data.resources[kLimits]);
         outputs.push_back(kernel(data));
     }
     return outputs;
@@ -188,8 +225,10 @@ Pair probe(const vulkan::Device& device, const Pair& words, const std::string& s
     return {word_at(bytes, 0), word_at(bytes, 1)};
 }
 
-spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {}) {
+spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {},
+                       bool with_host = false) {
     OptimizeOptions options;
+    options.hoist = options.uniform_buffers = with_host;
     options.level = level;
     options.specializations = std::move(specializations);
     OptimizeResult result = optimize(words, options);
@@ -244,7 +283,10 @@ std::vector<Variant> optimizer_variants() {
     return {
         {"O", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Speed); }},
         {"Os", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Size); }},
-        {"again", again}};
+        {"again", again},
+        {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
+             return optimized(original, Level::Speed, {}, true);
+         }}};
 }
 
 TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::string& source,

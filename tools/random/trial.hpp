@@ -24,7 +24,8 @@ struct Variant {
     std::function<spirv::Words(spirv::WordSpan original, spirv::WordSpan previous, std::uint64_t seed)> make;
 };
 
-/// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in.
+/// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in. Last, -O
+/// with --hoist and --uniform-buffers.
 std::vector<Variant> optimizer_variants();
 
 struct Failure {
