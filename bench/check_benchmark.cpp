@@ -53,6 +53,7 @@ void check_corpus(std::span<const std::string> folders) {
                 verdict(*shader, optimize(shader->words).words, check::CheckOptions{}.runs);
             ++counts[result.substr(0, result.find(':'))];
             if (result != "same") fmt::print("{}: {}\n", path, result);
+            std::fflush(stdout);
         }
         for (const auto& [result, count] : counts) fmt::print("= {}: {} {}\n", folder, count, result);
         std::fflush(stdout);

@@ -62,7 +62,13 @@ def report(*command: object) -> dict[str, Any]:
 
 def through_peer(args: argparse.Namespace, source: Path, output: Path, *flags: object) -> Path:
     run(args.whittle, "build", "-O0", source, "-o", output, *TARGET, *flags)
-    run(args.peer, "-O", output, "-o", output)
+    optimized = output.with_suffix(".tmp")
+    run(args.peer, "-O", output, "-o", optimized)
+    if subprocess.run([args.whittle, "val", optimized], check=False).returncode == 0:
+        optimized.replace(output)
+    else:
+        optimized.unlink()
+        print(f"the peer's {source.name} is invalid, so the unoptimized module stands in for it", file=sys.stderr)
     return output
 
 
@@ -102,11 +108,12 @@ def time(args: argparse.Namespace, _: list[Pair]) -> int:
     for source in sorted(args.modules.glob("*.comp")):
         ours = source.with_suffix(".ours.spv")
         job = job_of(source)
-        ratio = report(args.whittle, "cost", source.with_suffix(".peer.spv"), "--against", ours, "--groups", 1, "--runs", 2, *job)["ratio"]
         size = ["--groups", args.groups, "--words", args.groups * 64 * ROUNDS * args.words, "--runs", 1, "--samples", args.samples]
         try:
+            ratio = report(args.whittle, "cost", source.with_suffix(".peer.spv"), "--against", ours, "--groups", 1, "--runs", 2, *job)["ratio"]
             timed = [report(args.whittle, "bench", source.with_suffix(f".{before}.spv"), ours, *size, *job) for before in ("peer", "plain")]
         except subprocess.CalledProcessError:
+            print(f"| `{source.stem}` | no verdict | | | |")
             continue
         device = timed[0]["device"]
         speedups = " | ".join(f"{each['timing']['speedup']:.2f}" for each in timed)

@@ -237,7 +237,10 @@ Bounds Facts::derive(Ref value, int depth) const {
 }
 
 bool Facts::proves(const Ordering& ordering, int depth) const {
-    const auto [low, high, is_signed, is_strict] = ordering;
+    const Ref low = ordering.low;
+    const Ref high = ordering.high;
+    const bool is_signed = ordering.is_signed;
+    const bool is_strict = ordering.is_strict;
     if (low == high) return !is_strict && builder_.op(low) != Op::Undef;
     const Bounds a = look_up(low, depth);
     const Bounds b = look_up(high, depth);

@@ -7,7 +7,9 @@ namespace {
 
 using exec::FaultKind;
 
-constexpr Effort kSteeringEffortPerRun = 400'000;
+constexpr Effort kSteeringEffortPerRun = 200'000;
+/// Goals that more effort would reach are rare, and those that none can are many.
+constexpr std::uint32_t kMostRunsOfEffort = 256;
 constexpr Effort kMendingEffort = 2'000'000;
 constexpr std::uint32_t kScoutedInvocations = 4096;
 constexpr std::uint8_t kTriesPerGoal = 2;
@@ -36,7 +38,7 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
       seed_(seed),
       runs_(runs),
       random_(~seed),
-      effort_(kSteeringEffortPerRun * runs) {
+      effort_(kSteeringEffortPerRun * std::min(runs, kMostRunsOfEffort)) {
     for (const exec::Program& program : programs_) {
         ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
         leads_.emplace_back(program.comparisons().size());

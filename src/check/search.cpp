@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kMostKnobs = 48;
 constexpr std::uint64_t kLongestSteeredLoop = 256;
 constexpr Effort kEffortToStart = 2000;
+constexpr Effort kEffortPerPort = 1000;
 constexpr int kJiggles = 8;
 
 std::uint64_t recode_float(std::uint64_t bits, unsigned width, bool to_order) {
@@ -80,7 +81,8 @@ void Search::run() {
     trace_.since_assumption = 0;
     trace_.broke_assumption = false;
     const exec::Outcome outcome = run_and_undo(plan_, program_, input_, options_).outcome;
-    effort_ -= kEffortToStart + static_cast<Effort>(outcome.steps * ((outcome.invocations + 63) / 64));
+    effort_ -= kEffortToStart + kEffortPerPort * std::ssize(program_.ports()) +
+               static_cast<Effort>(outcome.steps * ((outcome.invocations + 63) / 64));
 }
 
 std::vector<Knob> Search::knobs() const {
