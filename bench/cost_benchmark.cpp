@@ -57,6 +57,7 @@ int main(int argc, char** argv) try {
     prepare_process();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     OptimizeOptions options;
+    options.hoist = std::erase(arguments, "--hoist") != 0;
     if (arguments.empty() || arguments.size() % 2 != 0)
         throw Error("usage: whittle-bench-cost [--hoist] FOLDER PEER_FOLDER...");
     Mean all;

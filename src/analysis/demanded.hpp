@@ -11,7 +11,7 @@ namespace whittle::analysis {
 template <class W>
 W demand_through(ir::Op op, W wanted, const std::optional<W>& other) {
     using ir::Op;
-    const W all = like(wanted, -1);
+    W all = like(wanted, -1);
     const W upward = like(wanted, 0) - lowest_bit(wanted);
     switch (op) {
     case Op::Not:

@@ -11,8 +11,8 @@ struct Script;
 
 namespace whittle::mutate {
 
-/// Says why a module fails, or nothing if it passes. The first call is with the original, and alone; later
-/// ones may come from several threads.
+/// Says why a module fails, or nothing if it passes. The first and last calls are with the original, and
+/// alone; the others may come from several threads.
 using Test = std::function<std::string(spirv::WordSpan module)>;
 
 /// `whittle check` against the original.

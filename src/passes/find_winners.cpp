@@ -119,6 +119,7 @@ private:
         const Index until = jump != 0 ? jump : range_.last - 1;
         for (const Index index : Range{marker, until}) {
             const Inst& inst = function_[index];
+            if (opens_construct(inst.op) && function_.end_of(index) > until) return false;
             const bool passes = jump == 0 && inst.link == function_[range_.first].link;
             if (inst.op == Op::Jump && !passes &&
                 (inst.link > until || function_[inst.link].op != Op::End ||

@@ -198,8 +198,8 @@ private:
     /// What is the same for the job comes first, and then what was made earliest, so that loops can lose it.
     Ref build(Ref base, const Sum& sum) {
         std::vector<Term> terms(sum.terms.begin(), sum.terms.end());
-        std::ranges::stable_partition(
-            terms, [&](const Term& term) { return !term.atom || facts_.is_per_job(term.atom); });
+        std::stable_partition(terms.begin(), terms.end(),
+                              [&](const Term& term) { return !term.atom || facts_.is_per_job(term.atom); });
         const auto positive =
             std::ranges::find_if(terms, [](const Term& term) { return term.factor != ~Word{0}; });
         if (!base && positive != terms.end()) std::rotate(terms.begin(), positive, positive + 1);

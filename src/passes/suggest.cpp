@@ -115,8 +115,9 @@ std::vector<Suggestion> suggest_assumptions(spirv::WordSpan words) try {
         // Inlining adds locations, but only for debug info that has scopes.
         const auto [file, line] =
             context.decorations().place(gained->first < module.locations.size() ? gained->first : 0);
-        suggestions.push_back({(is_signed ? name + " >= 0 && " : "") + name + " < " + std::to_string(limit),
-                               plain->cost - trial.cost, file, line});
+        std::string condition = is_signed ? name + " >= 0 && " : "";
+        condition += name + " < " + std::to_string(limit);
+        suggestions.push_back({condition, plain->cost - trial.cost, file, line});
     }
     return suggestions;
 } catch (const Unsupported&) {

@@ -90,7 +90,7 @@ private:
     /// A bound is any number that is one. Of a constant, it is the constant.
     expr helper(const Term& term, const expr& a, const expr& b, expr& defined) {
         const unsigned width = number_.bv_size();
-        const expr bound =
+        expr bound =
             term.args[0].is_fixed
                 ? a
                 : z_.constant(

@@ -90,6 +90,9 @@ constexpr Idiom kAll[] = {
         for (int s = `D:0'int(limits.count) - 1`; `D:s < int(limits.count)'s >= 0`; `D:s++'s--`) {
             if (x >= limits.spans[s].x) { r = limits.spans[s].z * x; `!which = uint(s);'which++;'` } `!'else which = 8u;'if (x < limits.spans[s].y) which = x;` }
         r += which;)"},
+    {R"(r = $V;
+        for (uint s = 0u; s < limits.count; s++) { uint v = raw[(gid + s) % 512u]; if ((v & 1u) != 0u) r = raw[s + 9u];
+            `if ((v & 2u) != 0u) continue; r = raw[s];'if ((v & 2u) == 0u) r = raw[s];'switch (v & 6u) { case 0u: break; default: r = raw[s]; }'else if (v > 9u) r = raw[s];` })"},
     {R"(uint x = $U & 63u; r = x;
         for (uint s = 0u; s < limits.count; s++) if (x - limits.spans[s].x < limits.spans[s].y) words[gid * 16u + `!2u'(s & 1u)`] = limits.spans[s].z `!'+ cells[gid].m0.z`;)", true},
     {R"(uint x = $U, dear = (x * x + 7u) / (x % 13u + 1u) + (x ^ x >> 7) * 0x9E3779B1u / 77u; r = `push.u > 3u'limits.small < 100u'x > 9u` ? `S:dear'x` : `S:x'dear`; `!'r += dear;`)"},

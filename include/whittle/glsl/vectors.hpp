@@ -70,7 +70,7 @@ struct Swizzle {
     std::array<T, N> all;
 
     constexpr T operator[](int index) const {
-        return all[std::array{Lanes...}.at(static_cast<std::size_t>(index))];
+        return all[std::array{std::size_t{Lanes}...}.at(static_cast<std::size_t>(index))];
     }
     // NOLINTNEXTLINE(misc-unconventional-assign-operator): it takes any vector of its size
     constexpr Swizzle& operator=(const Vector<T, kLanes> value) {
