@@ -59,10 +59,19 @@ Tables::Tables(const View& view, const std::vector<Word>& possible)
       domains_(function_.size()),
       depths_(function_.size()),
       work_left_(100'000 + 16 * std::int64_t{function_.size()}) {
+    // A phi is worked out from its construct's conditions too. These are the deepest of each open one.
+    std::vector<Index> conditions{0};
     for (const Index index : function_.all()) {
         const Inst& inst = function_[index];
         for (const Ref arg : function_.args(index)) {
             if (arg.is_local()) depths_[index] = std::max(depths_[index], depths_[arg.index()] + 1);
+        }
+        if (opens_construct(inst.op)) conditions.push_back(depths_[index]);
+        if (inst.op == Op::End) {
+            const Index deepest = conditions.back();
+            conditions.pop_back();
+            conditions.back() = std::max(conditions.back(), deepest);
+            for (const Index phi : function_.phis(index)) depths_[phi] = deepest;
         }
         if (inst.op == Op::End) domains_[index] = of_construct(inst.link);
         if (inst.op != Op::End && depths_[index] < kDeepest && !inst.attrs.pinned() &&

@@ -63,6 +63,11 @@ public:
     }
 
 private:
+    /// A sum may rest on what a branch has shown or made, and so holds only while its scope is open.
+    struct Form {
+        Sum sum;
+        Index scope = 0;
+    };
     struct Base {
         Ref value;
         Index scope;
@@ -91,7 +96,13 @@ private:
         if (const std::optional<Word> constant = analysis::word_constant(out_, value)) return {{}, *constant};
         if (is_free(value)) return {{{{}, value, 1}}};
         const auto found = sums_.find(value.bits());
-        return found != sums_.end() ? found->second : Sum{{{value, {}, 1}}};
+        return found != sums_.end() && out_.is_open(found->second.scope) ? found->second.sum
+                                                                         : Sum{{{value, {}, 1}}};
+    }
+
+    void remember(Ref value, const Sum& sum) {
+        Form& form = sums_[value.bits()];
+        if (!out_.is_open(form.scope)) form = {sum, out_.scope()};
     }
 
     Sum scaled(const Sum& sum, Ref scale) {
@@ -190,7 +201,7 @@ private:
         if (!value.is_local() || sum.terms.empty() || is_free(value)) return;
         const Term& last = sum.terms[sum.terms.size() - 1];
         if (last.atom == value || sum.terms.size() > kMostTerms) return;
-        sums_.try_emplace(value.bits(), sum);
+        remember(value, sum);
         std::vector<Base>& bases = bases_[last.atom.bits()];
         if (bases.empty() || bases.back().value != value) bases.push_back({value, out_.scope()});
     }
@@ -236,7 +247,7 @@ private:
             const std::vector<Base>& bases = bases_[term.atom.bits()];
             for (const Base& base : std::span(bases).last(std::min(bases.size(), kMostBasesTried))) {
                 if (!out_.is_open(base.scope)) continue;
-                const Sum rest = combine(sum, sums_.at(base.value.bits()), ~Word{0});
+                const Sum rest = combine(sum, sums_.at(base.value.bits()).sum, ~Word{0});
                 if (rest.terms.size() > sum.terms.size()) continue;
                 const Sum short_rest = gathered(rest);
                 const Index cost = cost_of(short_rest, true);
@@ -279,7 +290,7 @@ private:
         const std::optional<Sum> sum =
             is_free(value) || !value.is_local() ? std::nullopt : linear_form(index, value);
         if (!sum || sum->terms.size() > kMostTerms) return;
-        if (std::ranges::count(sum->terms, value, &Term::atom) == 0) sums_.try_emplace(value.bits(), *sum);
+        if (std::ranges::count(sum->terms, value, &Term::atom) == 0) remember(value, *sum);
 
         Cone cone{inst.op == Op::Bitcast ? 0U : 1U, inst.op == Op::BitwiseOr};
         for (const Ref arg : source_.args(index)) {
@@ -318,7 +329,7 @@ private:
 
     std::vector<Index> user_;
     std::vector<Cone> cones_;
-    std::unordered_map<std::uint32_t, Sum> sums_;                       // by output value
+    std::unordered_map<std::uint32_t, Form> sums_;                      // by output value
     std::unordered_map<std::uint32_t, std::vector<Base>> bases_;        // by their last atom
     std::unordered_map<std::uint32_t, std::vector<Product>> products_;  // by their second factor
 };

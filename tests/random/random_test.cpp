@@ -84,8 +84,9 @@ protected:
 };
 
 TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
+    const std::vector<Variant> variants = optimizer_variants(options_for(device()));
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
-        for (const Failure& failure : trial(seed, optimizer_variants()).failures) {
+        for (const Failure& failure : trial(seed, variants).failures) {
             ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'
                           << failure.variant << ": " << failure.cause;
         }

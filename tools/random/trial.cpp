@@ -272,7 +272,7 @@ ShaderOptions options_for(const vulkan::Device& device) {
     return options;
 }
 
-std::vector<Variant> optimizer_variants() {
+std::vector<Variant> optimizer_variants(const ShaderOptions& options) {
     using spirv::WordSpan;
     const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
         std::vector<Specialization> baked = specializations(seed);
@@ -280,13 +280,15 @@ std::vector<Variant> optimizer_variants() {
         baked.resize(random.percent(50) ? 0 : random.between(1, 3));
         return optimized(previous, random.percent(70) ? Level::Speed : Level::Size, baked);
     };
-    return {
+    std::vector<Variant> variants{
         {"O", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Speed); }},
         {"Os", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Size); }},
         {"again", again},
         {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
              return optimized(original, Level::Speed, {}, true);
          }}};
+    if (!options.divergence) variants.pop_back();
+    return variants;
 }
 
 TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::string& source,

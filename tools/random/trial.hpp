@@ -25,8 +25,8 @@ struct Variant {
 };
 
 /// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in. Last, -O
-/// with --hoist and --uniform-buffers.
-std::vector<Variant> optimizer_variants();
+/// with --hoist and --uniform-buffers, but not for a driver without divergence: lavapipe 22.3 crashes on it.
+std::vector<Variant> optimizer_variants(const ShaderOptions& options = {});
 
 struct Failure {
     std::string variant;  ///< "original" for the shader as compiled
