@@ -11,7 +11,8 @@
 #include <thread>
 #include <vector>
 
-namespace whittle::glsl::inline cpp {
+namespace whittle::glsl {
+inline namespace cpp {
 
 /// A buffer's array. An index out of bounds throws std::out_of_range.
 template <class T>
@@ -131,4 +132,5 @@ inline void dispatch(const uvec3& groups, const uvec3& group_size, const std::fu
     }
 }
 
-}  // namespace whittle::glsl::inline cpp
+}  // namespace cpp
+}  // namespace whittle::glsl

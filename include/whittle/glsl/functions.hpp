@@ -8,7 +8,8 @@
 #include <numbers>
 #include <utility>
 
-namespace whittle::glsl::inline cpp {
+namespace whittle::glsl {
+inline namespace cpp {
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
@@ -243,4 +244,5 @@ T atomicCompSwap(T& memory, std::type_identity_t<T> expected, std::type_identity
 }
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
-}  // namespace whittle::glsl::inline cpp
+}  // namespace cpp
+}  // namespace whittle::glsl

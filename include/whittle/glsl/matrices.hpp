@@ -3,7 +3,8 @@
 
 #include <whittle/glsl/functions.hpp>
 
-namespace whittle::glsl::inline cpp {
+namespace whittle::glsl {
+inline namespace cpp {
 
 template <int Columns, int Rows>
 struct Matrix {
@@ -83,4 +84,5 @@ using mat3x4 = Matrix<3, 4>;
 using mat4x2 = Matrix<4, 2>;
 using mat4x3 = Matrix<4, 3>;
 
-}  // namespace whittle::glsl::inline cpp
+}  // namespace cpp
+}  // namespace whittle::glsl

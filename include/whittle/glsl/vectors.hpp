@@ -7,7 +7,8 @@
 #include <stdexcept>
 #include <type_traits>
 
-namespace whittle::glsl::inline cpp {
+namespace whittle::glsl {
+inline namespace cpp {
 
 using uint = std::uint32_t;
 
@@ -226,4 +227,5 @@ constexpr bool operator==(const A& a, const B& b) {
 }
 
 }  // namespace detail
-}  // namespace whittle::glsl::inline cpp
+}  // namespace cpp
+}  // namespace whittle::glsl
