@@ -44,6 +44,7 @@ private:
         if (found == groups_.end()) return is_defined(index) ? void() : copy(index);
         const std::vector<Index>& selects = found->second;
         std::vector<Var> vars;
+        vars.reserve(selects.size());
         for (const Index select : selects)
             vars.push_back(out_.make_var(source_[select].type, source_[select].attrs));
         out_.explain("a select on a uniform condition becomes a branch");

@@ -57,9 +57,14 @@ TEST_F(Hoisting, MovesWhatIsTheSameForTheJob) {
 
 TEST_F(Hoisting, LeavesWhatTheHostCannotKnowOrWouldNotSave) {
     for (const char* body : {"dst[i] = src[i] ^ job.a;", "if (job.a == 3u) dst[i] = 1u;",
-                             "dst[i] = src[0] * 3u;", "dst[i] = job.items[i & 1u].b * 3u;",
-                             "precise float s = dot(job.v, job.v); dst[i] = floatBitsToUint(s);"})
+                             "dst[i] = src[0] * 3u;", "dst[i] = job.items[i & 1u].b * 3u;"})
         EXPECT_FALSE(contains(build(body), "whittle_derived")) << body;
+}
+
+TEST_F(Hoisting, LeavesAPreciseDotProduct) {
+    const char* body = "precise float s = dot(job.v, job.v); dst[i] = floatBitsToUint(s);";
+    if (!contains(build(body, "-O0"), "NoContraction")) GTEST_SKIP() << "this glslang drops precise from dot";
+    EXPECT_FALSE(contains(build(body), "whittle_derived"));
 }
 
 TEST_F(Hoisting, KeepsTheFloatsOfAnInvariantOutput) {
