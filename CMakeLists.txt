@@ -13,6 +13,7 @@ include(cmake/Layers.cmake)
 # A layer links only to layers before it.
 add_subdirectory(src/support)
 add_subdirectory(src/spirv)
+add_subdirectory(src/coverage)
 add_subdirectory(src/ir)
 add_subdirectory(src/analysis)
 add_subdirectory(src/job)

@@ -35,3 +35,7 @@ target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)
 
 add_executable(whittle-bench-cost cost_benchmark.cpp)
 target_link_libraries(whittle-bench-cost PRIVATE whittle_cost whittle_passes whittle_system)
+
+# docs/coverage-mask.md describes this one.
+add_executable(whittle-bench-coverage coverage_benchmark.cpp)
+target_link_libraries(whittle-bench-coverage PRIVATE whittle_script whittle_system)

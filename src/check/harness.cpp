@@ -1,5 +1,6 @@
 #include "check/harness.hpp"
 
+#include "spirv/coverage.hpp"
 #include "spirv/declarations.hpp"
 #include "spirv/emit.hpp"
 #include "spirv/host_program.hpp"
@@ -309,6 +310,11 @@ private:
 
     void copy(const Instruction& inst, Words& out) const {
         Words operands(inst.words.begin() + 1, inst.words.end());
+        if (spirv::declares_coverage(inst)) {
+            if (inst.op == Op::Capability) emit(out, Op::Capability, spirv::Capability::Shader);
+            return;
+        }
+        if (spirv::is_emulation_record(inst)) return;
         switch (inst.op) {
         case Op::EntryPoint:
             if (inst.offset != entry_.offset) return;
@@ -336,7 +342,8 @@ private:
                 storage = static_cast<Id>(StorageClass::Private);
             break;
         case Op::ExtInst:
-            if (operands[2] == glsl_ && operands[3] == spirv::info(Op::GlslInterpolateAtCentroid).opcode)
+            if (operands[2] == glsl_ && (operands[3] == spirv::info(Op::GlslInterpolateAtCentroid).opcode ||
+                                         operands[3] == spirv::info(Op::GlslInterpolateAtSample).opcode))
                 return emit(out, Op::Load, operands[0], operands[1], operands[4]);
             break;
         default: break;
@@ -402,8 +409,7 @@ Bytes Harness::records(const Case& input, std::span<const exec::Ending> endings)
                                                                                      : Progress::Started);
         for (const auto& [key, port] : input.ports) {
             // A boolean is in the lowest bit.
-            const std::uint64_t bits =
-                port.values[lane % port.values.size()] & (port.scalar.size == 1 ? 1 : ~0ULL);
+            const std::uint64_t bits = port_value(input, key, lane) & (port.scalar.size == 1 ? 1 : ~0ULL);
             if (const auto at = offset(StorageClass::Input, key))
                 std::memcpy(record + *at, &bits, port.scalar.size);
         }

@@ -2,6 +2,7 @@
 
 #include "check/random.hpp"
 #include "check/values.hpp"
+#include "spirv/coverage.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -108,6 +109,20 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
     }
     if (plan.watcher) data.resources.emplace_back(4, 0);
     return data;
+}
+
+std::uint64_t port_value(const Case& input, const std::string& key, std::size_t lane) {
+    const auto given = [&](const std::string& name) -> std::optional<std::uint64_t> {
+        const auto port = input.ports.find(name);
+        if (port == input.ports.end()) return std::nullopt;
+        return port->second.values[lane % port->second.values.size()];
+    };
+    const std::uint64_t bits = given(key).value_or(0);
+    if (key != "SampleMask[0]") return bits;
+    const std::optional<std::uint64_t> coverage = given(exec::port_key(
+        spirv::enumerant_name(spirv::Kind::BuiltIn, static_cast<std::uint32_t>(spirv::kCoverageMask)), 0));
+    const std::optional<std::uint64_t> sample = given("SampleId[0]");
+    return coverage ? *coverage & (sample ? std::uint64_t{1} << *sample % 32 : bits) : bits;
 }
 
 Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_t seed, std::uint32_t run) {

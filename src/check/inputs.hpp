@@ -21,6 +21,10 @@ struct Case {
     std::uint32_t number = 0;                 ///< of the run that made it, which chooses its samplers
 };
 
+/// The bits that an invocation gets for a port. Beside a full coverage mask, SampleMask is the part of that
+/// which a rasterizer would give.
+std::uint64_t port_value(const Case& input, const std::string& key, std::size_t lane);
+
 /// The same on every machine. Runs differ in style as well as in values.
 Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run);
 

@@ -56,8 +56,11 @@ Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, co
     for (const exec::Port& port : program.ports()) {
         auto& values = ran.invocations.values.emplace_back();
         if (port.storage == spirv::StorageClass::Output) continue;
-        for (const std::uint64_t value : input.ports.at(port.key).values)
-            values.emplace_back(value & lane_mask(port.width));
+        const std::vector<std::uint64_t>& given = input.ports.at(port.key).values;
+        const bool is_derived = port.built_in == spirv::BuiltIn::SampleMask;
+        for (std::size_t i = 0; i < given.size(); ++i)
+            values.emplace_back((is_derived ? port_value(input, port.key, i) : given[i]) &
+                                lane_mask(port.width));
     }
     const exec::Resources resources = bind(plan, input, undefined);
     ran.outcome = is_compute ? program.dispatch(resources, input.data.groups, options, ran.invocations)

@@ -2,6 +2,8 @@
 
 #include "check/repro.hpp"
 #include "cli/shared_options.hpp"
+#include "coverage/emulate.hpp"
+#include "spirv/coverage.hpp"
 #include "spirv/edit.hpp"
 #include "support/files.hpp"
 #include "support/terminal.hpp"
@@ -11,6 +13,24 @@
 #include <filesystem>
 
 namespace whittle::cli {
+namespace {
+
+/// A coverage mask and its emulation read other built-ins, so generated inputs cannot be the same for both.
+void match_emulation(check::Shader& shader, const check::Shader& other, driver::Diagnostics& diagnostics) {
+    const spirv::Emulation emulation = spirv::read_emulation(spirv::Binary(other.words));
+    if (emulation == spirv::Emulation::None || !spirv::mentions_coverage(spirv::Binary(shader.words))) return;
+    try {
+        shader.words = coverage::emulate(spirv::Binary(shader.words), emulation == spirv::Emulation::Rate);
+    } catch (const Error&) {
+        driver::rethrow_in(shader.name);
+    }
+    diagnostics.push_back(
+        {Severity::Warning,
+         "it is compared as --coverage=emulate builds it; --script compares the draws themselves",
+         shader.name});
+}
+
+}  // namespace
 
 void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed) {
     options.option("--seed", "S", "Which inputs (default 0)", seed);
@@ -114,7 +134,11 @@ Exit Comparison::run() {
             file_identity(save_) == file_identity(input))
             throw UsageError("--save: " + save_ + " would replace an input");
     }
-    const auto [a, b] = shaders();
+    auto [a, b] = shaders();
+    if (script_.empty()) {
+        match_emulation(a, b, diagnostics);
+        match_emulation(b, a, diagnostics);
+    }
     check::Setting setting{a.name, b.name, check::kExecutorDevice, check::kExecutorDriver, options_.seed};
     std::optional<script::Script> script;
     std::optional<check::Scripted> scripted;

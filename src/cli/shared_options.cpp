@@ -111,6 +111,15 @@ void declare_input_options(Options& options, driver::InputOptions& input) {
     options.flag("-fauto-map-locations", "Number the locations that the source leaves out",
                  glsl.auto_map_locations);
     declare_opengl_options(options, input);
+    options.group("Coverage mask");
+    options.option("--coverage", "MODE", "native (the default) emits the extension; emulate needs none",
+                   [&](const std::string& text) {
+                       if (text != "native" && text != "emulate")
+                           throw UsageError("'" + text + "' is not native or emulate");
+                       input.emulates_coverage = text == "emulate";
+                   });
+    options.flag("--d3d-coverage", "Have the input SampleMask hold the full coverage mask",
+                 input.d3d_coverage);
 }
 
 void declare_spec_option(Options& options, std::vector<Specialization>& constants) {

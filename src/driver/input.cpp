@@ -1,5 +1,7 @@
 #include "driver/input.hpp"
 
+#include "coverage/emulate.hpp"
+#include "spirv/coverage.hpp"
 #include "spirv/reflect.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -83,6 +85,20 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
     return diagnostic;
 }
 
+/// Only a valid module can be edited, and its faults are best told in the terms of what the user wrote.
+void apply_coverage_options(Input& input, const InputOptions& options) {
+    if (!options.d3d_coverage &&
+        !(options.emulates_coverage && spirv::mentions_coverage(spirv::Binary(input.words))))
+        return;
+    Diagnostics said_later;
+    validate_input(input, options.target, said_later);
+    spirv::Words words = input.words;
+    if (options.d3d_coverage) words = coverage::with_d3d_coverage(spirv::Binary(words));
+    if (options.emulates_coverage) words = coverage::emulate(spirv::Binary(words));
+    if (words != input.words) input.opcodes.clear();
+    input.words = std::move(words);
+}
+
 }  // namespace
 
 InputKind detect_kind(std::string_view bytes, const std::string& name) {
@@ -121,6 +137,7 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
             break;
         }
         [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
+        apply_coverage_options(input, options);
     } catch (const Error&) {
         rethrow_in(name);
     }

@@ -21,6 +21,8 @@ struct InputOptions {
     glsl::Options glsl;
     spirv::Target target;
     std::string previous_stage;  ///< the path of the shader whose outputs give GLSL inputs their locations
+    bool d3d_coverage = false;
+    bool emulates_coverage = false;
 };
 
 struct Input {

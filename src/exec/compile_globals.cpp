@@ -1,5 +1,6 @@
 // Constants, global variables and their ports, and the entry point.
 #include "exec/compiler.hpp"
+#include "spirv/coverage.hpp"
 #include "support/error.hpp"
 
 namespace whittle::exec {
@@ -20,6 +21,27 @@ void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index m
     if (decorations.find(target, Decoration::Flat, member)) port.interpolation = Interpolation::Flat;
     if (decorations.find(target, Decoration::Centroid, member)) port.position = Position::Centroid;
     if (decorations.find(target, Decoration::Sample, member)) port.position = Position::Sample;
+}
+
+/// Such an input turns sample shading on by being in the interface, read or not.
+bool asks_for_samples(const ir::Module& module, const ir::Decorations& decorations, Ref variable) {
+    const std::optional<BuiltIn> built_in = decorations.built_in(variable);
+    bool asks = built_in == BuiltIn::SampleId || built_in == BuiltIn::SamplePosition ||
+                decorations.find(variable, Decoration::Sample);
+    const Ref held = ir::innermost_type(module, module.type(module.global(variable).inst.type).element);
+    for (Index i = 0; module.type(held).kind == TypeKind::Struct && i < module.type(held).count; ++i)
+        asks |= decorations.find(held, Decoration::Sample, i).has_value();
+    return asks;
+}
+
+/// The generated inputs of a shader that is replayed for each sample are those at sample 0.
+bool is_replayed(const ir::Module& module) {
+    return std::ranges::any_of(module.annotations, [&](const ir::Annotation& annotation) {
+        if (annotation.op != Op::SourceExtension) return false;
+        spirv::Words record{0};
+        for (const Index at : annotation.words) record.push_back(module.words[at]);
+        return spirv::is_emulation_record({annotation.op, 0, record});
+    });
 }
 
 }  // namespace
@@ -205,9 +227,11 @@ Cells Compiler::compile_interpolation(Op op) {
     const Cells operand = op == Op::GlslInterpolateAtCentroid ? Cells{} : arg(1);
     Cells result = fresh(view_->type(args_[0]).element);
     copy(result, plain);
+    const bool is_plain = operand.empty() || (op == Op::GlslInterpolateAtSample &&
+                                              module_.scalar(args_[1]) == 0U && is_replayed(module_));
     emit([=, pointer = arg(0)[0]](Machine& machine) {
         if (machine.batch == nullptr || !machine.batch->interpolate) {
-            if (operand.empty()) return;
+            if (is_plain) return;
             throw Unsupported(
                 "the executor has interpolateAtSample and interpolateAtOffset only in a script's draws");
         }
@@ -242,7 +266,11 @@ void Compiler::compile(const ir::EntryPoint& entry) {
     find_group_size(entry);
     frames_.resize(module_.functions.size());
     for (const Ref variable : entry.interface) {
-        if (module_.type(module_.global(variable).inst.type).storage == StorageClass::Output) value(variable);
+        const StorageClass storage = module_.type(module_.global(variable).inst.type).storage;
+        if (storage == StorageClass::Output ||
+            (storage == StorageClass::Input && code_.stage == ExecutionModel::Fragment &&
+             asks_for_samples(module_, shapes_.decorations, variable)))
+            value(variable);
     }
 
     // The start comes last, when the global variables are known.

@@ -39,6 +39,7 @@ whittle_layer(passes
         promote_variables.cpp
         read_in_place.cpp
         regroup_sums.cpp
+        relate_masks.cpp
         remove_dead_lanes.cpp
         rewrite.cpp
         rule_matcher.cpp

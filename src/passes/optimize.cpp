@@ -5,6 +5,7 @@
 #include "passes/host_work.hpp"
 #include "passes/passes.hpp"
 #include "passes/peephole.hpp"
+#include "passes/relate_masks.hpp"
 #include "spirv/edit.hpp"
 #include "support/error.hpp"
 
@@ -50,6 +51,7 @@ ir::Module optimized(const spirv::Binary& binary, const OptimizeOptions& options
     ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
     module.explains = options.explain;
     passes::run_pipeline(module, options.level, options.hoist);
+    if (passes::relate_masks(module)) passes::run_pipeline(module, options.level, options.hoist);
     if (options.gather) passes::make_gathers(module);
     return module;
 }

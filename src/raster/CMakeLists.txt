@@ -1,1 +1,1 @@
-whittle_layer(raster SOURCES draw.cpp fragments.cpp shapes.cpp targets.cpp vertices.cpp PUBLIC whittle_exec)
+whittle_layer(raster SOURCES draw.cpp fragments.cpp shapes.cpp targets.cpp vertices.cpp PUBLIC whittle_exec PRIVATE whittle_coverage)

@@ -1,8 +1,6 @@
 #include "raster/fragments.hpp"
 #include "support/error.hpp"
 
-#include <bit>
-
 namespace whittle::raster {
 namespace {
 
@@ -36,23 +34,6 @@ Primitive assemble(Topology topology, const Vertices& vertices, std::uint32_t id
 }
 
 }  // namespace
-
-std::array<double, 2> sample_position(std::uint32_t samples, std::uint32_t sample) {
-    // In sixteenths, for 1, 2, 4, 8 and 16 samples.
-    // clang-format off
-    static constexpr std::uint8_t kPositions[31][2] = {
-        {8, 8},
-        {12, 12}, {4, 4},
-        {6, 2}, {14, 6}, {2, 10}, {10, 14},
-        {9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1},
-        {9, 9}, {7, 5}, {5, 10}, {12, 7}, {3, 6}, {10, 13}, {13, 11}, {11, 3},
-        {6, 14}, {8, 1}, {4, 2}, {2, 12}, {0, 8}, {15, 4}, {14, 15}, {1, 0},
-    };
-    // clang-format on
-    if (!std::has_single_bit(samples) || samples > 16 || sample >= samples)
-        throw Unsupported("the rasterizer has 1, 2, 4, 8 or 16 samples");
-    return {kPositions[samples - 1 + sample][0] / 16.0, kPositions[samples - 1 + sample][1] / 16.0};
-}
 
 void draw(const Draw& draw, const Stage& vertex, const Stage& fragment, const exec::Resources& resources) {
     const exec::DrawRange& range = draw.range;

@@ -44,7 +44,4 @@ struct Stage {
 /// Throws Unsupported, which names the feature, and Error.
 void draw(const Draw& draw, const Stage& vertex, const Stage& fragment, const exec::Resources& resources);
 
-/// Vulkan's standard positions within a pixel, for 1, 2, 4, 8 or 16 samples.
-std::array<double, 2> sample_position(std::uint32_t samples, std::uint32_t sample);
-
 }  // namespace whittle::raster

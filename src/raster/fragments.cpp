@@ -1,10 +1,11 @@
 #include "raster/fragments.hpp"
 
+#include "coverage/plan.hpp"
+#include "spirv/coverage.hpp"
 #include "support/number.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace whittle::raster {
 
@@ -27,8 +28,8 @@ Fragments::Fragments(const Draw& draw, const exec::Program& vertex_shader, const
       mask_(find_outputs(stage.program, BuiltIn::SampleMask)),
       reference_(find_outputs(stage.program, BuiltIn::FragStencilRefEXT)) {
     const std::uint32_t samples = draw.state.samples;
-    for (std::uint32_t i = 0; i < samples; ++i) positions_.push_back(sample_position(samples, i));
-    double rate = std::clamp(draw.state.min_sample_shading, 0.0F, 1.0F);
+    for (std::uint32_t i = 0; i < samples; ++i) positions_.push_back(coverage::sample_position(samples, i));
+    float rate = draw.state.min_sample_shading;
     for (std::size_t i = 0; i < ports_.size(); ++i) {
         const exec::Port& port = ports_[i];
         if (port.storage == StorageClass::Output) {
@@ -47,7 +48,7 @@ Fragments::Fragments(const Draw& draw, const exec::Program& vertex_shader, const
                 sources_[i] = k;
         }
     }
-    samples_each_ = samples / std::bit_ceil(static_cast<std::uint32_t>(std::ceil(rate * samples)));
+    samples_each_ = coverage::samples_per_invocation(samples, rate);
 }
 
 Fragments::Place Fragments::place_of(const Invocation& invocation, std::uint32_t sample) const {
@@ -145,6 +146,7 @@ Value Fragments::input(std::size_t index, const Invocation& invocation, const In
     const exec::Port& port = ports_[index];
     if (port.location) return interpolate(index, invocation, where);
     if (!port.built_in) unsupported_input(port);
+    if (port.built_in == spirv::kCoverageMask) return port.element == 0 ? invocation.coverage : 0;
     const Shape& shape = *invocation.shape;
     const Place place = place_of(invocation, Position::Center);
     const std::size_t axis = port.element % 2;

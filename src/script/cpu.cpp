@@ -3,6 +3,7 @@
 #include "script/backend.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
+#include "vulkan/replays.hpp"
 
 #include <fmt/core.h>
 
@@ -30,15 +31,12 @@ exec::Program decode(const vulkan::Stage& stage, exec::Probe probe) {
 class CpuBackend : public Backend {
 public:
     CpuBackend(const Script& script, const RunOptions& options)
-        : script_(script), options_(options), programs_(script.jobs.size()) {}
+        : script_(script), options_(options), decoded_(script.jobs.size()) {}
 
     void launch(const Launch& launch, Result& result) override {
         const Job& job = script_.jobs[launch.job];
-        std::vector<exec::Program>& programs = programs_[launch.job];
-        if (programs.empty()) {
-            for (const vulkan::Stage& stage : complete(script_, job, options_).stages)
-                programs.push_back(decode(stage, options_.probe));
-        }
+        Decoded& decoded = decoded_[launch.job];
+        if (decoded.draws.empty()) decoded = decode_job(job);
         Bytes push = job.push ? result.buffers[*job.push] : Bytes{};
         push.resize(job.pipeline.push_size);
         exec::Resources resources{{}, push};
@@ -46,14 +44,46 @@ public:
             for (const std::uint32_t index : binding.resources)
                 resources.bindings[{binding.set, binding.binding}].push_back(describe(index, result));
         }
-        if (job.pipeline.graphics) return draw(launch, *job.pipeline.graphics, resources, result);
-        note(job, 0, programs[0].dispatch(resources, launch.groups, options_for(job.pipeline.stages[0])),
+        if (job.pipeline.graphics) return draw(launch, decoded, resources, result);
+        note(job, 0,
+             decoded.draws[0][0].dispatch(resources, launch.groups, options_for(job.pipeline.stages[0])),
              result);
     }
 
 private:
-    void draw(const Launch& launch, const vulkan::Graphics& graphics, const exec::Resources& resources,
+    struct Decoded {
+        std::vector<std::vector<exec::Program>> draws;  ///< then by stage
+        vulkan::Graphics graphics;
+        bool restores_depth = false;
+    };
+
+    Decoded decode_job(const Job& job) const {
+        const vulkan::Replays replays = vulkan::replays_of(complete(script_, job, options_));
+        Decoded decoded{{}, replays.graphics.value_or(vulkan::Graphics{}), replays.restores_depth};
+        for (const std::vector<vulkan::Stage>& stages : replays.draws) {
+            std::vector<exec::Program>& programs = decoded.draws.emplace_back();
+            for (const vulkan::Stage& stage : stages) programs.push_back(decode(stage, options_.probe));
+        }
+        return decoded;
+    }
+
+    void draw(const Launch& launch, const Decoded& decoded, const exec::Resources& resources,
               Result& result) const {
+        Bytes none;
+        const std::optional<std::uint32_t> target =
+            decoded.restores_depth ? decoded.graphics.depth : std::nullopt;
+        Bytes& depth = target ? result.buffers[script_.buffer_of[*target].value_or(0)] : none;
+        const Bytes first = depth;
+        for (const std::vector<exec::Program>& programs : decoded.draws) {
+            std::ranges::copy(first, depth.begin());
+            draw_once(launch, decoded.graphics, programs, resources, result);
+            if (result.ended_by) return;
+        }
+    }
+
+    void draw_once(const Launch& launch, const vulkan::Graphics& graphics,
+                   std::span<const exec::Program> programs, const exec::Resources& resources,
+                   Result& result) const {
         const Job& job = script_.jobs[launch.job];
         raster::Draw draw{graphics.state, launch.range};
         Bytes corners = launch.corners;
@@ -86,7 +116,7 @@ private:
         const auto stage = [&](spirv::ExecutionModel model) {
             const auto found = std::ranges::find(job.pipeline.stages, model, &vulkan::Stage::model);
             const auto index = static_cast<std::size_t>(found - job.pipeline.stages.begin());
-            return raster::Stage{programs_[launch.job][index], options_for(*found),
+            return raster::Stage{programs[index], options_for(*found),
                                  [&, index](const exec::Outcome& outcome) {
                                      note(job, index, outcome, result);
                                      return !result.ended_by;
@@ -146,7 +176,7 @@ private:
 
     const Script& script_;
     const RunOptions& options_;
-    std::vector<std::vector<exec::Program>> programs_;  ///< by job, then by stage
+    std::vector<Decoded> decoded_;  ///< by job
 };
 
 }  // namespace

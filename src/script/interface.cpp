@@ -177,8 +177,11 @@ vulkan::Pipeline complete(const Script& script, const Job& job, const RunOptions
     for (std::size_t i = 0; i < pipeline.stages.size(); ++i) {
         const Shader& shader = script.shaders[job.shaders[i]];
         const auto replacement = options.replacements.find(shader.name);
-        pipeline.stages[i].words =
-            replacement != options.replacements.end() ? replacement->second : shader.words;
+        const bool is_emulated =
+            pipeline.stages[i].model == spirv::ExecutionModel::Fragment && !job.emulated.empty();
+        pipeline.stages[i].words = replacement != options.replacements.end() ? replacement->second
+                                   : is_emulated                             ? job.emulated
+                                                                             : shader.words;
         const std::string complaint = check_stage(pipeline.stages[i], pipeline, script.layout);
         if (!complaint.empty()) throw Error(script.at(job.place, shader.name + ' ' + complaint));
     }

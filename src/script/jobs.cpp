@@ -1,6 +1,10 @@
 // From pipelines as they are written to the resources and jobs that both back ends run.
+#include "coverage/emulate.hpp"
 #include "script/parser.hpp"
+#include "spirv/coverage.hpp"
 #include "spirv/reflect.hpp"
+#include "support/error.hpp"
+#include "vulkan/replays.hpp"
 
 #include <fmt/core.h>
 
@@ -213,6 +217,15 @@ std::uint32_t Parser::job(std::uint32_t index, const DrawKind& kind, Place place
         made.shaders.push_back(shader);
         made.pipeline.stages.push_back(stage);
         take_views_from(spirv::reflect(script_.shaders[shader].words), made.pipeline, script_.layout);
+        const spirv::Binary module(script_.shaders[shader].words);
+        if (!options_.emulates_coverage || stage.model != ExecutionModel::Fragment ||
+            !spirv::mentions_coverage(module))
+            continue;
+        try {
+            made.emulated = coverage::emulate(module, vulkan::coverage_state(pipeline.state).splits_pixels());
+        } catch (const Unsupported& reason) {
+            throw Unsupported(script_.at(place, script_.shaders[shader].name + ": " + reason.what()));
+        }
     }
     if (pipeline.is_graphics) made.pipeline.graphics = graphics(pipeline, kind, made);
     return found->second;

@@ -195,6 +195,12 @@ void Parser::pipeline_line(DeclaredPipeline& pipeline) {
         state.polygon_mode = in_.choice_of<exec::PolygonMode>("fill line point");
     } else if (word == "PATCH_CONTROL_POINTS") {
         state.patch_points = in_.integer("a count", 1, 32);
+    } else if (word == "SAMPLE_MASK") {
+        state.sample_mask = in_.integer("a mask");
+    } else if (word == "MIN_SAMPLE_SHADING") {
+        state.min_sample_shading = in_.single("a share from 0 to 1");
+        if (!(state.min_sample_shading >= 0 && state.min_sample_shading <= 1))
+            in_.expected("a share from 0 to 1");
     } else if (word == "DEPTH") {
         depth(in_, state.depth);
     } else if (word == "STENCIL") {

@@ -37,6 +37,8 @@ struct Job {
     std::vector<std::uint32_t> resources;  ///< all that it uses
     std::optional<std::uint32_t> push;     ///< a buffer
     Place place;
+    /// With --coverage=emulate: its fragment shader as this pipeline needs it, if that has the built-in.
+    spirv::Words emulated;
 };
 
 struct Launch {

@@ -10,6 +10,7 @@ add_custom_command(
 whittle_layer(spirv
     SOURCES
         binary.cpp
+        coverage.cpp
         edit.cpp
         grammar.cpp
         host_program.cpp
@@ -26,6 +27,6 @@ whittle_layer(reflect
 
 # Text and validation, through SPIRV-Tools.
 whittle_layer(spirv_tools
-    SOURCES novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
+    SOURCES coverage_rules.cpp novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
     PUBLIC whittle_spirv whittle_system
-    PRIVATE SPIRV-Tools)
+    PRIVATE SPIRV-Tools whittle_reflect)

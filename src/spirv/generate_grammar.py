@@ -26,7 +26,8 @@ def apply_overlay(core: Json, overlay: Json) -> None:
     opcodes = {inst["opcode"] for inst in core["instructions"]}
     core["instructions"] += [inst for inst in overlay["instructions"] if inst["opcode"] not in opcodes]
     for kind in core["operand_kinds"]:
-        for extra in overlay["enumerants"].get(kind["kind"], []):
+        names = [{**entry, "name_only": True} for entry in overlay["names"].get(kind["kind"], [])]
+        for extra in overlay["enumerants"].get(kind["kind"], []) + names:
             if all(number(known["value"]) != extra["value"] for known in kind["enumerants"]):
                 kind["enumerants"].append(extra)
 
@@ -88,7 +89,8 @@ def operand_kinds(core: Json, tables: Tables) -> tuple[str, list[str], list[str]
         name = kind["kind"]
         entries = by_value(kind.get("enumerants", []), "enumerant", "value")
         kind_rows.append(f'{{"{name}", Category::{kind["category"]}, {len(enumerant_rows)}, {len(entries)}}}')
-        members = [f"{identifier(n, name)} = {value}u" for value, _, names in entries for n in names]
+        members = [f"{identifier(n, name)} = {value}u"
+                   for value, entry, names in entries if "name_only" not in entry for n in names]
         if members:
             text += f"enum class {name} : std::uint32_t {{ {', '.join(members)} }};\n"
         for value, entry, names in entries:

@@ -1,5 +1,6 @@
 #include "spirv/novelty.hpp"
 
+#include "spirv/coverage.hpp"
 #include "spirv/target.hpp"
 #include "support/text.hpp"
 
@@ -87,7 +88,8 @@ std::optional<std::string> find_unknown_encoding(const Binary& binary) {
 
 std::optional<std::string> find_unknown_extension(const Binary& binary) {
     for (const Instruction inst : binary) {
-        if (inst.op == Op::Extension && is_identifier(inst.string(1)) && !knows_extension(inst))
+        if (inst.op == Op::Extension && is_identifier(inst.string(1)) && !declares_coverage(inst) &&
+            !knows_extension(inst))
             return "the extension " + std::string(inst.string(1));
     }
     return std::nullopt;

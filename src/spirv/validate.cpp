@@ -1,5 +1,6 @@
 #include "spirv/validate.hpp"
 
+#include "spirv/coverage_rules.hpp"
 #include "spirv/novelty.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -189,7 +190,9 @@ void require_complete(const Binary& binary) {
 
 Validation validate(WordSpan words, const Target& target) {
     try {
-        const Words neutral = without_recent_languages(Binary(words));
+        if (auto broken = check_coverage_rules(Binary(words))) return std::move(*broken);
+        Words neutral = without_recent_languages(Binary(words));
+        hide_coverage(neutral);
         const Binary binary(neutral);
         if (has_huge_type(binary)) return no_verdict("would not end on a type with millions of parts");
         Validation result;

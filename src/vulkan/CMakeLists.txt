@@ -10,10 +10,11 @@ whittle_layer(vulkan
         formats.cpp
         graphics.cpp
         own_blocks.cpp
+        replays.cpp
         resources.cpp
         session.cpp
         loader.c
-    PUBLIC whittle_spirv
+    PUBLIC whittle_coverage
     PRIVATE whittle_exec whittle_job whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
 target_include_directories(whittle_vulkan SYSTEM PRIVATE ${WHITTLE_VOLK_DIR} ${WHITTLE_VULKAN_DIR})
 

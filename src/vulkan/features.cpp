@@ -1,5 +1,6 @@
 // Which feature each SPIR-V capability and extension needs, after the Vulkan specification's appendix "Vulkan
 // Environment for SPIR-V".
+#include "spirv/coverage.hpp"
 #include "support/error.hpp"
 #include "vulkan/context.hpp"
 
@@ -317,6 +318,8 @@ std::string Features::missing(spirv::WordSpan module) const {
         return "Vulkan 1.3, for SPIR-V 1.6";
     const std::map<std::string_view, Need> needs = capabilities();
     for (const spirv::Instruction instruction : binary) {
+        if (spirv::declares_coverage(instruction))
+            return fmt::format("{}, which --coverage=emulate does without", spirv::kCoverageExtension);
         if (instruction.op == spirv::Op::Capability) {
             const std::string name = spirv::enumerant_name(spirv::Kind::Capability, instruction.word(1));
             const auto need = needs.find(name);

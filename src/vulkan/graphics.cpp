@@ -61,7 +61,8 @@ VkPipelineColorBlendAttachmentState blending(const exec::RasterState& state) {
 
 }  // namespace
 
-Drawing::Drawing(Context& context, Objects& objects, const Resources& resources, Graphics graphics)
+Drawing::Drawing(Context& context, Objects& objects, const Resources& resources, Graphics graphics,
+                 bool restores_depth)
     : context_(context), resources_(resources), graphics_(std::move(graphics)) {
     for (const ColorOutput& color : graphics_.colors) locations_ = std::max(locations_, color.location + 1);
     check_features();
@@ -104,6 +105,12 @@ Drawing::Drawing(Context& context, Objects& objects, const Resources& resources,
     frame.height = graphics_.state.height;
     frame.layers = 1;
     framebuffer_ = objects.create(vkCreateFramebuffer, vkDestroyFramebuffer, frame, "creating a framebuffer");
+
+    if (!restores_depth || !graphics_.depth) return;
+    Resource copy = resources[*graphics_.depth].resource;
+    copy.owner.reset();
+    copy.size = 0;  // it never comes to the host
+    saved_depth_ = std::make_unique<Resources>(context, std::span(&copy, 1));
 }
 
 void Drawing::check_features() const {
@@ -199,12 +206,12 @@ VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> sta
     return pipeline;
 }
 
-void Drawing::record(VkCommandBuffer commands, const exec::DrawRange& range) const {
+void Drawing::record(VkCommandBuffer commands, std::span<const VkPipeline> pipelines,
+                     const exec::DrawRange& range) const {
     auto pass = structure<VkRenderPassBeginInfo>(VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO);
     pass.renderPass = pass_;
     pass.framebuffer = framebuffer_;
     pass.renderArea = area();
-    vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
     for (std::uint32_t i = 0; i < graphics_.inputs.size(); ++i) {
         const VkDescriptorBufferInfo& data = resources_[graphics_.inputs[i].resource].buffer;
         vkCmdBindVertexBuffers(commands, i, 1, &data.buffer, &data.offset);
@@ -215,9 +222,25 @@ void Drawing::record(VkCommandBuffer commands, const exec::DrawRange& range) con
                              size == 1   ? VK_INDEX_TYPE_UINT8_EXT
                              : size == 2 ? VK_INDEX_TYPE_UINT16
                                          : VK_INDEX_TYPE_UINT32);
-        vkCmdDrawIndexed(commands, range.count, range.instances, range.first, 0, range.first_instance);
-    } else {
-        vkCmdDraw(commands, range.count, range.instances, range.first, range.first_instance);
+    }
+    const auto depth = [&]() -> const Resources::Slot& {
+        const std::uint32_t target = graphics_.depth.value_or(0);
+        return resources_[resources_[target].resource.owner.value_or(target)];
+    };
+    if (saved_depth_) Resources::copy_image(commands, depth(), (*saved_depth_)[0]);
+    vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    for (std::size_t i = 0; i < pipelines.size(); ++i) {
+        if (i != 0 && saved_depth_) {
+            vkCmdEndRenderPass(commands);
+            Resources::copy_image(commands, (*saved_depth_)[0], depth());
+            vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+        }
+        if (i != 0) vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelines[i]);
+        if (graphics_.indices) {
+            vkCmdDrawIndexed(commands, range.count, range.instances, range.first, 0, range.first_instance);
+        } else {
+            vkCmdDraw(commands, range.count, range.instances, range.first, range.first_instance);
+        }
     }
     vkCmdEndRenderPass(commands);
 }

@@ -3,18 +3,22 @@
 
 #include "vulkan/resources.hpp"
 
+#include <memory>
+
 namespace whittle::vulkan {
 
 class Drawing {
 public:
-    /// `objects` owns what is made.
-    Drawing(Context& context, Objects& objects, const Resources& resources, Graphics graphics);
+    /// `objects` owns what is made. For `restores_depth`, see coverage::Plan.
+    Drawing(Context& context, Objects& objects, const Resources& resources, Graphics graphics,
+            bool restores_depth);
 
     /// The caller owns the result.
     VkPipeline compile(std::span<const VkPipelineShaderStageCreateInfo> stages, VkPipelineLayout layout,
                        VkPipelineCreateFlags flags) const;
-    /// The pipeline and its descriptors must be bound.
-    void record(VkCommandBuffer commands, const exec::DrawRange& range) const;
+    /// Draws with each pipeline in turn. The first one and its descriptors must be bound.
+    void record(VkCommandBuffer commands, std::span<const VkPipeline> pipelines,
+                const exec::DrawRange& range) const;
 
 private:
     void check_features() const;
@@ -27,6 +31,7 @@ private:
     std::uint32_t locations_ = 0;  ///< of colors, with the unused ones
     VkRenderPass pass_ = VK_NULL_HANDLE;
     VkFramebuffer framebuffer_ = VK_NULL_HANDLE;
+    std::unique_ptr<Resources> saved_depth_;
 };
 
 }  // namespace whittle::vulkan

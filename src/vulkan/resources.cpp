@@ -52,6 +52,18 @@ std::vector<VkBufferImageCopy> copies(const Resources::Slot& slot) {
     return all;
 }
 
+void prepare_to_overwrite(VkCommandBuffer commands, VkImage image, const Resource& resource) {
+    auto barrier = structure<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
+    barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+    barrier.dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT;
+    barrier.newLayout = VK_IMAGE_LAYOUT_GENERAL;
+    barrier.srcQueueFamilyIndex = barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+    barrier.image = image;
+    barrier.subresourceRange = whole_image(resource);
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0,
+                         nullptr, 0, nullptr, 1, &barrier);
+}
+
 }  // namespace
 
 const KindInfo& info(Descriptor kind) {
@@ -310,15 +322,7 @@ void Resources::upload(VkCommandBuffer commands, std::uint32_t resource) const {
         const VkBufferCopy copy{slot.host_offset, 0, slot.resource.size};
         return vkCmdCopyBuffer(commands, host_buffer_, slot.buffer.buffer, 1, &copy);
     }
-    auto barrier = structure<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
-    barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
-    barrier.dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT;
-    barrier.newLayout = VK_IMAGE_LAYOUT_GENERAL;
-    barrier.srcQueueFamilyIndex = barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-    barrier.image = slot.image;
-    barrier.subresourceRange = whole_image(slot.resource);
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0,
-                         nullptr, 0, nullptr, 1, &barrier);
+    prepare_to_overwrite(commands, slot.image, slot.resource);
     if (slot.resource.samples > 1) return fill_with_first_texel(commands, slot);
     for (const VkBufferImageCopy& copy : copies(slot))
         vkCmdCopyBufferToImage(commands, host_buffer_, slot.image, VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
@@ -333,6 +337,27 @@ void Resources::download(VkCommandBuffer commands, std::uint32_t resource) const
     }
     for (const VkBufferImageCopy& copy : copies(slot))
         vkCmdCopyImageToBuffer(commands, slot.image, VK_IMAGE_LAYOUT_GENERAL, host_buffer_, 1, &copy);
+}
+
+void Resources::copy_image(VkCommandBuffer commands, const Slot& from, const Slot& to) {
+    const Resource& resource = from.resource;
+    const exec::Extent extent = resource.image().extent;
+    const VkImageSubresourceLayers level{aspects(*resource.format), 0, 0, resource.image().layers};
+    const VkImageCopy copy{level, {}, level, {}, {extent[0], extent[1], 1}};
+    full_barrier(commands);
+    prepare_to_overwrite(commands, to.image, to.resource);
+    vkCmdCopyImage(commands, from.image, VK_IMAGE_LAYOUT_GENERAL, to.image, VK_IMAGE_LAYOUT_GENERAL, 1,
+                   &copy);
+    full_barrier(commands);
+}
+
+void full_barrier(VkCommandBuffer commands) {
+    auto memory = structure<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+    memory.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+    memory.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT;
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory, 0,
+                         nullptr, 0, nullptr);
 }
 
 }  // namespace whittle::vulkan

@@ -13,6 +13,9 @@ struct KindInfo {
 
 const KindInfo& info(Descriptor kind);
 
+/// Every later command, and the host, sees what the earlier ones wrote.
+void full_barrier(VkCommandBuffer commands);
+
 class Resources {
 public:
     struct Slot {
@@ -36,6 +39,8 @@ public:
     /// These record commands. The caller puts barriers between them.
     void upload(VkCommandBuffer commands, std::uint32_t resource) const;
     void download(VkCommandBuffer commands, std::uint32_t resource) const;
+    /// Of a whole image with one level, to one like it. It has its own barriers.
+    static void copy_image(VkCommandBuffer commands, const Slot& from, const Slot& to);
 
 private:
     void make_host_buffer(VkDeviceSize size);

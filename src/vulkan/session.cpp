@@ -2,6 +2,7 @@
 #include "vulkan/device.hpp"
 #include "vulkan/graphics.hpp"
 #include "vulkan/own_blocks.hpp"
+#include "vulkan/replays.hpp"
 
 #include <fmt/core.h>
 
@@ -38,7 +39,7 @@ struct Loaded {
     std::unique_ptr<OwnBlocks> own;
     Descriptors descriptors;
     std::optional<Drawing> drawing;
-    VkPipeline pipeline = VK_NULL_HANDLE;
+    std::vector<VkPipeline> pipelines{};  ///< one, but for an emulated coverage mask
 };
 
 Extent group_size(const Stage& stage) {
@@ -114,30 +115,40 @@ public:
         return info;
     }
 
+    VkPipeline compile(const VkPipelineShaderStageCreateInfo& stage, VkPipelineLayout pipeline_layout,
+                       VkPipelineCreateFlags flags) const {
+        auto info = structure<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
+        info.flags = flags;
+        info.stage = stage;
+        info.layout = pipeline_layout;
+        VkPipeline pipeline = VK_NULL_HANDLE;
+        expect(vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+               "compiling the shader");
+        return pipeline;
+    }
+
     Kernel load(const Pipeline& given, VkPipelineCreateFlags flags) {
         auto own = std::make_unique<OwnBlocks>(context, layout, given);
         const Pipeline& pipeline = own->pipeline();
         const Resources* more = own->resources();
+        const Replays replays = replays_of(pipeline);
         std::list<StageParts> parts;
-        std::vector<VkPipelineShaderStageCreateInfo> stages;
-        stages.reserve(pipeline.stages.size());
-        for (const Stage& stage : pipeline.stages)
-            stages.push_back(describe(stage, parts.emplace_back(StageParts{Constants(stage.constants)})));
-        Loaded made{std::move(own), {context, objects, resources, more, pipeline}, {}};
-        if (pipeline.graphics) {
-            made.pipeline = made.drawing.emplace(context, objects, resources, *pipeline.graphics)
-                                .compile(stages, made.descriptors.pipeline_layout(), flags);
-        } else {
-            auto info =
-                structure<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-            info.flags = flags;
-            info.stage = stages.at(0);
-            info.layout = made.descriptors.pipeline_layout();
-            expect(
-                vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &made.pipeline),
-                "compiling the shader");
+        std::vector<std::vector<VkPipelineShaderStageCreateInfo>> draws;
+        for (const std::vector<Stage>& stages : replays.draws) {
+            draws.emplace_back();
+            for (const Stage& stage : stages)
+                draws.back().push_back(
+                    describe(stage, parts.emplace_back(StageParts{Constants(stage.constants)})));
         }
-        objects.own(made.pipeline, vkDestroyPipeline);
+        Loaded made{std::move(own), {context, objects, resources, more, pipeline}, {}};
+        if (replays.graphics)
+            made.drawing.emplace(context, objects, resources, *replays.graphics, replays.restores_depth);
+        for (const auto& stages : draws) {
+            VkPipelineLayout pipeline_layout = made.descriptors.pipeline_layout();
+            made.pipelines.push_back(made.drawing ? made.drawing->compile(stages, pipeline_layout, flags)
+                                                  : compile(stages.at(0), pipeline_layout, flags));
+            objects.own(made.pipelines.back(), vkDestroyPipeline);
+        }
         kernels.push_back(std::move(made));
         return static_cast<Kernel>(kernels.size() - 1);
     }
@@ -159,25 +170,17 @@ public:
         barrier();
     }
 
-    void barrier() const {
-        auto memory = structure<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
-        memory.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
-        memory.dstAccessMask =
-            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT;
-        vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory,
-                             0, nullptr, 0, nullptr);
-    }
+    void barrier() const { full_barrier(commands); }
 
     void bind(Kernel kernel, const Data& data) const {
         const Loaded& loaded = kernels.at(kernel);
-        vkCmdBindPipeline(commands, loaded.descriptors.bind_point(), loaded.pipeline);
+        vkCmdBindPipeline(commands, loaded.descriptors.bind_point(), loaded.pipelines[0]);
         loaded.descriptors.bind(commands, data);
     }
 
     void launch(Kernel kernel, const Data& data) const {
         if (const std::optional<Drawing>& drawing = kernels.at(kernel).drawing)
-            return drawing->record(commands, data.range);
+            return drawing->record(commands, kernels[kernel].pipelines, data.range);
         vkCmdDispatch(commands, data.groups[0], data.groups[1], data.groups[2]);
     }
 
@@ -244,7 +247,7 @@ std::vector<Executable> Session::describe(const Pipeline& pipeline) {
         return items;
     };
     const VkPipelineInfoKHR whole{VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, nullptr,
-                                  state_->kernels[kernel].pipeline};
+                                  state_->kernels[kernel].pipelines[0]};
     std::vector<Executable> executables;
     for (const auto& properties : list(vkGetPipelineExecutablePropertiesKHR, whole,
                                        structure<VkPipelineExecutablePropertiesKHR>(

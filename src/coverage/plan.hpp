@@ -1,0 +1,43 @@
+// The draws that an emulated shader needs in a pipeline.
+#pragma once
+
+#include "spirv/binary.hpp"
+
+#include <array>
+
+namespace whittle::coverage {
+
+/// Vulkan's standard positions within a pixel. Throws Unsupported but for 1, 2, 4, 8 or 16 samples.
+std::array<double, 2> sample_position(std::uint32_t samples, std::uint32_t sample);
+
+/// How many neighbouring samples share an invocation, at this minSampleShading.
+std::uint32_t samples_per_invocation(std::uint32_t samples, float rate);
+
+struct Pipeline {
+    std::uint32_t samples = 1;
+    std::uint32_t sample_mask = ~0U;
+    float min_sample_shading = 0;
+    bool tests = false;   ///< depth, depth bounds or stencil
+    bool writes = false;  ///< depth or stencil
+    bool counts_samples = false;
+    bool earlier_stages_write = false;
+
+    bool splits_pixels() const { return samples_per_invocation(samples, min_sample_shading) < samples; }
+};
+
+/// The bits of the specialization constants from spirv::kFirstReplayId on: a sample, the mask of those that
+/// it stands for, and its x and y.
+using Replay = std::array<std::uint32_t, 4>;
+
+struct Plan {
+    /// One for each draw, which is made without sample shading. None if the draw stays as it is.
+    std::vector<Replay> replays;
+    /// Each draw must start from the depth and stencil that the first one found.
+    bool restores_depth = false;
+};
+
+/// For any valid fragment shader. Throws Unsupported, with the reason, if it is emulated and this pipeline
+/// would not give the same results.
+Plan plan(const spirv::Binary& module, const Pipeline& pipeline);
+
+}  // namespace whittle::coverage
