@@ -60,16 +60,17 @@ void check_corpus(std::span<const std::string> folders) {
     }
 }
 
-/// Each folder is as likely as any other, and so is each mutant of the shader that is drawn from it.
+/// Each shader is as likely as any other, and so is each mutant of the one that is drawn.
 void check_mutants(int wanted, std::span<const std::string> folders) {
-    std::vector<Paths> paths;
-    for (const std::string& folder : folders) paths.push_back(bench::modules_in(folder));
+    Paths paths;
+    for (const std::string& folder : folders)
+        std::ranges::copy(bench::modules_in(folder), std::back_inserter(paths));
     const std::uint32_t runs = check::CheckOptions{}.runs;
     check::Random random(1);
     int caught = 0;
     int missed = 0;
     for (int tried = 1; caught + missed < wanted;) {
-        const std::optional<check::Shader> shader = load(random.pick(paths[random.below(paths.size())]));
+        const std::optional<check::Shader> shader = load(paths[random.below(paths.size())]);
         const std::vector<mutate::Mutation> all =
             shader ? mutate::list_mutations(shader->words) : std::vector<mutate::Mutation>{};
         if (!shader || all.empty()) continue;

@@ -1,6 +1,6 @@
 // What modules execute after whittle's -O, against what they do after a peer.
 //
-//   whittle-bench-cost [--hoist] FOLDER PEER_FOLDER [FOLDER PEER_FOLDER]...
+//   whittle-bench-cost [--hoist] [--fast-math] FOLDER PEER_FOLDER [FOLDER PEER_FOLDER]...
 //
 // PEER_FOLDER has the peer's outputs under the same names.
 #include <whittle/optimize.hpp>
@@ -58,8 +58,9 @@ int main(int argc, char** argv) try {
     std::vector<std::string> arguments(argv + 1, argv + argc);
     OptimizeOptions options;
     options.hoist = std::erase(arguments, "--hoist") != 0;
+    options.fast_math = std::erase(arguments, "--fast-math") != 0;
     if (arguments.empty() || arguments.size() % 2 != 0)
-        throw Error("usage: whittle-bench-cost [--hoist] FOLDER PEER_FOLDER...");
+        throw Error("usage: whittle-bench-cost [--hoist] [--fast-math] FOLDER PEER_FOLDER...");
     Mean all;
     for (std::size_t i = 0; i < arguments.size(); i += 2) {
         Mean mean;

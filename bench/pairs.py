@@ -21,7 +21,8 @@ TARGET = ["--target-env", "vulkan1.1"]
 ROUNDS = 16
 MANY_TIMES = f"""
 void main() {{
-    [[dont_unroll]] for (uint round = 0u; round < {ROUNDS}u; round++) {{
+    // The count is not constant, or a driver might unroll this loop for one module and not for the other.
+    for (uint round = 0u; round < {ROUNDS}u * gl_NumWorkGroups.y; round++) {{
         invocation = gl_GlobalInvocationID + uvec3(round * gl_NumWorkGroups.x * gl_WorkGroupSize.x, 0u, 0u);
         once();
     }}
@@ -91,7 +92,7 @@ def prepare(args: argparse.Namespace, pairs: list[Pair]) -> int:
     args.modules.mkdir(parents=True, exist_ok=True)
     for pair in pairs:
         text = pair.plain.read_text().replace("gl_GlobalInvocationID", "invocation").replace("void main()", "void once()")
-        text = text.replace('#include "common.glsl"', '#extension GL_EXT_control_flow_attributes : require\n#include "common.glsl"\nuvec3 invocation;')
+        text = text.replace('#include "common.glsl"', '#include "common.glsl"\nuvec3 invocation;')
         source = args.modules / f"{pair.name}.comp"
         # What one round staged must have been read before the next stages again.
         source.write_text(text + (MANY_TIMES.replace("once();", "once(); barrier();") if "barrier()" in text else MANY_TIMES))

@@ -3,6 +3,7 @@
 #include "check/device_draws.hpp"
 #include "check/scout.hpp"
 #include "check/values.hpp"
+#include "exec/buffer_races.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,10 +17,13 @@ using exec::FaultKind;
 
 /// Inputs on which the first shader does not end are dear, so only so many are tried.
 constexpr std::uint32_t kMostEndlessRuns = 3;
+/// For each run that is asked for, in steps of one invocation. A shader that takes more gets fewer runs.
+constexpr std::uint64_t kWorkPerRun = 100'000'000;
 
 struct Result : Ran {
     std::vector<Bytes> resources;
     std::vector<Bytes> undefined;
+    bool is_raced = false;
 };
 
 JobOptions for_executor(JobOptions options, bool is_alone) {
@@ -46,7 +50,7 @@ public:
     Report check() {
         const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
         for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && !report_.difference &&
-                                    endless_runs_ < kMostEndlessRuns && !unstable_;
+                                    endless_runs_ < kMostEndlessRuns && !unstable_ && !is_spent();
              ++run) {
             try_inputs(std::make_shared<Case>(scout_.next()));
         }
@@ -72,7 +76,8 @@ public:
         } else if (report_.verdict == Verdict::Same && report_.runs < options_.runs) {
             report_.warnings.push_back(
                 "only " + std::to_string(report_.runs) +
-                " of the generated inputs suited the first shader; give some with --data");
+                (is_spent() ? " runs were made, since each takes long; give fewer --groups, or more --runs"
+                            : " of the generated inputs suited the first shader; give some with --data"));
         }
         return report_;
     }
@@ -80,10 +85,29 @@ public:
 private:
     bool is_compute() const { return a_.stage() == spirv::ExecutionModel::GLCompute; }
 
-    Result run(const exec::Program& program, Case input, std::uint64_t step_limit) const {
-        std::vector<Bytes> undefined;
-        Ran ran = run_in_place(plan_, program, input, {options_.subgroup_size, step_limit}, &undefined);
+    bool is_spent() const { return report_.runs_that_wrote > 0 && work_ > kWorkPerRun * options_.runs; }
+
+    Result run(const exec::Program& program, Case input, std::uint64_t step_limit,
+               std::vector<Bytes> undefined = {}, bool finds_races = false) const {
+        exec::RunOptions options{options_.subgroup_size, step_limit};
+        options.finds_buffer_races = finds_races;
+        Ran ran = run_in_place(plan_, program, input, options, &undefined);
         return {std::move(ran), std::move(input.data.resources), std::move(undefined)};
+    }
+
+    /// If A's invocations race on buffers or images: its run in which those bytes are undefined.
+    std::optional<Result> run_without_races(const Case& input) {
+        Result found = run(a_, input, kStepLimit, {}, true);
+        if (found.outcome.find(FaultKind::BufferRace) == nullptr) return std::nullopt;
+        std::erase_if(found.outcome.faults,
+                      [](const exec::Fault& fault) { return fault.kind != FaultKind::BufferRace; });
+        note(found.outcome);
+        for (Bytes& marks : found.undefined) {
+            for (std::uint8_t& mark : marks) mark &= exec::kRacedByte;
+        }
+        Result result = run(a_, input, kStepLimit, std::move(found.undefined));
+        result.is_raced = true;
+        return result;
     }
 
     void note(const exec::Outcome& outcome) {
@@ -120,7 +144,7 @@ private:
     }
 
     Comparison compare_results(const Data& before, Result& a, Result& b, const exec::Program& second) const {
-        const bool has_undefined = a.outcome.find(FaultKind::UndefinedResult) != nullptr ||
+        const bool has_undefined = a.is_raced || a.outcome.find(FaultKind::UndefinedResult) != nullptr ||
                                    b.outcome.find(FaultKind::UndefinedResult) != nullptr;
         for (std::size_t i = 0; has_undefined && i < a.undefined.size(); ++i)
             apply_undefined(before.resources[i], a.resources[i], a.undefined[i], b.resources[i],
@@ -149,14 +173,16 @@ private:
                             kEndings[static_cast<int>(other)],
                             lane};
         }
-        std::map<std::string, std::size_t> outputs_of_b;
+        // Outputs that share a location are matched in order.
+        std::multimap<std::string, std::size_t> outputs_of_b;
         for (std::size_t i = 0; i < second.ports().size(); ++i) {
             if (second.ports()[i].storage == spirv::StorageClass::Output)
-                outputs_of_b[second.ports()[i].key] = i;
+                outputs_of_b.emplace(second.ports()[i].key, i);
         }
         for (std::size_t i = 0; i < a_.ports().size() && !result.first; ++i) {
             const exec::Port& port = a_.ports()[i];
-            const auto twin = outputs_of_b.find(port.key);
+            const auto twin =
+                outputs_of_b.contains(port.key) ? outputs_of_b.lower_bound(port.key) : outputs_of_b.end();
             const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
                                 LoopRole::None};
             for (std::uint32_t lane = 0;
@@ -174,7 +200,8 @@ private:
                 result.first->size = scalar.size;
                 break;
             }
-            if (port.storage == spirv::StorageClass::Output) outputs_of_b.erase(port.key);
+            if (port.storage == spirv::StorageClass::Output && twin != outputs_of_b.end())
+                outputs_of_b.erase(twin);
         }
         // What is left, only the second shader has.
         for (const auto& [key, i] : outputs_of_b) {
@@ -229,6 +256,10 @@ private:
             last_refusal_ = a.outcome.find(kind)->diagnostic.message;
             return std::nullopt;
         }
+        // Looking for races is slow, and they matter only now.
+        if (std::optional<Result> calm =
+                result.first && !a.is_raced ? run_without_races(input) : std::nullopt)
+            return compare_with_b(input, *calm, b);
         for (std::uint32_t i = 0; device_ && result.first && i < kRepeatsToFindRace; ++i) {
             Result again = a;
             run_on(*device_, 0, input, a, again);
@@ -240,6 +271,8 @@ private:
     void try_inputs(const std::shared_ptr<const Case>& input) {
         Result a = run(a_, *input, kStepLimit);
         note(a.outcome);
+        const Extent size = a_.group_size();
+        work_ += a.outcome.steps * (is_compute() ? size[0] * size[1] * size[2] : kInvocationsPerRun);
         Result b;
         const std::optional<Comparison> result = compare_with_b(*input, a, b);
         if (!result) return;
@@ -268,6 +301,7 @@ private:
     std::set<FaultKind> noted_;
     std::string last_refusal_;
     std::uint32_t endless_runs_ = 0;
+    std::uint64_t work_ = 0;
 };
 
 }  // namespace

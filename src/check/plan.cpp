@@ -63,6 +63,21 @@ bool is_read_block(const reflection::Descriptor& descriptor) {
            !ends_in_runtime_array(descriptor.type);
 }
 
+/// Makes `first` a resource that also serves `other`, if there is one. A combined image sampler serves an
+/// image and a sampler that are declared apart, as HLSL has them.
+bool serve_both(reflection::Descriptor& first, const reflection::Descriptor& other) {
+    using enum reflection::DescriptorType;
+    const bool combines = first.descriptor_type != other.descriptor_type &&
+                          std::max(first.descriptor_type, other.descriptor_type) <= SampledImage;
+    if (combines && first.descriptor_type == Sampler) first = other;
+    if (combines) first.descriptor_type = CombinedImageSampler;
+    const reflection::ImageInfo& a = first.type.image;
+    const reflection::ImageInfo& b = other.type.image;
+    return (combines || first.descriptor_type == other.descriptor_type) &&
+           (other.descriptor_type == Sampler ||
+            (a.dim == b.dim && a.arrayed == b.arrayed && a.format == b.format));
+}
+
 Extent default_groups(const Extent& size) {
     const Extent invocations = size[2] > 1   ? Extent{16, 16, 4}
                                : size[1] > 1 ? Extent{32, 32, 1}
@@ -153,12 +168,8 @@ private:
         // They also give a block that is only read to each shader as the kind of buffer that it wants.
         if (declared.shader != &shader && is_read_block(declared.first) && is_read_block(descriptor))
             declared.first.descriptor_type = descriptor.descriptor_type;
-        const reflection::ImageInfo& first = declared.first.type.image;
-        const reflection::ImageInfo& image = descriptor.type.image;
-        if (declared.first.descriptor_type != descriptor.descriptor_type || first.dim != image.dim ||
-            first.arrayed != image.arrayed || first.format != image.format) {
+        if (!serve_both(declared.first, descriptor))
             unsupported(shader, slot_name(slot) + " is declared as two kinds of resource");
-        }
         declared.size =
             std::max(declared.size, block_size(descriptor.type, std::uint64_t{options_.words} * 4));
         declared.count =

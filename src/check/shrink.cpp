@@ -11,7 +11,9 @@
 namespace whittle::check {
 namespace {
 
-constexpr int kMostQuestions = 400;
+constexpr std::size_t kMostQuestions = 400;
+/// A question runs both shaders on all the input, so a large input gets fewer.
+constexpr std::size_t kMostBytesAsked = std::size_t{1} << 30;
 
 struct Piece {
     std::uint8_t* at;
@@ -32,6 +34,9 @@ public:
         : input_(input), differs_(differs) {
         add(plan.push, input.data.push);
         for (std::size_t i = 0; i < plan.contents.size(); ++i) add(plan.contents[i], input.data.resources[i]);
+        std::size_t bytes = 1;
+        for (const Bytes& resource : input.data.resources) bytes += resource.size();
+        questions_ = static_cast<int>(std::min(kMostQuestions, kMostBytesAsked / bytes));
         for (auto& [key, port] : input.ports) {
             for (std::uint64_t& value : port.values)
                 add(reinterpret_cast<std::uint8_t*>(&value), port.scalar);
@@ -96,7 +101,7 @@ private:
     Case& input_;
     const std::function<bool(const Case&)>& differs_;
     std::vector<Piece> pieces_;
-    int questions_ = kMostQuestions;
+    int questions_ = 0;
 };
 
 }  // namespace

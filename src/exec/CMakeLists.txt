@@ -1,6 +1,7 @@
 whittle_layer(exec
     SOURCES
         arithmetic.cpp
+        buffer_races.cpp
         compile_control.cpp
         compile_formulas.cpp
         compile_globals.cpp

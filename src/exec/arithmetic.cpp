@@ -1,5 +1,5 @@
-// Lanewise steps. The common 32-bit ones are plain loops that the compiler vectorizes. They must agree with
-// ir/evaluate.hpp, which does all the others, and any step in which some lane's result is undefined.
+// Lanewise steps. The common ones are plain loops that the compiler vectorizes. They must agree with
+// ir/evaluate.hpp, which does all the others, and the lanes that such a loop gets wrong.
 #include "exec/machine.hpp"
 #include "ir/evaluate.hpp"
 
@@ -47,16 +47,27 @@ Poison poison_of(Machine& machine, const Operation& operation, Index lane) {
     return machine.poison(operation.used(), lane);
 }
 
-void run_by_definition(Machine& machine, const Operation& operation) {
+void run_by_definition(Machine& machine, const Operation& operation, Index lane) {
+    ir::Scalars args;
+    for (std::size_t i = 0; i < operation.count; ++i)
+        args[i] = {machine.get(operation.args[i], lane), operation.args[i].width};
+    const std::optional<std::uint64_t> result =
+        ir::evaluate_choosing(operation.op, operation.out.width, args);
+    const Poison why = poison_of(machine, operation, lane);
+    machine.set(operation.out, lane, result.value_or(0), why != 0 || result ? why : machine.poison_here());
+}
+
+/// For a result whose lanes are computed already.
+void pass_poison(Machine& machine, const Operation& operation) {
+    machine.spread(operation.out, operation.used());
+    const Op op = operation.op;
+    const bool may_absorb = op == Op::Select || op == Op::LogicalAnd || op == Op::BitwiseAnd ||
+                            op == Op::IMul || op == Op::LogicalOr || op == Op::BitwiseOr;
+    if (!may_absorb || !machine.is_tainted(operation.out)) return;
     machine.for_active([&](Index lane) {
-        ir::Scalars args;
-        for (std::size_t i = 0; i < operation.count; ++i)
-            args[i] = {machine.get(operation.args[i], lane), operation.args[i].width};
-        const std::optional<std::uint64_t> result =
-            ir::evaluate_choosing(operation.op, operation.out.width, args);
-        const Poison why = poison_of(machine, operation, lane);
-        machine.set(operation.out, lane, result.value_or(0),
-                    why != 0 || result ? why : machine.poison_here());
+        if (machine.poison(operation.out, lane) != 0)
+            machine.set(operation.out, lane, machine.get(operation.out, lane),
+                        poison_of(machine, operation, lane));
     });
 }
 
@@ -82,12 +93,18 @@ template <class Compute, class IsSpecial = Never>
 Run fast(const Operation& operation, Compute compute, IsSpecial is_special = {}) {
     return [=](Machine& machine) {
         const auto& args = operation.args;
-        if (machine.is_undefined(args[0]) || machine.is_undefined(args[1]) || machine.is_undefined(args[2]) ||
-            run_lanes(machine.reg(operation.out.slot), machine.reg(args[0].slot), machine.reg(args[1].slot),
-                      machine.reg(args[2].slot), machine.mask(), machine.lanes, compute, is_special)) {
-            return run_by_definition(machine, operation);
-        }
-        if (machine.is_tainted(operation.out)) machine.spread(operation.out, {});
+        const Word* a = machine.reg(args[0].slot);
+        const Word* b = machine.reg(args[1].slot);
+        const Word* c = machine.reg(args[2].slot);
+        const bool has_special = run_lanes(machine.reg(operation.out.slot), a, b, c, machine.mask(),
+                                           machine.lanes, compute, is_special);
+        if (machine.is_tainted(operation.out) || machine.is_tainted(args[0]) || machine.is_tainted(args[1]) ||
+            machine.is_tainted(args[2]))
+            pass_poison(machine, operation);
+        if (!has_special) return;
+        machine.for_active([&](Index lane) {
+            if (is_special(a[lane], b[lane], c[lane])) run_by_definition(machine, operation, lane);
+        });
     };
 }
 
@@ -95,7 +112,37 @@ float real(Word bits) { return std::bit_cast<float>(bits); }
 Word word(float value) { return std::bit_cast<Word>(value); }
 std::int32_t integer(Word bits) { return static_cast<std::int32_t>(bits); }
 
+/// The product moves the exponent, and makes a denormal normal.
+float widened(Word half) {
+    const Word size = word(real((half & 0x7FFF) << 13) * 0x1p112F);
+    return real((half & 0x8000) << 16 | size | ((half & 0x7C00) == 0x7C00 ? 0x7F800000 : 0));
+}
+
+/// The nearest half, or the even one of two. A denormal's bits are those of its sum with 0.5.
+Word narrowed(float value) {
+    const Word size = word(value) & 0x7FFFFFFF;
+    const Word normal = std::min<Word>((size - 0x38000000 + 0xFFF + (size >> 13 & 1)) >> 13, 0x7C00);
+    const Word number = size < 0x38800000 ? word(real(size) + 0.5F) - word(0.5F) : normal;
+    return size > 0x7F800000 ? 0x7E00 : (word(value) >> 16 & 0x8000) | number;
+}
+
 // clang-format off
+/// Rounding first to 24 bits and then to 11 is the same as rounding once.
+Run half_step(const Operation& o) {
+    const auto product = [](Word a, Word b, Word) { return narrowed(widened(a) * widened(b)); };
+    const auto are_zeros = [](Word a, Word b, Word) { return a != b && ((a | b) & 0x7FFF) == 0; };
+    switch (o.op) {
+    case Op::FAdd: return fast(o, [](Word a, Word b, Word) { return narrowed(widened(a) + widened(b)); });
+    case Op::FSub: return fast(o, [](Word a, Word b, Word) { return narrowed(widened(a) - widened(b)); });
+    case Op::VectorTimesScalar:
+    case Op::FMul: return fast(o, product);
+    case Op::GlslFma: return fast(o, [=](Word a, Word b, Word c) { return narrowed(widened(product(a, b, 0)) + widened(c)); });
+    case Op::GlslFMin: return fast(o, [](Word a, Word b, Word) { return widened(a) < widened(b) || (b & 0x7FFF) > 0x7C00 ? a : b; }, are_zeros);
+    case Op::GlslFMax: return fast(o, [](Word a, Word b, Word) { return widened(a) > widened(b) || (b & 0x7FFF) > 0x7C00 ? a : b; }, are_zeros);
+    default: return {};
+    }
+}
+
 Run fast_step(const Operation& o) {
     const auto too_far = [](Word, Word b, Word) { return b >= 32; };
     const auto by_zero = [](Word, Word b, Word) { return b == 0; };
@@ -157,6 +204,9 @@ Run fast_step(const Operation& o) {
     case Op::VectorTimesScalar:
     case Op::FMul: return fast(o, [](Word a, Word b, Word) { return word(real(a) * real(b)); });
     case Op::FDiv: return fast(o, [](Word a, Word b, Word) { return word(real(a) / real(b)); });
+    case Op::GlslFma: return fast(o, [](Word a, Word b, Word c) { return word(real(a) * real(b) + real(c)); });
+    case Op::GlslFMix: return fast(o, [](Word a, Word b, Word c) { return word(real(a) * (1 - real(c)) + real(b) * real(c)); });
+    case Op::GlslFract: return fast(o, [](Word a, Word, Word) { return word(real(a) - std::floor(real(a))); });
     case Op::FNegate: return fast(o, [](Word a, Word, Word) { return a ^ 0x80000000; });
     case Op::GlslFAbs: return fast(o, [](Word a, Word, Word) { return a & 0x7FFFFFFF; });
     case Op::GlslFloor: return fast(o, [](Word a, Word, Word) { return word(std::floor(real(a))); });
@@ -186,7 +236,12 @@ Run lanewise_step(Op op, Cell out, std::span<const Cell> args) {
     if (args.size() < 4 && is_word(out) && std::all_of(args.begin(), args.end(), is_word)) {
         if (Run run = fast_step(operation)) return run;
     }
-    return [operation](Machine& machine) { run_by_definition(machine, operation); };
+    if (std::ranges::all_of(args, [](Cell cell) { return cell.width == 16; })) {
+        if (Run run = half_step(operation)) return run;
+    }
+    return [operation](Machine& machine) {
+        machine.for_active([&](Index lane) { run_by_definition(machine, operation, lane); });
+    };
 }
 
 }  // namespace whittle::exec

@@ -276,8 +276,9 @@ void Compiler::compile_instruction(Index index) {
     case Op::ArrayLength: result.cells = compile_array_length(); return;
     case Op::FunctionCall: return compile_call(index);
     case Op::ExtInst:
-        if (module_.type(inst.type).kind != TypeKind::Void) unsupported(inst.op);
-        return;  // it is not semantic
+        // One with no result is not semantic.
+        if (module_.type(inst.type).kind != TypeKind::Void) result.cells = compile_trinary();
+        return;
     default: break;
     }
     if (compile_exit(inst.op)) return;

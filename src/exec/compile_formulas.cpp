@@ -117,6 +117,25 @@ std::optional<Cells> Compiler::compile_packing(Op op) {
     return packs ? Cells{packed} : result;
 }
 
+/// SPV_AMD_shader_trinary_minmax numbers its minimums, maximums and medians from 1: float, unsigned, signed.
+Cells Compiler::compile_trinary() {
+    constexpr std::string_view kSet = "SPV_AMD_shader_trinary_minmax";
+    constexpr Op kLeast[] = {Op::GlslFMin, Op::GlslUMin, Op::GlslSMin};
+    constexpr Op kGreatest[] = {Op::GlslFMax, Op::GlslUMax, Op::GlslSMax};
+    const ir::Range name = module_.annotations[module_.global(args_[0]).bits].words;
+    const Index number = literal(1) - 1;
+    if (!std::string_view(reinterpret_cast<const char*>(&module_.words[name.first]),
+                          4 * std::size_t{name.size()})
+             .starts_with(kSet) ||
+        number >= 9)
+        unsupported(Op::ExtInst);
+    const Cells low = each(kLeast[number % 3], arg(2), arg(3));
+    const Cells high = each(kGreatest[number % 3], arg(2), arg(3));
+    if (number / 3 == 1) return each(kGreatest[number % 3], high, arg(4));
+    if (number / 3 == 0) return each(kLeast[number % 3], low, arg(4));
+    return each(kGreatest[number % 3], low, each(kLeast[number % 3], high, arg(4)));
+}
+
 std::optional<Cells> Compiler::compile_formula(Op op, Ref type) {
     const auto rows = [&](Index index) { return module_.type(view_->type(args_[index]).element).count; };
     switch (op) {

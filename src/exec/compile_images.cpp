@@ -154,9 +154,23 @@ void write_lane(Machine& machine, const Descriptor& image, std::size_t offset, c
     write_texel(image, offset, texel);
     const Poison why = machine.poison(std::span(from).first(count), lane);
     if (why != 0) machine.fault(FaultKind::UndefinedResult, lane, why);
-    if (image.memory.undefined.empty()) return;
-    std::fill_n(&image.memory.undefined[offset], image.image.channels * image.image.channel_size,
-                why != 0 ? 1 : 0);
+    machine.note_access(image.memory, offset, image.image.texel_size(), lane, Access::Write);
+    mark_written(image.memory, offset, image.image.texel_size(), why == 0);
+}
+
+/// The same instruction without a residency code; Nop for one that has none.
+Op without_residency(Op op) {
+    switch (op) {
+    case Op::ImageSparseSampleImplicitLod: return Op::ImageSampleImplicitLod;
+    case Op::ImageSparseSampleExplicitLod: return Op::ImageSampleExplicitLod;
+    case Op::ImageSparseSampleDrefImplicitLod: return Op::ImageSampleDrefImplicitLod;
+    case Op::ImageSparseSampleDrefExplicitLod: return Op::ImageSampleDrefExplicitLod;
+    case Op::ImageSparseGather: return Op::ImageGather;
+    case Op::ImageSparseDrefGather: return Op::ImageDrefGather;
+    case Op::ImageSparseFetch: return Op::ImageFetch;
+    case Op::ImageSparseRead: return Op::ImageRead;
+    default: return Op::Nop;
+    }
 }
 
 }  // namespace
@@ -232,6 +246,8 @@ Cells Compiler::compile_texel_access(Op op, Ref type) {
             for (std::size_t i = 0; i < descriptor.image.channels && machine.is_observed(); ++i)
                 machine.note_read(&descriptor.memory.bytes[*offset + i * descriptor.image.channel_size],
                                   lane);
+            machine.note_access(descriptor.memory, *offset, descriptor.image.texel_size(), lane,
+                                Access::Read);
             const bool is_undefined =
                 !descriptor.memory.undefined.empty() && descriptor.memory.undefined[*offset] != 0;
             set_texel(machine, result, lane, read_texel(descriptor, *offset),
@@ -264,7 +280,14 @@ Cells Compiler::compile_image_query(Op op, Ref type) {
 }
 
 std::optional<Cells> Compiler::compile_image(Op op, Ref type) {
+    // Every texel is resident, and its code is 0.
+    if (const Op plain = without_residency(op); plain != Op::Nop) {
+        Cells result = compile_image(plain, module_.element_type(type, 1)).value_or(Cells{});
+        result.insert(result.begin(), word(0));
+        return result;
+    }
     switch (op) {
+    case Op::ImageSparseTexelsResident: return Cells{apply(Op::IEqual, {arg(0)[0], word(0)})};
     case Op::SampledImage: return Cells{arg(0)[0], arg(1)[0]};
     case Op::Image: return Cells{arg(0)[0]};
     case Op::ImageSampleImplicitLod:

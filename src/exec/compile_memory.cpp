@@ -1,6 +1,7 @@
 // Pointers, loads, stores and atomics.
 #include "exec/compiler.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/ops.hpp"
 #include "support/error.hpp"
 
 #include <cstring>
@@ -19,6 +20,7 @@ struct Place {
     Cell pointer;
     std::uint32_t offset;  // from the pointer
     Cell like;
+    bool is_coherent = false;
 };
 
 /// Null if it is out of bounds.
@@ -56,6 +58,8 @@ Loaded read(Machine& machine, const Place& place, Index lane, bool is_atomic = f
         return result;
     }
     machine.note_read(&memory->bytes[at], lane);
+    machine.note_access(*memory, at, place.like.width / 8U, lane,
+                        is_atomic || place.is_coherent ? Access::Ordered : Access::Read);
     place.like.width == 32 ? std::memcpy(&result.bits, &memory->bytes[at], 4)
                            : std::memcpy(&result.bits, &memory->bytes[at], place.like.width / 8U);
     if (!memory->undefined.empty() && memory->undefined[at] != 0) result.why = machine.poison_here();
@@ -82,12 +86,15 @@ void write(Machine& machine, const Place& place, Index lane, Loaded value, bool 
     }
     const std::size_t size = place.like.width / 8U;
     machine.note_write(&memory->bytes[at], size, lane);
+    if (machine.options.finds_buffer_races) {
+        machine.note_access(*memory, at, size, lane,
+                            is_atomic || place.is_coherent ? Access::Ordered : Access::Write,
+                            std::memcmp(&memory->bytes[at], &value.bits, size) != 0);
+    }
     size == 4 ? std::memcpy(&memory->bytes[at], &value.bits, 4)
               : std::memcpy(&memory->bytes[at], &value.bits, size);
     if (value.why != 0) machine.fault(FaultKind::UndefinedResult, lane, value.why);
-    if (!memory->undefined.empty() && (value.why != 0 || memory->undefined[at] != 0)) {
-        std::memset(&memory->undefined[at], value.why != 0 ? 1 : 0, size);
-    }
+    mark_written(*memory, at, size, value.why == 0);
 }
 
 /// The highest offset of the active lanes, or kNowhere unless they all point into buffer `number`.
@@ -102,7 +109,9 @@ WHITTLE_OVER_LANES std::uint32_t reach(const std::uint32_t* offsets, const std::
 /// The usual case, which needs no check in each lane: words within one buffer. Else it is empty.
 Memory plain_words(Machine& machine, const Place& place) {
     const Index first = machine.first_active();
-    if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes) return {};
+    if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes ||
+        machine.options.finds_buffer_races)
+        return {};
     const std::uint32_t* numbers = machine.reg(place.pointer.slot + 1);
     if (numbers[first] >= machine.descriptors.size()) return {};
     const Memory& memory = machine.descriptors[numbers[first]].memory;
@@ -166,15 +175,19 @@ void store_lanes(Machine& machine, const Place& place, Cell value) {
     });
 }
 
-std::vector<Place> places_of(Shapes& shapes, const Value& pointer, Ref type) {
+std::vector<Place> places_of(Shapes& shapes, const Value& pointer, Ref type, bool is_coherent) {
     std::vector<std::uint32_t> offsets;
     if (pointer.space == Space::Buffer) shapes.list_offsets(type, pointer.strides, 0, offsets);
     std::vector<Place> places;
     for (const Cell cell : shapes.cells(type)) {
-        places.push_back(
-            {pointer.space, pointer.cells[0], offsets.empty() ? cell.slot : offsets[places.size()], cell});
+        places.push_back({pointer.space, pointer.cells[0],
+                          offsets.empty() ? cell.slot : offsets[places.size()], cell, is_coherent});
     }
     return places;
+}
+
+bool is_coherent(const ir::View& view, Ref pointer) {
+    return ir::is_ordered_access(view, Op::Load, {&pointer, 1});
 }
 
 /// An index that is not constant.
@@ -372,7 +385,8 @@ Cells Compiler::load(Ref pointer_ref) {
             });
         });
     } else {
-        emit([result, places = places_of(shapes_, pointer, type)](Machine& machine) {
+        emit([result, places = places_of(shapes_, pointer, type, is_coherent(*view_, pointer_ref))](
+                 Machine& machine) {
             for (std::size_t i = 0; i < places.size(); ++i) load_lanes(machine, places[i], result[i]);
         });
     }
@@ -388,7 +402,8 @@ void Compiler::store(Ref pointer_ref, const Cells& from) {
         return copy(to, from);
     }
     if (pointer.space == Space::Registers) stored_.clear();
-    emit([from, places = places_of(shapes_, pointer, type)](Machine& machine) {
+    emit([from,
+          places = places_of(shapes_, pointer, type, is_coherent(*view_, pointer_ref))](Machine& machine) {
         for (std::size_t i = 0; i < places.size(); ++i) store_lanes(machine, places[i], from[i]);
     });
 }
@@ -402,7 +417,7 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
         module_.type(pointee).lanes() != 1) {
         unsupported(op);
     }
-    const Place place = places_of(shapes_, value(args_[0]), pointee)[0];
+    const Place place = places_of(shapes_, value(args_[0]), pointee, true)[0];
     const Cell out = fresh(pointee)[0];
     stored_.clear();
     const Cell operand = args_.size() == 3 ? constant(TypeKind::Int, out.width, 1)

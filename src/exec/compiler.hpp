@@ -78,6 +78,7 @@ private:
     Cells split_float(Op op, Ref whole_type);
     Cells wide_arithmetic(Op op, Ref type);
     std::optional<Cells> compile_packing(Op op);
+    Cells compile_trinary();
     std::optional<Cells> compile_formula(Op op, Ref type);
 
     // compile_globals.cpp

@@ -213,6 +213,16 @@ void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) {
     std::copy_n(at, size, write.old.begin());
 }
 
+void Machine::note_access(const Memory& memory, std::size_t at, std::size_t size, Index lane, Access access,
+                          bool is_harmful) {
+    if (!options.finds_buffer_races || memory.undefined.empty()) return;
+    for (std::size_t byte = at; byte < at + size; ++byte) {
+        if (!races_.add(&memory.bytes[byte], access, invocation(lane), epoch_) || !is_harmful) continue;
+        memory.undefined[byte] |= kRacedByte;
+        fault(FaultKind::BufferRace, lane);
+    }
+}
+
 void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {
     SharedWord& state = shared_[word];
     const bool follows_other = state.written_in == epoch_ && state.writer != lane;
@@ -229,6 +239,7 @@ std::string Machine::describe(FaultKind kind, Index lane, Poison why) const {
     static constexpr const char* kCauses[] = {"writes a value that depends on ",
                                               "accesses memory out of bounds",
                                               "races with another on shared memory",
+                                              "races with another on a buffer or an image",
                                               "reaches a barrier that others of its workgroup do not",
                                               "branches on, or indexes by, a value that depends on ",
                                               "breaks an ASSUME",

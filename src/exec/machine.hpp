@@ -3,6 +3,7 @@
 // of lanes.
 #pragma once
 
+#include "exec/buffer_races.hpp"
 #include "exec/program.hpp"
 #include "ir/module.hpp"
 #include "spirv/host_program.hpp"
@@ -153,6 +154,9 @@ public:
     void note_read(const std::uint8_t* at, Index lane) const;
     /// Before the write.
     void note_write(std::uint8_t* at, std::size_t size, Index lane);
+    /// With `RunOptions::finds_buffer_races`. A write that changes nothing is not `harmful`.
+    void note_access(const Memory& memory, std::size_t at, std::size_t size, Index lane, Access access,
+                     bool is_harmful = true);
 
     /// Shared memory. Both note the access, to find races.
     struct SharedWord {
@@ -205,9 +209,17 @@ private:
     std::vector<std::uint8_t> derived_;
     std::unordered_map<const std::uint8_t*, std::size_t>
         logged_;  // by address: its latest entry among the writes
+    BufferRaces races_;
     Index epoch_ = 0;
     Index site_ = 0;
 };
+
+/// After a write. Bytes that are raced on stay so.
+inline void mark_written(const Memory& memory, std::size_t at, std::size_t size, bool is_defined) {
+    if (memory.undefined.empty()) return;
+    for (std::uint8_t& mark : memory.undefined.subspan(at, size))
+        mark = static_cast<std::uint8_t>((mark & kRacedByte) | (is_defined ? 0 : kUnsetByte));
+}
 
 /// A step that computes `out` from `args`, by the definition in ir/evaluate.hpp.
 std::function<void(Machine&)> lanewise_step(Op op, Cell out, std::span<const Cell> args);

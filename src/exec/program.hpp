@@ -21,6 +21,7 @@ enum class FaultKind : std::uint8_t {
     UndefinedResult,  ///< it wrote a value that depends on an unset one, or on an undefined operation
     OutOfBounds,      ///< the load gave an undefined value, or the store was dropped
     Race,
+    BufferRace,  ///< only with `RunOptions::finds_buffer_races`
     DivergentBarrier,
     // These end it.
     UndefinedChoice,  ///< a branch or an address depends on an undefined value
@@ -116,6 +117,9 @@ struct RunOptions {
     /// These two need one thread. A trace needs Probe::Comparisons, and takes the place of their cover.
     Trace* trace = nullptr;
     std::vector<Write>* writes = nullptr;
+    /// Slow, and for one thread. It marks the bytes in `Memory::undefined`, where a second run can take them
+    /// as undefined from its start.
+    bool finds_buffer_races = false;
 };
 
 struct Code;

@@ -17,11 +17,13 @@ whittle_layer(passes
         drop_unused_bits.cpp
         find_winners.cpp
         forward_memory.cpp
+        gather_bits.cpp
         hoist_invariants.cpp
         hoist_to_host.cpp
         inline_calls.cpp
         job_test.cpp
         localize_privates.cpp
+        lower_cost.cpp
         make_branches.cpp
         make_gathers.cpp
         make_selects.cpp
@@ -35,6 +37,7 @@ whittle_layer(passes
         peephole_aggregates.cpp
         peephole_memory.cpp
         peephole_vectors.cpp
+        pick_weights.cpp
         pipeline.cpp
         promote_variables.cpp
         read_in_place.cpp
@@ -45,6 +48,7 @@ whittle_layer(passes
         rule_matcher.cpp
         rule_parser.cpp
         select_elements.cpp
+        share_terms.cpp
         sink_values.cpp
         split_variables.cpp
         split_vectors.cpp

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMostCounters = 8;
 
-/// Instructions that each add or multiply by something from outside the loop, starting from a counter.
+/// Instructions that each add, shift or multiply by something from outside the loop, starting from a counter.
 struct Chain {
     Index phi = 0;
     std::vector<Index> steps;
@@ -43,8 +43,10 @@ std::multimap<Index, Chain> find_chains(const View& view) {
             const Inst& inst = function[index];
             if (opens_construct(inst.op) && !function.phis(function.end_of(index)).empty()) continue;
             exits += inst.op == Op::If && function.edges(function.end_of(index)) < 2 ? 1U : 0U;
-            if ((inst.op != Op::IAdd && inst.op != Op::IMul) || !inst.attrs.empty()) continue;
             const RefSpan args = function.args(index);
+            const bool doubles =
+                inst.op == Op::ShiftLeftLogical && analysis::word_constant(view, args[1]).value_or(32) < 32;
+            if ((inst.op != Op::IAdd && inst.op != Op::IMul && !doubles) || !inst.attrs.empty()) continue;
             const Ref inner = range.contains(args[0]) ? args[0] : args[1];
             const auto from =
                 range.contains(args[0]) != range.contains(args[1]) ? open.find(inner.index()) : open.end();
@@ -59,7 +61,8 @@ std::multimap<Index, Chain> find_chains(const View& view) {
         for (auto& [last, chain] : open) {
             const bool multiplies =
                 std::ranges::any_of(chain.steps, [&](Index step) { return function[step].op == Op::IMul; });
-            if (multiplies && chains.count(loop) < kMostCounters) chains.emplace(loop, std::move(chain));
+            if ((multiplies || chain.steps.size() > 1) && chains.count(loop) < kMostCounters)
+                chains.emplace(loop, std::move(chain));
         }
     }
     return chains;
@@ -101,7 +104,7 @@ private:
             const RefSpan args = source_.args(index);
             const Ref outer = map(args[0].is_local() && args[0].index() > loop ? args[1] : args[0]);
             value = out_.emit(source_[index].op, type, {value, outer});
-            if (source_[index].op == Op::IMul) step = out_.emit(Op::IMul, type, {step, outer});
+            if (source_[index].op != Op::IAdd) step = out_.emit(source_[index].op, type, {step, outer});
         }
         module_.explain(source_[chain.steps.back()].location,
                         "a product with a loop's counter becomes an addition");

@@ -168,9 +168,12 @@ private:
         const analysis::Counter& counter = plan_.counter;
         const Ref type = source_[counter.phi].type;
         const Index next = source_[loop_].link;
-        const Ref bound = map(counter.running.high);
+        const bool goes_up = counter.step == 1;
+        // The counter's value when the loop ends. If that wraps, the loop never did end.
         const Var left = out_.make_var(type);
-        out_.set(left, out_.type_of(bound) == type ? bound : out_.emit(Op::Bitcast, type, {bound}));
+        out_.set(left, out_.emit(Op::IAdd, type,
+                                 {map(goes_up ? counter.running.high : counter.running.low),
+                                  module_.constant(type, counter.running.is_strict ? 0 : counter.step)}));
         for (const Index phi : plan_.results) {
             define(phi, map(source_.args(phi)[0]));
             out_.set(results_.emplace_back(out_.make_var(source_[phi].type, source_[phi].attrs)),
@@ -179,13 +182,15 @@ private:
         out_.explain("a loop runs backward and stops at the winner");
         exit_ = out_.begin_loop(source_.args(loop_), {&left, 1});
         route(next, {exit_.depth, true});
-        out_.begin_if(out_.emit(counter.running.is_signed ? Op::SGreaterThan : Op::UGreaterThan,
-                                module_.bool_type(), {out_.get(left), map(counter.start)}),
+        const Op beyond = counter.running.is_signed ? Op::SGreaterThan : Op::UGreaterThan;
+        out_.begin_if(out_.emit(goes_up ? beyond : analysis::mirrored(beyond), module_.bool_type(),
+                                {out_.get(left), map(counter.start)}),
                       true);
         out_.jump(exit_);
         out_.begin_else();
         out_.end();
-        const Ref round = out_.emit(Op::IAdd, type, {out_.get(left), module_.constant(type, 0xFFFFFFFF)});
+        const Ref round =
+            out_.emit(Op::IAdd, type, {out_.get(left), module_.constant(type, 0 - counter.step)});
         define(counter.phi, round);
         copy_range(source_.region(loop_));
         out_.begin_continue();
@@ -215,11 +220,11 @@ bool find_winners(Context& context, Function& function) {
         if (function[loop].op != Op::Loop || function.phis(loop).size() < 2) continue;
         const Range range{loop, function.end_of(loop)};
         const std::optional<analysis::Counter> counter = analysis::counter_of(view, loop);
-        if (!counter || counter->step != 1 || counter->running.low != Ref::local(counter->phi) ||
-            !counter->running.is_strict || range.contains(counter->running.high) ||
-            range.size() > kLargestLoop || !function.phis(range.last).empty()) {
+        if (!counter || range.size() > kLargestLoop || !function.phis(range.last).empty()) continue;
+        const bool goes_up = counter->running.low == Ref::local(counter->phi);
+        if (counter->step != (goes_up ? 1 : ~0U) ||
+            range.contains(goes_up ? counter->running.high : counter->running.low))
             continue;
-        }
         if (last_uses.empty()) last_uses = analysis::last_uses(function);
         const std::optional<Plan> plan = Planner(view, loop, *counter).plan(last_uses);
         // Neither the continue region nor an inner loop may be left for the loop's end.

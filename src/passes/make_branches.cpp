@@ -1,5 +1,5 @@
-// A select on a uniform condition with a dear side becomes a branch, into which sink_values then moves that
-// side.
+// Selects on a uniform condition become a branch where that is cheaper. sink_values then moves their sides
+// into it.
 //
 //   x = mode ? dear() : y;   =>   if (mode) x = dear(); else x = y;
 #include "analysis/patterns.hpp"
@@ -16,8 +16,8 @@ using namespace ir;
 
 namespace {
 
-/// A branch costs 1, and saves a side only sometimes.
-constexpr std::uint64_t kDearSide = 4;
+/// A branch costs 1. It saves the selects always, and each side half the time.
+constexpr std::uint64_t kLeastSaving = 2;
 constexpr std::size_t kLargestCone = 256;
 
 /// Before SPIR-V 1.4, a vector's select has its condition in every lane.
@@ -110,9 +110,10 @@ bool make_branches(Context& context, Function& function) {
         }
         if (group.empty()) continue;
         const Index last = group.back();
-        if (selects + exclusive_cost(view, uses, sides[0], first) +
-                exclusive_cost(view, uses, sides[1], first) >
-            kDearSide) {
+        if (selects +
+                (exclusive_cost(view, uses, sides[0], first) + exclusive_cost(view, uses, sides[1], first)) /
+                    2 >=
+            kLeastSaving) {
             if (!uniformities) uniformities.emplace(view, context.decorations());
             if (uniformities->of(condition, index) != analysis::Uniformity::Lane)
                 groups[index] = std::move(group);

@@ -56,6 +56,9 @@ void add_terms(const View& view, Ref value, Word units, Remainder& sum, int dept
         sum.constant = (sum.constant + *constant) % units;
     } else if (op == Op::IAdd && depth < 4) {
         for (Index i = 0; i < 2; ++i) add_terms(view, view.arg(value, i), units, sum, depth + 1);
+    } else if (op == Op::BitwiseAnd && depth < 4 &&
+               (analysis::word_constant(view, view.arg(value, 1)).value_or(0) + 1) % units == 0) {
+        add_terms(view, view.arg(value, 0), units, sum, depth + 1);
     } else if (analysis::field_of(view, value).mask % units != 0 &&
                (op != Op::IMul ||
                 analysis::word_constant(view, view.arg(value, 1)).value_or(1) % units != 0)) {
@@ -97,11 +100,13 @@ std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
     const auto [sum, words] = split_constant(view, chain[chain.size() - 1]);
     const bool has_two = plain_op(view, sum) == Op::IAdd;
     for (Index i = 0; i < (has_two ? 2U : 1U) && sum; ++i) {
-        const analysis::Field word = analysis::field_of(view, has_two ? view.arg(sum, i) : sum);
-        const auto [base, offset] = split_constant(view, word.source);
+        const Ref word = analysis::skip_sign_casts(view, has_two ? view.arg(sum, i) : sum);
+        if (plain_op(view, word) != Op::ShiftRightLogical ||
+            analysis::word_constant(view, view.arg(word, 1)) != unit.per_word)
+            continue;
+        const auto [base, offset] = split_constant(view, view.arg(word, 0));
         const Word units = 1U << unit.per_word;
-        if (word.shift != -static_cast<int>(unit.per_word) || word.mask != ~Word{0} >> unit.per_word ||
-            !base || remainder_of(view, word.source, units) != remainder_of(view, shift.source, units))
+        if (!base || remainder_of(view, view.arg(word, 0), units) != remainder_of(view, shift.source, units))
             continue;
         // A constant that was taken out of the address cannot be told from one that was added to the index.
         if (offset > 0xFFFF || words > 0xFFFF) return std::nullopt;

@@ -18,6 +18,9 @@ namespace {
 constexpr std::size_t kMostFields = 16;
 constexpr int kDeepest = 12;
 constexpr Word kHalf = 0xFFFF;
+constexpr Word kLargestDividend = 0xFEFF;
+
+bool joins_fields(Op op) { return op == Op::BitwiseOr || op == Op::IAdd || op == Op::BitFieldInsert; }
 
 class Packer : public WordRewriter {
 public:
@@ -48,8 +51,22 @@ private:
         return both ? emit({both, low.shift, low.mask | high.mask}) : Ref();
     }
 
+    /// x / 255 is (t + (t >> 8)) >> 8 with t = x + 1, while that sum fits its lane.
+    Ref pack_quotients(Ref low, Ref high, int depth) {
+        for (const Ref quotient : {low, high}) {
+            if (analysis::word_constant(out_, out_.arg(quotient, 1)) != 255U ||
+                facts_.of(out_.arg(quotient, 0)).high > kLargestDividend)
+                return {};
+        }
+        const Ref both = pack(out_.arg(low, 0), out_.arg(high, 0), depth + 1);
+        if (!both) return {};
+        const Ref next = emit(Op::IAdd, both, word(0x10001));
+        return emit({emit(Op::IAdd, next, emit({next, -8, 0xFF00FF})), -8, 0xFF00FF});
+    }
+
     Ref pack_operations(Ref low, Ref high, int depth) {
         const Op op = analysis::plain_op(out_, low);
+        if (op == Op::UDiv && analysis::plain_op(out_, high) == op) return pack_quotients(low, high, depth);
         const bool is_bitwise = op == Op::BitwiseOr || op == Op::BitwiseXor;
         if (op != analysis::plain_op(out_, high) ||
             (op != Op::IAdd && op != Op::ISub && op != Op::IMul && !is_bitwise))
@@ -101,21 +118,38 @@ private:
         collect(out_.arg(value, 1), op, parts, false);
     }
 
+    /// The fields that a chain of insertions at fixed places leaves.
+    void collect_insertions(Ref value, std::vector<Ref>& parts) {
+        Word kept = ~Word{0};
+        while (analysis::plain_op(out_, value) == Op::BitFieldInsert && parts.size() < kMostFields) {
+            const Word offset = analysis::word_constant(out_, out_.arg(value, 2)).value_or(32);
+            const Word count = analysis::word_constant(out_, out_.arg(value, 3)).value_or(32);
+            if (offset >= 32 || count > 32 - offset) break;
+            const auto mask = static_cast<Word>(lane_mask(count) << offset);
+            parts.push_back(emit({out_.arg(value, 1), static_cast<int>(offset), mask & kept}));
+            kept &= ~mask;
+            value = analysis::skip_sign_casts(out_, out_.arg(value, 0));
+        }
+        parts.push_back(emit({value, 0, kept}));
+    }
+
     void rewrite(Index index) override {
         copy(index);
         const Inst& inst = source_[index];
-        if ((inst.op != Op::BitwiseOr && inst.op != Op::IAdd) || is_inner_[index] || !inst.attrs.empty() ||
+        if (!joins_fields(inst.op) || is_inner_[index] || !inst.attrs.empty() ||
             !analysis::is_word(module_.type(inst.type)))
             return;
+        const Op op = inst.op == Op::IAdd ? Op::IAdd : Op::BitwiseOr;
         std::vector<Ref> parts;
-        collect(map(Ref::local(index)), inst.op, parts, true);
+        inst.op == op ? collect(map(Ref::local(index)), op, parts, true)
+                      : collect_insertions(map(Ref::local(index)), parts);
         packed_.clear();
         bool changed = false;
         for (std::size_t i = 0; i < parts.size(); ++i) {
             for (std::size_t k = i + 1; k < parts.size(); ++k) {
                 const Field a = known_field(parts[i]);
                 const Field b = known_field(parts[k]);
-                if ((a.mask & b.mask) != 0 && inst.op == Op::IAdd) continue;
+                if ((a.mask & b.mask) != 0 && op == Op::IAdd) continue;
                 const bool is_one_word = a.source == b.source && a.shift == b.shift;
                 const Ref joined = is_one_word         ? emit({a.source, a.shift, a.mask | b.mask})
                                    : a.shift < b.shift ? pack_fields(a, b, 0)
@@ -130,7 +164,7 @@ private:
         }
         if (!changed) return;
         Ref total = parts[0];
-        for (const Ref part : std::span(parts).subspan(1)) total = emit(inst.op, total, part);
+        for (const Ref part : std::span(parts).subspan(1)) total = emit(op, total, part);
         define(index, cast(total, inst.type));
     }
 
@@ -142,12 +176,12 @@ private:
 
 bool pack_lanes(Context& context, Function& function) {
     const View view(context.module, function);
-    const bool joins_fields = std::ranges::any_of(function.all(), [&](Index index) {
-        return (function[index].op == Op::BitwiseOr || function[index].op == Op::IAdd) &&
-               std::ranges::any_of(function.args(index),
-                                   [&](Ref arg) { return analysis::field_of(view, arg).mask != ~Word{0}; });
+    const bool has_work = std::ranges::any_of(function.all(), [&](Index index) {
+        return joins_fields(function[index].op) && std::ranges::any_of(function.args(index), [&](Ref arg) {
+                   return analysis::field_of(view, arg).mask != ~Word{0};
+               });
     });
-    return joins_fields && rewrite_if_cheaper<Packer>(context, function, context);
+    return has_work && rewrite_if_cheaper<Packer>(context, function, context);
 }
 
 }  // namespace whittle::passes

@@ -1,5 +1,5 @@
 // Every pass takes swept functions, leaves them swept, and returns whether it changed anything.
-// pipeline.cpp says in which order they run.
+// pipeline.cpp and lower_cost.cpp say in which order they run.
 #pragma once
 
 #include <whittle/optimize.hpp>
@@ -56,6 +56,9 @@ bool make_branches(Context& context, ir::Function& function);
 bool sink_values(Context& context, ir::Function& function);
 bool drop_unused_bits(Context& context, ir::Function& function, bool drops_masks);
 bool make_tables(Context& context, ir::Function& function);
+bool gather_bits(Context& context, ir::Function& function);
+bool pick_weights(Context& context, ir::Function& function);
+bool share_terms(Context& context, ir::Function& function);
 bool widen_buffers(Context& context, ir::Function& function);
 bool merge_byte_loads(Context& context, ir::Function& function);
 bool pack_lanes(Context& context, ir::Function& function);
@@ -66,6 +69,14 @@ bool apply_word_rules(Context& context, ir::Function& function, RuleSet set);
 /// possible.
 bool inline_calls(Context& context, ir::Function& function, const std::vector<bool>& wanted);
 bool localize_privates(Context& context);
+
+/// Splits and promotes variables, and reads copies in place.
+bool remove_variables(Context& context, ir::Function& function);
+/// The passes that make work for each other, until none has any.
+void tidy(Context& context, ir::Function& function);
+/// What rests on ASSUMEs and ranges, and then what suits a machine. It is for a function that is inlined no
+/// further.
+void lower_cost(Context& context, ir::Function& function);
 
 /// Runs them all, at Level::Speed or Level::Size.
 void run_pipeline(ir::Module& module, Level level, bool hoists = false);

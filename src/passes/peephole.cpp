@@ -36,6 +36,16 @@ Ref simplify_select(Builder& builder, const Node& node) {
     if (is_open(builder, condition, Op::LogicalNot)) {
         return builder.emit(Op::Select, node.type, {builder.arg(condition, 0), no, yes}, node.attrs);
     }
+    // `a < b || c` is a select on `a >= b`, whose other side is `a < b`.
+    for (const bool side : {false, true}) {
+        const Ref value = side ? yes : no;
+        if (builder.type_of(value) != builder.type_of(condition) || !value.is_local() ||
+            !traits(builder.op(value)).is_comparison ||
+            builder.emit(Op::LogicalNot, node.type, {value}) != condition)
+            continue;
+        return builder.emit(side ? Op::LogicalAnd : Op::LogicalOr, node.type, {value, side ? no : yes},
+                            node.attrs);
+    }
     if (splat && module.version >= spirv::version_word(1, 4)) {
         return builder.emit(Op::Select, node.type, {splat, yes, no}, node.attrs);
     }

@@ -1,7 +1,7 @@
 // The order of the passes, and what is inlined.
 #include "analysis/calls.hpp"
+#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
-#include "passes/rule.hpp"
 
 namespace whittle::passes {
 
@@ -14,116 +14,17 @@ constexpr std::size_t kBaseBudget = 32768;
 constexpr std::size_t kBudgetFactor = 6;
 /// One pass can make work for another, but rarely more often than this.
 constexpr int kMaxRounds = 8;
-constexpr int kMaxWordRounds = 3;
-/// Each doubles a loop.
-constexpr int kMaxUnswitches = 2;
 /// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
 /// What a function costs beside its body: its first and last instruction, a label, a return.
 constexpr Index kFunctionOverhead = 4;
 
-bool remove_variables(Context& context, Function& function) {
-    bool changed = split_variables(context, function);
-    changed |= promote_variables(context, function);
-    return read_in_place(context, function) || changed;
-}
-
-/// The passes that make work for each other, until none has any.
-void tidy(Context& context, Function& function) {
-    for (int round = 0; round < kMaxRounds; ++round) {
-        if (context.is_untidy) simplify(context, function);
-        const Index size = function.size();
-        bool changed = flatten_assumptions(context, function);
-        changed |= nest_early_exits(context, function);
-        changed |= forward_memory(context, function);
-        changed |= remove_dead_lanes(context, function);
-        if (context.level == Level::Speed) changed |= find_winners(context, function);
-        changed |= make_selects(context, function);
-        changed |= unroll_loops(context, function);
-        changed |= remove_variables(context, function);
-        changed |= hoist_invariants(context, function);
-        if (!changed && !context.is_untidy) return;
-        if (size > kLargeFunction && function.size() > size - size / 5) break;
-    }
-    if (context.is_untidy) simplify(context, function);
-}
-
 void optimize_function(Context& context, Function& function) {
     if (function.is_import) return;
     context.is_untidy = true;
     remove_variables(context, function);
     tidy(context, function);
-}
-
-bool computes_words(const Module& module, const Function& function) {
-    return std::ranges::any_of(function.all(), [&](Index index) {
-        const Inst& inst = function[index];
-        if (inst.op == Op::Switch) return !function.is_block(index);
-        if (!traits(inst.op).is_lanewise && inst.op != Op::AccessChain) return false;
-        const Ref operand = function.args(index)[inst.op == Op::AccessChain ? inst.count - 1 : 0];
-        return operand.is_local() ? module.type(function[operand.index()].type).kind == TypeKind::Int
-                                  : module.type(inst.type).kind == TypeKind::Int;
-    });
-}
-
-/// How many constructs and accesses to memory it has: when that changes, `tidy` may have work.
-std::ptrdiff_t count_structure(const Function& function) {
-    return std::ranges::count_if(function.code, [](const Inst& inst) {
-        return inst.effect >= Effect::Reads || inst.op == Op::AccessChain;
-    });
-}
-
-void simplify_words(Context& context, Function& function) {
-    for (int round = 0; round < kMaxWordRounds; ++round) {
-        const Index size = function.size();
-        const std::ptrdiff_t structure = count_structure(function);
-        apply_word_rules(context, function, RuleSet::Ranges);
-        drop_unused_bits(context, function, false);
-        if (context.is_untidy || count_structure(function) != structure) tidy(context, function);
-        if (function.size() >= size - size / 64) return;
-    }
-}
-
-/// What rests on ASSUMEs and ranges, and then what suits a machine. It is for a function that is inlined no
-/// further.
-void lower_cost(Context& context, Function& function) {
-    if (function.is_import) return;
-    const bool is_for_speed = context.level == Level::Speed;
-    bool changed = unstage_shared(context, function);
-    if (is_for_speed) changed |= select_elements(context, function) && remove_variables(context, function);
-    if (is_for_speed) changed |= split_vectors(context, function);
-    if (changed) tidy(context, function);
-
-    if (computes_words(context.module, function)) {
-        simplify_words(context, function);
-        make_tables(context, function);
-        pack_lanes(context, function);
-        apply_word_rules(context, function, RuleSet::Shared);
-        if (context.hoists) apply_word_rules(context, function, RuleSet::Host);
-        // Regrouping shows some runs of bytes, and hides others.
-        changed = merge_byte_loads(context, function) && pack_lanes(context, function);
-        regroup_sums(context, function);
-        // Equal addresses now have one spelling.
-        if (forward_memory(context, function)) simplify_words(context, function);
-        changed |= merge_byte_loads(context, function);
-        if (widen_buffers(context, function) || changed) {
-            pack_lanes(context, function);
-            simplify_words(context, function);
-            regroup_sums(context, function);
-        }
-        drop_unused_bits(context, function, true);
-        apply_word_rules(context, function, RuleSet::Machine);
-        context.is_untidy |= forward_memory(context, function) || hoist_invariants(context, function);
-    }
-    changed = drop_assumptions(context, function);
-    if (changed || context.is_untidy) tidy(context, function);
-    if (!is_for_speed) return;
-    for (int round = 0; round < kMaxUnswitches && unswitch_loops(context, function); ++round)
-        tidy(context, function);
-    count_products(context, function);
-    make_branches(context, function);
-    sink_values(context, function);
 }
 
 std::size_t count_instructions(const Module& module) {
@@ -174,6 +75,12 @@ public:
         localize_privates(context_);
         for (Function& function : functions_) {
             if (function.code.empty()) continue;
+            // A loop that fills shared memory shows what each element holds only until it is unrolled.
+            if (analysis::contains(function, Op::ControlBarrier) && analysis::contains(function, Op::Loop)) {
+                remove_variables(context_, function);
+                simplify(context_, function);
+                unstage_shared(context_, function);
+            }
             optimize_function(context_, function);
             lower_cost(context_, function);
             narrow_accesses(context_, function);
@@ -220,6 +127,31 @@ private:
 };
 
 }  // namespace
+
+bool remove_variables(Context& context, Function& function) {
+    bool changed = split_variables(context, function);
+    changed |= promote_variables(context, function);
+    return read_in_place(context, function) || changed;
+}
+
+void tidy(Context& context, Function& function) {
+    for (int round = 0; round < kMaxRounds; ++round) {
+        if (context.is_untidy) simplify(context, function);
+        const Index size = function.size();
+        bool changed = flatten_assumptions(context, function);
+        changed |= nest_early_exits(context, function);
+        changed |= forward_memory(context, function);
+        changed |= remove_dead_lanes(context, function);
+        if (context.level == Level::Speed) changed |= find_winners(context, function);
+        changed |= make_selects(context, function);
+        changed |= unroll_loops(context, function);
+        changed |= remove_variables(context, function);
+        changed |= hoist_invariants(context, function);
+        if (!changed && !context.is_untidy) return;
+        if (size > kLargeFunction && function.size() > size - size / 5) break;
+    }
+    if (context.is_untidy) simplify(context, function);
+}
 
 void run_pipeline(Module& module, Level level, bool hoists) {
     Context context{module, level};

@@ -4,6 +4,7 @@
 //   v | v << 8 | v << 16 | v << 24, for a byte                      =>   v * 0x01010101
 //
 // With --hoist, a factor may be anything that is the same for the job, and all such terms become one.
+#include "analysis/sums.hpp"
 #include "passes/word_rewriter.hpp"
 
 #include <map>
@@ -12,44 +13,17 @@
 namespace whittle::passes {
 
 using namespace ir;
+using analysis::Addend;
+using analysis::is_negative;
+using analysis::size_of;
+using analysis::Sum;
 using analysis::Word;
 
 namespace {
 
 constexpr std::size_t kMostTerms = 8;
 constexpr std::size_t kMostBasesTried = 12;
-
-/// `factor * scale * atom`. A scale is the same for the job; either may be none, for 1.
-struct Term {
-    Ref atom;
-    Ref scale;
-    Word factor = 0;
-
-    std::uint64_t key() const { return std::uint64_t{atom.bits()} << 32 | scale.bits(); }
-};
-
-struct Sum {
-    SmallVector<Term, 4> terms;  // by key
-    Word constant = 0;
-};
-
-/// `a + b * factor`
-Sum combine(const Sum& a, const Sum& b, Word factor) {
-    Sum result{{}, a.constant + b.constant * factor};
-    for (std::size_t i = 0, k = 0; i < a.terms.size() || k < b.terms.size();) {
-        const bool from_a =
-            k == b.terms.size() || (i < a.terms.size() && a.terms[i].key() <= b.terms[k].key());
-        const bool from_b =
-            i == a.terms.size() || (k < b.terms.size() && b.terms[k].key() <= a.terms[i].key());
-        Term term = from_a ? a.terms[i] : b.terms[k];
-        term.factor = (from_a ? a.terms[i++].factor : 0) + (from_b ? b.terms[k++].factor * factor : 0);
-        if (term.factor != 0) result.terms.push_back(term);
-    }
-    return result;
-}
-
-bool is_negative(Word factor) { return factor > 0x80000000; }
-Word size_of(Word factor) { return is_negative(factor) ? 0 - factor : factor; }
+constexpr Word kCheapDividend = 0xFFFF;
 
 class Regrouper : public WordRewriter {
 public:
@@ -106,8 +80,8 @@ private:
     }
 
     Sum scaled(const Sum& sum, Ref scale) {
-        Sum result = combine({}, {{{{}, scale, 1}}}, sum.constant);
-        for (const Term& term : sum.terms)
+        Sum result = analysis::combine({}, {{{{}, scale, 1}}}, sum.constant);
+        for (const Addend& term : sum.terms)
             result = combine(
                 result, {{{term.atom, term.scale ? emit(Op::IMul, term.scale, scale) : scale, term.factor}}},
                 1);
@@ -184,8 +158,8 @@ private:
     static Index cost_of(const Sum& sum, bool has_base) {
         auto cost = static_cast<Index>(sum.terms.size()) + (sum.constant != 0 ? 1 : 0) + (has_base ? 1 : 0);
         bool has_positive = has_base || sum.constant != 0;
-        for (const Term* term = sum.terms.begin(); term != sum.terms.end(); ++term) {
-            const auto is_alike = [&](const Term& other) {
+        for (const Addend* term = sum.terms.begin(); term != sum.terms.end(); ++term) {
+            const auto is_alike = [&](const Addend& other) {
                 return size_of(other.factor) == size_of(term->factor);
             };
             cost +=
@@ -199,7 +173,7 @@ private:
     void offer(Ref value, const Sum& sum) {
         value = analysis::skip_sign_casts(out_, value);
         if (!value.is_local() || sum.terms.empty() || is_free(value)) return;
-        const Term& last = sum.terms[sum.terms.size() - 1];
+        const Addend& last = sum.terms[sum.terms.size() - 1];
         if (last.atom == value || sum.terms.size() > kMostTerms) return;
         remember(value, sum);
         std::vector<Base>& bases = bases_[last.atom.bits()];
@@ -208,16 +182,16 @@ private:
 
     /// What is the same for the job comes first, and then what was made earliest, so that loops can lose it.
     Ref build(Ref base, const Sum& sum) {
-        std::vector<Term> terms(sum.terms.begin(), sum.terms.end());
+        std::vector<Addend> terms(sum.terms.begin(), sum.terms.end());
         std::stable_partition(terms.begin(), terms.end(),
-                              [&](const Term& term) { return !term.atom || facts_.is_per_job(term.atom); });
+                              [&](const Addend& term) { return !term.atom || facts_.is_per_job(term.atom); });
         const auto positive =
-            std::ranges::find_if(terms, [](const Term& term) { return term.factor != ~Word{0}; });
+            std::ranges::find_if(terms, [](const Addend& term) { return term.factor != ~Word{0}; });
         if (!base && positive != terms.end()) std::rotate(terms.begin(), positive, positive + 1);
         const bool starts_with_constant = !base && positive == terms.end();
         Ref total = starts_with_constant ? word(sum.constant) : base;
         Sum so_far = total ? sum_of(total) : Sum{};
-        const auto value_of = [&](const Term& term) {
+        const auto value_of = [&](const Addend& term) {
             return !term.atom ? term.scale : term.scale ? emit(Op::IMul, term.atom, term.scale) : term.atom;
         };
         for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -243,7 +217,7 @@ private:
         Ref best_base;
         Sum best = gathered(sum);
         Index best_cost = cost_of(best, false);
-        for (const Term& term : sum.terms) {
+        for (const Addend& term : sum.terms) {
             const std::vector<Base>& bases = bases_[term.atom.bits()];
             for (const Base& base : std::span(bases).last(std::min(bases.size(), kMostBasesTried))) {
                 if (!out_.is_open(base.scope)) continue;
@@ -259,8 +233,8 @@ private:
             }
         }
         // At one price, the better form lets more be shared later.
-        const auto job_terms =
-            std::ranges::count_if(best.terms, [&](const Term& term) { return facts_.is_per_job(term.atom); });
+        const auto job_terms = std::ranges::count_if(
+            best.terms, [&](const Addend& term) { return facts_.is_per_job(term.atom); });
         const bool shares_more =
             !packs_bits &&
             (best_base ? std::ssize(best.terms) == job_terms : best.constant != 0 || job_terms > 1) &&
@@ -290,7 +264,7 @@ private:
         const std::optional<Sum> sum =
             is_free(value) || !value.is_local() ? std::nullopt : linear_form(index, value);
         if (!sum || sum->terms.size() > kMostTerms) return;
-        if (std::ranges::count(sum->terms, value, &Term::atom) == 0) remember(value, *sum);
+        if (std::ranges::count(sum->terms, value, &Addend::atom) == 0) remember(value, *sum);
 
         Cone cone{inst.op == Op::Bitcast ? 0U : 1U, inst.op == Op::BitwiseOr};
         for (const Ref arg : source_.args(index)) {
@@ -306,7 +280,11 @@ private:
             return;
         }
         // An addition is better than a product of two values.
-        const Ref better = regroup(*sum, cone.cost + (may_be_linear(index) ? 0 : 1), cone.packs_bits);
+        Ref better = regroup(*sum, cone.cost + (may_be_linear(index) ? 0 : 1), cone.packs_bits);
+        // A division is the cheaper the better its range is known, and differences hide that.
+        const bool is_divided = source_[user].op == Op::UDiv || source_[user].op == Op::UMod;
+        if (better && is_divided && facts_.of(better).high > std::max(facts_.of(value).high, kCheapDividend))
+            better = {};
         if (better) {
             define(index, cast(better, inst.type));
         } else {

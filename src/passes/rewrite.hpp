@@ -33,15 +33,23 @@ bool rewrite(Context& context, ir::Function& function, Args&&... args) {
 /// instructions.
 double estimate(Context& context, const ir::Function& function);
 
-/// Replaces it only if the copy is cheaper.
+/// Has `change` work on a copy, which replaces the function only if it is cheaper.
+template <class Change>
+bool change_if_cheaper(Context& context, ir::Function& function, Change change) {
+    const std::size_t explained = context.module.explanations.size();
+    const bool was_untidy = context.is_untidy;
+    ir::Function copy = function;
+    change(copy);
+    const bool is_cheaper = estimate(context, copy) < estimate(context, function);
+    is_cheaper ? void(function = std::move(copy)) : context.module.explanations.resize(explained);
+    context.is_untidy = was_untidy || (is_cheaper && context.is_untidy);
+    return is_cheaper;
+}
+
 template <class Pass, class... Args>
 bool rewrite_if_cheaper(Context& context, ir::Function& function, Args&&... args) {
-    const std::size_t explained = context.module.explanations.size();
-    auto [result, is_untidy] = rewritten<Pass>(context, function, std::forward<Args>(args)...);
-    settle(context, result, is_untidy || context.is_untidy);
-    const bool is_cheaper = estimate(context, result) < estimate(context, function);
-    is_cheaper ? void(function = std::move(result)) : context.module.explanations.resize(explained);
-    return is_cheaper;
+    return change_if_cheaper(context, function,
+                             [&](ir::Function& copy) { rewrite<Pass>(context, copy, args...); });
 }
 
 /// `condition` is a scalar, and the values may be vectors.

@@ -10,6 +10,7 @@
 #include "passes/rewrite.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 namespace whittle::passes {
@@ -21,6 +22,8 @@ namespace {
 /// About what the shared access costs that it replaces.
 constexpr std::uint64_t kDearestCopy = 6;
 constexpr std::size_t kLongestCopy = 24;
+/// The memory semantics that name buffers, images and outputs.
+constexpr std::uint64_t kOtherMemory = 0x40 | 0x200 | 0x400 | 0x800 | 0x1000;
 
 struct Staging {
     std::vector<Index> loads;
@@ -63,7 +66,7 @@ public:
     }
 
     std::map<Index, Recipe> recipes;
-    std::vector<Index> dropped;
+    std::set<Index> dropped;
 
     void plan() {
         std::size_t gone = 0;
@@ -83,7 +86,7 @@ public:
                 staging.stores.size() > 64 || !std::ranges::all_of(staging.loads, find))
                 continue;
             recipes.merge(own);
-            dropped.insert(dropped.end(), staging.stores.begin(), staging.stores.end());
+            dropped.insert(staging.stores.begin(), staging.stores.end());
             ++gone;
         }
         if (gone != 0 && gone == variables_.size()) drop_barriers();
@@ -151,10 +154,15 @@ private:
         if (function_[load].effect <= Effect::Partial) return true;
         return function_[load].effect == Effect::Reads &&
                analysis::space_of(view_, pointer) == analysis::Space::Buffer &&
-               std::ranges::none_of(writes_, [&](Index write) {
+               is_unwritten(view_.root(pointer));
+    }
+
+    bool is_unwritten(Ref buffer) {
+        const auto [entry, is_new] = unwritten_.try_emplace(buffer.bits());
+        if (!is_new) return entry->second;
+        return entry->second = std::ranges::none_of(writes_, [&](Index write) {
                    const Op op = function_[write].op;
-                   if (op == Op::Store)
-                       return analysis::may_alias(view_, function_.args(write)[0], view_.root(pointer));
+                   if (op == Op::Store) return analysis::may_alias(view_, function_.args(write)[0], buffer);
                    return op != Op::ControlBarrier && op != Op::MemoryBarrier && op != Op::AssumeTrueKHR &&
                           !traits(op).is_terminator;
                });
@@ -178,29 +186,42 @@ private:
         return true;
     }
 
-    /// A barrier also orders other memory in practice, so none may be used before the last.
+    /// In practice a barrier also orders other memory, so before the last one none may be written, and only
+    /// what the shader never writes may be read.
     void drop_barriers() {
-        std::vector<Index> barriers;
-        Index last = 0;
+        std::set<Index> barriers;
+        std::set<std::uint32_t> written;
         for (const Index index : writes_) {
-            if (function_[index].op != Op::ControlBarrier && function_[index].op != Op::MemoryBarrier)
-                continue;
-            barriers.push_back(index);
-            last = index;
+            if (function_[index].op == Op::ControlBarrier || function_[index].op == Op::MemoryBarrier)
+                barriers.insert(index);
+            for (const Ref arg : function_.args(index)) written.insert(view_.root(arg).bits());
         }
+        const bool orders_only_shared = std::ranges::all_of(barriers, [&](Index barrier) {
+            return (context_.module.scalar(function_.args(barrier).back()).value_or(kOtherMemory) &
+                    kOtherMemory) == 0;
+        });
+        std::set<Index> remade;
+        for (const auto& [load, recipe] : recipes) {
+            remade.insert(load);
+            remade.insert(recipe.steps.begin(), recipe.steps.end());
+        }
+        Index last = *barriers.rbegin();
         for (Index index = 1; index < last; ++index) {
             const Inst& inst = function_[index];
             if (inst.op == Op::Loop) last = std::max(last, function_.end_of(index));
-            if (inst.effect == Effect::Reads && std::ranges::any_of(recipes, [&](const auto& each) {
-                    return each.first == index || std::ranges::count(each.second.steps, index) != 0;
-                }))
-                continue;
-            const bool is_harmless = inst.op == Op::AssumeTrueKHR || traits(inst.op).is_terminator ||
-                                     std::ranges::count(barriers, index) != 0 ||
-                                     std::ranges::count(dropped, index) != 0;
-            if ((inst.effect == Effect::Reads || inst.effect == Effect::Writes) && !is_harmless) return;
+            if (inst.effect != Effect::Reads && inst.effect != Effect::Writes) continue;
+            const Ref root =
+                inst.op == Op::Load || inst.op == Op::Store ? view_.root(function_.args(index)[0]) : Ref();
+            const bool is_quiet_read = inst.effect == Effect::Reads &&
+                                       (remade.contains(index) || (orders_only_shared && root.is_global() &&
+                                                                   !written.contains(root.bits())));
+            const bool is_harmless = is_quiet_read ||
+                                     (root && view_.type(root).storage == StorageClass::Function) ||
+                                     inst.op == Op::AssumeTrueKHR || traits(inst.op).is_terminator ||
+                                     barriers.contains(index) || dropped.contains(index);
+            if (!is_harmless) return;
         }
-        dropped.insert(dropped.end(), barriers.begin(), barriers.end());
+        dropped.merge(barriers);
     }
 
     Context& context_;
@@ -208,6 +229,7 @@ private:
     const Function& function_;
     std::map<std::uint32_t, Staging> variables_;
     std::vector<Index> writes_;
+    std::map<std::uint32_t, bool> unwritten_;
     std::optional<analysis::Uniformities> uniformities_;
 };
 
@@ -218,7 +240,7 @@ public:
 
 private:
     void visit(Index index) override {
-        if (source_[index].effect == Effect::Writes && std::ranges::count(plan_.dropped, index) != 0) {
+        if (plan_.dropped.contains(index)) {
             return out_.explain(source_[index].op == Op::Store
                                     ? "a copy in shared memory is read where it came from"
                                     : "a barrier has nothing left to order");

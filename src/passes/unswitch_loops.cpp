@@ -15,6 +15,8 @@ using namespace ir;
 namespace {
 
 constexpr Index kLargestLoop = 160;
+/// A select costs less than a branch, so it pays for less copying.
+constexpr Index kLargestLoopForSelect = 48;
 
 class Unswitcher : public Rewriter {
 public:
@@ -68,8 +70,12 @@ bool unswitch_loops(Context& context, Function& function) {
         const Range whole{loop, function.next(loop)};
         for (Index index = function.phis(loop).last; index < function[loop].link;
              index = function.next(index)) {
-            const Ref condition = function[index].op == Op::If ? function.args(index)[0] : Ref();
-            if (!condition || !condition.is_local() || whole.contains(condition)) continue;
+            const bool chooses = function[index].op == Op::If ||
+                                 (function[index].op == Op::Select && whole.size() <= kLargestLoopForSelect);
+            const Ref condition = chooses ? function.args(index)[0] : Ref();
+            if (!condition || !condition.is_local() || whole.contains(condition) ||
+                view.type(condition).is_vector())
+                continue;
             if (!uniformities) uniformities.emplace(view, context.decorations());
             if (last_uses.empty()) last_uses = analysis::last_uses(function);
             const bool can_join = std::ranges::all_of(whole, [&](Index inner) {

@@ -116,6 +116,52 @@ TEST(CheckOnCpu, ComparesOnlyWhatTheFirstShaderDefines) {
     EXPECT_EQ(on_cpu(compute(""), compute("")).verdict, Verdict::None);
 }
 
+TEST(CheckOnCpu, DoesNotCompareWhatIsRacedOn) {
+    // Two invocations share each word, so what one reads back may be the other's.
+    const spirv::Words racy = compute("w[i / 2u] = i; w[1024u + i] = w[i / 2u]; w[512u + i / 2u] = 7u;");
+    const check::Report report =
+        on_cpu(racy, compute("w[i / 2u] = i; w[1024u + i] = i; w[512u + i / 2u] = 7u;"));
+    EXPECT_EQ(report.verdict, Verdict::Same);
+    EXPECT_TRUE(contains(report.faults.at(0).message, "races with another on a buffer"));
+    EXPECT_EQ(on_cpu(racy, compute("w[i / 2u] = i; w[1024u + i] = i; w[512u + i / 2u] = 8u;")).verdict,
+              Verdict::Different);
+    // A barrier orders a workgroup, and atomics order themselves.
+    const std::string ordered = "w[i] = i; memoryBarrierBuffer(); barrier(); w[1024u + i] = w[i ^ 1u]";
+    EXPECT_EQ(on_cpu(compute(ordered + ';'), compute(ordered + " + 1u;")).verdict, Verdict::Different);
+    EXPECT_EQ(on_cpu(compute("atomicAdd(w[0], 1u);"), compute("atomicAdd(w[0], 2u);")).verdict,
+              Verdict::Different);
+}
+
+TEST(CheckOnCpu, RunsWhatHlslAndVendorsDeclare) {
+    const auto fragment = [](const std::string& globals, const std::string& body) {
+        return compile(
+            "#version 450\n#extension GL_ARB_sparse_texture2 : require\n#extension "
+            "GL_AMD_shader_trinary_minmax : require\n"
+            "layout(location = 0) in vec3 v; layout(location = 0) out vec4 c;" +
+                globals + "void main() {" + body + "}",
+            "a.frag");
+    };
+    const std::string combined = "layout(binding = 0) uniform sampler2D s;";
+    const spirv::Words plain = fragment(combined, "c = texture(s, v.xy);");
+    const std::string apart =
+        "layout(binding = 0) uniform sampler p; layout(binding = 0) uniform texture2D t;";
+    EXPECT_EQ(on_cpu(fragment(apart, "c = texture(sampler2D(t, p), v.xy);"), plain).verdict, Verdict::Same);
+    EXPECT_EQ(on_cpu(fragment(apart, "c = texture(sampler2D(t, p), v.yx);"), plain).verdict,
+              Verdict::Different);
+    EXPECT_EQ(on_cpu(plain, fragment(combined,
+                                     "if (!sparseTexelsResidentARB(sparseTextureARB(s, v.xy, c))) discard;"))
+                  .verdict,
+              Verdict::Same);
+    EXPECT_EQ(on_cpu(fragment("",
+                              "c = vec4(min3(v.x, v.y, v.z), max3(v.x, v.y, v.z), mid3(abs(sign(v.x)) > 0.5 "
+                              "? 9.0 : 0.0, 1.5, 2.5), mid3(ivec3(v).x, 1, -2));"),
+                     fragment("",
+                              "float a = min(v.y, v.z), b = max(v.y, v.z); c = vec4(min(v.x, a), max(v.x, "
+                              "b), abs(sign(v.x)) > 0.5 ? 2.5 : 1.5, clamp(int(v.x), -2, 1));"))
+                  .verdict,
+              Verdict::Same);
+}
+
 TEST(CheckOnCpu, FragmentsWithSamplingAndDiscards) {
     const auto fragment = [](const std::string& body) {
         return compile(

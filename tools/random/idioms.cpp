@@ -50,10 +50,14 @@ constexpr Idiom kAll[] = {
     {R"(uint m = $U `'& 15u'>> 4`; r = `0u'0u'#k`;
         for (uint k = 0u; k < `!4u'3u'5u`; k++) if ((m `& 1u << k'>> k & 1u'>> 2u * k & 1u`) `!!='==` 0u) r `|='+='^=` `0xFFu'1u'2u'0x1FFu'0x80u` << (`!8u'7u'4u` * k & 31u);
         uint old = $V, value = $A; `'r = (old & ~r) | (value & r);'r = (old & ~r) + (value & r);'r = (old & r) | (value & ~r >> 1);`)"},
+    {R"(uint e = $U, v = $V; r = `raw[gid]'$A`;
+        for (uint k = 0u; k < 4u; k++) if ((e >> k & 1u) != 0u) r = `(r & ~(0xFFu << 8u * k)) | (v & 0xFFu << 8u * k)'(r & ~(0xFFu << 8u * k)) | (v & 0x7Fu << 8u * k)'bitfieldInsert(r, v >> 8u * k, int(8u * k), 8)`;)"},
+    {R"(uint a = $U, b = $V; r = `0u'$A`;
+        for (int c = 0; c < `!4'3`; c++) r = bitfieldInsert(r, (`3u'1u'300u` * bitfieldExtract(a, 8 * c, 8) + bitfieldExtract(b, 8 * c, 8) + 2u) `/ 4u'/ 255u'>> 1`, `!8'7` * c, `!8'7'5`);)"},
     {R"(uint v = $U & `255u'255u'31u'511u'15u`; r = `v | v << 8 | v << 16 | v << 24'v | v << 5 | v << 10'v << 3 | v >> 2'v + (v << 8) + (v << 16)'v ^ v << 4 ^ v << 8`;)"},
 
     // Bytes and half words.
-    {R"(uint first = gid * 32u + `limits.start'limits.start'limits.aligned'3u'0u'($U & 15u)`, s = `!1u'2u`; r = 0u;
+    {R"(uint first = `gid * 32u + limits.start'gid * 32u + limits.start'gid * 32u + limits.aligned'gid * 32u + 3u'gid * 32u'gid * 32u + ($U & 15u)'$U & 1023u'$U & 1021u`, s = `!1u'2u`; r = 0u;
         for (uint k = 0u; k < `4u'4u'2u'3u'8u`; k++) r `|='+='^=` load_byte(first + k * s) << (`!8u * k'24u - 8u * k'4u * k` & 31u);)"},
     {R"(uint first = gid * 32u + `limits.start'limits.aligned + 8u'24u'($U % 25u)`, bytes[8];
         for (uint k = 0u; k < 8u; k++) bytes[k] = load_byte(first + `!k'7u - k'(k ^ 1u)`); r = 0u;
@@ -82,12 +86,12 @@ constexpr Idiom kAll[] = {
             uint at = x + uint(k) * `job.u.y'limits.high'12u'x'(r | 1u)`;
             if (`push.u > 3u'limits.small < 100u'spec_b'job.i.x < int(k)'x > 7u`) r += at >> 3; else r = r * 5u ^ at; })"},
     {R"(uint x = `gid'$U & 63u`; r = $V;
-        for (uint s = `!0u'1u`; s < `limits.count'limits.count'8u'3u`; s++) { uvec4 span = limits.spans[s]; `'ASSUME(span.x < 64u && span.y < 64u);`
+        for (uint s = `!0u'1u`; s `< limits.count'< limits.count'< 8u'< 3u'<= limits.count / 2u`; s++) { uvec4 span = limits.spans[s]; `'ASSUME(span.x < 64u && span.y < 64u);`
             if (`x >= span.x && x < span.x + span.y'x - span.x < span.y'(span.z >> (x & 31u) & 1u) != 0u'x >= span.x && (r & 1u) == 0u`) {
                 uint texel = raw[(span.z + x) % 512u];
                 `!'if (texel > 40u)'if (texel == 3u) break;'SHOW(s);` r = `!min((texel & 255u) * span.w >> 3, 255u) | texel << 8's'r + texel'texel / (span.y + 1u)`; } })"},
     {R"(uint x = $U & 63u, which = 9u; r = 0u;
-        for (int s = `D:0'int(limits.count) - 1`; `D:s < int(limits.count)'s >= 0`; `D:s++'s--`) {
+        for (int s = `D:0'int(limits.count) - 1'-1 + int(limits.count)'2`; `D:s < int(limits.count)'s >= 0's > int(limits.small & 3u)'s <= int(limits.count) - 1`; `D:s++'s--'s--'s++`) {
             if (x >= limits.spans[s].x) { r = limits.spans[s].z * x; `!which = uint(s);'which++;'` } `!'else which = 8u;'if (x < limits.spans[s].y) which = x;` }
         r += which;)"},
     {R"(r = $V;
@@ -101,6 +105,17 @@ constexpr Idiom kAll[] = {
     {R"(uint a = $U & 255u, b = $V `& 255u'`, palette[`N:8'4'5'2`]; palette[0] = a; palette[1] = b;
         for (uint k = 2u; k < `N`u; k++) palette[k] = ((`N`u - k) * a + (k - 1u) * b + 3u) / `7u'3u`;
         `!'palette[$B % \Nu] = 77u;'if (a > b) palette[1] = 0u;` r = palette[$A % `N`u] `'+ palette[$C & 1u]`;)"},
+    {R"(uint a = $U `& 255u'>> 27'& 65535u'>> 1`, b = $V `& 255u'& 63u'`, m = $A `& 3u'>> 30'& 7u'% 5u`;
+        r = m == 0u ? a : m == 1u ? `b'0u'b + 1u` : m == `2u'4u` ? (`2u * a + b'5u * a + 3u * b'a - b'a + b + 1u`) `D:/ 3u'>> 3'+ 0u` : (`a + 2u * b'3u * a + 5u * b + 4u'b`) `D:/ 3u'>> 3'+ 0u``!'/ 2u`;)"},
+    {R"(uint a = $U, b = `a >> 8'$V'a >> 2`, base = `$A & 28u'0u'$A & 255u`; r = 0u;
+        for (uint k = 0u; k < `4u'4u'3u'8u`; k++) { uint index = base;
+            `if ((a >> k & 1u) == 1u) index += 1u; if ((b >> k & 1u) != 0u) index += 2u;'index |= (a >> k & 1u) | (b >> k & 1u) << 1;'index += (a >> 2u * k & 3u) - (b >> k & 1u);`
+            r `|='+=` index << (`8u'4u'2u` * k & 31u); })"},
+    {R"(`T:int'uint` y = `T`($U & 255u), z = `T`($V), u = `T`($A >> 24), v = `T`(`$B'limits.small`); r = 0u;
+        for (int k = 0; k < 2; k++) { `T` luma = `T`(`298'1'-3`) * ((k == 0 ? y : z) - `T`(16));
+            r = r * 3u ^ uint(luma + `T`(409) * (v - `T`(128))) >> 2 ^ uint(luma - `T`(100) * (u - `T`(`128'0`)) `-'+` `T`(`208'100`) * v) >> 1 ^ uint(`T`(7) - u - `luma'v`) >> 3; })"},
+    {R"(`T:int'uint` x = `T`($U) >> `24'1'0`, y = `T`($V `& 255u'>> 1'`), lo = `T`(limits.low), hi = `T`(`!limits.high'limits.small`);
+        r = uint(`x > y ? x - y : y - x'x <= y ? y - x : x - y'max(x, y) - min(x, y)'x < lo ? lo : min(x, hi)'x > hi ? hi : max(x, lo)'x > y ? y - x : x - y`);)"},
     {R"(ivec2 cell[3] = ivec2[](ivec2($I), ivec2(1, $J), ivec2(-2, 5)); uint at = $U % 3u;
         cell[at]`.x'.y'[$V & 1u]'` += 3; `'for (uint k = 0u; k < limits.count; k++) cell[k % 3u].y ^= cell[at].x + int(k);` r = uint(cell[$A % 3u].x + cell[`0'2'at`].y * 7);)"},
     {R"(uint x = $U; r = uint(table.pair.x) * table.rows[`0'1'push.u & 1u'push.u & 1u'x & 1u`].y + (table.scale `+ 1u'>> 3`) * x;)"},
