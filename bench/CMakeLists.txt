@@ -39,3 +39,14 @@ target_link_libraries(whittle-bench-cost PRIVATE whittle_cost whittle_passes whi
 # docs/coverage-mask.md describes this one.
 add_executable(whittle-bench-coverage coverage_benchmark.cpp)
 target_link_libraries(whittle-bench-coverage PRIVATE whittle_script whittle_system)
+
+# docs/vic.md describes these.
+whittle_shader(vic_copy_shader vic_copy vic_copy.comp)
+add_executable(whittle-bench-vic vic_benchmark.cpp ${vic_copy_shader})
+target_include_directories(whittle-bench-vic PRIVATE ${WHITTLE_SHADER_DIR})
+target_link_libraries(whittle-bench-vic PRIVATE whittle_vic_testing)
+find_library(WHITTLE_YUV_LIBRARY yuv)
+if(WHITTLE_YUV_LIBRARY)
+    add_executable(whittle-bench-vic-cpu vic_cpu_benchmark.cpp)
+    target_link_libraries(whittle-bench-vic-cpu PRIVATE whittle_vic_testing ${WHITTLE_YUV_LIBRARY})
+endif()

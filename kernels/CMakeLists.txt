@@ -41,10 +41,12 @@ target_include_directories(whittle_kernel_common PRIVATE . ${PROJECT_SOURCE_DIR}
 target_include_directories(whittle_kernel_common SYSTEM PRIVATE ${WHITTLE_VULKAN_DIR})
 
 add_subdirectory(astc)
+add_subdirectory(vic)
 add_subdirectory(files)
 add_subdirectory(run)
 
 install(FILES ${PROJECT_SOURCE_DIR}/include/whittle/kernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/whittle)
-install(DIRECTORY astc common DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle FILES_MATCHING PATTERN *.glsl PATTERN *.comp)
+install(DIRECTORY astc common vic DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle
+        FILES_MATCHING PATTERN *.glsl PATTERN *.comp)
 install(EXPORT whittle-kernels NAMESPACE whittle:: FILE whittle-kernels-config.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/whittle-kernels)

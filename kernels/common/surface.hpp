@@ -28,13 +28,19 @@ struct Surface {
     std::uint32_t block_gobs = 0;
     std::uint64_t size = 0;  ///< from `offset` to the end of the last byte that holds data
 
+    /// How far byte `x` of any row is from the row's first.
+    constexpr std::uint64_t column(std::uint64_t x) const {
+        if (block_gobs == 0) return x;
+        return x / kGobWidth * block_gobs * kGobSize + ((x & 32) << 3 | (x & 16) << 1 | (x & 15));
+    }
+
     /// Where byte `x` of row `y` is, from the start of the buffer.
     constexpr std::uint64_t address(std::uint64_t x, std::uint64_t y, std::uint64_t layer = 0) const {
-        const std::uint64_t start = offset + layer * layer_pitch;
-        if (block_gobs == 0) return start + y * row_pitch + x;
+        const std::uint64_t start = offset + layer * layer_pitch + column(x);
+        if (block_gobs == 0) return start + y * row_pitch;
         const std::uint64_t block_rows = std::uint64_t{block_gobs} * kGobHeight;
-        const std::uint64_t gob = x / kGobWidth * block_gobs + y % block_rows / kGobHeight;
-        const std::uint64_t within = (x & 32) << 3 | (y & 6) << 5 | (x & 16) << 1 | (y & 1) << 4 | (x & 15);
+        const std::uint64_t gob = y % block_rows / kGobHeight;
+        const std::uint64_t within = (y & 6) << 5 | (y & 1) << 4;
         return start + (y - y % block_rows) * row_pitch + gob * kGobSize + within;
     }
 };

@@ -15,6 +15,7 @@ namespace whittle::astc {
 namespace {
 
 namespace fs = std::filesystem;
+using kernels::Processor;
 
 constexpr const char* kExtensions[] = {"png", "ktx2", "raw"};
 constexpr std::size_t kMostGroups = 65535;  // along one axis, on any device

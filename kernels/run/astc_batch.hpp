@@ -4,6 +4,8 @@
 #include <whittle/astc.h>
 #include <whittle/diagnostic.hpp>
 
+#include "run/processor.hpp"
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -16,19 +18,13 @@ enum class FileKind : std::uint8_t { Png, Ktx2, Raw };
 /// "png", "ktx2" or "raw", in any case.
 std::optional<FileKind> file_kind(const std::string& extension);
 
-enum class Processor : std::uint8_t {
-    Best,  ///< a GPU; the CPU if there is none, or if it fails
-    Cpu,
-    Vulkan,
-};
-
 struct Batch {
     std::string input;  ///< a file, or a folder to search
     std::string output;
     std::optional<FileKind> kind;                 ///< otherwise by the output's extension
     std::optional<whittle_astc_profile> profile;  ///< otherwise the file's
     std::optional<std::uint32_t> level;           ///< otherwise all for KTX2, and the first for the rest
-    Processor processor = Processor::Best;
+    kernels::Processor processor = kernels::Processor::Best;
     std::string device;
     unsigned threads = 0;
 };

@@ -77,7 +77,8 @@ Buffer Gpu::buffer(VkDeviceSize size, VkMemoryPropertyFlags required, VkMemoryPr
     auto info = structure<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
     info.size = size;
     info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+                 VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                 VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     made.handle = made.objects->create(vkCreateBuffer, vkDestroyBuffer, info, "creating a buffer");
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(context().device, made.handle, &needs);

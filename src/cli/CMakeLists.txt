@@ -15,7 +15,8 @@ add_executable(whittle
     reflect.cpp
     run.cpp
     shared_options.cpp
-    val.cpp)
+    val.cpp
+    vic.cpp)
 target_link_libraries(whittle PRIVATE
     CLI11::CLI11
     whittle_check

@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/processor_options.hpp"
 #include "run/astc_batch.hpp"
 #include "support/terminal.hpp"
 
@@ -24,23 +25,13 @@ public:
                            batch_.level = parse_number<std::uint32_t>(text);
                            if (!batch_.level) throw UsageError("'" + text + "' is not a number from 0");
                        });
-        options.option("--on", "WHERE", "cpu or vulkan (default: a GPU if there is one)",
-                       [this](const std::string& text) {
-                           if (text != "cpu" && text != "vulkan")
-                               throw UsageError("'" + text + "' is not cpu or vulkan");
-                           batch_.processor = text == "cpu" ? astc::Processor::Cpu : astc::Processor::Vulkan;
-                       });
-        options.option("--device", "DEVICE", "The Vulkan device's index, or a part of its name",
-                       batch_.device);
+        declare_processor(options, batch_.processor, batch_.device);
         options.option("-j", "N", "Threads (default: all cores)", batch_.threads, 1U);
     }
 
     Exit run() override {
         if (batch_.output.empty()) throw UsageError("-o is required");
-        if (!batch_.device.empty()) {
-            if (batch_.processor == astc::Processor::Cpu) throw UsageError("--device is for --on vulkan");
-            batch_.processor = astc::Processor::Vulkan;
-        }
+        settle_processor(batch_.processor, batch_.device);
         std::vector<astc::FileJob> jobs;
         try {
             jobs = astc::plan_files(batch_);

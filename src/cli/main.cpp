@@ -20,6 +20,7 @@ std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_astc();
+std::unique_ptr<Command> make_vic();
 
 namespace {
 
@@ -35,6 +36,7 @@ constexpr CommandInfo kCommands[] = {
     {"bench", "Time two shaders on a Vulkan device", make_bench},
     {"run", "Run an AmberScript test", make_run},
     {"astc", "Decode ASTC textures", make_astc},
+    {"vic", "Compose video as Tegra's VIC does", make_vic},
 };
 
 std::string version() {

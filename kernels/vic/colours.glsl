@@ -1,0 +1,43 @@
+// The matrix, the clamp and blending, on words.
+
+int byte_of(uint word, uint index) { return int(word >> index * 8u & 255u); }
+
+// What the outer two colour bytes add to each channel. For YUV those are chroma, which pixels share.
+ivec3 outer_terms(Conversion c, int first, int third) {
+    return c.offsets.xyz + c.columns[0].xyz * first + c.columns[2].xyz * third;
+}
+
+uint finished(Conversion c, ivec3 terms, int second) {
+    ASSUME(c.shift >= 8u && c.shift <= 23u && c.range >= 0 && c.range <= 255);
+    uvec3 channels = uvec3(max(min(terms + c.columns[1].xyz * second >> c.shift, c.range), 0));
+    return c.fill + channels.x * c.places.x + channels.y * c.places.y + channels.z * c.places.z;
+}
+
+Block converted(Conversion c, Block block) {
+    if (c.is_copy != 0u) {
+        EACH_ROW(r) block[r] = block[r] & c.keep | c.fill;
+    } else {
+        EACH_ROW(r) EACH_COLUMN(i) {
+            uint bytes = block[r][i] >> c.colours_at;
+            uint alpha = block[r][i] >> c.alpha_at & 255u;
+            ivec3 terms = outer_terms(c, byte_of(bytes, 0u), byte_of(bytes, 2u));
+            block[r][i] = finished(c, terms, byte_of(bytes, 1u)) + alpha * c.places.w;
+        }
+    }
+    return block;
+}
+
+#ifdef UNALIGNED
+uvec4 unpacked(uint word) { return uvec4(word & 255u, word >> 8 & 255u, word >> 16 & 255u, word >> 24); }
+uint packed(uvec4 bytes) { return ((bytes.w * 256u + bytes.z) * 256u + bytes.y) * 256u + bytes.x; }
+
+uint blended(uint s, uint below, uint above) {
+    uint opacity = job.layers[s].opacity;
+    ASSUME(opacity <= 255u);
+    uint cover = ((above >> job.alpha_at & 255u) * opacity + 127u) / 255u;
+    bool is_over = job.layers[s].blend == 1u;
+    if (is_over) above |= 255u << job.alpha_at;
+    uvec4 sums = unpacked(above) * (is_over ? cover : opacity) + unpacked(below) * (255u - cover);
+    return packed(min((sums + 127u) / 255u, 255u)) & job.keep | job.fill;
+}
+#endif

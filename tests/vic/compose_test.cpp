@@ -1,0 +1,141 @@
+// Holds the reference to values that are worked out from docs/vic.md, and everything else to the reference.
+#include "common/device.hpp"
+#include "runners.hpp"
+
+#include <cmath>
+
+namespace whittle::vic {
+namespace {
+
+using Bytes = std::vector<int>;
+
+Case with_source(Case job, const Bytes& bytes) {
+    job.sources.assign(bytes.begin(), bytes.end());
+    return job;
+}
+
+/// By the reference, which the C interface must agree with.
+Bytes composed(Case job) {
+    job.bytes = encode(job.config);
+    const std::string output = reference_output(job);
+    EXPECT_EQ(cpu_output(job), output);
+    return {reinterpret_cast<const std::uint8_t*>(output.data()),
+            reinterpret_cast<const std::uint8_t*>(output.data()) + output.size()};
+}
+
+TEST(Reference, OrdersBytesAsAFormatsNameSpellsThem) {
+    for (const std::string name : {"rgba", "bgra", "argb", "abgr", "rgbx", "bgrx", "xrgb", "xbgr"}) {
+        Bytes spelt;
+        for (const char letter : name) spelt.push_back(letter == 'x' ? 255 : letter);
+        EXPECT_EQ(composed(with_source(simple_case("rgba", name, 1, 1), {'r', 'g', 'b', 'a'})), spelt);
+        EXPECT_EQ(composed(with_source(simple_case(name, "rgba", 1, 1), {name.begin(), name.end()})),
+                  (Bytes{'r', 'g', 'b', name.find('a') < 4 ? 'a' : 255}));
+    }
+    const Bytes nv12 = {1, 2, 3, 4, 5, 6, 7, 8, 'u', 'v', 'U', 'V'};
+    EXPECT_EQ(composed(with_source(simple_case("nv12", "i420", 4, 2), nv12)),
+              (Bytes{1, 2, 3, 4, 5, 6, 7, 8, 'u', 'U', 'v', 'V'}));
+    EXPECT_EQ(composed(with_source(simple_case("nv12", "nv21", 4, 2), nv12)),
+              (Bytes{1, 2, 3, 4, 5, 6, 7, 8, 'v', 'u', 'V', 'U'}));
+}
+
+TEST(Reference, ShiftsProductsButNotOffsetsAndThenClamps) {
+    Case job = with_source(simple_case("rgba", "rgba", 1, 1), {100, 50, 25, 9});
+    Colours& colours = job.config.slots[0]->paint.colours;
+    // The samples are 400, 200 and 100. The levels are 150 + 10, -1 and 1600.
+    colours.matrix = {{{{512, 1024, -1024, 2560}, {0, 0, -1, 0}, {8192, 0, 0, 0}}}, 3};
+    EXPECT_EQ(composed(job), (Bytes{40, 0, 255, 9}));
+    colours.low = 67;
+    colours.high = 940;
+    EXPECT_EQ(composed(job), (Bytes{40, 16, 235, 9}));
+    job.config.matrix.rows = {{{0, 0, 256, 0}, {0, 128, 0, 0}, {0, 0, 0, 7 << 10}}};
+    EXPECT_EQ(composed(job), (Bytes{235, 8, 7, 9}));
+}
+
+TEST(Reference, Blends) {
+    Case job = with_source(simple_case("rgba", "rgba", 1, 1), {255, 100, 0, 102});
+    job.config.background = {0, 200, 255, 0};
+    Paint& paint = job.config.slots[0]->paint;
+    paint.blend = Blend::Over;  // 0.4 of it
+    EXPECT_EQ(composed(job), (Bytes{102, 160, 153, 102}));
+    paint.blend = Blend::Premultiplied;
+    EXPECT_EQ(composed(job), (Bytes{255, 220, 153, 102}));
+    paint = {{}, 255, Blend::Over, 51};  // 0.2
+    job.config.alpha = 255;
+    EXPECT_EQ(composed(job), (Bytes{51, 180, 204, 255}));
+}
+
+TEST(Reference, TakesTheMeanOfChromaWithinTheTarget) {
+    Case job =
+        with_source(simple_case("rgba", "nv12", 2, 2), {1, 10, 0, 0, 2, 20, 1, 0, 3, 30, 0, 0, 4, 41, 1, 0});
+    job.config.slots[0]->paint.colours = {};
+    EXPECT_EQ(composed(job), (Bytes{1, 2, 3, 4, 25, 1}));
+    job.config.target.left = 1;
+    EXPECT_EQ(composed(job), (Bytes{0, 2, 0, 4, 31, 1}));
+}
+
+TEST(Reference, ScalesAsTheRealFiltersDo) {
+    constexpr int kFrom = 13;
+    const auto kernel = [](Filter filter, double d) {
+        if (filter == Filter::Nearest) return d < 0.5 ? 1.0 : 0.0;
+        if (filter == Filter::Bilinear) return std::max(1 - d, 0.0);
+        return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : d < 2 ? ((2.5 - 0.5 * d) * d - 4) * d + 2 : 0;
+    };
+    for (const Filter filter : {Filter::Nearest, Filter::Bilinear, Filter::Bicubic}) {
+        for (const int to : {5, 13, 31}) {
+            Case job = simple_case("rgba", "rgba", to, 1);
+            job.sources = random_bytes(kFrom * 4, 3);
+            SlotConfig& slot = *job.config.slots[0];
+            slot.surface.width = kFrom;
+            slot.source.right = kFrom * kOne;
+            slot.filters.fill(filter);
+            const Bytes actual = composed(job);
+            for (int i = 0; i < to * 4; ++i) {
+                const double centre = ((i >> 2) + 0.5) * kFrom / to - 0.5;
+                double sum = 0;
+                for (int x = -2; x < kFrom + 2; ++x)
+                    sum += kernel(filter, std::abs(x - centre)) *
+                           (job.sources[std::clamp(x, 0, kFrom - 1) * 4 + i % 4] & 255);
+                EXPECT_NEAR(actual[i], std::clamp(sum, 0.0, 255.0),
+                            filter == Filter::Nearest || to == kFrom ? 0 : 2);
+            }
+        }
+    }
+}
+
+TEST(Reference, PutsBlockLinearPixelsWhereTheTegraManualDoes) {
+    const Case job = simple_case("rgba", "rgba", 32, 24, 0, 2);
+    const std::string output = reference_output(job);
+    const std::array<std::size_t, 3> places[] = {{0, 1, 16},   {4, 0, 32},  {0, 2, 64},    {8, 0, 256},
+                                                 {15, 7, 508}, {0, 8, 512}, {16, 0, 1024}, {0, 16, 2048}};
+    for (const auto [x, y, at] : places)
+        EXPECT_EQ(output.substr(at, 4), job.sources.substr((y * 32 + x) * 4, 4));
+}
+
+void expect_reference(std::uint32_t count, bool may_be_refused,
+                      const std::function<std::string(const Case&)>& run) {
+    for (std::uint32_t seed = 0; seed < count; ++seed) {
+        const Case job = random_case(seed, may_be_refused);
+        ASSERT_EQ(first_difference(job, reference_output(job), run(job)), "");
+    }
+}
+
+TEST(RandomJobs, OnTheCpu) { expect_reference(3000, true, cpu_output); }
+
+TEST(RandomJobs, OnTheExecutor) {
+    ExecutorRunner runner;
+    expect_reference(1000, false,
+                     [&](const Case& job) { return runner.run(job, tuned_launch(job.parsed())); });
+    expect_reference(200, false,
+                     [&](const Case& job) { return runner.run(job, plain_launch(job.parsed())); });
+}
+
+using RandomJobsOnDevice = testing::OnDevice;
+
+TEST_F(RandomJobsOnDevice, ThroughTheLibrary) {
+    kernels::Gpu gpu;
+    DeviceRunner runner(gpu);
+    expect_reference(500, false, [&](const Case& job) { return runner.run(job); });
+}
+
+}  // namespace
+}  // namespace whittle::vic

@@ -1,0 +1,175 @@
+// What the C interface refuses, and which build a job gets.
+#include "common/device.hpp"
+#include "common/scratch.hpp"
+#include "runners.hpp"
+
+namespace whittle::vic {
+namespace {
+
+using testing::contains;
+using Change = std::function<void(Case&)>;
+
+Case changed(const Change& change) {
+    Case job = simple_case("nv12", "rgba", 16, 16);
+    change(job);
+    job.bytes = encode(job.config);
+    return job;
+}
+
+void expect_invalid(Case job, const char* cause) {
+    const std::string before = job.output;
+    const whittle_vic_frame frame = job.frame();
+    const whittle_result result = whittle_vic_compose(&frame, job.sources.data(), job.sources.size(),
+                                                      job.output.data(), job.output.size());
+    EXPECT_EQ(result.status, WHITTLE_INVALID);
+    EXPECT_TRUE(contains(result.cause, cause));
+    EXPECT_EQ(job.output, before);
+}
+
+TEST(Library, RefusesABadFrameAndWritesNothing) {
+    const std::pair<Change, const char*> cases[] = {
+        {[](Case& job) { job.sources.pop_back(); }, "do not fit"},
+        {[](Case& job) { job.output.pop_back(); }, "do not fit"},
+        {[](Case& job) { job.where.slots[0].offsets[1] = ~std::uint64_t{0}; }, "do not fit"},
+        {[](Case& job) { job.where.output.row_pitches[0] = 60; }, "less than a row"},
+        {[](Case& job) { job.config.output.block_gobs = 64; }, "GOBs"},
+        {[](Case& job) { ++job.config.target.bottom; }, "outside the output"},
+        {[](Case& job) { job.config.target.left = 16; }, "target rectangle is empty"},
+        {[](Case& job) { job.config.slots[0]->source.right += kOne; }, "outside its surface"},
+        {[](Case& job) { job.config.slots[0]->source.top = 15 * kOne + 1; }, "is empty"},
+        {[](Case& job) { job.config.slots[0]->destination.left = 20; }, "is empty"},
+        {[](Case& job) { job.config.output.format = format_named("nv12"); }, "output planes overlap"},
+    };
+    for (const auto& [change, cause] : cases) expect_invalid(changed(change), cause);
+    EXPECT_TRUE(contains(whittle_vic_compose(nullptr, nullptr, 0, nullptr, 0).cause, "null"));
+}
+
+TEST(Library, NamesAFeatureThatItLacks) {
+    constexpr int kOutput = 16 * 8, kSlot = 144 * 8;
+    const std::pair<int, const char*> bits[] = {
+        {kOutput, "lone slot"},          {kOutput + 1, "alpha fill"}, {kOutput + 47, "regamma"},
+        {kOutput + 48, "flips"},         {kOutput + 50, "flips"},     {32 * 8 + 6, "pixel format"},
+        {32 * 8 + 12, "neither pitch"},  {kSlot + 16, "fields"},      {kSlot + 35, "panoramic"},
+        {kSlot + 171, "stereo"},         {kSlot + 182, "clear"},      {kSlot + 183, "degamma"},
+        {kSlot + 186, "compressed"},     {kSlot + 744, "luma keys"},  {kSlot + 1151, "gamut"},
+        {kSlot + 1312, "blend factors"}, {kSlot + 1395, "masks"},
+    };
+    for (const auto& [bit, cause] : bits) {
+        Case job = changed([](Case& each) { each.config.slots[1] = each.config.slots[0]; });
+        job.bytes[bit / 8] ^= static_cast<std::uint8_t>(1 << bit % 8);
+        expect_invalid(job, cause);
+    }
+}
+
+TEST(Library, SurvivesAnyBitOfTheStruct) {
+    const Case whole = simple_case("nv12", "nv12", 16, 4);
+    int composed = 0;
+    for (std::size_t bit = 0; bit < (144 + 176) * 8; ++bit) {
+        Case job = whole;
+        job.bytes[bit / 8] ^= static_cast<std::uint8_t>(1 << bit % 8);
+        try {
+            job.config = {};
+            const std::string actual = cpu_output(job);
+            parse(job.bytes, job.config);
+            EXPECT_EQ(actual, reference_output(job)) << bit;
+            ++composed;
+        } catch (const Error&) {
+        }
+    }
+    EXPECT_GT(composed, 2000);
+}
+
+TEST(Library, SharesOneBufferUnlessPlanesOverlap) {
+    Case job = simple_case("nv12", "rgba", 16, 16);
+    std::string memory = job.sources + job.output;
+    whittle_vic_frame frame = job.frame();
+    const auto compose_at = [&](std::size_t at) {
+        return whittle_vic_compose(&frame, memory.data(), memory.size(), &memory[at], job.output.size());
+    };
+    EXPECT_TRUE(contains(compose_at(job.sources.size() - 1).cause, "overlaps a source"));
+    EXPECT_EQ(compose_at(job.sources.size()).status, WHITTLE_OK);
+    EXPECT_EQ(memory, job.sources + reference_output(job));
+}
+
+TEST(Library, MeasuresPlanes) {
+    Case job = simple_case("i420", "rgba", 21, 9, 0, 1);
+    job.where.slots[0].row_pitches[2] = 100;
+    const whittle_vic_frame frame = job.frame();
+    whittle_vic_sizes sizes;
+    ASSERT_EQ(whittle_vic_measure(&frame, &sizes).status, WHITTLE_OK);
+    EXPECT_EQ(std::vector(sizes.slots[0], sizes.slots[0] + 3), (std::vector<std::uint64_t>{189, 55, 411}));
+    EXPECT_EQ(sizes.slots[1][0], 0U);
+    EXPECT_EQ(sizes.output[0], 3 * 512 + 32 + 4U);  // the second unit of the fourth GOB
+}
+
+TEST(Plan, SaysWhyTheShaderCannot) {
+    const std::pair<Change, const char*> cases[] = {
+        {[](Case& job) {
+             job.config.matrix = {{{{0, 0, 0, 1 << 18}}}, 15};
+         },
+         "32 bits"},
+        {[](Case& job) { job = simple_case("nv12", "nv12", 32, 15); }, "odd edge"},
+        {[](Case& job) { job = simple_case("rgba", "rgba", 3, 3); }, "last 16 bytes"},
+        {[](Case& job) { job.output.resize(2048), job.where.output.offsets[0] = 2; }, "multiple of 4"},
+        {[](Case& job) {
+             job.output.resize(2048), job.where.output.offsets[0] = 8, job.config.output.block_gobs = 1;
+         },
+         "multiple of 16"},
+    };
+    for (const auto& [change, cause] : cases) {
+        const Case job = changed(change);
+        Plan plan;
+        const whittle_result result = make_plan(job.parsed(), {job.sources.size(), job.output.size()}, plan);
+        EXPECT_EQ(result.status, WHITTLE_UNSUPPORTED);
+        EXPECT_TRUE(contains(result.cause, cause));
+        EXPECT_EQ(cpu_output(job), reference_output(job));
+    }
+}
+
+TEST(Plan, GivesUsualFramesTheFastestBuild) {
+    for (const char* to : {"rgba", "nv12"}) {
+        for (const std::uint32_t gobs : {0, 16})
+            EXPECT_EQ(tuned_launch(simple_case("nv12", to, 1920, 1080, gobs, gobs).parsed()).build,
+                      gobs != 0 ? kInterleaved : kAligned);
+    }
+}
+
+using LibraryOnDevice = testing::OnDevice;
+
+TEST_F(LibraryOnDevice, RecordsAWholeJobOrNothing) {
+    kernels::Gpu gpu;
+    DeviceRunner runner(gpu);
+    const Case job = simple_case("nv12", "rgba", 16, 16);
+    std::string bytes = job.sources + job.output;
+    const kernels::Buffer memory = gpu.upload(bytes);
+    const kernels::Buffer uniforms = gpu.host_buffer(WHITTLE_VIC_UNIFORM_SIZE);
+    vulkan::Objects pool(gpu.context());
+    whittle_vic_frame frame = job.frame();
+    whittle_vic_job given{&frame,
+                          gpu.sets(pool, whittle_vic_set_layout(runner.compositor()), 1)[0],
+                          memory.handle,
+                          memory.size,
+                          memory.handle,
+                          memory.size,
+                          nullptr,
+                          uniforms.handle,
+                          0};
+    const auto record = [&] { return whittle_vic_record(runner.compositor(), gpu.commands(), &given); };
+    EXPECT_TRUE(contains(record().cause, "lacks"));
+    given.uniform_bytes = uniforms.bytes;
+    EXPECT_TRUE(contains(record().cause, "overlaps a source"));
+    given.output_size = frame.output.offsets[0] = std::uint64_t{1} << 40;
+    EXPECT_TRUE(contains(record().cause, "do not fit"));
+    frame.output.offsets[0] = job.sources.size() + 2;
+    EXPECT_EQ(record().status, WHITTLE_UNSUPPORTED);
+    gpu.download(memory, bytes);
+    EXPECT_EQ(bytes, job.sources + job.output);
+
+    frame.output.offsets[0] = job.sources.size();
+    EXPECT_EQ(record().status, WHITTLE_OK);
+    gpu.download(memory, bytes);
+    EXPECT_EQ(bytes, job.sources + reference_output(job));
+}
+
+}  // namespace
+}  // namespace whittle::vic

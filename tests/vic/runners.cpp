@@ -1,0 +1,164 @@
+#include "runners.hpp"
+
+#include "exec/program.hpp"
+
+#include "vic_plain.h"
+
+namespace whittle::vic {
+
+namespace shared {
+#include "vic/plain_parameters.glsl"
+}
+
+namespace {
+
+using kernels::require;
+
+template <typename Struct>
+std::string bytes_of(const Struct& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+
+shared::ivec4 sides_of(const Rect& rect) { return {rect.left, rect.top, rect.right, rect.bottom}; }
+std::int32_t alpha_of(std::optional<std::uint32_t> alpha) {
+    return alpha ? static_cast<std::int32_t>(*alpha) : -1;
+}
+
+shared::PlainImage plain(const Image& image, const Range& range) {
+    shared::PlainImage made{{}, {}, image.format->bytes, image.format->planes, image.planes[0].block_gobs,
+                            0,  0};
+    for (std::size_t i = 0; i < made.plane_count; ++i) {
+        made.starts[i] = static_cast<std::uint32_t>(image.planes[i].offset - range.offset);
+        made.pitches[i] = static_cast<std::uint32_t>(image.planes[i].row_pitch);
+    }
+    return made;
+}
+
+shared::PlainColours plain(const Colours& colours) {
+    const auto& rows = colours.matrix.rows;
+    return {{rows[0], rows[1], rows[2]},
+            colours.matrix.shift,
+            static_cast<std::uint32_t>(colours.low),
+            static_cast<std::uint32_t>(colours.high),
+            0};
+}
+
+shared::PlainSlot plain(const Slot& slot, const Range& range) {
+    const auto& [across, down] = slot.axes;
+    return {plain(slot.image, range),
+            plain(slot.paint.colours),
+            sides_of(slot.shown),
+            {across.position(0), down.position(0), across.step, down.step},
+            {across.first, down.first, across.last, down.last},
+            {1 << static_cast<int>(across.filter), 1 << static_cast<int>(down.filter)},
+            alpha_of(slot.paint.alpha),
+            static_cast<std::uint32_t>(slot.paint.blend),
+            slot.paint.opacity,
+            0};
+}
+
+}  // namespace
+
+Launch tuned_launch(const Job& job, const Tiling& tiling) {
+    Plan plan;
+    require(make_plan(job, {~std::uint64_t{0}, ~std::uint64_t{0}}, plan, tiling));
+    // What the library does not write holds whatever was there.
+    std::string uniforms = bytes_of(plan.parameters).substr(0, plan.parameters_size);
+    uniforms += random_bytes(sizeof(plan.parameters) - plan.parameters_size, 2);
+    return {shader_for(plan.build), uniforms, plan.groups, sources_range(job), output_range(job), plan.build};
+}
+
+Launch plain_launch(const Job& job) {
+    Launch launch{vic_plain, {}, {}, sources_range(job), output_range(job)};
+    shared::PlainJob made{plain(job.output, launch.output),
+                          plain(job.colours),
+                          sides_of(job.target),
+                          job.background,
+                          alpha_of(job.alpha),
+                          static_cast<std::uint32_t>(job.slot_count),
+                          0,
+                          0,
+                          {}};
+    for (std::size_t i = 0; i < job.slot_count; ++i) made.slots[i] = plain(job.all_slots[i], launch.sources);
+    launch.uniforms = bytes_of(made);
+    launch.groups = {static_cast<std::uint32_t>(job.target.right - (job.target.left & ~1) + 31) / 32,
+                     static_cast<std::uint32_t>(job.target.bottom - (job.target.top & ~1) + 15) / 16, 1};
+    return launch;
+}
+
+std::string ExecutorRunner::run(const Case& job, Launch launch) {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<const exec::Program>& program = programs_[launch.spirv.data()];
+    if (!program) program = std::make_shared<exec::Program>(launch.spirv, "main");
+    lock.unlock();
+
+    std::string sources = job.sources;
+    std::string output = job.output;
+    exec::Resources resources;
+    const auto bind = [&](std::uint32_t binding, std::string& bytes, const Range& range) {
+        resources.bindings[{0, binding}].emplace_back().memory.bytes = {
+            reinterpret_cast<std::uint8_t*>(bytes.data()) + range.offset, range.size};
+    };
+    bind(0, launch.uniforms, {0, launch.uniforms.size()});
+    bind(1, sources, launch.sources);
+    bind(2, output, launch.output);
+    const exec::Outcome outcome =
+        program->dispatch(resources, {launch.groups.width, launch.groups.height, 1});
+    if (!outcome.faults.empty()) throw Error(job.name + ": " + to_string(outcome.faults[0].diagnostic));
+    return output;
+}
+
+DeviceRunner::DeviceRunner(kernels::Gpu& gpu)
+    : gpu_(gpu),
+      compositor_(nullptr, whittle_vic_destroy),
+      objects_(gpu.context()),
+      uniforms_(gpu.host_buffer(256 + WHITTLE_VIC_UNIFORM_SIZE)) {
+    const whittle_device device = gpu.handles();
+    whittle_vic_compositor* made = nullptr;
+    require(whittle_vic_create(&device, &made));
+    compositor_.reset(made);
+    require(kernel_.open(device, kBindings, 0));
+    own_set_ = sets(1)[0];
+    library_set_ = gpu.sets(objects_, whittle_vic_set_layout(made), 1)[0];
+}
+
+DeviceRunner::~DeviceRunner() {
+    for (const auto& [spirv, pipeline] : pipelines_) kernel_.destroy(pipeline);
+}
+
+std::string DeviceRunner::run(const Case& job) {
+    const kernels::Buffer sources = job.sources.empty() ? kernels::Buffer{} : gpu_.upload(job.sources);
+    const kernels::Buffer output = gpu_.upload(job.output);
+    const whittle_vic_frame frame = job.frame();
+    const whittle_vic_job given{
+        &frame,      library_set_,          sources.handle,   sources.size, output.handle,
+        output.size, uniforms_.bytes + 256, uniforms_.handle, 256};
+    require(whittle_vic_record(compositor_.get(), gpu_.commands(), &given));
+    std::string result = job.output;
+    gpu_.download(output, result);
+    return result;
+}
+
+std::string DeviceRunner::run(const Case& job, const Launch& launch) {
+    const kernels::Buffer sources = gpu_.upload(job.sources + "any buffer has a size");
+    const kernels::Buffer output = gpu_.upload(job.output);
+    std::ranges::copy(launch.uniforms, uniforms_.bytes);
+    record(launch, own_set_, {uniforms_.handle, 0, launch.uniforms.size()}, sources.handle, output.handle);
+    std::string result = job.output;
+    gpu_.download(output, result);
+    return result;
+}
+
+void DeviceRunner::record(const Launch& launch, VkDescriptorSet set, const VkDescriptorBufferInfo& uniforms,
+                          VkBuffer sources, VkBuffer output) {
+    VkPipeline& pipeline = pipelines_[launch.spirv.data()];
+    if (pipeline == VK_NULL_HANDLE) require(kernel_.compile(launch.spirv, {}, pipeline));
+    const kernels::Descriptor bound[] = {
+        {uniforms},
+        {{sources, launch.sources.offset, std::max<std::uint64_t>(launch.sources.size, 16)}},
+        {{output, launch.output.offset, launch.output.size}}};
+    kernel_.bind(gpu_.commands(), pipeline);
+    kernel_.dispatch(gpu_.commands(), set, bound, nullptr, launch.groups);
+}
+
+}  // namespace whittle::vic
