@@ -67,10 +67,11 @@ std::string script_text(const Scene& scene, Way way) {
         "}};\n"
         "#define PIXEL (uint(gl_FragCoord.y) * {} + uint(gl_FragCoord.x))",
         scene.width);
-    const char* const masks[] = {
-        "int mask = gl_SampleMaskIn[0];", "int mask = whittle_FragmentCoverageMask[0];",
+    const char* const look_up =
         "uint mask = 0; for (uint i = 0; i < min(counts[PIXEL], 4); ++i) {"
-        "uint slot = slots[PIXEL * 4 + i]; if (slot >> 8 == gl_PrimitiveID) mask = slot & 255; }"};
+        "uint slot = slots[PIXEL * 4 + i]; if (slot >> 8 == gl_PrimitiveID) mask = slot & 255; }";
+    const char* const masks[] = {"int mask = gl_SampleMaskIn[0];",
+                                 "int mask = whittle_FragmentCoverageMask[0];", look_up};
     const std::string draw = fmt::format(" DRAW_GRID POS 0 0 SIZE {} {} CELLS {} {}\n", scene.width,
                                          scene.height, scene.width / scene.cell, scene.height / scene.cell);
     const bool records = way == Way::Record;

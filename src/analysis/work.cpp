@@ -159,6 +159,9 @@ Charges work_of(const View& view, Index index) {
     case Op::ControlBarrier: return {{Barrier, 1}};
     case Op::CopyMemory: add_access(view, args[1], false, charges); [[fallthrough]];
     case Op::Store: add_access(view, args[0], true, charges); return charges;
+    case Op::GlslInterpolateAtCentroid:
+    case Op::GlslInterpolateAtSample:
+    case Op::GlslInterpolateAtOffset:
     case Op::Load: add_access(view, args[0], false, charges); return charges;
     case Op::ImageWrite:
         add_accesses(view.module(), view.type_of(args[2]), {Store, 1, 0, true}, charges);

@@ -40,8 +40,8 @@ Emulation read_emulation(const Binary& binary) {
     for (const Instruction inst : binary) {
         if (inst.op == Op::Function) break;
         if (!is_emulation_record(inst)) continue;
-        for (std::uint8_t i = 1; i < std::size(kRecords); ++i) {
-            if (inst.string(1).substr(kPrefix.size()) == kRecords[i]) return Emulation{i};
+        for (std::size_t i = 1; i < std::size(kRecords); ++i) {
+            if (inst.string(1).substr(kPrefix.size()) == kRecords[i]) return static_cast<Emulation>(i);
         }
         throw Unsupported("its coverage mask was emulated by a later whittle");
     }

@@ -28,13 +28,17 @@ public:
             report(*capability, "the capability FragmentCoverageMESA requires OpExtension \"" +
                                     std::string(kCoverageExtension) + '"');
         }
+        bool has_members = false;
         for (const Instruction& inst : decorations) {
+            has_members |= inst.op == Op::MemberDecorate;
             const Op target = module_.definition(inst.word(1), inst).op;
             if (inst.op == Op::Decorate && target != Op::Variable && target != Op::DecorationGroup)
                 broken(inst, "must decorate a variable or a member of a struct");
         }
         for (const Instruction& variable : module_.variables) {
-            if (variable.op == Op::Variable) check_variable(variable);
+            // The type of any other variable may be one that the grammar lacks.
+            if (variable.op == Op::Variable && (has_members || is_mask({variable.word(2)})))
+                check_variable(variable);
         }
         for (const Instruction& entry : module_.entry_points) check_entry_point(entry);
         return result_;

@@ -14,7 +14,7 @@ constexpr const char* kSamplePlace = "layout(location = 0) sample in vec2 place;
 std::string main_of(const std::string& body) { return "void main() { " + body + " }"; }
 
 bool has_any(const Drawn& drawn) {
-    return std::ranges::any_of(drawn.samples, [](const auto& sample) { return sample[3] != 0; });
+    return std::ranges::any_of(drawn.samples, [](const auto& sample) { return sample[0] != 0; });
 }
 
 TEST(Emulation, GivesTheBytesOfTheExtension) {
@@ -41,17 +41,18 @@ TEST(Emulation, GivesTheBytesOfTheExtension) {
         "layout(post_depth_coverage) in;" + main_of(mask + noted),
         "layout(post_depth_coverage) in;" + main_of("o = vec4(COVERAGE, gl_SampleMaskIn[0], 0, 0.5);"),
     };
+    const char* const stencil =
+        "STENCIL front_and_back\nTEST on\nCOMPARE_OP equal\nCOMPARE_MASK 1\n"
+        "PASS_OP invert\nFAIL_OP increment_and_wrap\nEND\n";
     const std::string states[] = {"", "MIN_SAMPLE_SHADING 0.5\nSAMPLE_MASK 0xFDF3\n", kDepthTest,
-                                  kDepthTest + std::string("MIN_SAMPLE_SHADING 0.25\n"),
-                                  "STENCIL front_and_back\nTEST on\nCOMPARE_OP equal\nCOMPARE_MASK 1\n"
-                                  "PASS_OP invert\nFAIL_OP increment_and_wrap\nEND\n"};
+                                  kDepthTest + std::string("MIN_SAMPLE_SHADING 0.25\n"), stencil};
     std::mt19937 random(1);
     unsigned round = 0;
     for (const std::string& shader : shaders) {
         for (const std::string& state : states) {
             const Scene scene{random_triangles(random, 6), 1U << (round + round / 5) % 5, fragment(shader),
                               state + kBlend, 2};
-            SCOPED_TRACE(shader + '\n' + state + std::to_string(scene.samples));
+            SCOPED_TRACE(::testing::Message() << shader << '\n' << state << scene.samples);
             const Drawn native = draw(scene);
             const Drawn emulated =
                 draw(scene, ++round % 2 == 0 ? Mode::Emulated : Mode::EmulatedAndOptimized);
@@ -80,8 +81,6 @@ TEST(Emulation, RefusesWithTheReason) {
          "f16vec2 place;" +
              main_of("o = vec4(place, COVERAGE, 0);"),
          "only 32-bit inputs"},
-        {"layout(constant_id = 4097) const int k = 1;" + main_of("o = vec4(k + COVERAGE + gl_SampleID);"),
-         "specialization id 4097"},
         {"layout(early_fragment_tests) in;" + main_of("o = vec4(0); count.x = COVERAGE + gl_SampleID;"),
          "whether its sample passed the early tests"},
     };

@@ -62,7 +62,7 @@ spirv::Validation validate(const spirv::Words& words) {
 }
 
 bool has_words(const spirv::Words& module, const spirv::Words& part) {
-    return !std::ranges::search(module, part).empty();
+    return std::search(module.begin(), module.end(), part.begin(), part.end()) != module.end();
 }
 
 TEST(Specification, TheTokensAre4096And4097) {
@@ -153,6 +153,26 @@ TEST(Module, EmulationLeavesValidStockSpirv) {
         EXPECT_FALSE(spirv::mentions_coverage(spirv::Binary(words))) << i;
         EXPECT_TRUE(validate(words).valid()) << i << validate(words).message;
         EXPECT_TRUE(validate(optimize(words).words).valid()) << i;
+    }
+}
+
+TEST(Module, EmulationRefusesWhatItCannotEdit) {
+    const std::pair<Edits, const char*> cases[] = {
+        {kMember, "is a member of a struct"},
+        {{{"%void =", "OpDecorate %k SpecId 4097\n%void ="},
+          {"%array =", "%k = OpSpecConstant %int 1\n%array ="}},
+         "specialization id 4097"},
+        {{{"OpExecutionMode", "OpEntryPoint Fragment %main \"other\" %mask %o\nOpExecutionMode"}},
+         "a module of its own"},
+        {{{"OpConstant %int 1", "OpConstant %int 2"}}, "more than 32 samples"},
+    };
+    for (const auto& [edits, reason] : cases) {
+        try {
+            coverage::emulate(spirv::Binary(compile(edited(edits))), true);
+            ADD_FAILURE() << reason;
+        } catch (const Unsupported& refusal) {
+            EXPECT_TRUE(contains(refusal.what(), reason));
+        }
     }
 }
 
