@@ -112,7 +112,7 @@ private:
     std::string why_no_verdict(const Report& report) const {
         if (unstable_) return std::string(kUnstable) + "; try other --groups or --data";
         if (report.runs == 0)
-            return "no generated input meets the first shader's ASSUMEs; give one with --data";
+            return "no generated input meets the first shader's ASSUMEs; --data gives an input of your own";
         if (skipped_floats_)
             return "the first shader wrote only infinities and NaNs; give inputs with --data";
         return "no run wrote anything";

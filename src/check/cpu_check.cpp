@@ -69,10 +69,10 @@ public:
                           : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
                                                                       : Verdict::None;
         if (report_.verdict == Verdict::None) {
-            report_.reason = unstable_ ? kUnstable
-                             : report_.runs != 0
-                                 ? "no run wrote anything that is defined"
-                                 : "on every generated input, " + last_refusal_ + "; give one with --data";
+            report_.reason = unstable_           ? kUnstable
+                             : report_.runs != 0 ? "no run wrote anything that is defined"
+                                                 : "on every generated input, " + last_refusal_ +
+                                                       "; --data gives an input of your own";
         } else if (report_.verdict == Verdict::Same && report_.runs < options_.runs) {
             report_.warnings.push_back(
                 "only " + std::to_string(report_.runs) +
@@ -225,7 +225,9 @@ private:
         if (fatal != nullptr && std::ranges::all_of(a.invocations.endings, [](Ending ending) {
                 return ending == Ending::Faulted;
             })) {
-            last_refusal_ = fatal->diagnostic.message;
+            last_refusal_ =
+                fatal->diagnostic.message +
+                (fatal->diagnostic.line != 0 ? " on line " + std::to_string(fatal->diagnostic.line) : "");
             return std::nullopt;
         }
         b = run(b_, input, 4 * kStepLimit);
@@ -236,8 +238,11 @@ private:
         Comparison result = compare_results(data, a, b, b_);
         if (const exec::Fault* own = b.fault_from(FaultKind::UndefinedChoice);
             own != nullptr && is_compute()) {
-            result.first = {
-                {}, "at its end", 0, "state", "finished", "a fault (" + own->diagnostic.message + ')', 0};
+            const char* hint =
+                own->kind == FaultKind::BrokenAssumption ? "; inputs meet only the first shader's" : "";
+            result.first = {{},      "at its end", 0,
+                            "state", "finished",   "a fault (" + own->diagnostic.message + hint + ')',
+                            0};
         }
         // The executor runs in lockstep and drops a stray store, so these would not show in the bytes.
         if (const exec::Fault* own = b.fault_from(FaultKind::OutOfBounds);

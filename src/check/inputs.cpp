@@ -16,6 +16,7 @@ using vulkan::Channel;
 enum class Style : std::uint8_t { Tiny, Small, Medium, Edges, AnyBits, Literal, Mixed };
 
 constexpr std::uint32_t kLargestLoopInput = 16;
+constexpr std::size_t kFreshFloats = 1024;
 constexpr std::uint8_t kGuardByte = 0xA5;
 
 class Filler {
@@ -29,7 +30,15 @@ public:
         Bytes bytes(size, kGuardByte);
         // Padding is zero, since another declaration of the buffer may read it as anything.
         std::fill(bytes.begin() + contents.begin, bytes.begin() + contents.end, 0);
-        for (const Scalar& scalar : contents.scalars) store_bits(bytes, scalar, value(scalar, style));
+        // Floats are slow to make, so an image's later texels are drawn from its first.
+        const bool draws =
+            !contents.block && contents.image.channel == Channel::Float && contents.image.channel_size == 4;
+        const std::size_t made =
+            draws ? std::min(contents.scalars.size(), kFreshFloats) : contents.scalars.size();
+        for (const Scalar& scalar : std::span(contents.scalars).first(made))
+            store_bits(bytes, scalar, value(scalar, style));
+        for (const Scalar& scalar : std::span(contents.scalars).subspan(made))
+            std::memcpy(&bytes[scalar.offset], &bytes[contents.scalars[random_.below(made)].offset], 4);
         if (!contents.given.empty())
             std::memcpy(&bytes[contents.begin], contents.given.data(), contents.given.size() * 4);
         return bytes;
@@ -154,6 +163,38 @@ Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_
         }
     }
     return input;
+}
+
+void level_out(const Plan& plan, Case& input, std::uint32_t turn) {
+    Random random(turn);
+    const auto pick = [&](const auto& literals) { return literals.empty() ? 2 : random.pick(literals); };
+    const std::uint64_t integer = turn < 2 ? turn : pick(plan.literals.integers);
+    const double real = turn < 2 ? turn : pick(plan.literals.reals);
+    const auto level = [&](const Scalar& scalar) {
+        return scalar.kind == Channel::Float ? float_bits(real, scalar.size)
+                                             : integer & lane_mask(8U * scalar.size);
+    };
+    const auto fill = [&](const Contents& contents, Bytes& bytes) {
+        for (const Scalar& scalar : contents.scalars) {
+            if (scalar.role == LoopRole::None && scalar.offset >= contents.begin + contents.given.size() * 4)
+                store_bits(bytes, scalar, level(scalar));
+        }
+    };
+    fill(plan.push, input.data.push);
+    for (std::size_t i = 0; i < plan.contents.size(); ++i) fill(plan.contents[i], input.data.resources[i]);
+    std::vector<PortValues*> varying;
+    for (auto& [key, port] : input.ports) {
+        std::ranges::fill(port.values, level(port.scalar));
+        if (port.values.size() > 1 && port.scalar.kind == Channel::Float) varying.push_back(&port);
+    }
+    // Each invocation after the first quad has one exception, which may choose a branch. Turn by turn, every
+    // input gets every constant.
+    const std::vector<double>& reals = plan.literals.reals;
+    for (std::size_t lane = 4; lane < kInvocationsPerRun && !varying.empty() && !reals.empty(); ++lane) {
+        const std::size_t number = std::size_t{turn} * (kInvocationsPerRun - 4) + lane;
+        PortValues& port = *varying[number % varying.size()];
+        port.values[lane] = float_bits(reals[number / varying.size() % reals.size()], port.scalar.size);
+    }
 }
 
 }  // namespace whittle::check

@@ -31,4 +31,8 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run);
 /// With values for `ports` too. A port's values depend on its key, not its position.
 Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_t seed, std::uint32_t run);
 
+/// Gives nearly all of an input one value: 0 on turn 0, 1 on turn 1, and then a constant of the shaders. So
+/// many values are equal at once, which neither chance nor steering one word at a time brings about.
+void level_out(const Plan& plan, Case& input, std::uint32_t turn);
+
 }  // namespace whittle::check

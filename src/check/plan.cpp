@@ -340,16 +340,20 @@ std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32
     if (contents.stride != 0 && contents.image.extent == Extent{1, 1, 1})
         return fmt::format("element {}", offset / contents.stride);
     const exec::Image& image = contents.image;
-    const std::uint32_t channel = offset / image.channel_size;
+    std::uint32_t level = 0;
+    while (level + 1 < image.levels && image.offset_of(level + 1) <= offset) ++level;
+    const Extent extent = image.extent_of(level);
+    const auto channel = static_cast<std::uint32_t>(offset - image.offset_of(level)) / image.channel_size;
     const std::uint32_t texel = channel / image.channels / image.samples;
     char letter = "rgba"[channel % image.channels];
     for (std::size_t i = 0; i < 4; ++i) {
         if (image.fields[i].width != 0 && image.fields[i].shift == offset % image.texel_size() * 8)
             letter = "rgba"[i];
     }
-    return fmt::format("texel({}, {}, {}).{}", texel % image.extent[0],
-                       texel / image.extent[0] % image.extent[1], texel / image.extent[0] / image.extent[1],
-                       letter);
+    return fmt::format(
+        "texel({}, {}, {}).{}{}{}", texel % extent[0], texel / extent[0] % extent[1],
+        texel / extent[0] / extent[1], letter, level != 0 ? fmt::format(" of level {}", level) : "",
+        image.samples > 1 ? fmt::format(" of sample {}", channel / image.channels % image.samples) : "");
 }
 
 }  // namespace whittle::check

@@ -103,8 +103,8 @@ std::string summary(const Setting& setting, const Report& report) {
                    difference->line != 0 ? "" : describe_input(report)) +
                (setting.saved.empty() ? "" : fmt::format("\n  `whittle run {}` repeats it", setting.saved));
     }
-    return fmt::format("same in {} runs ({} wrote something; floats {}{}) on {}", report.runs,
-                       report.runs_that_wrote,
+    return fmt::format("same in {} run{} ({} wrote something; floats {}{}) on {}", report.runs,
+                       report.runs == 1 ? "" : "s", report.runs_that_wrote,
                        report.tolerance == 0 ? "bit for bit" : fmt::format("within {}", report.tolerance),
                        report.branches == 0
                            ? ""

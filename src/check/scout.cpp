@@ -13,6 +13,8 @@ constexpr std::uint32_t kMostRunsOfEffort = 256;
 constexpr Effort kMendingEffort = 2'000'000;
 constexpr std::uint32_t kScoutedInvocations = 4096;
 constexpr std::uint8_t kTriesPerGoal = 2;
+/// Level inputs come from here on, ever more rarely.
+constexpr std::uint32_t kFirstLevelRun = 6;
 /// After so many inputs in a row that could not be mended, no more are.
 constexpr int kMostFailedMends = 8;
 constexpr int kMostMendedInvocations = 24;
@@ -54,11 +56,15 @@ Case Scout::next() {
             return std::move(*steered);
         }
     }
-    return generate();
+    if (generated_ < kFirstLevelRun || generated_ - kFirstLevelRun < levelled_ * levelled_) return generate();
+    Case input = make_case(plan_, ports_, seed_, generated_);
+    level_out(plan_, input, levelled_++);
+    return mended(std::move(input));
 }
 
-Case Scout::generate() {
-    Case input = make_case(plan_, ports_, seed_, generated_++);
+Case Scout::generate() { return mended(make_case(plan_, ports_, seed_, generated_++)); }
+
+Case Scout::mended(Case input) {
     if (mends_to_try_ > 0) mends_to_try_ = mend(input, {}) ? kMostFailedMends : mends_to_try_ - 1;
     return input;
 }

@@ -18,7 +18,7 @@ public:
 
     /// It may still break an ASSUME.
     Case next();
-    /// The same, but never steered.
+    /// The same, but never steered or level.
     Case generate();
     /// Takes note of what a program did on an input that counted. Without the input, it steers from others.
     void learn(std::size_t program, const std::shared_ptr<const Case>& input, const exec::Outcome& outcome);
@@ -45,6 +45,7 @@ private:
     exec::RunOptions first_groups() const;
     std::vector<Goal> open_goals() const;
     std::optional<Case> steer();
+    Case mended(Case input);
     bool mend(Case& input, std::span<const Knob> fixed);
     std::optional<Knob> mend_invocation(Search& search, std::span<const Knob> fixed);
     void spread(Search& search, const Knob& knob, Case& input);
@@ -60,6 +61,7 @@ private:
     std::vector<bool> branches_;
     std::uint32_t generated_ = 0;
     std::uint32_t steered_ = 0;
+    std::uint32_t levelled_ = 0;
     int mends_to_try_ = 0;
 };
 

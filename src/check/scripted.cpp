@@ -103,7 +103,13 @@ private:
     void compare_buffer(std::uint32_t index, const Bytes& before, Comparison& result) {
         std::vector<Bytes> a{a_.result().buffers[index]};
         std::vector<Bytes> b{b_.result().buffers[index]};
-        if (a[0].empty()) return;  // it stayed on the device
+        if (a[0].empty()) {
+            const std::string warning =
+                "the multisampled image " + scripted_.script.buffers[index].name +
+                " is not compared on a device, but only what is resolved or read from it";
+            if (std::ranges::count(report_.warnings, warning) == 0) report_.warnings.push_back(warning);
+            return;
+        }
         apply_undefined(before, a[0], a_.result().undefined[index], b[0], b_.result().undefined[index]);
         if (!plans_.contains(index)) plans_[index] = plan_for(scripted_.script.buffers[index]);
         const Comparison own = compare(plans_[index], {before}, a, b, report_.tolerance);
@@ -160,8 +166,9 @@ Report check(const Shader& a, const Shader& b, const Scripted& scripted, const C
     if (first.ended_by)
         report.reason = "with the first shader, the script ends: " + first.failures.back().message;
     if (report.reason.empty() && !report.difference && report.runs_that_wrote == 0)
-        report.reason =
-            report.runs == 0 ? "no RUN of the script uses " + scripted.shader : "no run wrote anything";
+        report.reason = report.runs == 0          ? "no RUN of the script uses " + scripted.shader
+                        : report.warnings.empty() ? "no run wrote anything"
+                                                  : "no run wrote anything that can be compared";
     if (!report.reason.empty()) report.difference.reset();
     report.verdict = !report.reason.empty() ? Verdict::None
                      : report.difference    ? Verdict::Different

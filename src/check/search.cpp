@@ -12,9 +12,10 @@ namespace whittle::check {
 namespace {
 
 constexpr std::size_t kMostKnobs = 48;
+constexpr std::size_t kMostKnobsWithPorts = 96;
 constexpr std::uint64_t kLongestSteeredLoop = 256;
 constexpr Effort kEffortToStart = 2000;
-constexpr Effort kEffortPerPort = 1000;
+constexpr Effort kEffortPerPort = 64;
 constexpr int kJiggles = 8;
 
 std::uint64_t recode_float(std::uint64_t bits, unsigned width, bool to_order) {
@@ -100,7 +101,7 @@ std::vector<Knob> Search::knobs() const {
         }
     }
     for (const exec::Port& port : program_.ports()) {
-        if (port.storage == spirv::StorageClass::Output || found.size() >= 2 * kMostKnobs) continue;
+        if (port.storage == spirv::StorageClass::Output || found.size() >= kMostKnobsWithPorts) continue;
         auto& [scalar, values] = input_.ports.at(port.key);
         found.push_back({reinterpret_cast<std::uint8_t*>(&values[trace_.lane % values.size()]), scalar, {}});
     }

@@ -9,6 +9,7 @@ add_executable(whittle
     cost.cpp
     counted_input.cpp
     dis.cpp
+    isa.cpp
     main.cpp
     mutate.cpp
     parser.cpp
@@ -19,6 +20,7 @@ add_executable(whittle
     vic.cpp)
 target_link_libraries(whittle PRIVATE
     CLI11::CLI11
+    whittle_amdgpu
     whittle_check
     whittle_script
     whittle_cost

@@ -19,6 +19,7 @@ std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_isa();
 std::unique_ptr<Command> make_astc();
 std::unique_ptr<Command> make_vic();
 
@@ -35,6 +36,7 @@ constexpr CommandInfo kCommands[] = {
     {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
     {"run", "Run an AmberScript test", make_run},
+    {"isa", "Make AMD machine code, with 16-bit image addresses where they are exact", make_isa},
     {"astc", "Decode ASTC textures", make_astc},
     {"vic", "Compose video as Tegra's VIC does", make_vic},
 };

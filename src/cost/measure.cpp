@@ -71,9 +71,10 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
         for (std::size_t i = 0; i < sums.size(); ++i) sums[i].add(outcomes[i]);
     }
     if (runs == 0) {
-        throw Unsupported({Severity::Error,
-                           "on every generated input, " + refusal + "; give one with --data or --script",
-                           shaders.front().name});
+        throw Unsupported(
+            {Severity::Error,
+             "on every generated input, " + refusal + "; --data or --script gives an input of your own",
+             shaders.front().name});
     }
     std::vector<Profile> profiles;
     for (std::size_t i = 0; i < sums.size(); ++i) {

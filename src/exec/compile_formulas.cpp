@@ -119,15 +119,10 @@ std::optional<Cells> Compiler::compile_packing(Op op) {
 
 /// SPV_AMD_shader_trinary_minmax numbers its minimums, maximums and medians from 1: float, unsigned, signed.
 Cells Compiler::compile_trinary() {
-    constexpr std::string_view kSet = "SPV_AMD_shader_trinary_minmax";
     constexpr Op kLeast[] = {Op::GlslFMin, Op::GlslUMin, Op::GlslSMin};
     constexpr Op kGreatest[] = {Op::GlslFMax, Op::GlslUMax, Op::GlslSMax};
-    const ir::Range name = module_.annotations[module_.global(args_[0]).bits].words;
     const Index number = literal(1) - 1;
-    if (!std::string_view(reinterpret_cast<const char*>(&module_.words[name.first]),
-                          4 * std::size_t{name.size()})
-             .starts_with(kSet) ||
-        number >= 9)
+    if (shapes_.decorations.name(args_[0]) != "SPV_AMD_shader_trinary_minmax" || number >= 9)
         unsupported(Op::ExtInst);
     const Cells low = each(kLeast[number % 3], arg(2), arg(3));
     const Cells high = each(kGreatest[number % 3], arg(2), arg(3));

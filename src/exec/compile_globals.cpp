@@ -1,5 +1,6 @@
 // Constants, global variables and their ports, and the entry point.
 #include "exec/compiler.hpp"
+#include "ir/modes.hpp"
 #include "spirv/coverage.hpp"
 #include "support/error.hpp"
 
@@ -62,31 +63,15 @@ std::string port_key(const std::string& prefix, std::uint32_t location, std::uin
 }
 
 void Compiler::find_group_size(const ir::EntryPoint& entry) {
-    for (const ir::Annotation& annotation : module_.annotations) {
-        const bool is_mode = annotation.op == Op::ExecutionMode || annotation.op == Op::ExecutionModeId;
-        if (!is_mode || annotation.target != entry.function) continue;
-        const std::uint32_t* words = &module_.words[annotation.words.first];
-        const auto mode = static_cast<ExecutionMode>(words[0]);
-        code_.modes.push_back(mode);
-        if (mode == ExecutionMode::DenormFlushToZero || mode == ExecutionMode::RoundingModeRTZ) {
-            throw Unsupported("the executor has no mode " +
-                              spirv::enumerant_name(spirv::Kind::ExecutionMode, words[0]));
-        }
-        for (std::size_t i = 0; i < 3; ++i) {
-            if (mode == ExecutionMode::LocalSize) code_.group_size[i] = words[1 + i];
-            if (mode != ExecutionMode::LocalSizeId) continue;
-            code_.group_size[i] =
-                static_cast<Index>(module_.scalar(Ref::from_bits(words[1 + i])).value_or(0));
-        }
+    ir::EntryModes modes = ir::modes_of(module_, shapes_.decorations, entry);
+    for (const ExecutionMode mode : modes.all) {
+        if (mode != ExecutionMode::DenormFlushToZero && mode != ExecutionMode::RoundingModeRTZ) continue;
+        throw Unsupported(
+            "the executor has no mode " +
+            spirv::enumerant_name(spirv::Kind::ExecutionMode, static_cast<std::uint32_t>(mode)));
     }
-    for (Index i = 0; i < module_.global_count(); ++i) {
-        const Ref ref = Ref::global(i);
-        if (!module_.is_constant(ref) ||
-            shapes_.decorations.find(ref, Decoration::BuiltIn) != static_cast<Index>(BuiltIn::WorkgroupSize))
-            continue;
-        for (Index k = 0; k < 3; ++k)
-            code_.group_size[k] = static_cast<Index>(module_.scalar(module_.element(ref, k)).value_or(0));
-    }
+    code_.modes = std::move(modes.all);
+    code_.group_size = modes.group_size;
     std::uint64_t size = 1;
     for (const std::uint32_t side : code_.group_size) size = std::min(size * side, kMaxGroupSize + 1);
     if (size == 0 || size > kMaxGroupSize) throw Unsupported("its workgroup is empty or larger than 4,096");

@@ -17,6 +17,10 @@ std::int64_t whole(double value) {
     return std::fabs(value) < 0x1p40 ? static_cast<std::int64_t>(std::floor(value)) : 0;
 }
 
+std::uint32_t halved(std::uint32_t size, std::uint32_t level) {
+    return level < 32 ? std::max(size >> level, 1U) : 1;
+}
+
 /// For each face of a cube: the axis and sign of its normal, of its s, and of its t.
 struct Axis {
     std::size_t index;
@@ -170,14 +174,13 @@ private:
 }  // namespace
 
 Extent Image::extent_of(std::uint32_t level) const {
-    const auto halved = [level](std::uint32_t size) { return level < 32 ? std::max(size >> level, 1U) : 1; };
-    return {halved(extent[0]), halved(extent[1]), halved(extent[2])};
+    return {halved(extent[0], level), halved(extent[1], level), halved(extent[2], level)};
 }
 
 std::size_t Image::offset_of(std::uint32_t level) const {
     std::size_t texels = 0;
     for (std::uint32_t i = 0; i < level; ++i)
-        texels += std::size_t{extent_of(i)[0]} * extent_of(i)[1] * extent_of(i)[2];
+        texels += std::size_t{halved(extent[0], i)} * halved(extent[1], i) * halved(extent[2], i);
     return texels * layers * samples * channels * channel_size;
 }
 
@@ -199,7 +202,8 @@ std::size_t dimensions(Dim dim) {
 std::optional<std::size_t> texel_offset(const Image& image, const TexelAddress& address) {
     if (address.level < 0 || address.level >= image.levels) return std::nullopt;
     const auto level = static_cast<std::uint32_t>(address.level);
-    const Extent extent = image.extent_of(level);
+    const Extent extent{halved(image.extent[0], level), halved(image.extent[1], level),
+                        halved(image.extent[2], level)};
     const std::array<std::pair<std::int64_t, std::uint32_t>, 5> steps{{{address.layer, image.layers},
                                                                        {address.at[2], extent[2]},
                                                                        {address.at[1], extent[1]},
@@ -215,6 +219,11 @@ std::optional<std::size_t> texel_offset(const Image& image, const TexelAddress& 
 
 Texel read_texel(const Descriptor& image, std::size_t offset) {
     const Image& format = image.image;
+    if (format.channel == Channel::Float && format.channel_size == 4 && format.channels == 4) {
+        std::array<float, 4> floats{};
+        std::memcpy(floats.data(), &image.memory.bytes[offset], sizeof floats);
+        return {floats[0], floats[1], floats[2], floats[3]};
+    }
     Texel texel{0, 0, 0, 1};
     for (std::size_t i = 0; i < 4; ++i) {
         const BitField field = field_of(format, i);

@@ -32,8 +32,7 @@ const Cells& Shapes::cells(Ref type_ref) {
             if (result.size() > kMaxCells) throw Unsupported("a value has more than a million scalars");
         }
     } else if (type.kind != TypeKind::Void) {
-        throw Unsupported(std::string("the executor has no values of Op") +
-                          spirv::info(module_.op(type_ref)).name);
+        throw Unsupported(std::string("cannot hold a value of Op") + spirv::info(module_.op(type_ref)).name);
     }
     return cells_[type_ref.bits()] = std::move(result);
 }

@@ -6,6 +6,7 @@ whittle_layer(ir
         evaluate.cpp
         fold.cpp
         fold_formula.cpp
+        modes.cpp
         module.cpp
         ops.cpp
         print.cpp

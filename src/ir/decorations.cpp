@@ -39,7 +39,8 @@ std::string Decorations::name(Ref target, Index member) const {
     std::string found;
     for_each(target, [&](const Annotation& annotation) {
         const std::uint32_t* words = module_.words.data() + annotation.words.first;
-        const bool names = member == kWhole ? annotation.op == Op::Name || annotation.op == Op::String
+        const bool names = member == kWhole ? annotation.op == Op::Name || annotation.op == Op::String ||
+                                                  annotation.op == Op::ExtInstImport
                                             : annotation.op == Op::MemberName && *words++ == member;
         if (names) found = reinterpret_cast<const char*>(words);
         return names;

@@ -120,7 +120,7 @@ private:
     Cells face_forward(const Cells& normal, Cell cosine) const {
         const Cell facing = apply(Op::FOrdLessThan, {cosine, number(cosine, 0)});
         Cells result;
-        for (const Cell lane : normal)
+        for (const Cell& lane : normal)
             result.push_back(apply(Op::Select, {facing, lane, apply(Op::FNegate, {lane})}));
         return result;
     }
@@ -134,7 +134,7 @@ private:
         const Cell reflects = apply(Op::FOrdLessThan, {k, number(k, 0)});
         const Cells straight = each(Op::FMul, incident, {eta});
         Cells result;
-        for (const Cell lane : each(Op::FSub, straight, each(Op::FMul, normal, {bend})))
+        for (const Cell& lane : each(Op::FSub, straight, each(Op::FMul, normal, {bend})))
             result.push_back(apply(Op::Select, {reflects, number(k, 0), lane}));
         return result;
     }

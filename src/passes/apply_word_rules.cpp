@@ -125,7 +125,7 @@ private:
 }  // namespace
 
 bool apply_word_rules(Context& context, Function& function, RuleSet set) {
-    if (set != RuleSet::Shared || context.hoists)
+    if (set != RuleSet::Shared || context.aims.hoists)
         return rewrite<RuleApplier>(context, function, context, set);
     // These pay only if several places share what they make.
     const View view(context.module, function);

@@ -63,12 +63,12 @@ void lower_words(Context& context, Function& function) {
     gather_bits(context, function);
     pack_lanes(context, function);
     apply_word_rules(context, function, RuleSet::Shared);
-    if (context.hoists) apply_word_rules(context, function, RuleSet::Host);
+    if (context.aims.hoists) apply_word_rules(context, function, RuleSet::Host);
     merge_accesses(context, function);
     drop_unused_bits(context, function, true);
     apply_word_rules(context, function, RuleSet::Machine);
     // It would mix what the host can compute with the rest.
-    if (!context.hoists) share_terms(context, function);
+    if (!context.aims.hoists) share_terms(context, function);
     const bool forwarded = forward_memory(context, function);
     const bool hoisted = hoist_invariants(context, function);
     context.is_untidy |= forwarded || hoisted;
@@ -88,7 +88,7 @@ void lower_cost(Context& context, Function& function) {
     if (changed) tidy(context, function);
 
     if (computes_words(context.module, function)) lower_words(context, function);
-    changed = drop_assumptions(context, function);
+    changed = !context.aims.keeps_assumptions && drop_assumptions(context, function);
     if (changed || context.is_untidy) tidy(context, function);
     if (!is_for_speed) return;
     for (int round = 0; round < kMaxUnswitches && unswitch_loops(context, function); ++round)

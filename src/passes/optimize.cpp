@@ -50,8 +50,8 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
 ir::Module optimized(const spirv::Binary& binary, const OptimizeOptions& options) {
     ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
     module.explains = options.explain;
-    passes::run_pipeline(module, options.level, options.hoist);
-    if (passes::relate_masks(module)) passes::run_pipeline(module, options.level, options.hoist);
+    passes::run_pipeline(module, options.level, {options.hoist});
+    if (passes::relate_masks(module)) passes::run_pipeline(module, options.level, {options.hoist});
     if (options.gather) passes::make_gathers(module);
     return module;
 }
@@ -72,6 +72,15 @@ spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions opt
     explain(module, diagnostics);
     duties.made_uniform.insert(duties.made_uniform.end(), places.begin(), places.end());
     if (options.hoist) passes::hoist_to_host(module, options, duties, diagnostics);
+    const auto note = [&](spirv::DescriptorPlace place, const char* what) {
+        if (options.explain)
+            diagnostics.push_back(
+                {Severity::Note,
+                 "set " + std::to_string(place.set) + ", binding " + std::to_string(place.binding) + what,
+                 {}});
+    };
+    for (const spirv::DescriptorPlace place : places) note(place, " becomes a uniform buffer");
+    if (options.hoist && duties.block) note(*duties.block, " holds what the host computes once for a job");
     const spirv::Words words = ir::write(module);
     return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
 }

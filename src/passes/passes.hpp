@@ -10,6 +10,13 @@ namespace whittle::passes {
 
 enum class RuleSet : std::uint8_t;
 
+struct Aims {
+    /// What is the same for the whole job will be computed by the host.
+    bool hoists = false;
+    /// For a back end that learns from them too.
+    bool keeps_assumptions = false;
+};
+
 struct Context {
     ir::Module& module;
     Level level = Level::Speed;
@@ -19,8 +26,7 @@ struct Context {
     /// The last change has left work for `simplify`.
     bool is_untidy = false;
 
-    /// What is the same for the whole job will be computed by the host.
-    bool hoists = false;
+    Aims aims{};
     std::optional<ir::Decorations> known_decorations{};
 
     const ir::Decorations& decorations() {
@@ -79,6 +85,6 @@ void tidy(Context& context, ir::Function& function);
 void lower_cost(Context& context, ir::Function& function);
 
 /// Runs them all, at Level::Speed or Level::Size.
-void run_pipeline(ir::Module& module, Level level, bool hoists = false);
+void run_pipeline(ir::Module& module, Level level, Aims aims = {});
 
 }  // namespace whittle::passes

@@ -40,8 +40,8 @@ enum class Inlining : std::uint8_t { WithinBudget, WhereSmaller };
 
 class Pipeline {
 public:
-    Pipeline(Module& module, Level level, Inlining inlining, bool hoists)
-        : context_{module, level, kBaseBudget + kBudgetFactor * count_instructions(module), false, hoists},
+    Pipeline(Module& module, Level level, Inlining inlining, Aims aims)
+        : context_{module, level, kBaseBudget + kBudgetFactor * count_instructions(module), false, aims},
           functions_(module.functions),
           inlining_(inlining),
           is_wanted_(functions_.size()),
@@ -153,7 +153,7 @@ void tidy(Context& context, Function& function) {
     if (context.is_untidy) simplify(context, function);
 }
 
-void run_pipeline(Module& module, Level level, bool hoists) {
+void run_pipeline(Module& module, Level level, Aims aims) {
     Context context{module, level};
     for (Function& function : module.functions) settle(context, function, false);
     if (level == Level::Size) {
@@ -161,13 +161,13 @@ void run_pipeline(Module& module, Level level, bool hoists) {
         const std::vector<Index> sites = analysis::call_graph(module).call_sites;
         if (std::any_of(sites.begin(), sites.end(), [](Index count) { return count > 1; })) {
             Module sparing = module;
-            Pipeline(sparing, level, Inlining::WhereSmaller, hoists).run();
-            Pipeline(module, level, Inlining::WithinBudget, hoists).run();
+            Pipeline(sparing, level, Inlining::WhereSmaller, aims).run();
+            Pipeline(module, level, Inlining::WithinBudget, aims).run();
             if (count_instructions(sparing) < count_instructions(module)) module = std::move(sparing);
             return;
         }
     }
-    Pipeline(module, level, Inlining::WithinBudget, hoists).run();
+    Pipeline(module, level, Inlining::WithinBudget, aims).run();
 }
 
 }  // namespace whittle::passes

@@ -59,11 +59,11 @@ private:
                (inst.op == Op::IAdd || inst.op == Op::ISub || inst.op == Op::SNegate ||
                 inst.op == Op::BitwiseOr ||
                 (inst.op == Op::Bitcast && analysis::is_word(in_.type(source_.args(index)[0]))) ||
-                (scales &&
-                 (module_.is_constant(source_.args(index)[1]) || (context_.hoists && inst.op == Op::IMul))));
+                (scales && (module_.is_constant(source_.args(index)[1]) ||
+                            (context_.aims.hoists && inst.op == Op::IMul))));
     }
 
-    bool is_free(Ref value) { return context_.hoists && facts_.is_per_job(value); }
+    bool is_free(Ref value) { return context_.aims.hoists && facts_.is_per_job(value); }
 
     Sum sum_of(Ref value) {
         value = analysis::skip_sign_casts(out_, value);
@@ -133,7 +133,7 @@ private:
 
     /// With one term for each atom, and one for all that has none.
     Sum gathered(const Sum& sum) {
-        if (!context_.hoists) return sum;
+        if (!context_.aims.hoists) return sum;
         Sum result;
         for (std::size_t i = 0; i < sum.terms.size() || (i == 0 && sum.constant != 0);) {
             const Ref atom = sum.terms.empty() ? Ref() : sum.terms[i].atom;

@@ -139,6 +139,21 @@ Validation no_verdict(const std::string& cause) {
     return {Verdict::Unknown, "SPIRV-Tools " + spirv_tools_version() + ' ' + cause, 0, {}};
 }
 
+/// The validator wants 32 bits where SPV_AMD_gpu_shader_half_float_fetch allows 16.
+bool is_about_half_fetch(const Binary& binary, const Validation& failure) {
+    bool has_capability = false;
+    std::size_t number = 0;
+    for (const Instruction inst : binary) {
+        has_capability |= inst.op == Op::Capability &&
+                          inst.word(1) == static_cast<std::uint32_t>(Capability::Float16ImageAMD);
+        if (++number != failure.instruction) continue;
+        const bool is_about_image =
+            info(inst.op).group == OpClass::Image || inst.op == Op::TypeImage || inst.op == Op::Variable;
+        return has_capability && is_about_image && failure.message.find("-bit") != std::string::npos;
+    }
+    return false;
+}
+
 Validation judge(const Binary& binary, const Target& stated) {
     const Target universal{Api::Universal, kNewestSpirvMinor};
     Target target = stated;
@@ -153,6 +168,8 @@ Validation judge(const Binary& binary, const Target& stated) {
     require_complete(binary);
     if (const auto unknown = find_unknown_encoding(binary)) return no_verdict("does not know " + *unknown);
     if (const auto unknown = find_unknown_extension(binary)) return no_verdict("does not know " + *unknown);
+    if (is_about_half_fetch(binary, result))
+        return no_verdict("does not know the 16-bit operands of SPV_AMD_gpu_shader_half_float_fetch");
     const bool known_target = known_environment(environment_name(target)).has_value();
     if (target.api == Api::Universal || (stated.api != Api::Unspecified && known_target)) return result;
 

@@ -115,7 +115,7 @@ struct Files : testing::Scratch {
     }
 
     void expect_verdicts(const std::string& command) const {
-        EXPECT_TRUE(contains(whittle(command + " a.comp same.comp --script s.amber").out, "same in 1 runs"));
+        EXPECT_TRUE(contains(whittle(command + " a.comp same.comp --script s.amber").out, "same in 1 run "));
         const testing::Ran ran = whittle(command + " a.comp wrong.comp --script s.amber");
         EXPECT_EQ(ran.status, 1);
         EXPECT_TRUE(contains(

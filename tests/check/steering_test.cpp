@@ -52,6 +52,15 @@ TEST(Steering, FindsTheOneWrongValue) {
     }
 }
 
+TEST(Steering, MakesManyWordsEqualAtOnce) {
+    const std::string all_alike =
+        "uint other = 0u; for (uint k = 0u; k < 40u; k++) other |= src[i + k] * src[i + k + 1u] ^ src[i + "
+        "k];";
+    EXPECT_EQ(
+        on_cpu("dst[i] = 5;", all_alike + wrong_if("other == 0u && src[i] != 0u").replace(9, 1, "5")).verdict,
+        Verdict::Different);
+}
+
 using SteeringOnDevice = testing::OnDevice;
 
 TEST_F(SteeringOnDevice, FindsTheOneWrongValue) {

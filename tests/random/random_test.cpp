@@ -84,7 +84,7 @@ protected:
 };
 
 TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
-    const std::vector<Variant> variants = optimizer_variants(options_for(device()));
+    const std::vector<Variant> variants = optimizer_variants(device());
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
         for (const Failure& failure : trial(seed, variants).failures) {
             ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'

@@ -136,31 +136,34 @@ std::vector<Specialization> specializations(std::uint64_t seed) {
             {2, values[2].bits != 0 ? "true" : "false"}};
 }
 
-Kernel load_on_executor(spirv::WordSpan words, std::uint64_t seed) {
-    std::vector<Diagnostic> unused;
-    const exec::Program program(spirv::specialize(spirv::Binary(words), specializations(seed), unused),
-                                "main");
-    return [program](vulkan::Data data) {
+Kernel on_cpu(const Dispatch& dispatch) {
+    return [dispatch, bindings = layout().bindings](vulkan::Data data) {
         exec::Resources resources{{}, data.push};
-        for (const vulkan::Binding& binding : layout().bindings) {
+        for (const vulkan::Binding& binding : bindings) {
             resources.bindings[{binding.set, binding.binding}] = {
                 {{data.resources[binding.resources[0]], {}}, {}, {}}};
         }
-        const exec::Outcome outcome = program.dispatch(resources, data.groups);
-        if (!outcome.faults.empty()) throw Error(outcome.faults[0].diagnostic);
+        dispatch(resources, data.groups);
         return data.resources;
     };
 }
 
+Kernel load_on_executor(spirv::WordSpan words) {
+    return on_cpu(
+        [program = exec::Program(words, "main")](const exec::Resources& resources, exec::Extent groups) {
+            const exec::Outcome outcome = program.dispatch(resources, groups);
+            if (!outcome.faults.empty()) throw Error(outcome.faults[0].diagnostic);
+        });
+}
+
 Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
-    if (!session) return load_on_executor(words, seed);
+    if (!session) return load_on_executor(with_constants(words, seed));
     const vulkan::Session::Kernel kernel = session->load(
         without_unrolling(spirv::remove_assumptions(spirv::Binary(words))), "main", constants(seed));
     return [&session, kernel](const vulkan::Data& data) { return session->run(kernel, data); };
 }
 
-Outputs run(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
-    const Kernel kernel = load(session, words, seed);
+Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
     const std::uint32_t groups = kInvocations / group_size(words);
     Random random(~seed);
     Outputs outputs;
@@ -246,6 +249,15 @@ spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options) {
     return compile_shader(generate_shader(seed, options), seed);
 }
 
+spirv::Words with_constants(spirv::WordSpan words, std::uint64_t seed) {
+    std::vector<Diagnostic> unused;
+    return spirv::specialize(spirv::Binary(words), specializations(seed), unused);
+}
+
+void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Dispatch& dispatch) {
+    require_same(run(load_on_executor(words), words, seed), run(on_cpu(dispatch), words, seed));
+}
+
 ShaderOptions options_for(const vulkan::Device& device) {
     ShaderOptions options;
     // -1 * 0 is -0, and -0 + 0 is 0.
@@ -272,7 +284,7 @@ ShaderOptions options_for(const vulkan::Device& device) {
     return options;
 }
 
-std::vector<Variant> optimizer_variants(const ShaderOptions& options) {
+std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device) {
     using spirv::WordSpan;
     const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
         std::vector<Specialization> baked = specializations(seed);
@@ -287,7 +299,7 @@ std::vector<Variant> optimizer_variants(const ShaderOptions& options) {
         {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
              return optimized(original, Level::Speed, {}, true);
          }}};
-    if (!options.divergence) variants.pop_back();
+    if (device && device->driver().find("Mesa 22.") != std::string::npos) variants.pop_back();
     return variants;
 }
 
@@ -306,7 +318,7 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
             if (std::ranges::find(passed, words) == passed.end()) {
                 const spirv::Validation validation = spirv::validate(words, target(seed));
                 if (!validation.valid()) throw Error("invalid: " + validation.message);
-                const Outputs outputs = run(session, words, seed);
+                const Outputs outputs = run(load(session, words, seed), words, seed);
                 if (passed.empty()) expected = outputs;
                 require_same(expected, outputs);
             }

@@ -1,6 +1,7 @@
 // One seed's trial: its shader before and after optimization, on a device.
 #pragma once
 
+#include "exec/resources.hpp"
 #include "random/shader.hpp"
 #include "vulkan/device.hpp"
 
@@ -14,6 +15,14 @@ spirv::Words compile_shader(const std::string& source, std::uint64_t seed);
 /// The seed's own shader.
 spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
+/// With the specialization constants that the seed's trial has.
+spirv::Words with_constants(spirv::WordSpan words, std::uint64_t seed);
+
+using Dispatch = std::function<void(const exec::Resources& resources, exec::Extent groups)>;
+
+/// Holds another way to run a module on the CPU to the executor, on the seed's inputs. Throws Error.
+void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Dispatch& dispatch);
+
 /// Probes the driver, and turns off the options that it is known to get wrong.
 ShaderOptions options_for(const vulkan::Device& device);
 
@@ -25,8 +34,8 @@ struct Variant {
 };
 
 /// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in. Last, -O
-/// with --hoist and --uniform-buffers, but not for a driver without divergence: lavapipe 22.3 crashes on it.
-std::vector<Variant> optimizer_variants(const ShaderOptions& options = {});
+/// with --hoist and --uniform-buffers, but not on lavapipe 22, which crashes on it.
+std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device = {});
 
 struct Failure {
     std::string variant;  ///< "original" for the shader as compiled

@@ -49,7 +49,7 @@ void serve(const std::vector<std::string>& arguments) {
     if (arguments[2] == "cautious") options.special_floats = options.divergence = false;
     options.size = number<std::uint32_t>(arguments[3]);
     const std::string& folder = arguments[4];
-    std::vector<Variant> variants = optimizer_variants(options);
+    std::vector<Variant> variants = optimizer_variants(device);
     if (arguments.size() > 5)
         variants = arguments[5].empty() ? std::vector<Variant>()
                                         : std::vector{other_optimizer(arguments[5], folder)};
