@@ -91,7 +91,7 @@ std::string script_text(const Scene& scene, Way way) {
 /// The sum of the medians of its draws, in microseconds.
 double time(const vulkan::Device& device, const Scene& scene, Way way) {
     driver::InputOptions input;
-    input.emulates_coverage = true;
+    input.coverage = driver::Coverage::Emulate;
     driver::Diagnostics warnings;
     const script::Script script = script::parse(script_text(scene, way), "scene", input, warnings);
     script::RunOptions options;

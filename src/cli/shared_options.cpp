@@ -116,7 +116,8 @@ void declare_input_options(Options& options, driver::InputOptions& input) {
                    [&](const std::string& text) {
                        if (text != "native" && text != "emulate")
                            throw UsageError("'" + text + "' is not native or emulate");
-                       input.emulates_coverage = text == "emulate";
+                       input.coverage =
+                           text == "emulate" ? driver::Coverage::Emulate : driver::Coverage::Native;
                    });
     options.flag("--d3d-coverage", "Have the input SampleMask hold the full coverage mask",
                  input.d3d_coverage);

@@ -3,6 +3,16 @@
 #include "coverage/replay.hpp"
 
 namespace whittle::coverage {
+namespace {
+
+/// Images, tensors, and cooperative vectors and matrices. By name, since older grammars lack most of them.
+bool writes_otherwise(Op op) {
+    const std::string_view name = spirv::info(op).name;
+    const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+    return op != Op::Store && (has("Store") || has("Write") || has("Accumulate") || has("Scatter"));
+}
+
+}  // namespace
 
 bool writes_memory(const spirv::Binary& module) {
     std::set<Id> shared;  // the types and the pointers that lead outside the invocation
@@ -23,7 +33,7 @@ bool writes_memory(const spirv::Binary& module) {
                             (inst.word(4) == spirv::info(Op::GlslModf).opcode ||
                              inst.word(4) == spirv::info(Op::GlslFrexp).opcode);
         if ((stores && shared.contains(inst.word(1))) || (splits && shared.contains(inst.word(6))) ||
-            inst.op == Op::ImageWrite || (info.group == spirv::OpClass::Atomic && inst.op != Op::AtomicLoad))
+            writes_otherwise(inst.op) || (info.group == spirv::OpClass::Atomic && inst.op != Op::AtomicLoad))
             return true;
     }
     return false;

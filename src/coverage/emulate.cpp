@@ -3,6 +3,7 @@
 //
 //   coverage = gl_SampleMaskIn;  its_mask = coverage & own;  its_id = sample;  its_position = (x, y);
 //   if (its_mask == 0) demote;        only if a helper can be told apart
+//   gl_SampleMask = own;
 //   its_main();
 //   gl_SampleMask &= own;
 //
@@ -133,28 +134,51 @@ void demote_if_empty(Patch& patch, const Instruction& entry, Id mask) {
     }
 }
 
-void replay(Patch& patch, const Instruction& entry) {
+/// A new variable that holds the first sample of `mask`, or `sample` if that is empty.
+Id first_covered(Patch& patch, Id mask, Id sample) {
+    Words& code = patch.code();
+    const Id word = patch.int_type();
+    const Id first =
+        patch.make(code, Op::ExtInst, word, patch.glsl(), spirv::info(Op::GlslFindILsb).opcode, mask);
+    const Id variable = patch.private_variable(word);
+    spirv::emit(
+        code, Op::Store, variable,
+        patch.make(code, Op::ExtInst, word, patch.glsl(), spirv::info(Op::GlslSMax).opcode, first, sample));
+    return variable;
+}
+
+/// Runs the shader, and keeps what it writes to the samples in `own`.
+void call_for(Patch& patch, const Instruction& entry, Id own) {
+    const Id output = patch.find(entry, BuiltIn::SampleMask, StorageClass::Output);
+    if (output == 0) {
+        patch.call_wrapped();
+        return MaskWord(patch, StorageClass::Output).store(own);
+    }
+    // A path that leaves the mask undefined must still spare the other samples.
+    const MaskWord kept(patch, output, StorageClass::Output);
+    const bool has_initializer = patch.definition(output).words.size() > 4;
+    if (!has_initializer) kept.store(own);
+    patch.call_wrapped();
+    kept.store(patch.make(patch.code(), Op::BitwiseAnd, patch.int_type(), kept.load(), own));
+}
+
+void replay(Patch& patch, const Instruction& entry, Emulation emulation) {
     require_alone(patch, entry);
     require_replayable(patch, entry);
     patch.begin_wrapper(entry);
     const Id word = patch.int_type();
     const Id sample = patch.spec_constant(spirv::kFirstReplayId, word, 0, "whittle_sample");
     const Id own = patch.spec_constant(spirv::kFirstReplayId + 1, word, 1, "whittle_sample_mask");
-    interpolate_at(patch, entry, sample);
     const Id coverage = MaskWord(patch, StorageClass::Input).load();
     const Id mask = patch.make(patch.code(), Op::BitwiseAnd, word, coverage, own);
+    interpolate_at(patch, entry, sample,
+                   emulation == Emulation::Rate ? first_covered(patch, mask, sample) : 0);
     supply(patch, patch.find(entry, spirv::kCoverageMask), coverage);
     supply(patch, patch.find(entry, BuiltIn::SampleMask), mask);
     supply(patch, patch.find(entry, BuiltIn::SampleId), sample);
     supply_positions(patch, entry);
     if (tells_helpers_apart(patch.binary())) demote_if_empty(patch, entry, mask);
-    patch.call_wrapped();
-    if (const Id output = patch.find(entry, BuiltIn::SampleMask, StorageClass::Output)) {
-        const MaskWord kept(patch, output, StorageClass::Output);
-        kept.store(patch.make(patch.code(), Op::BitwiseAnd, word, kept.load(), own));
-    } else {
-        MaskWord(patch, StorageClass::Output).store(own);
-    }
+    call_for(patch, entry, own);
 }
 
 /// An interface has each built-in once, so a variable that would be a second one becomes a copy of the first.
@@ -201,7 +225,7 @@ Words emulate(const spirv::Binary& module, bool splits_pixels) {
                     : splits_pixels                ? Emulation::Rate
                                                    : Emulation::Pixel;
         if (emulation != Emulation::Pixel) {
-            replay(patch, entry);
+            replay(patch, entry, emulation);
         } else if (!merge(patch, entry, spirv::kCoverageMask, BuiltIn::SampleMask)) {
             copy_scalar(patch, entry);
         }

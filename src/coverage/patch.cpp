@@ -1,7 +1,5 @@
 #include "coverage/patch.hpp"
 
-#include "support/error.hpp"
-
 #include <algorithm>
 
 namespace whittle::coverage {
@@ -46,8 +44,6 @@ Part part_of(const Instruction& inst) {
 }
 
 }  // namespace
-
-void refuse(const std::string& reason) { throw Unsupported("cannot emulate the coverage mask: " + reason); }
 
 spirv::WordSpan interface_of(const Instruction& entry_point) {
     return entry_point.words.subspan(3 + spirv::string_words(entry_point.string(3)));
@@ -124,7 +120,9 @@ Id Patch::intern(Op op, const Words& operands) {
 Id Patch::spec_constant(std::uint32_t spec_id, Id of, std::uint32_t bits, std::string_view name) {
     for (const Instruction& other : declared_.spec_constants) {
         if (declared_.literal({other.word(2)}, Decoration::SpecId) == spec_id)
-            refuse("it needs the specialization id " + std::to_string(spec_id) + ", which the shader has");
+            refuse_use(
+                binary_, other.word(2),
+                "it needs the specialization id " + std::to_string(spec_id) + ", which the shader has");
     }
     const Id id = make(globals_, Op::SpecConstant, of, bits);
     spirv::emit(annotations_, Op::Decorate, id, Decoration::SpecId, spec_id);
@@ -152,6 +150,13 @@ Id Patch::built_in(BuiltIn which, StorageClass storage, Id of) {
     if (which == BuiltIn::SampleMask && storage == StorageClass::Input)
         spirv::emit(annotations_, Op::Decorate, variable, Decoration::Flat);
     interface_.push_back(variable);
+    return variable;
+}
+
+Id Patch::private_variable(Id of) {
+    const Id variable =
+        make(globals_, Op::Variable, type(Op::TypePointer, StorageClass::Private, of), StorageClass::Private);
+    if (binary_.version() >= spirv::version_word(1, 4)) interface_.push_back(variable);
     return variable;
 }
 

@@ -1,6 +1,7 @@
 // Edits a valid module's words. It needs no IR, so a host can link it alone.
 #pragma once
 
+#include "coverage/refuse.hpp"
 #include "spirv/coverage.hpp"
 #include "spirv/declarations.hpp"
 #include "spirv/emit.hpp"
@@ -17,9 +18,6 @@ using spirv::Op;
 using spirv::StorageClass;
 using spirv::Words;
 using Id = std::uint32_t;
-
-/// Throws Unsupported, with this as the reason why the mask cannot be emulated.
-[[noreturn]] void refuse(const std::string& reason);
 
 spirv::WordSpan interface_of(const Instruction& entry_point);
 /// Whether its result points into what its first operand points to.
@@ -63,12 +61,14 @@ public:
         return next_++;
     }
 
-    /// Gives the entry point a new function, whose body is `code()`. The next three need it.
+    /// Gives the entry point a new function, whose body is `code()`. The next four need it.
     void begin_wrapper(const Instruction& entry_point);
     Words& code() { return code_; }
     void call_wrapped();
     /// A new variable of the entry point.
     Id built_in(BuiltIn which, StorageClass storage, Id of);
+    /// A new variable, which the wrapper fills.
+    Id private_variable(Id of);
     /// Turns an input into a private variable, for the wrapper to fill.
     void make_private(Id variable);
 

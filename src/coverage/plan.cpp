@@ -19,6 +19,28 @@ bool has_mode(const spirv::Binary& module, spirv::ExecutionMode mode) {
     return false;
 }
 
+bool has_replay_constants(const spirv::Binary& module) {
+    std::set<std::uint32_t> ids;
+    for (const Instruction inst : module) {
+        if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::SpecId &&
+            inst.word(3) - spirv::kFirstReplayId < Replay().size())
+            ids.insert(inst.word(3));
+    }
+    return ids.size() == Replay().size();
+}
+
+/// Whether it has the whole interface through which a replay works.
+bool looks_replayed(const spirv::Binary& module) {
+    std::set<StorageClass> storages;
+    std::set<Id> masks;
+    for (const Instruction inst : module) {
+        if (spirv::built_in_word(inst, BuiltIn::SampleMask) != 0) masks.insert(inst.word(1));
+        if (inst.op == Op::Variable && masks.contains(inst.word(2)))
+            storages.insert(StorageClass{inst.word(3)});
+    }
+    return storages == std::set{StorageClass::Input, StorageClass::Output} && has_replay_constants(module);
+}
+
 std::vector<Replay> replays(const Pipeline& pipeline, std::uint32_t each) {
     std::vector<Replay> all;
     for (std::uint32_t first = 0; first < pipeline.samples; first += each) {
@@ -64,7 +86,14 @@ Plan plan(const spirv::Binary& module, const Pipeline& pipeline) {
         refuse("the module was emulated for one invocation a pixel, and minSampleShading asks for more");
     if (emulation == Emulation::Rate && !pipeline.splits_pixels())
         refuse("the module was emulated for a minSampleShading that splits the pixel, and this one does not");
-    if (emulation == Emulation::None || emulation == Emulation::Pixel) return {};
+    if (emulation == Emulation::Pixel) return {};
+    if (emulation == Emulation::None && !looks_replayed(module)) return {{}, pipeline.min_sample_shading};
+    if (emulation == Emulation::None)
+        refuse(
+            "the module is emulated, and has lost the OpSourceExtension that says how: strip it with "
+            "whittle's --strip");
+    if (!has_replay_constants(module))
+        refuse("the module is emulated, and has lost one of the specialization constants 4096 to 4099");
 
     const float rate = emulation == Emulation::Sample ? 1 : pipeline.min_sample_shading;
     Plan result{replays(pipeline, samples_per_invocation(pipeline.samples, rate))};
@@ -78,8 +107,7 @@ Plan plan(const spirv::Binary& module, const Pipeline& pipeline) {
         tells_helpers_apart(module)) {
         refuse(
             "the shader writes memory or asks whether it is a helper, and without PostDepthCoverage it "
-            "cannot "
-            "know whether its sample passed the early tests");
+            "cannot know whether its sample passed the early tests");
     }
     result.restores_depth = pipeline.writes;
     return result;

@@ -30,8 +30,11 @@ struct Pipeline {
 using Replay = std::array<std::uint32_t, 4>;
 
 struct Plan {
-    /// One for each draw, which is made without sample shading. None if the draw stays as it is.
+    /// One for each draw. None if there is one draw, which needs no constants.
     std::vector<Replay> replays;
+    /// For those draws, or the one. Sample shading is off for any emulated shader: at any rate above 0, a
+    /// device may split the pixel, and SampleMask with it.
+    float min_sample_shading = 0;
     /// Each draw must start from the depth and stencil that the first one found.
     bool restores_depth = false;
 };

@@ -86,15 +86,21 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
 }
 
 /// Only a valid module can be edited, and its faults are best told in the terms of what the user wrote.
-void apply_coverage_options(Input& input, const InputOptions& options) {
-    if (!options.d3d_coverage &&
-        !(options.emulates_coverage && spirv::mentions_coverage(spirv::Binary(input.words))))
-        return;
+void apply_coverage_options(Input& input, const InputOptions& options, Diagnostics& diagnostics) {
+    if (options.coverage == Coverage::Native &&
+        spirv::read_emulation(spirv::Binary(input.words)) != spirv::Emulation::None) {
+        diagnostics.push_back(
+            {Severity::Warning,
+             "its coverage mask stays emulated: --coverage=native needs the source, or a native module",
+             input.name});
+    }
+    const bool emulates = options.coverage == Coverage::Emulate;
+    if (!options.d3d_coverage && !(emulates && spirv::mentions_coverage(spirv::Binary(input.words)))) return;
     Diagnostics said_later;
     validate_input(input, options.target, said_later);
     spirv::Words words = input.words;
     if (options.d3d_coverage) words = coverage::with_d3d_coverage(spirv::Binary(words));
-    if (options.emulates_coverage) words = coverage::emulate(spirv::Binary(words));
+    if (emulates) words = coverage::emulate(spirv::Binary(words));
     if (words != input.words) input.opcodes.clear();
     input.words = std::move(words);
 }
@@ -137,7 +143,16 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
             break;
         }
         [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
-        apply_coverage_options(input, options);
+        apply_coverage_options(input, options, diagnostics);
+    } catch (const Unsupported&) {
+        // A refused edit can name its line only in a module that has lines.
+        if (input.kind == InputKind::Glsl && !input.words.empty() && !options.glsl.debug_info) {
+            InputOptions with_lines = options;
+            with_lines.glsl.debug_info = true;
+            Diagnostics said_before;
+            parse_input(bytes, name, with_lines, said_before);
+        }
+        rethrow_in(name);
     } catch (const Error&) {
         rethrow_in(name);
     }

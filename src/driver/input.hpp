@@ -17,12 +17,14 @@ namespace whittle::driver {
 
 enum class InputKind : std::uint8_t { Glsl, Binary, Text };
 
+enum class Coverage : std::uint8_t { AsGiven, Native, Emulate };
+
 struct InputOptions {
     glsl::Options glsl;
     spirv::Target target;
     std::string previous_stage;  ///< the path of the shader whose outputs give GLSL inputs their locations
     bool d3d_coverage = false;
-    bool emulates_coverage = false;
+    Coverage coverage = Coverage::AsGiven;
 };
 
 struct Input {

@@ -24,7 +24,8 @@ void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index m
     if (decorations.find(target, Decoration::Sample, member)) port.position = Position::Sample;
 }
 
-/// Such an input turns sample shading on by being in the interface, read or not.
+/// To Vulkan, an input in the interface is statically used, read or not. SampleId and SamplePosition then
+/// turn sample shading on. An unread Sample input may, and here it does.
 bool asks_for_samples(const ir::Module& module, const ir::Decorations& decorations, Ref variable) {
     const std::optional<BuiltIn> built_in = decorations.built_in(variable);
     bool asks = built_in == BuiltIn::SampleId || built_in == BuiltIn::SamplePosition ||

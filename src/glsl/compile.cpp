@@ -46,12 +46,17 @@ public:
 
     const std::string& failure() const { return failure_; }
     void reset() { failure_.clear(); }
+    /// None while it is still sought.
+    void set_stage(std::optional<Stage> stage) { stage_ = stage; }
 
 private:
     IncludeResult* include(const char* header, bool quoted, std::size_t depth) {
         if (!failure_.empty()) return nullptr;
         try {
             const Source& source = sources_.include(header, quoted, depth);
+            if (source.path == "<whittle/coverage.glsl>" &&
+                stage_.value_or(Stage::Fragment) != Stage::Fragment)
+                throw Error(source.path + " is only for fragment shaders");
             return new IncludeResult(source.name, source.text.data(), source.text.size(), nullptr);
         } catch (const Error& error) {
             const std::string& file = error.diagnostic().file;
@@ -62,6 +67,7 @@ private:
 
     Sources& sources_;
     std::string failure_;
+    std::optional<Stage> stage_;
 };
 
 /// One source file. glslang keeps the addresses of the last three members.
@@ -110,6 +116,7 @@ public:
             if (options_.stage || !mentions_pragma()) return finish();
             result_ = {};
         }
+        includer_.set_stage(std::nullopt);
         if (const auto stated = stage_from_pragma(stage.value_or(Stage::Vertex))) stage = stated;
         if (failed()) return finish();
         if (!stage) {
@@ -289,6 +296,7 @@ private:
 
     void translate(Stage stage) {
         require_version_for(stage);
+        includer_.set_stage(stage);
         if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) {
             const std::vector<Text> texts = preprocess(stage);
             if (!failed()) rewrite(stage, texts);

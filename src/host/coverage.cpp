@@ -46,7 +46,7 @@ std::unique_ptr<OwningPlan> make_plan(spirv::WordSpan words, const coverage::Pip
     made->word_count = made->module.size();
     made->draws = made->all_draws.data();
     made->draw_count = static_cast<std::uint32_t>(made->all_draws.size());
-    made->min_sample_shading = plan.replays.empty() ? pipeline.min_sample_shading : 0;
+    made->min_sample_shading = plan.min_sample_shading;
     made->restores_depth_stencil = plan.restores_depth ? 1 : 0;
     return made;
 }

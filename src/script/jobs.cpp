@@ -218,7 +218,7 @@ std::uint32_t Parser::job(std::uint32_t index, const DrawKind& kind, Place place
         made.pipeline.stages.push_back(stage);
         take_views_from(spirv::reflect(script_.shaders[shader].words), made.pipeline, script_.layout);
         const spirv::Binary module(script_.shaders[shader].words);
-        if (!options_.emulates_coverage || stage.model != ExecutionModel::Fragment ||
+        if (options_.coverage != driver::Coverage::Emulate || stage.model != ExecutionModel::Fragment ||
             !spirv::mentions_coverage(module))
             continue;
         try {

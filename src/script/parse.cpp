@@ -171,7 +171,8 @@ void Parser::shader() {
 
     const std::string& name = shader.file.empty() ? script_.name : shader.file;
     if (language == Language::Hex) source = from_hex(source, name);
-    options.emulates_coverage = false;  // each job does that, since it knows its shading rate
+    // Each job emulates it, since that knows its shading rate.
+    if (options.coverage == driver::Coverage::Emulate) options.coverage = driver::Coverage::AsGiven;
     if (shader.stage) options.glsl.stage = glsl_stage(*shader.stage);
     try {
         if (trim(source).empty()) in_.fail(place, "the shader is empty");

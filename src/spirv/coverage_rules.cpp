@@ -30,8 +30,8 @@ public:
         }
         bool has_members = false;
         for (const Instruction& inst : decorations) {
-            has_members |= inst.op == Op::MemberDecorate;
             const Op target = module_.definition(inst.word(1), inst).op;
+            has_members |= inst.op == Op::MemberDecorate || target == Op::DecorationGroup;
             if (inst.op == Op::Decorate && target != Op::Variable && target != Op::DecorationGroup)
                 broken(inst, "must decorate a variable or a member of a struct");
         }

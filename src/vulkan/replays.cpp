@@ -31,8 +31,8 @@ Replays replays_of(const Pipeline& pipeline) {
                coverage::writes_memory(spirv::Binary(stage.words));
     });
     const coverage::Plan plan = coverage::plan(module, state);
+    result.graphics->state.min_sample_shading = plan.min_sample_shading;
     if (plan.replays.empty()) return result;
-    result.graphics->state.min_sample_shading = 0;
     result.restores_depth = plan.restores_depth && result.graphics->depth;
     result.draws.assign(plan.replays.size(), pipeline.stages);
     for (std::size_t i = 0; i < plan.replays.size(); ++i) {

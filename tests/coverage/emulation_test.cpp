@@ -63,12 +63,64 @@ TEST(Emulation, GivesTheBytesOfTheExtension) {
     }
 }
 
+void expect_the_same(const Scene& scene) {
+    const Drawn native = draw(scene);
+    EXPECT_TRUE(has_any(native));
+    for (const Mode mode : {Mode::Emulated, Mode::EmulatedAndOptimized})
+        EXPECT_TRUE(draw(scene, mode).samples == native.samples)
+            << scene.shader << scene.state << scene.samples;
+}
+
+TEST(Emulation, ACentroidIsAtACoveredSampleAtAPartialRate) {
+    std::mt19937 random(4);
+    for (const std::string& shader :
+         {"layout(location = 0) centroid in vec2 place;" + main_of("o = vec4(place.x, place, COVERAGE);"),
+          "layout(location = 2) centroid in mat2 turn;" +
+              main_of("o = vec4(turn * vec2(1, 2), turn[1].y, COVERAGE);"),
+          kPlace + main_of("o = vec4(interpolateAtCentroid(place), place.x, COVERAGE);")}) {
+        for (const unsigned samples : {4U, 16U})
+            expect_the_same(
+                {random_triangles(random, 6), samples, fragment(shader), "MIN_SAMPLE_SHADING 0.5\n"});
+    }
+}
+
+TEST(Emulation, APathThatWritesNoMaskSparesTheOtherSamples) {
+    std::mt19937 random(5);
+    expect_the_same(
+        {random_triangles(random, 6), 4,
+         fragment(
+             main_of("o = vec4(COVERAGE, gl_SampleID, 0, 0.5); if (COVERAGE == 3) gl_SampleMask[0] = 1;")),
+         kBlend});
+}
+
+TEST(Emulation, FollowsFragCoordThroughCopiesAndCalls) {
+    std::mt19937 random(6);
+    expect_the_same(
+        {random_triangles(random, 6), 4,
+         fragment(
+             "vec4 kept; float y_of(vec4 p) { return p.y; }" +
+             main_of("vec4 f = gl_FragCoord; kept = f; o = vec4(f.x, y_of(kept), COVERAGE, gl_SampleID);"))});
+}
+
 TEST(Emulation, RefusesWithTheReason) {
     const std::pair<std::string, const char*> cases[] = {
         {main_of("o = vec4(gl_FragCoord.z, COVERAGE, gl_SampleID, 0);"), "FragCoord's z and w"},
         {main_of("o = gl_FragCoord * COVERAGE * gl_SampleID;"), "FragCoord's z and w"},
         {main_of("o = vec4(gl_FragCoord[COVERAGE & 3], gl_SampleID, 0, 0);"), "FragCoord's z and w"},
         {main_of("o = vec4(gl_FragCoord.xw, COVERAGE, gl_SampleID);"), "FragCoord's z and w"},
+        {main_of("vec4 f = gl_FragCoord; o = vec4(f.z, COVERAGE, gl_SampleID, 0);"), "there or in a copy"},
+        {"vec4 kept; float depth() { return kept.z; } float w_of(vec4 p) { return depth(); }" +
+             main_of("kept = gl_FragCoord; o = vec4(w_of(vec4(0)), COVERAGE, gl_SampleID, 0);"),
+         "there or in a copy"},
+        {"float w_of(vec4 p) { return p.w; }" +
+             main_of("o = vec4(w_of(gl_FragCoord), COVERAGE, gl_SampleID, 0);"),
+         "there or in a copy"},
+        {"void get(inout vec4 p) { p = gl_FragCoord; }" +
+             main_of("vec4 f = gl_FragCoord; get(f); get(o); o.x += COVERAGE + gl_SampleID;"),
+         "OpStore takes the whole vector"},
+        {"#extension GL_AMD_shader_ballot : require\n" +
+             main_of("o = vec4(writeInvocationAMD(COVERAGE, gl_SampleID, 5));"),
+         "SPV_AMD_shader_ballot would see another set"},
         {main_of("o = vec4(gl_PointCoord, COVERAGE, gl_SampleID);"), "cannot give PointCoord"},
         {"#extension GL_ARB_fragment_shader_interlock : require\n" +
              main_of("beginInvocationInterlockARB(); count.x += COVERAGE + gl_SampleID; "

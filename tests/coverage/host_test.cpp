@@ -42,7 +42,10 @@ TEST(Host, GivesADrawForEachSampleThatTheMaskLeaves) {
 }
 
 TEST(Host, SplitsAPixelOnlyForAShadingRate) {
-    EXPECT_EQ(Planned(per_pixel(), {8, ~0U, 0.1F, 0}).plan->draw_count, 1U);
+    const Planned whole(per_pixel(), {8, ~0U, 0.1F, 0});
+    EXPECT_EQ(whole.plan->draw_count, 1U);
+    // The rate is only a minimum, so with sample shading on a device could still split the pixel.
+    EXPECT_EQ(whole.plan->min_sample_shading, 0);
     const Planned split(per_pixel(), {8, ~0U, 0.25F, 0});
     ASSERT_EQ(split.plan->draw_count, 2U);
     EXPECT_EQ(split.plan->draws[1].mask, 0xF0U);
@@ -51,6 +54,22 @@ TEST(Host, SplitsAPixelOnlyForAShadingRate) {
     const Planned built(coverage::emulate(spirv::Binary(per_pixel())), {8, ~0U, 0.25F, 0});
     EXPECT_EQ(built.status, WHITTLE_COVERAGE_REFUSED);
     EXPECT_TRUE(contains(built.reason, "minSampleShading asks for more"));
+}
+
+TEST(Host, RefusesAnEmulatedModuleThatHasLostAPart) {
+    const spirv::Words emulated = coverage::emulate(spirv::Binary(per_sample()));
+    const auto reason_without = [&](const auto& is_lost) {
+        spirv::Words words(emulated.begin(), emulated.begin() + spirv::kHeaderWords);
+        for (const spirv::Instruction inst : spirv::Binary(emulated)) {
+            if (!is_lost(inst)) words.insert(words.end(), inst.words.begin(), inst.words.end());
+        }
+        return std::string(Planned(words, {4, ~0U, 0, 0}).reason);
+    };
+    EXPECT_TRUE(contains(reason_without(spirv::is_emulation_record), "lost the OpSourceExtension"));
+    const auto names_mask = [](const spirv::Instruction& inst) {
+        return inst.op == spirv::Op::Decorate && inst.words.back() == 4097;
+    };
+    EXPECT_TRUE(contains(reason_without(names_mask), "lost one of the specialization constants"));
 }
 
 TEST(Host, LeavesOtherShadersAlone) {

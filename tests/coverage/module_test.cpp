@@ -104,6 +104,11 @@ TEST(Specification, EachBrokenRuleHasItsOwnMessage) {
           {"Pointer Output", "Pointer Input"},
           {"%output Output", "%output Input"}},
          "twice"},
+        {{{"OpDecorate %mask BuiltIn FragmentCoverageMaskMESA",
+           "OpDecorate %group BuiltIn FragmentCoverageMaskMESA\n%group = OpDecorationGroup\n"
+           "OpGroupMemberDecorate %group %array 0\nOpDecorate %array Block"},
+          {"OpTypeArray %int %one", "OpTypeStruct %float"}},
+         "must be a 32-bit integer"},
         // And spirv-val's own rules still hold.
         {{{"OpStore %o %word", "OpStore %o %all"}}, "OpStore"},
         {{{"OpStore %o %word", "OpStore %mask %all"}}, "read-only"},
@@ -137,6 +142,9 @@ TEST(Module, EmulationLeavesValidStockSpirv) {
     for (const char* environment : {"vulkan1.0", "vulkan1.3"}) {
         options.target.set_environment(environment);
         modules.push_back(compile(fragment("void main() { o = vec4(1); }"), options));
+        modules.push_back(compile(fragment("layout(location = 0) in Block { centroid vec2 a; vec2 b; } block;"
+                                           "void main() { o = vec4(block.a, block.b) * COVERAGE; }"),
+                                  options));
         modules.push_back(compile(fragment(R"(
             struct Pair { float a[2]; mat2 b; };
             layout(location = 0) in Block { sample vec3 smoothly; flat vec2 flatly; flat int whole; } block;
@@ -153,6 +161,30 @@ TEST(Module, EmulationLeavesValidStockSpirv) {
         EXPECT_FALSE(spirv::mentions_coverage(spirv::Binary(words))) << i;
         EXPECT_TRUE(validate(words).valid()) << i << validate(words).message;
         EXPECT_TRUE(validate(optimize(words).words).valid()) << i;
+    }
+}
+
+TEST(Module, ASampleInputInANestedStructAsksForSamples) {
+    const spirv::Words words =
+        compile(edited({{"%mask %o", "%mask %o %in"},
+                        {"%void =", "OpDecorate %in Location 0\nOpMemberDecorate %inner 0 Sample\n%void ="},
+                        {"%array =",
+                         "%inner = OpTypeStruct %float\n%outer = OpTypeStruct %inner\n"
+                         "%input = OpTypePointer Input %outer\n%in = OpVariable %input Input\n%array ="}}));
+    const spirv::Words emulated = coverage::emulate(spirv::Binary(words));
+    EXPECT_EQ(spirv::read_emulation(spirv::Binary(emulated)), spirv::Emulation::Sample);
+    EXPECT_FALSE(contains(spirv::disassemble(emulated, spirv::IdStyle::Numbers), " 0 Sample\n"));
+}
+
+// To Vulkan, a variable in the interface is statically used, and that turns sample shading on.
+TEST(Module, TheOptimizerKeepsAnUnreadInputThatAsksForSamples) {
+    for (const char* unread : {"gl_SampleID", "gl_SamplePosition.x", "place.x"}) {
+        const OptimizeResult result = optimize(
+            compile(fragment(std::string(*unread == 'p' ? "layout(location = 0) sample in vec2 place;" : "") +
+                             "void main() { float unused = " + unread + "; o = vec4(1); }")));
+        ASSERT_FALSE(contains(spirv::disassemble(result.words, spirv::IdStyle::Names), "OpLoad")) << unread;
+        const spirv::Words emulated = coverage::emulate(spirv::Binary(result.words));
+        EXPECT_EQ(spirv::read_emulation(spirv::Binary(emulated)), spirv::Emulation::Sample) << unread;
     }
 }
 
@@ -213,8 +245,43 @@ TEST(Commands, TakeTheBuiltInInBothModes) {
     EXPECT_EQ(files.whittle("build a.frag --coverage=both -o x.spv").status, 2);
     EXPECT_TRUE(contains(files.whittle("reflect native.spv").out, "\"FragmentCoverageMaskMESA\""));
     EXPECT_TRUE(contains(files.whittle("reflect emulated.spv").out, "\"whittle_sample_mask\""));
+    EXPECT_TRUE(
+        contains(files.whittle("build emulated.spv --coverage=native -o x.spv").err, "stays emulated"));
+    EXPECT_EQ(files.whittle("build emulated.spv -o x.spv").err, "");
     files.write("wrong.spvasm", edited({{"Fragment %main", "Vertex %main"}}));
     EXPECT_TRUE(contains(files.whittle("val wrong.spvasm").err, "wrong.spvasm:4:1: error: "));
+}
+
+TEST(Commands, ARefusalNamesItsLine) {
+    const Scratch files;
+    for (const char* value : {"gl_FragCoord.z", "gl_PointCoord.x", "taken"}) {
+        files.write(
+            "a.frag",
+            std::string(
+                "#version 450\n#include <whittle/coverage.glsl>\n"
+                "layout(location = 0) out float o; layout(constant_id = 4096) const float taken = 1;\n"
+                "void main() {\no = gl_SampleID + whittle_FragmentCoverageMask[0];\no += ") +
+                value + ";\n}\n");
+        ASSERT_EQ(files.whittle("build -g -O0 a.frag -o a.spv").status, 0);
+        for (const std::string input : {"a.frag", "a.spv"}) {
+            EXPECT_TRUE(contains(files.whittle("build --coverage=emulate -o x.spv " + input).err,
+                                 "a.frag:6: error: cannot emulate"))
+                << value << input;
+        }
+    }
+}
+
+TEST(Commands, TheHeaderIsOnlyForFragmentShaders) {
+    const Scratch files;
+    for (const std::string version : {"#version 450\n", "#version 310 es\n"}) {
+        const std::string text = version + "#include <whittle/coverage.glsl>\nvoid main() {}\n";
+        files.write("a.vert", text);
+        const Ran ran = files.whittle("build a.vert -o x.spv");
+        EXPECT_TRUE(contains(ran.err, "a.vert:2:"));
+        EXPECT_TRUE(contains(ran.err, "is only for fragment shaders"));
+        files.write("a.glsl", text + "#pragma shader_stage(fragment)\n");
+        EXPECT_EQ(files.whittle("build a.glsl -o x.spv").status, 0);
+    }
 }
 
 TEST(Commands, D3dCoverageTurnsOnlyTheInputMask) {

@@ -84,7 +84,7 @@ std::string fragment(const std::string& text, bool has_coverage) {
 Drawn draw(const Scene& scene, Mode mode, const vulkan::Device* device) {
     driver::Diagnostics warnings;
     driver::InputOptions options;
-    options.emulates_coverage = mode != Mode::Native;
+    if (mode != Mode::Native) options.coverage = driver::Coverage::Emulate;
     script::Script script = script::parse(script_text(scene), "scene.amber", options, warnings);
     for (script::Job& job : script.jobs) {
         if (job.emulated.empty()) continue;

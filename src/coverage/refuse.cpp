@@ -1,0 +1,57 @@
+#include "coverage/refuse.hpp"
+
+#include "spirv/declarations.hpp"
+#include "spirv/operands.hpp"
+#include "support/error.hpp"
+
+namespace whittle::coverage {
+namespace {
+
+using spirv::Instruction;
+using spirv::Op;
+
+constexpr std::uint32_t kDebugLine = 103;
+
+Diagnostic refusal(const std::string& reason) {
+    return {Severity::Error, "cannot emulate the coverage mask: " + reason, {}};
+}
+
+}  // namespace
+
+void refuse(const std::string& reason) { throw Unsupported(refusal(reason)); }
+
+void refuse_at(const spirv::Binary& module, const Instruction& inst, const std::string& reason) {
+    const spirv::Declarations declared(module);
+    Diagnostic placed = refusal(reason);
+    for (const Instruction before : module) {
+        if (before.offset >= inst.offset) break;
+        const auto operand = [&](std::size_t at) { return declared.definition(before.word(at), before); };
+        if (before.op == Op::Line) {
+            placed.file = operand(1).string(2);
+            placed.line = before.word(2);
+        } else if (before.op == Op::ExtInst && before.word(4) == kDebugLine &&
+                   operand(3).string(2).starts_with("NonSemantic.Shader.DebugInfo")) {
+            placed.file = declared.definition(operand(5).word(5), before).string(2);
+            placed.line = operand(6).word(3);
+        } else if (before.op == Op::NoLine || before.op == Op::FunctionEnd) {
+            placed = refusal(reason);
+        }
+    }
+    throw Unsupported(placed);
+}
+
+void refuse_use(const spirv::Binary& module, std::uint32_t id, const std::string& reason) {
+    std::vector<std::uint8_t> is_id;
+    bool in_code = false;
+    for (const Instruction inst : module) {
+        in_code |= inst.op == Op::Function;
+        if (!in_code || inst.op == Op::Unknown) continue;
+        spirv::mark_id_operands(inst, is_id);
+        for (std::size_t i = 1; i < inst.words.size(); ++i) {
+            if (is_id[i] != 0 && inst.words[i] == id) refuse_at(module, inst, reason);
+        }
+    }
+    refuse(reason);
+}
+
+}  // namespace whittle::coverage
