@@ -5,7 +5,7 @@
 #include <libyuv/convert_argb.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 
 namespace {
 
@@ -13,14 +13,13 @@ using namespace whittle;
 
 constexpr int kWidth = 3840, kHeight = 2160;
 
-/// The median milliseconds of each. They run in turn.
+/// The median milliseconds of the processor's time for each. They run in turn.
 std::vector<double> time_each(const std::vector<std::function<void()>>& jobs, std::size_t rounds) {
     std::vector<std::vector<double>> times(jobs.size());
     for (std::size_t i = 0; i < rounds * jobs.size(); ++i) {
-        const auto start = std::chrono::steady_clock::now();
+        const std::clock_t start = std::clock();
         jobs[i % jobs.size()]();
-        const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-        times[i % jobs.size()].push_back(taken.count());
+        times[i % jobs.size()].push_back(static_cast<double>(std::clock() - start) * 1000 / CLOCKS_PER_SEC);
     }
     std::vector<double> medians;
     for (std::vector<double>& each : times) {

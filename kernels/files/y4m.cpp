@@ -47,7 +47,7 @@ Y4mHeader read_y4m(std::string_view bytes, std::vector<std::size_t>& starts) {
         if (rest.size() < size) throw Error(frame + " is cut short");
         starts.push_back(bytes.size() - rest.size());
         rest.remove_prefix(size);
-    } while (!rest.empty());
+    } while (!trim(rest).empty());
     return header;
 }
 

@@ -14,14 +14,17 @@ uint finished(Conversion c, ivec3 terms, int second) {
 }
 
 Block converted(Conversion c, Block block) {
+#if defined(UNALIGNED) || !defined(TO_YUV)  // else the words are RGB, and must change
     if (c.is_copy != 0u) {
         EACH_ROW(r) block[r] = block[r] & c.keep | c.fill;
-    } else {
+    } else
+#endif
+    {
         EACH_ROW(r) EACH_COLUMN(i) {
             uint bytes = block[r][i] >> c.colours_at;
-            uint alpha = block[r][i] >> c.alpha_at & 255u;
+            uint alpha = block[r][i] >> c.alpha_at & 255u;  // mutate-ok: a YUV output has no alpha
             ivec3 terms = outer_terms(c, byte_of(bytes, 0u), byte_of(bytes, 2u));
-            block[r][i] = finished(c, terms, byte_of(bytes, 1u)) + alpha * c.places.w;
+            block[r][i] = finished(c, terms, byte_of(bytes, 1u)) + alpha * c.places.w;  // mutate-ok: as above
         }
     }
     return block;
@@ -34,10 +37,11 @@ uint packed(uvec4 bytes) { return ((bytes.w * 256u + bytes.z) * 256u + bytes.y) 
 uint blended(uint s, uint below, uint above) {
     uint opacity = job.layers[s].opacity;
     ASSUME(opacity <= 255u);
+    // mutate-ok: in a YUV word, alpha is the top byte and needs no mask
     uint cover = ((above >> job.alpha_at & 255u) * opacity + 127u) / 255u;
     bool is_over = job.layers[s].blend == 1u;
-    if (is_over) above |= 255u << job.alpha_at;
+    if (is_over) above |= 255u << job.alpha_at;  // mutate-ok: a YUV output has no alpha
     uvec4 sums = unpacked(above) * (is_over ? cover : opacity) + unpacked(below) * (255u - cover);
-    return packed(min((sums + 127u) / 255u, 255u)) & job.keep | job.fill;
+    return packed(min((sums + 127u) / 255u, 255u)) & job.keep | job.fill;  // mutate-ok: a YUV output has no alpha
 }
 #endif

@@ -237,8 +237,9 @@ private:
 
 void compose(const Job& job, const std::uint8_t* sources, std::uint8_t* output) {
     if (!folds(job)) return compose_reference(job, sources, output);
-    if (!moves_planes(job)) return Composer(job, sources, output).run();
-    for (std::size_t i = 0; i < job.output.format->planes; ++i) compose(plane_job(job, i), sources, output);
+    const bool by_plane = moves_planes(job);
+    for (std::size_t i = 0; i < (by_plane ? job.output.format->planes : 1); ++i)
+        Composer(by_plane ? plane_job(job, i) : job, sources, output).run();
 }
 
 }  // namespace whittle::vic

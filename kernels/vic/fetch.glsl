@@ -23,15 +23,16 @@ Column windows(Plane plane, uint x, uint y, uint halve) {
 
 // The two pairs of chroma bytes from pixel x on, which may be before the plane.
 Column chroma_pairs(uint s, uint x, uint y) {
-    if (job.layers[s].plane_count == 2u) return windows(job.layers[s].planes[1], x & ~1u, y, 1u);
-    uint column = uint(int(x) >> 1);
+    uint column = uint(int(x) >> 1);  // mutate-ok: in the aligned builds, x is not negative
+    if (job.layers[s].plane_count == 2u) return windows(job.layers[s].planes[1], column * 2u, y, 1u);
     Column u = windows(job.layers[s].planes[1], column, y, 1u);
     Column v = windows(job.layers[s].planes[2], column, y, 1u);
-    EACH_ROW(r) {
+    EACH_ROW(r) {  // mutate-ok: where rows share chroma, the odd ones are not used
 #ifndef UNALIGNED
         u[r] >>= column % 4u * 8u;
         v[r] >>= column % 4u * 8u;
 #endif
+        // mutate-ok: the bit above the last mask is shifted out
         u[r] = u[r] & 255u | (v[r] & 255u) << 8 | (u[r] & 0xFF00u) << 8 | (v[r] & 0xFF00u) << 16;
     }
     return u;
@@ -42,7 +43,7 @@ Block fetch_yuv(uint s, uint x, uint y) {
     Column even = chroma_pairs(s, x, y);
 #ifdef UNALIGNED
     Column odd = even;
-    if (x % 2u != 0u) odd = chroma_pairs(s, x + 1u, y);
+    if (x % 2u != 0u) odd = chroma_pairs(s, x + 1u, y);  // mutate-ok: x + 2 is in the same pair as x + 1
 #endif
     Conversion c = job.layers[s].conversion;
     Block block;
@@ -80,5 +81,6 @@ Block fetch(uint s, uint x, uint y) {
     x += job.layers[s].offset_x;
     y += job.layers[s].offset_y;
     if (job.layers[s].plane_count != 1u) return fetch_yuv(s, x, y);
+    // mutate-ok: RGB to YUV is never a copy, so `keep` is not read
     return converted(job.layers[s].conversion, fetch_words(job.layers[s].planes[0], x, y));
 }

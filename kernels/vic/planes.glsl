@@ -23,6 +23,7 @@ Column band_places(Plane plane, uint x, uint y, uint halve, uint size) {
         EACH_ROW(r) {
             uint down = r * STEP >> halve;
             uint first = tiled_row(plane, (y >> halve) + down / 8u * 8u) + column;
+            // mutate-ok: only an interleaved block reaches a second GOB
             places[r] = first / size + (down % 8u / 2u * 64u + down % 2u * 16u) / size;
         }
     } else {

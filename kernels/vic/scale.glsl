@@ -7,10 +7,11 @@ uint row_of(Plane plane, uint y) {
 
 ivec4 weights_at(int position, uint taps) {
     int t = position >> 8 & 255;
-    if (taps == 1u) return ivec4(256);
+    if (taps == 1u) return ivec4(256);  // mutate-ok: only the first is used
     if (taps == 2u) return ivec4(256 - t, ivec3(t));
+    // mutate-ok: adding t to the first or the last moves no weight at any phase
     ivec3 cubic = ((ivec3(-1, -3, 1) * t + ivec3(512, 1024, -256)) * t + ivec3(-65536, 65536, 0)) * t;
-    ivec3 outer = cubic + 65536 >> 17;
+    ivec3 outer = cubic + 65536 >> 17;  // mutate-ok: no phase is one below a tie
     return ivec4(outer.x, 256 - outer.x - outer.y - outer.z, outer.yz);
 }
 
@@ -29,7 +30,7 @@ Taps taps_across(uint s, uint x) {
     EACH_COLUMN(i) {
         uint source = uint(clamp((position >> 16) + int(i), across.first, across.last));
         taps.columns[i] = column_of(job.layers[s].planes[0], count == 1u ? source * 4u : source);
-        taps.chroma_columns[i] = column_of(job.layers[s].planes[1], count == 2u ? source & ~1u : source / 2u);
+        taps.chroma_columns[i] = column_of(job.layers[s].planes[1], source / 2u * (count == 2u ? 2u : 1u));
     }
     return taps;
 }
@@ -40,7 +41,7 @@ ivec4 filtered_row(uint s, Taps taps, uint y) {
     ivec4 sums = ivec4(0);
     uint row = row_of(job.layers[s].planes[0], y);
     if (job.layers[s].plane_count == 1u) {
-        EACH_COLUMN(i) {
+        EACH_COLUMN(i) {  // mutate-ok: there is no fifth tap
             if (i < job.layers[s].taps_across)
                 sums += ivec4(unpacked(source_words[(row + taps.columns[i]) / 4u])) * taps.weights[i];
         }
@@ -69,8 +70,8 @@ uint filtered(uint s, Taps taps, uint y) {
 
 Block scaled(uint s, uint x, uint y) {
     Block block;
-    uvec4 words = uvec4(x);  // any value: it is pushed out
-    EACH_ROW(r) block[r] = words;
+    uvec4 words = uvec4(x);
+    EACH_ROW(r) block[r] = words;  // mutate-ok: these values are pushed out
     [[dont_unroll]] for (uint column = x; column != x + 4u; ++column) {
         Taps taps = taps_across(s, column);
         [[dont_unroll]] for (uint row = y; row != y + ROWS; ++row) {

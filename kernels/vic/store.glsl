@@ -63,13 +63,16 @@ uint mean_chroma(uvec4 upper, uvec4 lower) {
 void store(Pass pass, uint x, uint y, Block block) {
     Box target = pass.target;
     ASSUME((target.left | target.top | target.right | target.bottom) % 2u == 0u);
-    uint mask = ~0u;
 #ifdef UNALIGNED
-    mask = (x >= target.left ? 0xFFFFu : 0u) | (x + 2u < target.right ? 0xFFFF0000u : 0u);
+    // mutate-ok: edges are even, and a block has at least one half in the target
+    uint mask = (x >= target.left ? 0xFFFFu : 0u) | (x + 2u < target.right ? 0xFFFF0000u : 0u);
+    Column u_places = band_places(job.chroma[0], job.is_planar != 0u ? x / 2u : x, y, 1u, 1u);
     Column v_places = band_places(job.chroma[1], x / 2u, y, 1u, 1u);
+#else
+    uint mask = ~0u;
+    Column u_places = band_places(job.chroma[0], x, y, 1u, 1u);
 #endif
     Column luma_places = band_places(pass.plane, x, y, 0u, 1u);
-    Column u_places = band_places(job.chroma[0], job.is_planar != 0u ? x / 2u : x, y, 1u, 1u);
     EACH_ROW(r) {
         if (!is_stored(pass, y + r)) continue;
         uvec4 luma = block[r] & 0xFF00u;

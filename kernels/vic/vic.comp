@@ -67,18 +67,22 @@ void paint(uint s, uint x, uint y, inout Block block) {
 }
 
 void compose(Pass pass, uint x, uint y, inout Block block) {
-    uint last_x = x + 3u;
-    uint last_y = y + ROWS - 1u;
+    uint last_x = x + 3u;  // mutate-ok: painting a layer that does not show only costs time
+    uint last_y = y + ROWS - 1u;  // mutate-ok: painting a layer that does not show only costs time
     uint showing = 0u;
     for (uint s = pass.end_layer; s > pass.first_layer;) {
         Box shown = job.layers[--s].shown;
+        // mutate-ok: painting a layer that does not show only costs time
         if (last_x < shown.left || last_y < shown.top) continue;
+        // mutate-ok: painting a layer that does not show only costs time
         if (x >= shown.right || y >= shown.bottom) continue;
         showing |= 1u << s;
+        // mutate-ok: painting a layer that does not show only costs time
         bool covers = x >= shown.left && y >= shown.top && last_x < shown.right && last_y < shown.bottom;
         if (covers && job.layers[s].blend == 0u) break;
     }
     for (; showing != 0u; showing &= showing - 1u) paint(uint(findLSB(showing)), x, y, block);
+    // mutate-ok: it is no copy, so `keep` is not read
     if (job.conversion.is_copy == 0u) block = converted(job.conversion, block);
 }
 #else
@@ -101,11 +105,15 @@ void compose(Pass pass, uint x, uint y, inout Block block) {
 
 void main() {
     uint group = gl_WorkGroupID.y;
+#ifdef TO_YUV
+    Pass pass = job.passes[0];
+#else
     Pass pass = job.passes[uint(group >= job.passes[1].first_group) + uint(group >= job.passes[2].first_group)];
+#endif
     ASSUME(pass.x % 4u == 0u && pass.y % (ROWS * STEP) == 0u && pass.end_layer <= 24u);
     uint x = pass.x + (gl_WorkGroupID.x * VIC_COLUMNS + gl_LocalInvocationID.y) * 4u;
     uint y = pass.y + (group * VIC_BANDS + gl_LocalInvocationID.z) * (ROWS * STEP) + gl_LocalInvocationID.x;
-    if (x >= pass.target.right || y >= pass.target.bottom) return;
+    if (x >= pass.target.right || y >= pass.target.bottom) return;  // mutate-ok: the store tests again
 
     Block block;
     EACH_ROW(r) block[r] = uvec4(pass.background);

@@ -24,6 +24,35 @@ Job resolved(const Case& job, const Config& config) {
     return made;
 }
 
+/// What chance seldom makes. Either every sum of a filter is one below a tie, or a source of extremes is
+/// scaled so that it overshoots, and then blended.
+Case rare_case(std::uint32_t seed) {
+    constexpr std::uint32_t kSide = 32;
+    Case job = simple_case("rgba", seed % 2 == 0 ? "rgba" : "nv12", kSide, kSide);
+    job.name = "job " + std::to_string(seed);
+    job.sources = random_bytes(job.sources.size(), seed);
+    SlotConfig& slot = *job.config.slots[0];
+    slot.paint = {};
+    if (seed % 4 < 2) {
+        // Its weights are 255 * 255, 255, 255 and 1.
+        constexpr char kByParity[] = {127, 64, 0};
+        constexpr std::int32_t kFirst = kOne / 2 + kOne / 256;
+        for (std::size_t i = 0; i < job.sources.size(); ++i)
+            job.sources[i] = kByParity[i / 4 % 2 + i / 4 / kSide % 2];
+        slot.source = {kFirst, kFirst, kFirst + 16 * kOne, kFirst + 16 * kOne};
+        slot.destination = {0, 0, 8, 8};
+        slot.filters.fill(Filter::Bilinear);
+    } else {
+        for (char& byte : job.sources)
+            byte = static_cast<char>(byte % 4 == 0 ? byte : byte % 2 == 0 ? 0 : 255);
+        slot.source.right = slot.source.bottom = 23 * kOne + static_cast<std::int32_t>(seed % 1000) * 97;
+        slot.filters.fill(Filter::Bicubic);
+        slot.paint = {{}, {}, Blend::Over, 254 - seed % 100};
+    }
+    job.bytes = encode(job.config);
+    return job;
+}
+
 /// Jobs near the edge of a fast path find the most, so each starts as one of its kind and may then be spoilt.
 class Generator {
 public:
@@ -239,7 +268,9 @@ Case simple_case(std::string_view from, std::string_view to, std::uint32_t width
     return job;
 }
 
-Case random_case(std::uint32_t seed, bool may_be_refused) { return Generator(seed, may_be_refused).make(); }
+Case random_case(std::uint32_t seed, bool may_be_refused) {
+    return seed % 128 / 4 == 3 ? rare_case(seed) : Generator(seed, may_be_refused).make();
+}
 
 std::string reference_output(const Case& job) {
     std::string output = job.output;

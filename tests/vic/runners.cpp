@@ -86,14 +86,9 @@ Launch plain_launch(const Job& job) {
     return launch;
 }
 
-std::string ExecutorRunner::run(const Case& job, Launch launch) {
-    std::unique_lock lock(mutex_);
-    std::shared_ptr<const exec::Program>& program = programs_[launch.spirv.data()];
-    if (!program) program = std::make_shared<exec::Program>(launch.spirv, "main");
-    lock.unlock();
-
+exec::Outcome execute(const exec::Program& program, const Case& job, Launch launch, std::string& output) {
     std::string sources = job.sources;
-    std::string output = job.output;
+    output = job.output;
     exec::Resources resources;
     const auto bind = [&](std::uint32_t binding, std::string& bytes, const Range& range) {
         resources.bindings[{0, binding}].emplace_back().memory.bytes = {
@@ -102,9 +97,19 @@ std::string ExecutorRunner::run(const Case& job, Launch launch) {
     bind(0, launch.uniforms, {0, launch.uniforms.size()});
     bind(1, sources, launch.sources);
     bind(2, output, launch.output);
-    const exec::Outcome outcome =
-        program->dispatch(resources, {launch.groups.width, launch.groups.height, 1});
+    exec::Outcome outcome = program.dispatch(resources, {launch.groups.width, launch.groups.height, 1});
     if (!outcome.faults.empty()) throw Error(job.name + ": " + to_string(outcome.faults[0].diagnostic));
+    return outcome;
+}
+
+std::string ExecutorRunner::run(const Case& job, const Launch& launch) {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<const exec::Program>& program = programs_[launch.spirv.data()];
+    if (!program) program = std::make_shared<exec::Program>(launch.spirv, "main");
+    lock.unlock();
+
+    std::string output;
+    execute(*program, job, launch, output);
     return output;
 }
 

@@ -10,7 +10,8 @@
 
 namespace whittle::exec {
 class Program;
-}
+struct Outcome;
+}  // namespace whittle::exec
 
 namespace whittle::vic {
 
@@ -25,10 +26,13 @@ struct Launch {
 Launch tuned_launch(const Job& job, const Tiling& tiling = {});
 Launch plain_launch(const Job& job);
 
-/// It fails for any fault, such as a broken ASSUME or an access outside the bound range. Thread-safe.
+/// It throws for any fault, such as a broken ASSUME or an access outside the bound range.
+exec::Outcome execute(const exec::Program& program, const Case& job, Launch launch, std::string& output);
+
+/// Keeps the programs of `execute`. Thread-safe.
 class ExecutorRunner {
 public:
-    std::string run(const Case& job, Launch launch);
+    std::string run(const Case& job, const Launch& launch);
 
 private:
     std::mutex mutex_;
