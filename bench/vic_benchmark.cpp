@@ -155,7 +155,8 @@ private:
             }));
         }
         for (const bool at_once : {true, false}) {
-            for (const std::uint32_t units : {1, 2, 4}) work.push_back(copying(scene.size(), units, at_once));
+            for (const std::uint32_t units : {1U, 2U, 4U})
+                work.push_back(copying(scene.size(), units, at_once));
         }
 
         std::vector<double> times = time_on_device(gpu_, work, rounds_);

@@ -30,7 +30,7 @@ inline std::vector<Scene> vic_scenes(std::uint32_t width, std::uint32_t height) 
     const auto cascade = [](Config& config, int count, int across, int down) {
         const SlotConfig whole = *config.slots[0];
         for (int i = 0; i < count; ++i) {
-            Rect& to = config.slots[i].emplace(whole).destination;
+            Rect& to = config.slots[static_cast<std::size_t>(i)].emplace(whole).destination;
             const int steps = count == 1 ? 1 : i;
             to = {to.left + steps * across, to.top + steps * down, to.right + steps * across,
                   to.bottom + steps * down};

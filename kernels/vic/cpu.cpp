@@ -146,13 +146,14 @@ private:
             }
             for (std::int32_t x = done; x < end; ++x) {
                 const Taps taps = taps_at(across, run.x + x);
-                std::array<std::int32_t, 4> sum{};
+                std::int32_t sum[4] = {};
                 for (std::int32_t i = 0; i < taps.count; ++i) {
-                    const std::int32_t* tap = &sums_[(column(taps.first + i) - left) * 4];
+                    const std::int32_t* tap = sums_.data() + (column(taps.first + i) - left) * 4;
                     for (std::size_t c = 0; c < 4; ++c) sum[c] += tap[c] * taps.weights[i];
                 }
-                for (std::int32_t c = 0; c < 4; ++c)
-                    filtered_[x * 4 + c] = static_cast<Byte>(std::clamp((sum[c] + (1 << 15)) >> 16, 0, 255));
+                Byte* word = filtered_.data() + x * 4;
+                for (const std::int32_t each : sum)
+                    *word++ = static_cast<Byte>(std::clamp((each + (1 << 15)) >> 16, 0, 255));
             }
         }
         convert_words(conversion, filtered_.data(), run.size(), out);
@@ -205,7 +206,7 @@ private:
         const std::int32_t rows = std::min((run.y | 1) + 1, job_.target.bottom) - run.y;
         for (std::int32_t i = 0; i < rows; ++i) {
             const Run row{run.x, run.y + i, run.count};
-            Byte* words = &quads_[i][(run.x & 1) * 4];
+            Byte* words = quads_[i].data() + (run.x & 1) * 4;
             compose_words(row, words);
             write(job_.output.planes[0], row, [&](Byte* out) { take_bytes(words + 1, 4, row.size(), out); });
             if (run.x % 2 != 0) std::memcpy(words - 4, words, 4);
@@ -229,7 +230,7 @@ private:
     std::array<Conversion, WHITTLE_VIC_SLOTS> conversions_{};
     Conversion last_step_;
     Line luma_, chroma_, words_, filtered_, above_, composed_, staged_;
-    std::array<Line, 2> halves_, quads_;
+    Line halves_[2], quads_[2];
     std::array<std::int32_t, kRun * 4> sums_;
 };
 

@@ -22,9 +22,9 @@ Column band_places(Plane plane, uint x, uint y, uint halve, uint size) {
     if (plane.is_tiled != 0u) {
         EACH_ROW(r) {
             uint down = r * STEP >> halve;
-            uint first = tiled_row(plane, (y >> halve) + down / 8u * 8u) + column;
             // mutate-ok: only an interleaved block reaches a second GOB
-            places[r] = first / size + (down % 8u / 2u * 64u + down % 2u * 16u) / size;
+            uint first = tiled_row(plane, (y >> halve) + down / 8u * 8u) + column;
+            places[r] = first / size + (down % 8u / 2u * 64u + down % 2u * 16u) / size;  // mutate-ok: the same
         }
     } else {
         uint first = plane.start + (y >> halve) * plane.pitch + column;

@@ -9,7 +9,7 @@ namespace whittle::vic {
 struct Taps {
     std::int32_t first = 0;
     std::int32_t count = 1;
-    std::array<std::int32_t, 4> weights{256};  ///< their sum is 256
+    std::int32_t weights[4] = {256};  ///< their sum is 256
 };
 
 Taps taps_at(const Axis& axis, std::int32_t output);

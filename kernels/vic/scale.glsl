@@ -60,7 +60,7 @@ uint filtered(uint s, Taps taps, uint y) {
     Sampling down = job.layers[s].down;
     int position = int(down.origin + y * down.step);
     ivec4 weights = weights_at(position, job.layers[s].taps_down);
-    ivec4 sums = ivec4(32768);
+    ivec4 sums = ivec4(32768);  // mutate-ok: a YUV output has no alpha
     for (uint j = 0u; j < job.layers[s].taps_down; ++j) {
         sums += filtered_row(s, taps, uint(clamp((position >> 16) + int(j), down.first, down.last))) * weights.x;
         weights = weights.yzwx;

@@ -17,6 +17,7 @@ void store(Pass pass, uint x, uint y, Block block) {
 #elif !defined(TO_YUV)
 void store(Pass pass, uint x, uint y, Block block) {
     Column words = band_places(pass.plane, x * 4u, y, 0u, 4u);
+    // mutate-ok: a whole row may also be stored word by word
     bool is_whole = x >= pass.target.left && x + 4u <= pass.target.right;
     EACH_ROW(r) {
         if (!is_stored(pass, y + r)) continue;

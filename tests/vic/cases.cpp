@@ -149,7 +149,7 @@ private:
         for (std::uint32_t i = 0; i < config.format->planes; ++i) {
             Image image;
             require(place(config, where, ~std::uint64_t{0}, image));
-            where.offsets[i] = round_up(end + (one_in(4) ? 0 : byte() * 2), unit);
+            where.offsets[i] = round_up(end + (one_in(4) ? 0 : one_in(2) ? byte() / 20 : byte() * 2), unit);
             end = where.offsets[i] + image.planes[i].size;
         }
         return is_wild_ && one_in(4) ? end : round_up(end + (one_in(2) ? 0 : 32), 16);

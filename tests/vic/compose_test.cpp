@@ -81,7 +81,7 @@ TEST(Reference, ScalesAsTheRealFiltersDo) {
         return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : d < 2 ? ((2.5 - 0.5 * d) * d - 4) * d + 2 : 0;
     };
     for (const Filter filter : {Filter::Nearest, Filter::Bilinear, Filter::Bicubic}) {
-        for (const int to : {5, 13, 31}) {
+        for (const std::uint32_t to : {5U, 13U, 31U}) {
             Case job = simple_case("rgba", "rgba", to, 1);
             job.sources = random_bytes(kFrom * 4, 3);
             SlotConfig& slot = *job.config.slots[0];
@@ -89,12 +89,13 @@ TEST(Reference, ScalesAsTheRealFiltersDo) {
             slot.source.right = kFrom * kOne;
             slot.filters.fill(filter);
             const Bytes actual = composed(job);
-            for (int i = 0; i < to * 4; ++i) {
+            for (std::uint32_t i = 0; i < to * 4; ++i) {
                 const double centre = ((i >> 2) + 0.5) * kFrom / to - 0.5;
                 double sum = 0;
                 for (int x = -2; x < kFrom + 2; ++x)
                     sum += kernel(filter, std::abs(x - centre)) *
-                           (job.sources[std::clamp(x, 0, kFrom - 1) * 4 + i % 4] & 255);
+                           (job.sources[static_cast<std::size_t>(std::clamp(x, 0, kFrom - 1)) * 4 + i % 4] &
+                            255);
                 EXPECT_NEAR(actual[i], std::clamp(sum, 0.0, 255.0),
                             filter == Filter::Nearest || to == kFrom ? 0 : 2);
             }

@@ -47,7 +47,7 @@ private:
     void output(const Config& config) {
         put(!config.alpha ? 4 : *config.alpha == 255 ? 0 : 1, 3);
         ignored(3);
-        for (const int channel : {3, 0, 1, 2}) level(config.background[channel]);
+        for (const std::size_t channel : {3U, 0U, 1U, 2U}) level(config.background[channel]);
         put(0, 2 + 1 + 1 + 1);  // regamma, flips, transposition
         ignored(1 + 12);
         rect(config.target, 14, 1);

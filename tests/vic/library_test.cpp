@@ -45,8 +45,8 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
 }
 
 TEST(Library, NamesAFeatureThatItLacks) {
-    constexpr int kOutput = 16 * 8, kSlot = 144 * 8;
-    const std::pair<int, const char*> bits[] = {
+    constexpr std::size_t kOutput = 16 * 8, kSlot = 144 * 8;
+    const std::pair<std::size_t, const char*> bits[] = {
         {kOutput, "lone slot"},          {kOutput + 1, "alpha fill"}, {kOutput + 47, "regamma"},
         {kOutput + 48, "flips"},         {kOutput + 50, "flips"},     {32 * 8 + 6, "pixel format"},
         {32 * 8 + 12, "neither pitch"},  {kSlot + 16, "fields"},      {kSlot + 35, "panoramic"},
@@ -128,7 +128,7 @@ TEST(Plan, SaysWhyTheShaderCannot) {
 
 TEST(Plan, GivesUsualFramesTheFastestBuild) {
     for (const char* to : {"rgba", "nv12"}) {
-        for (const std::uint32_t gobs : {0, 16})
+        for (const std::uint32_t gobs : {0U, 16U})
             EXPECT_EQ(tuned_launch(simple_case("nv12", to, 1920, 1080, gobs, gobs).parsed()).build,
                       gobs != 0 ? kInterleaved : kAligned);
     }

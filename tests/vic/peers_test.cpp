@@ -55,7 +55,8 @@ std::string swscale(std::string from, ColourSpace space, bool to_yuv) {
 
 std::string with_full_chroma(const std::string& planar) {
     std::string full = planar.substr(0, kArea);
-    for (int i = 0; i < 2 * kArea; ++i) full += planar[kArea + i / kSide / 2 * (kSide / 2) + i % kSide / 2];
+    for (std::size_t i = 0; i < 2 * kArea; ++i)
+        full += planar[kArea + i / kSide / 2 * (kSide / 2) + i % kSide / 2];
     return full;
 }
 
@@ -67,15 +68,15 @@ TEST(Peers, Swscale) {
                 std::string(kind == ColourSpace::Bt601 ? "bt601" : "bt709") + (is_full ? "_full" : "");
             Case job = converting("i420", "rgba", space);
             // Its sums wrap for levels outside the limited range.
-            for (int i = 0; i < kArea * 3 / 2 && !is_full; ++i)
+            for (std::size_t i = 0; i < kArea * 3 / 2 && !is_full; ++i)
                 job.sources[i] =
                     static_cast<char>(std::clamp(job.sources[i] & 255, 16, i < kArea ? 235 : 240));
             expect_close(name + "_to_rgb", swscale(with_full_chroma(job.sources), space, false),
                          cpu_output(job));
 
             job = converting("rgba", "i420", space);
-            for (int i = 0; i < kArea * 4; ++i)
-                job.sources[i] = job.sources[i & ~(4 | kSide * 4)];  // flat quads
+            for (std::size_t i = 0; i < kArea * 4; ++i)
+                job.sources[i] = job.sources[i & ~std::size_t{4 | kSide * 4}];  // flat quads
             expect_close(name + "_to_yuv", swscale(job.sources, space, true),
                          with_full_chroma(cpu_output(job)));
         }
