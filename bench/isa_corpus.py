@@ -18,9 +18,10 @@ FRAGMENT_AND_COMPUTE = (4, 5)
 
 
 def is_wanted(path: Path) -> bool:
-    words = array.array("I", path.read_bytes())
+    data = path.read_bytes()
+    words = array.array("I", data[: len(data) // 4 * 4])
     at = 5
-    while at < len(words) and words[at] >> 16 != 0 and words[at] & 0xFFFF != OP_FUNCTION:
+    while at + 1 < len(words) and words[at] >> 16 != 0 and words[at] & 0xFFFF != OP_FUNCTION:
         if words[at] & 0xFFFF == OP_ENTRY_POINT and words[at + 1] in FRAGMENT_AND_COMPUTE:
             return True
         at += words[at] >> 16

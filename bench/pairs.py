@@ -18,12 +18,14 @@ from pathlib import Path
 from typing import Any
 
 TARGET = ["--target-env", "vulkan1.1"]
-ROUNDS = 16
+ROUNDS = 128
+# The rounds take turns on so many places, which stay in the caches: else memory would set every time.
+PLACES = 2
 MANY_TIMES = f"""
 void main() {{
     // The count is not constant, or a driver might unroll this loop for one module and not for the other.
     for (uint round = 0u; round < {ROUNDS}u * gl_NumWorkGroups.y; round++) {{
-        invocation = gl_GlobalInvocationID + uvec3(round * gl_NumWorkGroups.x * gl_WorkGroupSize.x, 0u, 0u);
+        invocation = gl_GlobalInvocationID + uvec3(round % {PLACES}u * gl_NumWorkGroups.x * gl_WorkGroupSize.x, 0u, 0u);
         once();
     }}
 }}
@@ -109,7 +111,7 @@ def time(args: argparse.Namespace, _: list[Pair]) -> int:
     for source in sorted(args.modules.glob("*.comp")):
         ours = source.with_suffix(".ours.spv")
         job = job_of(source)
-        size = ["--groups", args.groups, "--words", args.groups * 64 * ROUNDS * args.words, "--runs", 1, "--samples", args.samples]
+        size = ["--groups", args.groups, "--words", args.groups * 64 * PLACES * args.words + 65536, "--runs", 1, "--samples", args.samples]
         try:
             ratio = report(args.whittle, "cost", source.with_suffix(".peer.spv"), "--against", ours, "--groups", 1, "--runs", 2, *job)["ratio"]
             timed = [report(args.whittle, "bench", source.with_suffix(f".{before}.spv"), ours, *size, *job) for before in ("peer", "plain")]

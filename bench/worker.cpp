@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
+#include <ctime>
 #include <fstream>
 #include <iostream>
 
@@ -26,11 +26,12 @@ std::uint64_t peak_memory() {
 
 std::string time_one(const Subject& subject, spirv::WordSpan words) {
     const std::uint64_t before = peak_memory();
-    const auto start = std::chrono::steady_clock::now();
+    // The processor's time, which other work on the machine changes far less than the clock's.
+    const std::clock_t start = std::clock();
     const spirv::Words output = subject.optimize(words);
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
     const std::uint64_t peak = peak_memory();
-    return fmt::format("{} {} {} {}", seconds.count(), spirv::count_body_instructions(output), peak,
+    return fmt::format("{} {} {} {}", seconds, spirv::count_body_instructions(output), peak,
                        peak - std::min(peak, before));
 }
 

@@ -54,10 +54,12 @@ void Lowering::pass_phis(Index marker, Index edge) {
         const Scalars from = scalars(frame_->function.args(phi)[edge]);
         Scalars& places = frame_->phis[phi];
         for (std::size_t i = 0; i < from.size(); ++i) {
+            // GlobalISel cannot select some phis of booleans.
+            const Scalar stored = from[i].type == "i1" ? code_.resize(from[i], 32) : from[i];
             if (i == places.size())
-                places.push_back({from[i].type, code_.allocate(from[i].type).text, {}, Fit::Exact});
-            places[i].fit = std::min(places[i].fit, from[i].fit);
-            code_.store(from[i], {"ptr addrspace(5)", places[i].text});
+                places.push_back({stored.type, code_.allocate(stored.type).text, {}, Fit::Exact});
+            places[i].fit = std::min(places[i].fit, stored.fit);
+            code_.store(stored, {"ptr addrspace(5)", places[i].text});
         }
     }
 }
@@ -70,7 +72,9 @@ void Lowering::enter(Index marker) {
         Scalars& own = frame_->values[phi].scalars =
             frame_->phis.contains(phi) ? Scalars{} : scalars(module_.undef(inst.type));
         for (const Scalar& place : frame_->phis[phi]) {
-            own.push_back(code_.load(place.type, {"ptr addrspace(5)", place.text}));
+            const Scalar stored = code_.load(place.type, {"ptr addrspace(5)", place.text});
+            const bool is_bool = shapes_.cells(inst.type)[own.size()].kind == TypeKind::Bool;
+            own.push_back(is_bool ? apply(Op::INotEqual, {stored, word(0)}) : stored);
             const bool has_seen_all = frame_->function[marker].op != Op::Loop && place.type == "float";
             own.back().fit = std::max(has_seen_all ? place.fit : Fit::No,
                                       inst.attrs.has(ir::Attrs::kRelaxed) ? Fit::Relaxed : Fit::No);

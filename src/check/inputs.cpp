@@ -166,6 +166,7 @@ Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_
 }
 
 void level_out(const Plan& plan, Case& input, std::uint32_t turn) {
+    input.is_level = true;
     Random random(turn);
     const auto pick = [&](const auto& literals) { return literals.empty() ? 2 : random.pick(literals); };
     const std::uint64_t integer = turn < 2 ? turn : pick(plan.literals.integers);

@@ -19,6 +19,7 @@ struct Case {
     Data data;
     std::map<std::string, PortValues> ports;  ///< inputs and plain uniforms, by key
     std::uint32_t number = 0;                 ///< of the run that made it, which chooses its samplers
+    bool is_level = false;
 };
 
 /// The bits that an invocation gets for a port. Beside a full coverage mask, SampleMask is the part of that

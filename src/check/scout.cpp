@@ -1,6 +1,9 @@
 #include "check/scout.hpp"
 
+#include "check/values.hpp"
+
 #include <algorithm>
+#include <utility>
 
 namespace whittle::check {
 namespace {
@@ -49,6 +52,7 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
 }
 
 Case Scout::next() {
+    if (!bases_.empty() && varied_ < runs_ / 4) return mended(vary_bases());
     // The first quarter shows what chance finds by itself.
     if (generated_ >= (runs_ + 3) / 4 && steered_ < runs_ / 2) {
         if (std::optional<Case> steered = steer()) {
@@ -63,6 +67,30 @@ Case Scout::next() {
 }
 
 Case Scout::generate() { return mended(make_case(plan_, ports_, seed_, generated_++)); }
+
+/// Each invocation is a base with one input changed, so that each comparison on its way decides alone.
+Case Scout::vary_bases() {
+    ++varied_;
+    const std::shared_ptr<const Case> origin = bases_.front().input;
+    Case input = *origin;
+    input.is_level = false;
+    for (std::size_t lane = 0; lane < kInvocationsPerRun && !bases_.empty() && bases_.front().input == origin;
+         ++lane) {
+        Base& base = bases_.front();
+        std::size_t count = 0;
+        for (auto& [key, port] : input.ports) {
+            if (port.values.size() == 1) continue;
+            const std::uint64_t old = origin->ports.at(key).values[base.lane];
+            const std::uint32_t size = port.scalar.size;
+            const bool is_float = port.scalar.kind == vulkan::Channel::Float;
+            port.values[lane] = count++ != base.ports_done ? old
+                                : is_float                 ? float_bits(float_value(old, size) + 0.75, size)
+                                                           : old ^ 1;
+        }
+        if (++base.ports_done >= count) bases_.pop_front();
+    }
+    return input;
+}
 
 Case Scout::mended(Case input) {
     if (mends_to_try_ > 0) mends_to_try_ = mend(input, {}) ? kMostFailedMends : mends_to_try_ - 1;
@@ -83,6 +111,11 @@ void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
         if (!input) continue;
         lead.cover.first = cover.first;
         lead.input = input;
+        if (!input->is_level || plan_.is_compute || std::exchange(lead.was_level, true)) continue;
+        const auto is_it = [&](const Base& base) {
+            return base.input == input && base.lane == cover.first.lane;
+        };
+        if (std::ranges::none_of(bases_, is_it)) bases_.push_back({input, cover.first.lane});
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "check/search.hpp"
 
+#include <deque>
 #include <memory>
 
 namespace whittle::check {
@@ -34,6 +35,13 @@ private:
         exec::ComparisonCover cover;
         std::shared_ptr<const Case> input;  // on which `cover.first` comes there
         std::array<std::uint8_t, 3> tries{};
+        bool was_level = false;  // a level input has come there
+    };
+    /// A vertex or fragment of a level input that was the first to come to some comparison.
+    struct Base {
+        std::shared_ptr<const Case> input;
+        std::uint32_t lane = 0;
+        std::size_t ports_done = 0;
     };
     struct Goal {
         std::size_t program;
@@ -45,6 +53,7 @@ private:
     exec::RunOptions first_groups() const;
     std::vector<Goal> open_goals() const;
     std::optional<Case> steer();
+    Case vary_bases();
     Case mended(Case input);
     bool mend(Case& input, std::span<const Knob> fixed);
     std::optional<Knob> mend_invocation(Search& search, std::span<const Knob> fixed);
@@ -58,10 +67,12 @@ private:
     Random random_;
     Effort effort_;
     std::vector<std::vector<Lead>> leads_;  // by program and site
+    std::deque<Base> bases_;
     std::vector<bool> branches_;
     std::uint32_t generated_ = 0;
     std::uint32_t steered_ = 0;
     std::uint32_t levelled_ = 0;
+    std::uint32_t varied_ = 0;
     int mends_to_try_ = 0;
 };
 

@@ -162,6 +162,25 @@ TEST(CheckOnCpu, RunsWhatHlslAndVendorsDeclare) {
               Verdict::Same);
 }
 
+TEST(CheckOnCpu, LetsEachOfManyComparisonsDecideAlone) {
+    const auto vertex = [](const std::string& last) {
+        return compile(
+            "#version 450\nlayout(location = 0) in mat4 a; layout(location = 4) in mat4 b; layout(location = "
+            "8) in float which;"
+            "layout(binding = 0) uniform U { mat4 x, y; }; void main() { gl_Position = vec4(which == -1.0 && "
+            "a == x && " +
+                last + "); }",
+            "a.vert");
+    };
+    EXPECT_EQ(on_cpu(vertex("b == y"), vertex("b[0] == y[0] && b[1] == y[1] && b[2] == y[2] && b[3] == y[3]"))
+                  .verdict,
+              Verdict::Same);
+    EXPECT_EQ(on_cpu(vertex("b == y"),
+                     vertex("b[0] == y[0] && b[1] == y[1] && b[2].xyw == y[2].xyw && b[3] == y[3]"))
+                  .verdict,
+              Verdict::Different);
+}
+
 TEST(CheckOnCpu, FragmentsWithSamplingAndDiscards) {
     const auto fragment = [](const std::string& body) {
         return compile(
