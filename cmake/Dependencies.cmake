@@ -19,12 +19,16 @@ list(PREPEND CMAKE_PREFIX_PATH ${khronos_prefix})
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_path(WHITTLE_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+if(NOT WHITTLE_PROGRAM)
+    return()
+endif()
+
+find_package(fmt REQUIRED)
 find_package(SPIRV-Tools CONFIG REQUIRED)
 find_package(SPIRV-Tools-opt CONFIG QUIET) # glslang links to it, but version 12 does not look for it
 find_package(SPIRV-Tools-link CONFIG QUIET)
 find_package(glslang CONFIG REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)

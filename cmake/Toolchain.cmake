@@ -2,6 +2,9 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# The libraries are static, and often end up inside a shared one, which should not export them.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT MSVC)
@@ -19,7 +22,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT MSVC)
     endif()
 endif()
 
-if(NOT MSVC)
+# A project that fetches whittle runs it on every shader, also in its own debug builds.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT MSVC)
+    add_compile_options("$<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2;-DNDEBUG>")
+endif()
+
+if(MSVC)
+    add_compile_options(/utf-8)
+else()
     # Constant folding must round each operation on its own, on every host.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-ffp-contract=off>")
     if(WHITTLE_WERROR)

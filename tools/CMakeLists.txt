@@ -16,3 +16,18 @@ target_link_libraries(whittle_random PUBLIC whittle_exec whittle_glsl whittle_pa
 
 add_executable(whittle-random-worker random/worker.cpp)
 target_link_libraries(whittle-random-worker PRIVATE whittle_random)
+
+# Only the fuzz preset links these, with libFuzzer. Other builds compile them, so that they stay right.
+set(fuzzers spirv subroutines amber textures vic)
+set(fuzzed whittle_host whittle_glsl whittle_script whittle_images whittle_images)
+add_library(whittle_fuzz OBJECT fuzz/entry.cpp)
+target_link_libraries(whittle_fuzz PUBLIC whittle_support)
+foreach(name layer IN ZIP_LISTS fuzzers fuzzed)
+    if(WHITTLE_SANITIZE MATCHES "fuzzer")
+        add_executable(whittle-fuzz-${name} fuzz/${name}.cpp)
+        target_link_options(whittle-fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(whittle-fuzz-${name} OBJECT fuzz/${name}.cpp)
+    endif()
+    target_link_libraries(whittle-fuzz-${name} PRIVATE whittle_fuzz whittle_reflect ${layer})
+endforeach()

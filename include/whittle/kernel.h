@@ -8,9 +8,10 @@
 
 typedef enum whittle_status {
     WHITTLE_OK = 0,
-    WHITTLE_INVALID = 1,     /* the arguments are wrong; nothing was written or recorded */
-    WHITTLE_UNSUPPORTED = 2, /* the CPU can do the job, but not this device; nothing was recorded */
-    WHITTLE_FAILED = 3       /* out of memory, or the driver failed */
+    WHITTLE_INVALID = 1,      /* the arguments are wrong; nothing was written or recorded */
+    WHITTLE_UNSUPPORTED = 2,  /* the CPU can do the job, but not this device; nothing was recorded */
+    WHITTLE_FAILED = 3,       /* out of memory, or the driver failed */
+    WHITTLE_UNIMPLEMENTED = 4 /* the job may be right, but needs a feature that the CPU code lacks too */
 } whittle_status;
 
 typedef struct whittle_result {

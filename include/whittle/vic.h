@@ -19,7 +19,8 @@ typedef struct whittle_vic_surface {
     uint32_t row_pitches[3]; /* in bytes; 0 for the plane's padded width in the configuration */
 } whittle_vic_surface;
 
-/* What the guest gives the engine for one output frame. */
+/* What the guest gives the engine for one output frame. Start it, and a job, from all zeros: later releases
+ * may add members at their end. */
 typedef struct whittle_vic_frame {
     const void* config; /* WHITTLE_VIC_CONFIG_SIZE bytes, at any alignment */
     whittle_vic_surface slots[WHITTLE_VIC_SLOTS];
@@ -62,7 +63,7 @@ typedef struct whittle_vic_job {
      * must be in the uniform buffer `uniforms`: give its mapped memory, or copy them. */
     void* uniform_bytes;
     VkBuffer uniforms;
-    VkDeviceSize uniforms_offset; /* a multiple of 256 */
+    VkDeviceSize uniforms_offset; /* a multiple of 256, with WHITTLE_VIC_UNIFORM_SIZE bytes after it */
 } whittle_vic_job;
 
 /* Records one dispatch, and no barrier. It neither allocates nor waits, and any threads may call it at once.

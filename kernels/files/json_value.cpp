@@ -29,7 +29,8 @@ std::string cause_of(const Json::exception& error, std::string_view after) {
 }  // namespace
 
 JsonValue JsonValue::parse(std::string_view bytes, const std::string& file) {
-    const std::string_view text = as_text(bytes, file);
+    const std::string utf8 = as_text(bytes, file);
+    const std::string_view text = utf8;
     std::vector<std::set<std::string>> keys;
     const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
         if (depth > 32) throw Error({Severity::Error, "the JSON is nested too deeply", file});

@@ -169,8 +169,8 @@ void read_placement(const JsonValue& value, SlotConfig& slot) {
 
 class Reader {
 public:
-    Reader(const std::string& path, FileKind output, std::vector<Diagnostic>& warnings)
-        : root_(JsonValue::parse(read_file(path), input_name(path))),
+    Reader(std::string_view text, const std::string& path, FileKind output, std::vector<Diagnostic>& warnings)
+        : root_(JsonValue::parse(text, input_name(path))),
           folder_(fs::path(path).parent_path()),
           output_(output),
           warnings_(warnings) {}
@@ -202,6 +202,8 @@ private:
                       " bytes, and VIC 4.0's struct has 1552");
         const whittle_result result =
             parse(Bytes(reinterpret_cast<const std::uint8_t*>(bytes.data()), Bytes::extent), job_.config);
+        if (result.status == WHITTLE_UNIMPLEMENTED)
+            throw Unsupported(name.diagnostic(Severity::Error, result.cause));
         if (kernels::failed(result)) name.fail(result.cause);
 
         const auto output = root_.find("output");
@@ -361,8 +363,9 @@ FileKind file_kind(const std::string& path) {
     return extension == ".png" ? FileKind::Png : extension == ".y4m" ? FileKind::Y4m : FileKind::Raw;
 }
 
-JobFile read_job(const std::string& path, FileKind output, std::vector<Diagnostic>& warnings) {
-    return Reader(path, output, warnings).read();
+JobFile parse_job(std::string_view text, const std::string& path, FileKind output,
+                  std::vector<Diagnostic>& warnings) {
+    return Reader(text, path, output, warnings).read();
 }
 
 }  // namespace whittle::vic

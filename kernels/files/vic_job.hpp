@@ -35,6 +35,8 @@ struct JobFile {
 };
 
 /// For PNG the output becomes packed RGBA, and for Y4M packed planar YUV. Throws Error or Unsupported.
-JobFile read_job(const std::string& path, FileKind output, std::vector<Diagnostic>& warnings);
+/// The files that it names are beside `path`.
+JobFile parse_job(std::string_view text, const std::string& path, FileKind output,
+                  std::vector<Diagnostic>& warnings);
 
 }  // namespace whittle::vic

@@ -18,7 +18,7 @@ void read_field(std::string_view field, Y4mHeader& header) {
         throw Unsupported("the Y4M is interlaced, and only progressive frames are read");
     } else if (field[0] == 'C' && value != "420" && value != "420jpeg" && value != "420mpeg2" &&
                value != "420paldv") {
-        throw Error("the Y4M's format is C" + value + ", and only 8-bit 4:2:0 is read");
+        throw Unsupported("the Y4M's format is C" + value + ", and only 8-bit 4:2:0 is read");
     } else if (field == "XCOLORRANGE=FULL") {
         header.is_full_range = true;
     }

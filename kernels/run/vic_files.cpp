@@ -94,7 +94,7 @@ private:
 
 void compose_files(const Request& request, std::vector<Diagnostic>& diagnostics) {
     const FileKind kind = file_kind(request.output);
-    const JobFile file = read_job(request.job, kind, diagnostics);
+    const JobFile file = parse_job(read_file(request.job), request.job, kind, diagnostics);
     keep_inputs(request, file);
     if (file.output_size * file.frame_count > kLargestOutput)
         throw Error({Severity::Error, "the output would be larger than 4 GiB", input_name(request.job)});

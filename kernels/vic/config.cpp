@@ -8,6 +8,7 @@ namespace {
 using kernels::failed;
 using kernels::invalid;
 using kernels::kDone;
+using kernels::unimplemented;
 
 // Where the parts start, in bytes: of the struct, and of a slot.
 constexpr std::size_t kOutput = 16, kOutputSurface = 32, kOutputMatrix = 48, kSlots = 144, kSlotSize = 176;
@@ -71,7 +72,7 @@ whittle_result read_surface(Part part, SurfaceConfig& surface) {
 whittle_result read_blending(Part part, Paint& paint) {
     constexpr std::uint32_t kSourceK1 = 0, kSourceK1TimesAlpha = 3;
     constexpr std::uint32_t kBelowK1 = 0, kBelowRest = 4, kBelowZero = 5;
-    if (part.has(108, 8)) return invalid("channel overrides and masks are not implemented");
+    if (part.has(108, 8)) return unimplemented("channel overrides and masks are not implemented");
     const std::uint32_t source = part.get(32, 3);
     const std::uint32_t below = part.get(36, 3);
     const std::uint32_t k1 = part.level(0);
@@ -79,21 +80,22 @@ whittle_result read_blending(Part part, Paint& paint) {
     if (source == kSourceK1 && ((below == kBelowK1 && k1 == 0) || (below == kBelowZero && k1 == 255)))
         return kDone;
     if (below != kBelowRest || (source != kSourceK1 && source != kSourceK1TimesAlpha))
-        return invalid("a slot's pair of blend factors is not implemented");
+        return unimplemented("a slot's pair of blend factors is not implemented");
     paint.blend = source == kSourceK1 ? Blend::Premultiplied : Blend::Over;
     paint.opacity = k1;
     return kDone;
 }
 
 whittle_result read_slot(Part part, SlotConfig& slot) {
-    if (part.has(16, 4)) return invalid("fields and subpictures are not implemented");
-    if (part.has(24, 12)) return invalid("panoramic scaling is not implemented");
-    if (part.has(171, 3)) return invalid("stereo interleaving is not implemented");
-    if (part.has(175, 8)) return invalid("clear rectangles are not implemented");
-    if (part.has(183, 2)) return invalid("degamma is not implemented");
-    if (part.has(186)) return invalid("compressed surfaces are not implemented");
-    if (part.at(kLumaKey).has(104)) return invalid("luma keys are not implemented");
-    if (read_matrix(part.at(kGamutMatrix)) != Matrix{}) return invalid("gamut matrices are not implemented");
+    if (part.has(16, 4)) return unimplemented("fields and subpictures are not implemented");
+    if (part.has(24, 12)) return unimplemented("panoramic scaling is not implemented");
+    if (part.has(171, 3)) return unimplemented("stereo interleaving is not implemented");
+    if (part.has(175, 8)) return unimplemented("clear rectangles are not implemented");
+    if (part.has(183, 2)) return unimplemented("degamma is not implemented");
+    if (part.has(186)) return unimplemented("compressed surfaces are not implemented");
+    if (part.at(kLumaKey).has(104)) return unimplemented("luma keys are not implemented");
+    if (read_matrix(part.at(kGamutMatrix)) != Matrix{})
+        return unimplemented("gamut matrices are not implemented");
     if (const whittle_result result = read_surface(part.at(kSurface), slot.surface); failed(result))
         return result;
 
@@ -117,9 +119,10 @@ whittle_result read_alpha_fill(Part part, Config& config) {
         const std::optional<SlotConfig>& named = config.slots[part.get(3, 3)];
         const auto count = std::ranges::count_if(config.slots, [](const auto& slot) { return !!slot; });
         if (!named || count != 1 || named->paint.blend != Blend::Replace)
-            return invalid("alpha from one slot is implemented only for a lone slot that does not blend");
+            return unimplemented(
+                "alpha from one slot is implemented only for a lone slot that does not blend");
     } else if (mode != kComposited) {
-        return invalid("the alpha fill mode is not implemented");
+        return unimplemented("the alpha fill mode is not implemented");
     }
     return kDone;
 }
@@ -131,8 +134,8 @@ whittle_result parse(std::span<const std::uint8_t, WHITTLE_VIC_CONFIG_SIZE> byte
     const Part all(bytes);
     const Part output = all.at(kOutput);
     config = {};
-    if (output.has(46, 2)) return invalid("regamma is not implemented");
-    if (output.has(48, 3)) return invalid("flips and transposition are not implemented");
+    if (output.has(46, 2)) return unimplemented("regamma is not implemented");
+    if (output.has(48, 3)) return unimplemented("flips and transposition are not implemented");
     if (const whittle_result result = read_surface(all.at(kOutputSurface), config.output); failed(result))
         return result;
     config.target = output.rect(64, 14, 1);

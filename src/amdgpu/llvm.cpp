@@ -33,6 +33,18 @@ std::uint32_t figure(std::string_view assembly, std::string_view label) {
     return *number;
 }
 
+/// LLVM turns off the inputs of a fragment shader that nothing reads. But with no interpolation on, the
+/// hardware hangs, so SPI_PS_INPUT_ENA gets the value of SPI_PS_INPUT_ADDR.
+std::string with_inputs_enabled(std::string assembly) {
+    constexpr std::string_view kEnabled = "\t.long\t165580\n";
+    constexpr std::string_view kAddressed = "\t.long\t165584\n\t.long\t";
+    const std::size_t at = assembly.find(kEnabled);
+    if (at == std::string::npos) return assembly;
+    const std::size_t value = at + kEnabled.size();
+    return assembly.replace(value, assembly.find('\n', value) - value,
+                            "\t.long\t" + std::to_string(figure(assembly, kAddressed)));
+}
+
 }  // namespace
 
 std::string Llvm::run(const std::string& tool, const std::string& flags, std::string_view input) const {
@@ -59,7 +71,7 @@ std::string Llvm::clean_up(const std::string& ir) const { return run("opt", kCle
 Compiled Llvm::compile(const std::string& ir, const std::string& gpu, Selector selector) const {
     const std::string flags =
         "-mcpu=" + gpu + (selector == Selector::Global ? " -global-isel -global-isel-abort=1" : "");
-    Compiled compiled{selector, run("llc", flags, clean_up(ir))};
+    Compiled compiled{selector, with_inputs_enabled(run("llc", flags, clean_up(ir)))};
     compiled.sgprs = figure(compiled.assembly, "; NumSgprs: ");
     compiled.vgprs = figure(compiled.assembly, "; NumVgprs: ");
     compiled.scratch_bytes = figure(compiled.assembly, "; ScratchSize: ");

@@ -42,6 +42,7 @@ struct Lowered {
     bool is_compute = false;
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
     std::uint32_t shared_bytes = 0;
+    unsigned user_registers = 0;  ///< the scalar ones that the driver fills
     std::vector<Argument> arguments;
     std::vector<Attribute> attributes;
     /// The uniforms outside a block, with their offsets in the "uniforms" buffer.

@@ -30,6 +30,7 @@ struct Lowering::ImageType {
 /// Those that an instruction lacks are empty.
 struct Lowering::ImageOperands {
     Scalars bias, level, along_x, along_y, offset, offsets, sample, clamp;
+    bool is_ordered = false;  ///< under the Vulkan memory model
 };
 
 namespace {
@@ -69,6 +70,9 @@ Lowering::ImageOperands Lowering::image_operands(Index first) {
         if ((mask & static_cast<std::uint32_t>(bit)) != 0) *operand = arg(first++);
     }
     if ((mask & static_cast<std::uint32_t>(Bit::Offsets)) != 0) operands.offsets = scalars(args_.back());
+    for (const Bit bit :
+         {Bit::MakeTexelAvailable, Bit::MakeTexelVisible, Bit::NonPrivateTexel, Bit::VolatileTexel})
+        operands.is_ordered |= (mask & static_cast<std::uint32_t>(bit)) != 0;
     return operands;
 }
 
@@ -223,7 +227,8 @@ Scalars Lowering::lower_texel_access(Op op, Ref type) {
         texel_coordinates(image, arg(1), operands),
         arg(0)[0]};
     if (has_level) append(call.address, operands.level);
-    call.cache_policy = op == Op::ImageFetch ? 0 : cache_policy({}, !stores);
+    call.cache_policy =
+        begin_access(op != Op::ImageFetch && (operands.is_ordered || module_.has_ordered_memory), !stores);
     if (stores) {
         Scalars channels = arg(2);
         const bool is_signed = frame_->view.type(args_[2]).is_signed;

@@ -10,7 +10,6 @@ namespace {
 // The bits of an intrinsic's cache policy.
 constexpr unsigned kGlc = 1;
 constexpr unsigned kDlc = 4;
-constexpr unsigned kVolatile = 0x80000000;
 
 /// The memory semantics that name buffers and images.
 constexpr std::uint64_t kDeviceMemory = 0x40 | 0x800;
@@ -104,23 +103,31 @@ std::vector<std::uint32_t> Lowering::offsets_of(const Value& pointer, Ref type) 
     return offsets;
 }
 
-/// Coherent and volatile accesses pass the caches that one compute unit has to itself.
-unsigned Lowering::cache_policy(Ref variable, bool loads) const {
-    const bool is_ordered =
-        variable ? module_.global(variable).is_ordered ||
-                       module_.type(module_.type(module_.global(variable).inst.type).element).is_ordered
-                 : module_.has_ordered_memory;
+/// Returns the cache policy. Coherent and volatile accesses pass the caches that one compute unit has to
+/// itself. LLVM's passes do not read that policy, so a fence, which makes no code, stops them from merging
+/// such accesses or moving them out of a loop.
+unsigned Lowering::begin_access(bool is_ordered, bool loads) {
+    if (!is_ordered) return 0;
+    code_.line("fence syncscope(\"singlethread\") seq_cst");
     const bool has_second_level = generation_ == Generation::Gfx10 || generation_ == Generation::Gfx10_3;
-    return !is_ordered ? 0 : kVolatile | kGlc | (loads && has_second_level ? kDlc : 0);
+    return kGlc | (loads && has_second_level ? kDlc : 0);
+}
+
+/// A pointer operand of the load, store or copy that is being lowered.
+Value Lowering::accessed(Index operand, Op op) {
+    Value pointer = value(args_[operand]);
+    pointer.is_ordered = ir::is_ordered_access(frame_->view, op, args_) ||
+                         ir::is_ordered_access(frame_->view, Op::Load, args_.subspan(operand, 1));
+    return pointer;
 }
 
 /// Up to 32 bits of a buffer. LLVM joins neighbouring loads.
 Scalar Lowering::load_piece(const Value& pointer, std::uint32_t offset, unsigned width) {
     const Scalar at = address(pointer, offset);
-    if (width == 32 && ir::is_read_only(frame_->view, pointer.variable))
+    if (width == 32 && !pointer.is_ordered && ir::is_read_only(frame_->view, pointer.variable))
         return code_.call("i32", "amdgcn.s.buffer.load.i32", {pointer.base, at, word(0)});
     return code_.call(int_type(width), "amdgcn.raw.buffer.load" + mangled(int_type(width)),
-                      {pointer.base, at, word(0), word(cache_policy(pointer.variable, true))});
+                      {pointer.base, at, word(0), word(begin_access(pointer.is_ordered, true))});
 }
 
 Scalars Lowering::load(const Value& pointer, Ref type) {
@@ -134,6 +141,10 @@ Scalars Lowering::load(const Value& pointer, Ref type) {
                                                                        : handles[0]);
         return handles;
     }
+    if (pointer.variable &&
+        shapes_.decorations.built_in(pointer.variable) == spirv::BuiltIn::HelperInvocation)
+        return *lower_fragment(Op::IsHelperInvocationEXT, type);  // a demotion changes it
+    if (pointer.space == Space::Memory) begin_access(pointer.is_ordered, true);
     const std::vector<std::uint32_t> offsets = offsets_of(pointer, type);
     const exec::Cells& cells = shapes_.cells(type);
     Scalars result;
@@ -157,6 +168,7 @@ Scalars Lowering::load(const Value& pointer, Ref type) {
 }
 
 void Lowering::store(const Value& pointer, Ref type, const Scalars& from) {
+    if (pointer.space == Space::Memory) begin_access(pointer.is_ordered, false);
     const std::vector<std::uint32_t> offsets = offsets_of(pointer, type);
     for (std::size_t i = 0; i < from.size(); ++i) {
         const Scalar stored = from[i].type == "i1" ? code_.resize(from[i], 32) : from[i];
@@ -168,7 +180,7 @@ void Lowering::store(const Value& pointer, Ref type, const Scalars& from) {
         for (const Scalar& piece : reinterpret({stored}, int_type(std::min(stored.width(), 32U)))) {
             code_.call("void", "amdgcn.raw.buffer.store" + mangled(piece.type),
                        {piece, pointer.base, address(pointer, std::exchange(offset, offset + 4)), word(0),
-                        word(cache_policy(pointer.variable, false))});
+                        word(begin_access(pointer.is_ordered, false))});
         }
     }
 }
@@ -237,9 +249,9 @@ std::optional<Scalars> Lowering::lower_memory(Op op, Ref type) {
     if (std::string_view(spirv::info(op).name).starts_with("Atomic")) return lower_atomic(op, type);
     const Ref held = !args_.empty() && !args_[0].is_literal() ? frame_->view.type(args_[0]).element : Ref();
     switch (op) {
-    case Op::Load: return load(value(args_[0]), type);
-    case Op::Store: store(value(args_[0]), held, arg(1)); return Scalars{};
-    case Op::CopyMemory: store(value(args_[0]), held, load(value(args_[1]), held)); return Scalars{};
+    case Op::Load: return load(accessed(0, op), type);
+    case Op::Store: store(accessed(0, op), held, arg(1)); return Scalars{};
+    case Op::CopyMemory: store(accessed(0, op), held, load(accessed(1, op), held)); return Scalars{};
     case Op::ControlBarrier:
     case Op::MemoryBarrier: lower_barrier(op); return Scalars{};
     case Op::ArrayLength: {

@@ -45,7 +45,21 @@ void Lowering::read_modes(const ir::EntryPoint& entry) {
     using spirv::ExecutionMode;
     const ir::EntryModes modes = ir::modes_of(module_, shapes_.decorations, entry);
     result_.group_size = modes.group_size;
-    keeps_denormals_ = std::ranges::count(modes.all, ExecutionMode::DenormPreserve) != 0;
+    // The hardware has one setting for 32 bits, and one for both 16 and 64.
+    const auto asks = [&](ExecutionMode mode, bool at_32_bits) {
+        for (std::size_t i = 0; i < modes.all.size(); ++i) {
+            if (modes.all[i] == mode && (modes.first_operands[i] == 32) == at_32_bits) return true;
+        }
+        return false;
+    };
+    const bool flushes_others = asks(ExecutionMode::DenormFlushToZero, false);
+    if (flushes_others && asks(ExecutionMode::DenormPreserve, false))
+        unsupported("different handling of denormals at 16 and 64 bits");
+    const auto setting = [](bool flushes) {
+        return flushes ? R"(="preserve-sign,preserve-sign")" : R"(="ieee,ieee")";
+    };
+    float_attributes_ = std::string(R"( "denormal-fp-math")") + setting(flushes_others) +
+                        R"( "denormal-fp-math-f32")" + setting(!asks(ExecutionMode::DenormPreserve, true));
     if (std::ranges::count(modes.all, ExecutionMode::RoundingModeRTZ) != 0)
         unsupported("the mode RoundingModeRTZ");
     const auto& [x, y, z] = modes.group_size;
@@ -188,7 +202,7 @@ Scalar Lowering::fragment_built_in(const Port& port) {
     case BuiltIn::SamplePosition: return apply(Op::GlslFract, {position()});
     case BuiltIn::FrontFacing:
         return apply(Op::FOrdGreaterThan, {system_value("front_face"), number("float", 0)});
-    case BuiltIn::HelperInvocation: return apply(Op::LogicalNot, {code_.call("i1", "amdgcn.ps.live", {})});
+    case BuiltIn::HelperInvocation: return truth(false);  // never read: each load asks anew
     case BuiltIn::SampleId: return ancillary(8, 4);
     case BuiltIn::SampleMask:
         if (!shades_samples_) return system_value("sample_coverage");
@@ -333,15 +347,14 @@ std::string Lowering::signature() {
     const auto add_three = [&](const std::string& name, bool is_vector) {
         for (const char axis : {'x', 'y', 'z'}) add(name + axis, is_vector);
     };
-    std::string attributes =
-        keeps_denormals_ ? "" : R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")";
+    result_.user_registers = user_registers_ + (counts_groups_ ? 3 : 0);
     if (result_.is_compute) {
         if (counts_groups_) add_three("group_count_", false);
         add_three("group_id_", false);
         generation_ == Generation::Gfx11 ? add("local_ids", true) : add_three("local_id_", true);
         const std::string size =
             std::to_string(result_.group_size[0] * result_.group_size[1] * result_.group_size[2]);
-        return "define amdgpu_cs void @main(" + list + ')' + attributes +
+        return "define amdgpu_cs void @main(" + list + ')' + float_attributes_ +
                R"( "amdgpu-flat-work-group-size"=")" + size + ',' + size + '"';
     }
     add("primitive_mask", false);
@@ -352,7 +365,7 @@ std::string Lowering::signature() {
         (fragment_inputs_ >> i & 1) != 0 ? add(name, true, kFragmentInputs[i].second)
                                          : declare({kFragmentInputs[i].second, '%' + name}, true);
     }
-    return "define amdgpu_ps void @main(" + list + ')' + attributes + R"( "InitialPSInputAddr"=")" +
+    return "define amdgpu_ps void @main(" + list + ')' + float_attributes_ + R"( "InitialPSInputAddr"=")" +
            std::to_string(fragment_inputs_) + '"';
 }
 

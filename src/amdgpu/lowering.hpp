@@ -38,6 +38,7 @@ struct Value {
     bool has_layout = false;       ///< by decorations; else each scalar takes a word or two, in order
     exec::Strides strides{};
     Ref variable{};
+    bool is_ordered = false;  ///< this access is coherent or volatile
 };
 
 class Lowering {
@@ -102,7 +103,8 @@ private:
     Value lower_chain();
     Scalar address(const Value& pointer, std::uint32_t more);
     std::vector<std::uint32_t> offsets_of(const Value& pointer, Ref type);
-    unsigned cache_policy(Ref variable, bool loads) const;
+    unsigned begin_access(bool is_ordered, bool loads);
+    Value accessed(Index operand, Op op);
     Scalar load_piece(const Value& pointer, std::uint32_t offset, unsigned width);
     Scalars load(const Value& pointer, Ref type);
     void store(const Value& pointer, Ref type, const Scalars& from);
@@ -167,7 +169,7 @@ private:
     std::uint32_t fragment_inputs_ = 0;  // as SPI_PS_INPUT_ADDR has them
     bool counts_groups_ = false;
     bool shades_samples_ = false;
-    bool keeps_denormals_ = false;
+    std::string float_attributes_;
 
     // What is being lowered.
     Frame* frame_ = nullptr;

@@ -34,6 +34,19 @@ std::string registers_of(const Argument& argument) {
                                 : fmt::format("{}[{}:{}]", file, first, first + argument.size() - 1);
 }
 
+/// A shader that has scratch gets its wave's offset in the next scalar register. gfx11 needs none.
+std::vector<Argument> arguments_of(const Lowered& lowered, const Compiled& compiled) {
+    std::vector<Argument> arguments = lowered.arguments;
+    if (compiled.scratch_bytes == 0 || generation(lowered) == Generation::Gfx11) return arguments;
+    unsigned next = 0;
+    for (const Argument& each : arguments) {
+        if (each.first_register && !each.is_vector_register)
+            next = std::max(next, *each.first_register + each.size());
+    }
+    arguments.emplace_back(Argument{"scratch_offset", "i32"}).first_register = next;
+    return arguments;
+}
+
 std::string describe(const Argument& argument) {
     std::string text = fmt::format(
         ";   {:<12} {}",
@@ -106,6 +119,7 @@ Json register_map(const Lowered& lowered, const Compiled& compiled) {
               {"entry", lowered.entry},
               {"wave_size", wave_size(lowered)},
               {"sgprs", compiled.sgprs},
+              {"user_sgprs", lowered.user_registers},
               {"vgprs", compiled.vgprs},
               {"scratch_bytes", compiled.scratch_bytes},
               {"shared_bytes", lowered.shared_bytes},
@@ -115,7 +129,8 @@ Json register_map(const Lowered& lowered, const Compiled& compiled) {
               {"attributes", Json::array()},
               {"uniforms", Json::array()}};
     if (lowered.is_compute) json["workgroup_size"] = lowered.group_size;
-    for (const Argument& argument : lowered.arguments) json["registers"].push_back(to_json(argument));
+    for (const Argument& argument : arguments_of(lowered, compiled))
+        json["registers"].push_back(to_json(argument));
     for (const Attribute& attribute : lowered.attributes) {
         Json& each = json["attributes"].emplace_back(
             Json{{"location", attribute.location}, {"flat", attribute.is_flat}});
@@ -130,7 +145,7 @@ Json register_map(const Lowered& lowered, const Compiled& compiled) {
 
 std::string to_text(const Lowered& lowered, const Compiled& compiled) {
     std::string text = compiled.assembly + "\n; Registers\n";
-    for (const Argument& argument : lowered.arguments) text += describe(argument);
+    for (const Argument& argument : arguments_of(lowered, compiled)) text += describe(argument);
     for (std::size_t i = 0; i < lowered.attributes.size(); ++i) {
         const Attribute& attribute = lowered.attributes[i];
         text += fmt::format(";   attr{:<8} {} {}{}\n", i,

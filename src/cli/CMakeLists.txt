@@ -3,19 +3,24 @@ add_executable(whittle
     astc.cpp
     bench.cpp
     build.cpp
+    build_line.cpp
     check.cpp
     command.cpp
     comparison.cpp
     cost.cpp
     counted_input.cpp
     dis.cpp
+    glslc.cpp
     isa.cpp
     main.cpp
+    manual.cpp
     mutate.cpp
     parser.cpp
     reflect.cpp
     run.cpp
     shared_options.cpp
+    spirv_opt.cpp
+    stand_in.cpp
     val.cpp
     vic.cpp)
 target_link_libraries(whittle PRIVATE
@@ -28,7 +33,22 @@ target_link_libraries(whittle PRIVATE
     whittle_kernel_run
     whittle_mutate)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
+add_executable(whittle::whittle ALIAS whittle)
+
+# The program tells by its name whose command line it is given.
+if(WIN32)
+    set(second_name copy $<TARGET_FILE:whittle>)
+else()
+    set(second_name create_symlink $<TARGET_FILE_NAME:whittle>)
+endif()
+foreach(name glslc opt)
+    add_custom_command(TARGET whittle POST_BUILD
+        COMMAND ${CMAKE_COMMAND} -E ${second_name} $<TARGET_FILE_DIR:whittle>/whittle-${name}${CMAKE_EXECUTABLE_SUFFIX}
+        VERBATIM)
+endforeach()
+
 if(MSVC)
+    target_sources(whittle PRIVATE utf8.manifest)
     target_link_options(whittle PRIVATE /STACK:67108864) # see prepare_process
 else()
     # CLI11 takes long to optimize, and runs once.

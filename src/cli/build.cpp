@@ -1,14 +1,11 @@
-#include "check/report.hpp"
-#include "cli/command.hpp"
-#include "cli/shared_options.hpp"
-#include "driver/batch.hpp"
-#include "spirv/edit.hpp"
+#include "cli/stand_in.hpp"
+#include "support/arguments.hpp"
 #include "support/files.hpp"
+#include "support/parallel.hpp"
 #include "support/terminal.hpp"
 
 #include <algorithm>
 #include <cstdio>
-#include <utility>
 
 namespace whittle::cli {
 namespace {
@@ -17,117 +14,118 @@ std::string counts_line(const std::string& name, std::size_t before, std::size_t
     return name + ": " + std::to_string(before) + " -> " + std::to_string(after) + " instructions\n";
 }
 
-void check_build(const OptimizeOptions& optimize, const driver::Input& input, const spirv::Words& built,
-                 driver::Diagnostics& diagnostics) {
-    driver::Diagnostics said_before;
-    const check::Shader source{
-        input.name, spirv::specialize(spirv::Binary(input.words), optimize.specializations, said_before)};
-    const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
-    check::CheckOptions options;
-    if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
-    const check::Report report = check::check_on_cpu(source, {setting.b, built}, options);
-    if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);
-    if (report.difference) throw Error(check::summary(setting, report));
-    for (const std::string& warning : report.warnings)
-        diagnostics.push_back({Severity::Note, warning, input.name});
+void print_counts(const std::vector<driver::Job>& jobs, const std::vector<driver::JobResult>& results) {
+    std::string text;
+    std::size_t asked = 0;
+    std::size_t before = 0;
+    std::size_t after = 0;
+    bool output_is_taken = false;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+        output_is_taken |= jobs[i].output == kStandardStream || jobs[i].depfile == kStandardStream;
+        if (!jobs[i].batch->count_instructions) continue;
+        ++asked;
+        if (!results[i].built) continue;
+        text += counts_line(input_name(jobs[i].input.path), results[i].instructions_before,
+                            results[i].instructions_after);
+        before += results[i].instructions_before;
+        after += results[i].instructions_after;
+    }
+    if (asked > 1) text += counts_line("total", before, after);
+    if (output_is_taken) {
+        std::fputs(text.c_str(), stderr);
+    } else if (!text.empty()) {
+        write_file(std::string(kStandardStream), text);
+    }
+}
+
+/// None for a blank line or a comment.
+std::optional<driver::Batch> read_batch_line(BuildLine line, std::string_view text) {
+    std::vector<std::string> arguments = split_arguments(text);
+    if (arguments.empty()) return std::nullopt;
+    const std::optional<Dialect> dialect = dialect_of(arguments[0]);
+    if (dialect) arguments.erase(arguments.begin());
+    if (!arguments.empty() && arguments[0] == "build" &&
+        dialect.value_or(Dialect::Whittle) == Dialect::Whittle)
+        arguments.erase(arguments.begin());
+    std::optional<driver::Batch> batch =
+        read_line(dialect.value_or(Dialect::Whittle), line, std::move(arguments));
+    if (batch && std::ranges::count(batch->inputs, kStandardStream, &driver::BatchInput::path) != 0)
+        throw UsageError("a line cannot read standard input");
+    return batch;
+}
+
+/// Each line starts from `common`. Throws for the first that is wrong.
+std::vector<driver::Batch> read_batch_file(const std::string& path, const BuildLine& common) {
+    const std::string name = input_name(path);
+    const std::string text = as_text(read_file(path), name);
+    std::vector<std::string_view> lines;
+    for (std::string_view rest = text; !rest.empty();) lines.push_back(take_line(rest));
+
+    std::vector<std::unique_ptr<driver::Batch>> read(lines.size());
+    parallel_for(lines.size(), common.threads, [&](std::size_t i) {
+        const auto number = static_cast<std::uint32_t>(i + 1);
+        try {
+            std::optional<driver::Batch> batch = read_batch_line(common, lines[i]);
+            if (!batch) return;
+            batch->file = name;
+            batch->line = number;
+            read[i] = std::make_unique<driver::Batch>(std::move(*batch));
+        } catch (const Error& error) {
+            const std::string& other = error.diagnostic().file;
+            throw UsageError(
+                {Severity::Error, (other.empty() ? "" : other + ": ") + error.what(), name, number});
+        }
+    });
+    std::vector<driver::Batch> batches;
+    for (const auto& batch : read) {
+        if (batch) batches.push_back(std::move(*batch));
+    }
+    return batches;
 }
 
 class Build : public Command {
 public:
     void declare(Options& options) override {
-        options.arguments("IN", "GLSL, SPIR-V or SPIR-V text; - is standard input",
-                          [this](const std::string& path) {
-                              if (path.empty()) throw UsageError("the path is empty");
-                              batch_.inputs.push_back({path, batch_.build.input.glsl.stage});
-                          });
-        options.option("-j", "N", "Threads (default: all cores)", batch_.threads, 1U);
-        options.flag("--no-validate", "Validate neither inputs nor outputs",
-                     [this] { batch_.build.validate = false; });
-        options.flag("--stats", "Print the instructions in function bodies, before and after",
-                     batch_.count_instructions);
-        options.flag("--check", "Run `whittle check` on each output, and write only those that do not differ",
-                     [this] {
-                         batch_.check = [this](const driver::Input& input, const spirv::Words& built,
-                                               driver::Diagnostics& messages) {
-                             check_build(batch_.build.optimize, input, built, messages);
-                         };
-                     });
-        options.flag("-w", "Hide warnings", hide_warnings_);
-        options.flag("-Werror", "Treat warnings as errors",
-                     [this] { batch_.warnings = driver::Warnings::AreErrors; });
-        options.flag("-c", "No effect; glslc takes it", [] {});
-
-        options.group("Output");
-        options.option("-o", "OUT", "The output of a single input; - is standard output", batch_.output);
-        options.option("--out-dir", "DIR", "Write a.comp to DIR/a.comp.spv, and a.spv to DIR/a.spv",
-                       batch_.output_dir);
-        options.option("--header", "NAME", "Write a C header that defines the array NAME", batch_.header);
-        options.flag("-MD", "Also write a depfile, OUT.d", batch_.write_depfile);
-        options.option("-MF", "FILE", "Write the depfile here", batch_.depfile);
-        options.option("-MT", "TARGET", "The target that the depfile names", batch_.depfile_target);
-
-        declare_optimize_options(options, batch_.build.optimize);
-        declare_input_options(options, batch_.build.input);
+        options.option("--batch", "FILE", "Run the command lines in this file, each with these options too",
+                       batch_file_);
+        line_.declare(options);
     }
 
     Exit run() override {
-        if (hide_warnings_) batch_.warnings = driver::Warnings::Hide;
-        // The lines that --explain needs would stay in the output, so it builds a second time.
-        batch_.explains = std::exchange(batch_.build.optimize.explain, false);
-        batch_.write_depfile |= !batch_.depfile.empty();
-        // -fshader-stage is for the inputs after it, as in glslc. After the last input, it is for all of
-        // them.
-        std::optional<glsl::Stage>& stage = batch_.build.input.glsl.stage;
-        if (batch_.inputs.back().stage) stage.reset();
-
-        const std::vector<driver::Job> jobs = driver::plan_jobs(batch_);
-        const std::vector<driver::JobResult> results = [&] {
-            ProgressBar bar(jobs.size());
-            return driver::run_jobs(batch_, jobs, [&] { bar.advance(); });
-        }();
-
-        std::size_t failed = 0;
-        for (const driver::JobResult& result : results) {
-            for (const Diagnostic& diagnostic : result.diagnostics) report(diagnostic);
-            failed += result.built ? 0 : 1;
-        }
-        if (batch_.count_instructions) print_counts(jobs, results);
-        if (failed != 0 && jobs.size() > 1) {
-            report({Severity::Note,
-                    std::to_string(failed) + " of " + std::to_string(jobs.size()) + " inputs failed",
-                    "whittle"});
-        }
-        if (failed != 0) return Exit::Failed;
-        return std::ranges::any_of(results, &driver::JobResult::has_no_verdict) ? Exit::NoVerdict
-                                                                                : Exit::Done;
+        if (batch_file_.empty()) return run_batches(std::vector{line_.finish()}, line_.threads);
+        if (!line_.batch.inputs.empty() || !line_.batch.output.empty())
+            throw UsageError("with --batch, the inputs and -o belong in its lines");
+        return run_batches(read_batch_file(batch_file_, line_), line_.threads);
     }
 
 private:
-    void print_counts(const std::vector<driver::Job>& jobs,
-                      const std::vector<driver::JobResult>& results) const {
-        std::string text;
-        std::size_t before = 0;
-        std::size_t after = 0;
-        for (std::size_t i = 0; i < jobs.size(); ++i) {
-            if (!results[i].built) continue;
-            text += counts_line(input_name(jobs[i].input.path), results[i].instructions_before,
-                                results[i].instructions_after);
-            before += results[i].instructions_before;
-            after += results[i].instructions_after;
-        }
-        if (jobs.size() > 1) text += counts_line("total", before, after);
-        if (batch_.output == kStandardStream || batch_.depfile == kStandardStream) {
-            std::fputs(text.c_str(), stderr);
-        } else {
-            write_file(std::string(kStandardStream), text);
-        }
-    }
-
-    driver::Batch batch_;
-    bool hide_warnings_ = false;
+    BuildLine line_;
+    std::string batch_file_;
 };
 
 }  // namespace
+
+Exit run_batches(std::span<const driver::Batch> batches, unsigned threads) {
+    const std::vector<driver::Job> jobs = driver::plan_jobs(batches, threads);
+    const std::vector<driver::JobResult> results = [&] {
+        ProgressBar bar(jobs.size());
+        return driver::run_jobs(jobs, threads, [&] { bar.advance(); });
+    }();
+
+    std::size_t failed = 0;
+    for (const driver::JobResult& result : results) {
+        for (const Diagnostic& diagnostic : result.diagnostics) report(diagnostic);
+        if (!result.printed.empty()) write_file(std::string(kStandardStream), result.printed);
+        failed += result.built ? 0 : 1;
+    }
+    print_counts(jobs, results);
+    if (failed != 0 && jobs.size() > 1) {
+        report({Severity::Note,
+                std::to_string(failed) + " of " + std::to_string(jobs.size()) + " inputs failed", "whittle"});
+    }
+    if (failed != 0) return Exit::Failed;
+    return std::ranges::any_of(results, &driver::JobResult::has_no_verdict) ? Exit::NoVerdict : Exit::Done;
+}
 
 std::unique_ptr<Command> make_build() { return std::make_unique<Build>(); }
 

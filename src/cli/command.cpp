@@ -46,4 +46,8 @@ void Options::arguments(std::string name, std::string help, Handler handler) {
     add(Form::Arguments, std::move(name), {}, std::move(help), std::move(handler));
 }
 
+void Options::optional_arguments(std::string name, std::string help, Handler handler) {
+    add(Form::OptionalArguments, std::move(name), {}, std::move(help), std::move(handler));
+}
+
 }  // namespace whittle::cli

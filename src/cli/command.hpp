@@ -27,7 +27,7 @@ enum class Exit : int {
 class Options {
 public:
     using Handler = std::function<void(const std::string&)>;
-    enum class Form : std::uint8_t { Flag, Value, Argument, OptionalArgument, Arguments };
+    enum class Form : std::uint8_t { Flag, Value, Argument, OptionalArgument, Arguments, OptionalArguments };
     struct Entry {
         Form form;
         std::string name;  ///< "-o", "--out-dir", glslc's "-MF", or an argument's "FILE"
@@ -64,6 +64,7 @@ public:
     void optional_argument(std::string name, std::string help, std::string& value);
     /// One or more.
     void arguments(std::string name, std::string help, Handler handler);
+    void optional_arguments(std::string name, std::string help, Handler handler);
 
     const std::vector<Entry>& entries() const { return entries_; }
 
@@ -91,7 +92,11 @@ struct CommandInfo {
     std::unique_ptr<Command> (*make)();
 };
 
-/// Parses the command line, and returns the command to run; null after --help or --version. Throws
+/// Runs the handlers of a program's options. False after --help. Throws UsageError.
+bool parse_options(const Options& options, const std::string& program, const std::string& summary,
+                   std::vector<std::string> arguments);
+
+/// Parses the command line, and returns the command to run; null after --help or the like. Throws
 /// UsageError.
 std::unique_ptr<Command> parse_command_line(std::span<const CommandInfo> commands,
                                             std::vector<std::string> arguments, const std::string& version);

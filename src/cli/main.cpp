@@ -1,7 +1,8 @@
-#include "cli/command.hpp"
+#include "cli/stand_in.hpp"
 #include "glsl/compile.hpp"
 #include "spirv/validate.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/terminal.hpp"
 
@@ -46,7 +47,17 @@ std::string version() {
            spirv::spirv_tools_version() + '\n';
 }
 
-Exit run(std::vector<std::string> arguments) {
+Exit stand_in(Dialect dialect, std::vector<std::string> arguments) {
+    if (arguments == std::vector<std::string>{"--version"}) {
+        write_file(std::string(kStandardStream), version());
+        return Exit::Done;
+    }
+    BuildLine line;
+    const std::optional<driver::Batch> batch = read_line(dialect, line, std::move(arguments));
+    return batch ? run_batches({&*batch, 1}, line.threads) : Exit::Done;
+}
+
+Exit run(Dialect dialect, std::vector<std::string> arguments) {
     std::unique_ptr<Command> command;
     const auto finish = [&](Exit status, const std::optional<Diagnostic>& error) {
         if (command) {
@@ -60,6 +71,7 @@ Exit run(std::vector<std::string> arguments) {
         return finish(status, error);
     };
     try {
+        if (dialect != Dialect::Whittle) return stand_in(dialect, std::move(arguments));
         command = parse_command_line(kCommands, std::move(arguments), version());
         return finish(command ? command->run() : Exit::Done, std::nullopt);
     } catch (const UsageError& error) {
@@ -80,5 +92,7 @@ Exit run(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
     whittle::prepare_process();
-    return static_cast<int>(whittle::cli::run({argv + (argc > 0 ? 1 : 0), argv + argc}));
+    using namespace whittle::cli;
+    const Dialect dialect = dialect_of(argc > 0 ? argv[0] : "").value_or(Dialect::Whittle);
+    return static_cast<int>(run(dialect, {argv + (argc > 0 ? 1 : 0), argv + argc}));
 }

@@ -1,7 +1,8 @@
 // Hands the declared options to CLI11. It has no long options with one dash, as glslc's are, so it knows
-// `-MF` as
-// `--MF`: arguments are respelled on the way in, and its texts on the way out.
+// `-MF` as `--MF`: arguments are respelled on the way in, and its texts on the way out.
 #include "cli/command.hpp"
+#include "cli/manual.hpp"
+#include "support/arguments.hpp"
 #include "support/files.hpp"
 
 #include <CLI/App.hpp>
@@ -62,8 +63,9 @@ CLI::Option* add_entry(CLI::App& app, const Options::Entry& entry) {
     if (entry.form == Form::Flag) return app.add_flag(name, entry.help)->group(entry.group);
     CLI::Option* option = app.add_option(name, CLI::callback_t(), entry.help)->type_name(entry.value_name);
     if (entry.form == Form::Value) return option->take_all()->group(entry.group);
-    if (entry.form == Form::Arguments) option->expected(1, -1)->allow_extra_args()->take_all();
-    return option->required(entry.form != Form::OptionalArgument);
+    if (entry.form == Form::Arguments || entry.form == Form::OptionalArguments)
+        option->expected(1, -1)->allow_extra_args()->take_all();
+    return option->required(entry.form == Form::Argument || entry.form == Form::Arguments);
 }
 
 void run_handlers(const CLI::App& app, const std::map<const CLI::Option*, const Options::Entry*>& entries) {
@@ -82,8 +84,16 @@ std::unique_ptr<Command> parse_command(const CommandInfo& info, std::vector<std:
     std::unique_ptr<Command> command = info.make();
     Options options;
     command->declare(options);
+    const bool runs = parse_options(options, std::string("whittle ") + info.name, info.summary,
+                                    expand_response_files(std::move(arguments)));
+    return runs ? std::move(command) : nullptr;
+}
 
-    CLI::App app(info.summary, std::string("whittle ") + info.name);
+}  // namespace
+
+bool parse_options(const Options& options, const std::string& program, const std::string& summary,
+                   std::vector<std::string> arguments) {
+    CLI::App app(summary, program);
     app.allow_windows_style_options(false);
     std::map<const CLI::Option*, const Options::Entry*> entries;
     for (const Options::Entry& entry : options.entries()) entries[add_entry(app, entry)] = &entry;
@@ -93,15 +103,13 @@ std::unique_ptr<Command> parse_command(const CommandInfo& info, std::vector<std:
         app.parse(arguments);
     } catch (const CLI::CallForHelp&) {
         write_file(std::string(kStandardStream), respell_text(options, app.help(), true));
-        return nullptr;
+        return false;
     } catch (const CLI::ParseError& error) {
         throw UsageError(respell_text(options, error.what(), false) + " (see " + app.get_name() + " --help)");
     }
     run_handlers(app, entries);
-    return command;
+    return true;
 }
-
-}  // namespace
 
 std::unique_ptr<Command> parse_command_line(std::span<const CommandInfo> commands,
                                             std::vector<std::string> arguments, const std::string& version) {
@@ -114,7 +122,16 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandInfo> command
 
     CLI::App app("Compiles, optimizes and checks shaders.", "whittle");
     app.add_flag("--version")->description("Print the versions of whittle and its Khronos libraries");
+    app.add_flag("--man")->description("Print the manual page");
+    app.add_option("--completion", CLI::callback_t(), "Print completions for bash, zsh or fish")
+        ->type_name("SHELL");
     for (const CommandInfo& info : commands) app.add_subcommand(info.name, info.summary);
+    if (first == "--man" || first == "--completion") {
+        write_file(std::string(kStandardStream),
+                   first == "--man" ? man_page(commands)
+                                    : completions(commands, arguments.empty() ? "" : arguments[0]));
+        return nullptr;
+    }
     if (first != "--version" && first != "--help" && first != "-h") {
         throw UsageError("unknown command '" + first + "' (see whittle --help)");
     }

@@ -1,4 +1,4 @@
-// Builds many files on many threads, and writes what `whittle build` writes.
+// What one command line of `whittle build` asks for, and the jobs that come of one or many.
 #pragma once
 
 #include "driver/build.hpp"
@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,14 +20,23 @@ public:
 
 enum class Warnings : std::uint8_t { Show, Hide, AreErrors };
 
+/// What is made of an input. A later one overrides an earlier one, as in glslc.
+enum class Product : std::uint8_t { Module, Assembly, Preprocessed, Dependencies };
+
+/// How a module is spelled.
+enum class Format : std::uint8_t { Binary, Numbers, CList };
+
 struct BatchInput {
     std::string path;
     std::optional<glsl::Stage> stage;
+    std::string output_name{};  ///< in place of the one made from `path`
 };
 
 struct Batch {
     std::vector<BatchInput> inputs;
     BuildOptions build;
+    Product product = Product::Module;
+    Format format = Format::Binary;
     std::string output;      ///< for a single input
     std::string output_dir;  ///< with neither, outputs go to the current folder
     std::string header;      ///< the array's name, if the outputs are C headers
@@ -38,32 +48,38 @@ struct Batch {
     bool explains = false;
     /// Called on what was built, before it is written. With Error the job fails. With Unsupported the output
     /// is written, but has no verdict.
-    std::function<void(const Input&, const spirv::Words&, Diagnostics&)> check;
-    unsigned threads = 0;  ///< 0 for all that are available
+    void (*check)(const OptimizeOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
+    /// Where the command line stands, if it is in a file.
+    std::string file;
+    std::uint32_t line = 0;
 };
 
 /// One input and where its outputs go.
 struct Job {
+    const Batch* batch = nullptr;
     BatchInput input;
     std::string output;
     std::string depfile;
+    std::string target;  ///< of the rule in a depfile
     bool in_place = false;
 };
 
-/// One job for each distinct input. Throws UsageError if an output would land on another or on an input.
-std::vector<Job> plan_jobs(const Batch& batch);
+/// One job for each distinct input of each batch. Throws UsageError if an output would land on another or on
+/// an input. With 0 `threads`, here and below, all that are available are used.
+std::vector<Job> plan_jobs(std::span<const Batch> batches, unsigned threads);
 
 struct JobResult {
     bool built = false;  ///< if not, the job's outputs are as they were
     bool has_no_verdict = false;
     Diagnostics diagnostics;
+    std::string printed;  ///< for standard output
     std::size_t instructions_before = 0;
     std::size_t instructions_after = 0;
 };
 
 /// The results are in the order of the jobs, and one that fails does not stop the others. `on_done` is called
-/// after each, from its thread. Throws Error if the output folder cannot be made.
-std::vector<JobResult> run_jobs(const Batch& batch, const std::vector<Job>& jobs,
+/// after each, from its thread. Throws Error if an output folder cannot be made.
+std::vector<JobResult> run_jobs(const std::vector<Job>& jobs, unsigned threads,
                                 const std::function<void()>& on_done);
 
 }  // namespace whittle::driver

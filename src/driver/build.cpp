@@ -13,11 +13,13 @@ spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics&
     } else {
         require_complete(input);
     }
-    if (validation.verdict == spirv::Verdict::Unknown) {
+    if (validation.verdict == spirv::Verdict::Unknown && options.warns_unvalidated) {
         diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
     }
 
-    OptimizeResult result = optimize(input.words, options.optimize);
+    spirv::Words edited = input.words;
+    for (const auto& edit : options.edits) edited = edit(spirv::Binary(edited), diagnostics);
+    OptimizeResult result = optimize(edited, options.optimize);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     if (result.outcome == Outcome::Failed) throw Error({Severity::Error, "the optimizer failed", input.name});
     if (validation.valid()) validate_output(input, validation, result.words, options.optimize);

@@ -5,12 +5,18 @@
 
 #include "driver/input.hpp"
 
+#include <functional>
+
 namespace whittle::driver {
 
 struct BuildOptions {
     InputOptions input;
     OptimizeOptions optimize;
     bool validate = true;
+    /// Whether to say so when the validator has no verdict. Builds take any message from glslc as a failure.
+    bool warns_unvalidated = true;
+    /// Applied in order to a valid input, before the optimizer.
+    std::vector<std::function<spirv::Words(const spirv::Binary&, Diagnostics&)>> edits{};
 };
 
 /// An input on which the validator has no verdict is built, with a warning. Throws Error.

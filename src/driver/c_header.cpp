@@ -24,7 +24,21 @@ constexpr std::string_view kTaken =
 constexpr std::string_view kIsGlsl =
     "defined(GL_core_profile) || defined(GL_compatibility_profile) || defined(GL_ES)";
 
+void append_hex(std::string& text, std::uint32_t word) {
+    text += "0x";
+    for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[word >> shift & 15];
+}
+
 }  // namespace
+
+std::string number_list(spirv::WordSpan words) {
+    std::string text;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (i != 0) text += i % 4 == 0 ? ",\n" : ",";
+        append_hex(text, words[i]);
+    }
+    return text;
+}
 
 bool is_c_name(std::string_view name) {
     return is_identifier(name) && kTaken.find(' ' + std::string(name) + ' ') == std::string_view::npos;
@@ -49,8 +63,8 @@ std::string c_header(std::string_view name, spirv::WordSpan words, const JobHead
     }
     text += "static const uint32_t " + std::string(name) + "[] = {";
     for (std::size_t i = 0; i < words.size(); ++i) {
-        text += i % 8 == 0 ? "\n    0x" : " 0x";
-        for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[words[i] >> shift & 15];
+        text += i % 8 == 0 ? "\n    " : " ";
+        append_hex(text, words[i]);
         text += ',';
     }
     return text + "\n};\n" + job.host + (job.shared.empty() ? "" : "#endif\n") + "\n#endif\n";

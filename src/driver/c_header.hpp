@@ -10,6 +10,9 @@ namespace whittle::driver {
 /// Whether an array can have this name in both C and C++.
 bool is_c_name(std::string_view name);
 
+/// The words in hexadecimal, four to a line with commas between, as glslc's `-mfmt=num` writes them.
+std::string number_list(spirv::WordSpan words);
+
 /// What a header has beside the module, for the host to call before each job.
 struct JobHeader {
     std::string shared;  ///< GLSL, C and C++

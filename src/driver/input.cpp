@@ -159,6 +159,19 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
     return input;
 }
 
+Input preprocess_input(const std::string& path, const InputOptions& options, std::string& text,
+                       Diagnostics& diagnostics) {
+    const std::string bytes = read_file(path);
+    Input input{input_name(path), detect_kind(bytes, input_name(path)), {}, {}, {}};
+    if (input.kind != InputKind::Glsl)
+        throw Error({Severity::Error, "-E and -M need GLSL source, and this is SPIR-V", input.name});
+    glsl::Result result = glsl::preprocess(bytes, input.name, options.glsl, options.target);
+    take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
+    text = std::move(result.text);
+    input.includes = std::move(result.includes);
+    return input;
+}
+
 spirv::Validation validate_input(const Input& input, const spirv::Target& target, Diagnostics& diagnostics) {
     spirv::Validation validation = spirv::validate(input.words, target);
     if (validation.verdict == spirv::Verdict::Invalid) throw Error(about(input, validation, Severity::Error));

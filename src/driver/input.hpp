@@ -50,6 +50,11 @@ Input load_input(const std::string& path, const InputOptions& options, Diagnosti
 Input parse_input(std::string_view bytes, const std::string& name, const InputOptions& options,
                   Diagnostics& diagnostics);
 
+/// Only runs the preprocessor on a GLSL file, whose output goes to `text`. The input has no words. Throws
+/// Error.
+Input preprocess_input(const std::string& path, const InputOptions& options, std::string& text,
+                       Diagnostics& diagnostics);
+
 /// Throws Error if the module is invalid. With no verdict it adds nothing: the caller knows what that means.
 spirv::Validation validate_input(const Input& input, const spirv::Target& target, Diagnostics& diagnostics);
 

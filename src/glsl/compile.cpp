@@ -24,12 +24,36 @@ namespace {
 static_assert(static_cast<int>(Stage::Compute) == EShLangCompute &&
                   static_cast<int>(Stage::Mesh) == EShLangMesh,
               "Stage is in the order of EShLanguage");
+static_assert(static_cast<int>(Resource::Image) == glslang::EResImage &&
+                  static_cast<int>(Resource::StorageBuffer) == glslang::EResSsbo,
+              "Resource is in the order of TResourceType");
 
 constexpr int kDefaultVersion = 110;
 constexpr std::string_view kStagePragma = "shader_stage";
 constexpr const char* kIncludeExtension = "#extension GL_GOOGLE_include_directive : enable\n";
 
 bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
+
+/// The preprocessor's output without our preamble. Its #line directives name files, which takes an extension.
+std::string standing_alone(const Text& preprocessed) {
+    std::string_view rest = preprocessed.text;
+    while (!rest.empty() && take_line(rest) != kStartPragma) {
+    }
+    const std::size_t blank_lines = std::min(rest.find_first_not_of('\n'), rest.size());
+    rest.remove_prefix(blank_lines);
+    std::string text;
+    std::size_t next_line = blank_lines + 1;
+    // Before GLSL 3.30, #line numbers the directive's own line.
+    bool numbers_next = false;
+    if (rest.starts_with("#version ")) {
+        text = std::string(take_line(rest)) + '\n';
+        numbers_next = parse_number<int>(text.substr(9, 3)).value_or(0) >= 330 || text.ends_with(" es\n") ||
+                       text == "#version 100\n";
+        ++next_line;
+    }
+    return text + kIncludeExtension + "#line " + std::to_string(next_line - (numbers_next ? 0 : 1)) + " \"" +
+           preprocessed.name + "\"\n" + std::string(rest);
+}
 
 /// Answers glslang's requests from `Sources`. After one failure it refuses all, which ends a cycle at once.
 class Includer : public glslang::TShader::Includer {
@@ -130,6 +154,16 @@ public:
         return finish();
     }
 
+    Result run_preprocessor() {
+        Stage stage = options_.stage.value_or(stage_from_path(sources_.root().path).value_or(Stage::Vertex));
+        if (!options_.stage) stage = stage_from_pragma(stage).value_or(stage);
+        if (failed()) return finish();
+        require_version_for(stage);
+        const std::vector<Text> texts = preprocess(stage);
+        if (!failed()) result_.text = standing_alone(texts[0]);
+        return finish();
+    }
+
 private:
     bool failed() const {
         return std::any_of(result_.diagnostics.begin(), result_.diagnostics.end(), is_error);
@@ -186,6 +220,11 @@ private:
                                                        target_.effective_spirv_version()));
         shader.setAutoMapBindings(options_.auto_bind_uniforms);
         shader.setAutoMapLocations(options_.auto_map_locations);
+        shader.setNanMinMaxClamp(options_.nan_clamp);
+        for (const BindingBase& shift : options_.binding_bases) {
+            if (!shift.stage || static_cast<EShLanguage>(*shift.stage) == shader.getStage())
+                shader.setShiftBinding(static_cast<glslang::TResourceType>(shift.resource), shift.base);
+        }
         if (options_.entry_point != "main") {
             shader.setEntryPoint(options_.entry_point.c_str());
             shader.setSourceEntryPoint("main");
@@ -386,7 +425,8 @@ private:
 
     void link(Program& program, EShMessages rules) {
         for (Shader& file : program.shaders) program.linked.addShader(&file.shader);
-        const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations);
+        const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations ||
+                                               !options_.binding_bases.empty());
         const bool linked = program.linked.link(rules) && (!maps || program.linked.mapIO());
         if (!record(linked, program.linked.getInfoLog())) return;
 
@@ -440,6 +480,15 @@ Result compile(std::string_view source, const std::string& path, const Options& 
                const spirv::Target& target) {
     try {
         return Compilation(source, path, options, target).run();
+    } catch (const Error& error) {
+        return {{}, {error.diagnostic()}, {}};
+    }
+}
+
+Result preprocess(std::string_view source, const std::string& path, const Options& options,
+                  const spirv::Target& target) {
+    try {
+        return Compilation(source, path, options, target).run_preprocessor();
     } catch (const Error& error) {
         return {{}, {error.diagnostic()}, {}};
     }

@@ -41,6 +41,15 @@ struct Bind {
     std::string function;
 };
 
+enum class Resource : std::uint8_t { Sampler, Texture, Image, UniformBuffer, StorageBuffer };
+
+/// `-fubo-binding-base [STAGE] N` and its like
+struct BindingBase {
+    Resource resource = Resource::Sampler;
+    std::optional<Stage> stage;
+    std::uint32_t base = 0;
+};
+
 struct Options {
     /// Without one, `#pragma shader_stage` decides, and then the file's extension.
     std::optional<Stage> stage;
@@ -63,12 +72,17 @@ struct Options {
     spirv::Dispatch dispatch = spirv::Dispatch::Switch;
     std::vector<Bind> binds;  ///< a later one wins
     std::optional<spirv::DescriptorPlace> subroutine_binding;
+    std::vector<BindingBase> binding_bases;  ///< a later one wins
+    /// min, max and clamp return the operand that is not a NaN.
+    bool nan_clamp = false;
 };
 
 struct Result {
     spirv::Words words;  ///< empty if there is an error
     std::vector<Diagnostic> diagnostics;
     std::vector<std::string> includes;  ///< the paths of the files that were read, each once
+
+    std::string text{};  ///< of `preprocess`
 
     bool ok() const { return !words.empty(); }
 };
@@ -78,6 +92,10 @@ struct Result {
 /// takes as long as a hundred small shaders.
 Result compile(std::string_view source, const std::string& path, const Options& options = {},
                const spirv::Target& target = {});
+
+/// The source after includes and macros, as one file that compiles as they did. It needs no stage.
+Result preprocess(std::string_view source, const std::string& path, const Options& options,
+                  const spirv::Target& target);
 
 /// "16.6.0"
 std::string glslang_version();

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 
 /// A file may include itself as long as a guard ends it, so a cycle shows only by its depth.
 constexpr std::size_t kMaxDepth = 100;
+constexpr std::size_t kMaxSourceBytes = std::size_t{1} << 26;
 /// Files that each include the next one twice would otherwise take for ever.
 constexpr std::size_t kMaxIncludedBytes = std::size_t{1} << 28;
 constexpr std::size_t kLeastBytesPerInclude = 4096;
@@ -57,6 +58,7 @@ const Source* Sources::named(std::string_view name) const {
 }
 
 const Source& Sources::add(const std::string& path, std::string_view bytes, bool built_in) {
+    if (bytes.size() > kMaxSourceBytes) throw Error({Severity::Error, "the source is larger than 64 MiB", path});
     std::string name = path.empty() ? "<source>" : path;
     std::replace_if(
         name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '"'; }, '?');

@@ -1,7 +1,15 @@
-# What a program links to choose subroutines. It needs neither glslang nor Vulkan.
-whittle_layer(host SOURCES subroutines.cpp PRIVATE whittle_reflect)
-add_library(whittle::subroutines ALIAS whittle_host)
+# The C interfaces: the optimizer, subroutines, and draws with an emulated coverage mask.
+whittle_layer(host SOURCES coverage.cpp optimize.cpp subroutines.cpp PRIVATE whittle_coverage whittle_passes whittle_reflect)
 
-# The same, to draw with an emulated coverage mask.
-whittle_layer(coverage_host SOURCES coverage.cpp PRIVATE whittle_coverage)
-add_library(whittle::coverage ALIAS whittle_coverage_host)
+# libwhittle: what a program links at run time. It needs only the C++ standard library.
+whittle_library(library whittle host coverage passes job analysis ir reflect spirv support)
+foreach(name library subroutines coverage)
+    add_library(whittle::${name} ALIAS whittle_library)
+endforeach()
+
+# The same for <whittle/optimize.hpp>, which needs C++20.
+add_library(whittle_optimize INTERFACE)
+add_library(whittle::optimize ALIAS whittle_optimize)
+set_target_properties(whittle_optimize PROPERTIES EXPORT_NAME optimize)
+target_link_libraries(whittle_optimize INTERFACE whittle_library)
+target_compile_features(whittle_optimize INTERFACE cxx_std_20)

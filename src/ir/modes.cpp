@@ -13,6 +13,7 @@ EntryModes modes_of(Module& module, const Decorations& decorations, const EntryP
         if (!is_mode || annotation.target != entry.function) continue;
         const std::uint32_t* words = &module.words[annotation.words.first];
         const ExecutionMode mode = modes.all.emplace_back(static_cast<ExecutionMode>(words[0]));
+        modes.first_operands.push_back(annotation.words.size() > 1 ? words[1] : 0);
         for (std::size_t i = 0; i < 3; ++i) {
             if (mode == ExecutionMode::LocalSize) modes.group_size[i] = words[1 + i];
             if (mode == ExecutionMode::LocalSizeId) modes.group_size[i] = side(Ref::from_bits(words[1 + i]));

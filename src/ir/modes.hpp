@@ -7,6 +7,7 @@ namespace whittle::ir {
 
 struct EntryModes {
     std::vector<spirv::ExecutionMode> all;
+    std::vector<std::uint32_t> first_operands;  ///< of each; 0 for one that has none
     /// A side that is not constant is 0.
     std::array<std::uint32_t, 3> group_size{1, 1, 1};
 };

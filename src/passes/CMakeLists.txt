@@ -61,4 +61,3 @@ whittle_layer(passes
         widen_buffers.cpp
         word_rewriter.cpp
     PUBLIC whittle_analysis whittle_job)
-add_library(whittle::optimize ALIAS whittle_passes)

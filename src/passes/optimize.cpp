@@ -130,6 +130,8 @@ OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOpti
         return {Outcome::Failed, {}, {error.diagnostic()}};
     } catch (const std::bad_alloc&) {
         return {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
+    } catch (const std::exception& error) {
+        return {Outcome::Failed, {}, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}};
     }
 }
 

@@ -159,7 +159,8 @@ void Parser::initialize(Buffer& buffer, std::optional<std::uint64_t> elements) {
         const std::size_t kind = in_.choice("BINARY TEXT PNG");
         if (kind == 2) return load_png(buffer);
         const auto [path, bytes] = read_named_file();
-        Lexer text(kind == 1 ? as_text(bytes, path) : "", path);
+        const std::string utf8 = kind == 1 ? as_text(bytes, path) : "";
+        Lexer text(utf8, path);
         buffer.bytes = kind == 1 ? read_values(text, type, std::nullopt) : Bytes(bytes.begin(), bytes.end());
     }
     if (elements && buffer.bytes.size() != *elements * type.stride) {

@@ -26,7 +26,9 @@ whittle_layer(reflect
     PRIVATE nlohmann_json::nlohmann_json)
 
 # Text and validation, through SPIRV-Tools.
-whittle_layer(spirv_tools
-    SOURCES coverage_rules.cpp novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
-    PUBLIC whittle_spirv whittle_system
-    PRIVATE SPIRV-Tools whittle_reflect)
+if(WHITTLE_PROGRAM)
+    whittle_layer(spirv_tools
+        SOURCES coverage_rules.cpp novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
+        PUBLIC whittle_spirv whittle_system
+        PRIVATE SPIRV-Tools whittle_reflect)
+endif()

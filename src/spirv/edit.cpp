@@ -66,8 +66,21 @@ std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) 
     return encode_float(*value, width);
 }
 
-void append_baked(Words& out, const Instruction& constant, const Instruction& type,
-                  const Specialization& wanted) {
+Op frozen(Op op) {
+    switch (op) {
+    case Op::SpecConstantTrue: return Op::ConstantTrue;
+    case Op::SpecConstantFalse: return Op::ConstantFalse;
+    case Op::SpecConstant: return Op::Constant;
+    default: return op;
+    }
+}
+
+bool is_spec_id(const Instruction& inst) {
+    return inst.op == Op::Decorate && static_cast<Decoration>(inst.word(2)) == Decoration::SpecId;
+}
+
+void append_constant(Words& out, const Instruction& constant, const Instruction& type,
+                     const Specialization& wanted, bool bakes) {
     const auto refuse = [&](const std::string& kind) {
         return Error("specialization constant " + std::to_string(wanted.id) + " is " + kind +
                      ", which cannot be '" + wanted.value + "'");
@@ -76,7 +89,8 @@ void append_baked(Words& out, const Instruction& constant, const Instruction& ty
     if (type.op == Op::TypeBool) {
         const bool is_true = wanted.value == "true" || wanted.value == "1";
         if (!is_true && wanted.value != "false" && wanted.value != "0") throw refuse("a boolean");
-        return append_instruction(out, is_true ? Op::ConstantTrue : Op::ConstantFalse, operands);
+        const Op op = is_true ? Op::SpecConstantTrue : Op::SpecConstantFalse;
+        return append_instruction(out, bakes ? frozen(op) : op, operands);
     }
     const std::uint32_t width = type.word(2);
     const bool is_float = type.op == Op::TypeFloat;
@@ -93,7 +107,47 @@ void append_baked(Words& out, const Instruction& constant, const Instruction& ty
     }
     operands.push_back(static_cast<std::uint32_t>(*bits));
     if (width == 64) operands.push_back(static_cast<std::uint32_t>(*bits >> 32));
-    append_instruction(out, Op::Constant, operands);
+    append_instruction(out, bakes ? Op::Constant : Op::SpecConstant, operands);
+}
+
+Words with_values(const Binary& binary, std::span<const Specialization> values, bool bakes,
+                  std::vector<Diagnostic>& warnings) {
+    std::map<std::uint32_t, const Specialization*> by_spec_id;
+    for (const Specialization& value : values) by_spec_id[value.id] = &value;
+    std::map<std::uint32_t, const Specialization*> by_result;
+    std::map<std::uint32_t, Instruction> types;
+    std::set<std::uint32_t> found;
+    Words result = filter(binary, [&](const Instruction& inst, Words& out) {
+        switch (inst.op) {
+        case Op::Decorate:
+            if (!is_spec_id(inst) || !by_spec_id.contains(inst.word(3))) return true;
+            by_result[inst.word(1)] = by_spec_id[inst.word(3)];
+            return !bakes;
+        case Op::TypeBool:
+        case Op::TypeInt:
+        case Op::TypeFloat: types[inst.word(1)] = inst; return true;
+        case Op::SpecConstantTrue:
+        case Op::SpecConstantFalse:
+        case Op::SpecConstant:
+            if (!by_result.contains(inst.word(2))) return true;
+            if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
+            append_constant(out, inst, types[inst.word(1)], *by_result[inst.word(2)], bakes);
+            found.insert(by_result[inst.word(2)]->id);
+            by_result.erase(inst.word(2));
+            return false;
+        default: return true;
+        }
+    });
+    if (!by_result.empty()) {
+        throw Error("SpecId " + std::to_string(by_result.begin()->second->id) +
+                    " is not on a scalar specialization constant");
+    }
+    for (const auto& [id, value] : by_spec_id) {
+        if (found.contains(id)) continue;
+        warnings.push_back(
+            {Severity::Warning, "there is no specialization constant " + std::to_string(id), {}});
+    }
+    return result;
 }
 
 }  // namespace
@@ -113,6 +167,35 @@ Words strip_debug_info(const Binary& binary) {
         if (inst.op == Op::String) return still_used.contains(inst.word(1));
         if (inst.op == Op::ExtInstImport) return !debug_sets.contains(inst.word(1));
         return is_extended(inst) ? !debug_sets.contains(inst.word(3)) : info(inst.op).group != OpClass::Debug;
+    });
+}
+
+Words strip_non_semantic(const Binary& binary) {
+    const auto describes_hlsl = [](std::uint32_t word) {
+        const auto decoration = static_cast<Decoration>(word);
+        return decoration == Decoration::UserSemantic || decoration == Decoration::CounterBuffer ||
+               decoration == Decoration::UserTypeGOOGLE;
+    };
+    std::set<std::uint32_t> gone;
+    for (const Instruction inst : binary) {
+        if (inst.op == Op::ExtInstImport && inst.string(2).starts_with("NonSemantic."))
+            gone.insert(inst.word(1));
+        if (is_extended(inst) && gone.contains(inst.word(3))) gone.insert(inst.word(2));
+    }
+    return filter(binary, [&](const Instruction& inst, Words&) {
+        switch (inst.op) {
+        case Op::Extension:
+            return inst.string(1) != "SPV_KHR_non_semantic_info" &&
+                   inst.string(1) != "SPV_GOOGLE_user_type" &&
+                   inst.string(1) != "SPV_GOOGLE_hlsl_functionality1";
+        case Op::ExtInstImport:
+        case Op::Name: return !gone.contains(inst.word(1));
+        case Op::Decorate:
+        case Op::DecorateId:
+        case Op::DecorateString: return !gone.contains(inst.word(1)) && !describes_hlsl(inst.word(2));
+        case Op::MemberDecorateString: return !describes_hlsl(inst.word(3));
+        default: return !is_extended(inst) || !gone.contains(inst.word(3));
+        }
     });
 }
 
@@ -136,44 +219,20 @@ Words remove_assumptions(const Binary& binary) {
 
 Words specialize(const Binary& binary, std::span<const Specialization> values,
                  std::vector<Diagnostic>& warnings) {
-    std::map<std::uint32_t, const Specialization*> by_spec_id;
-    for (const Specialization& value : values) by_spec_id[value.id] = &value;
-    std::map<std::uint32_t, const Specialization*> by_result;
-    std::map<std::uint32_t, Instruction> types;
-    std::set<std::uint32_t> baked;
-    Words result = filter(binary, [&](const Instruction& inst, Words& out) {
-        switch (inst.op) {
-        case Op::Decorate:
-            if (static_cast<Decoration>(inst.word(2)) != Decoration::SpecId ||
-                !by_spec_id.contains(inst.word(3)))
-                return true;
-            by_result[inst.word(1)] = by_spec_id[inst.word(3)];
-            return false;
-        case Op::TypeBool:
-        case Op::TypeInt:
-        case Op::TypeFloat: types[inst.word(1)] = inst; return true;
-        case Op::SpecConstantTrue:
-        case Op::SpecConstantFalse:
-        case Op::SpecConstant:
-            if (!by_result.contains(inst.word(2))) return true;
-            if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
-            append_baked(out, inst, types[inst.word(1)], *by_result[inst.word(2)]);
-            baked.insert(by_result[inst.word(2)]->id);
-            by_result.erase(inst.word(2));
-            return false;
-        default: return true;
-        }
+    return with_values(binary, values, true, warnings);
+}
+
+Words set_defaults(const Binary& binary, std::span<const Specialization> values,
+                   std::vector<Diagnostic>& warnings) {
+    return with_values(binary, values, false, warnings);
+}
+
+Words freeze_constants(const Binary& binary) {
+    return filter(binary, [](const Instruction& inst, Words& out) {
+        if (frozen(inst.op) == inst.op) return !is_spec_id(inst);
+        append_instruction(out, frozen(inst.op), inst.words.subspan(1));
+        return false;
     });
-    if (!by_result.empty()) {
-        throw Error("SpecId " + std::to_string(by_result.begin()->second->id) +
-                    " is not on a scalar specialization constant");
-    }
-    for (const auto& [id, value] : by_spec_id) {
-        if (baked.contains(id)) continue;
-        warnings.push_back(
-            {Severity::Warning, "there is no specialization constant " + std::to_string(id), {}});
-    }
-    return result;
 }
 
 }  // namespace whittle::spirv

@@ -1,7 +1,5 @@
 #include "support/text.hpp"
 
-#include "support/error.hpp"
-
 #include <algorithm>
 
 namespace whittle {
@@ -39,22 +37,6 @@ bool is_identifier_character(char c) {
 
 bool is_identifier(std::string_view text) {
     return !text.empty() && text[0] > '9' && std::all_of(text.begin(), text.end(), is_identifier_character);
-}
-
-std::string_view as_text(std::string_view bytes, const std::string& file) {
-    take_prefix(bytes, "\xEF\xBB\xBF");
-    // Tools that dump a C string leave its terminator.
-    bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-        throw Error({Severity::Error, "the file is UTF-16 or UTF-32: save it as UTF-8", file});
-    }
-    if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
-        throw Error({Severity::Error,
-                     "neither UTF-8 text nor SPIR-V: byte " + std::to_string(zero) +
-                         " is zero, and SPIR-V's magic number is missing",
-                     file});
-    }
-    return bytes;
 }
 
 }  // namespace whittle

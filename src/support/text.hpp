@@ -23,9 +23,9 @@ bool is_identifier_character(char c);
 /// Whether C or GLSL would read it as one name.
 bool is_identifier(std::string_view text);
 
-/// The contents of a text file without its byte order mark. Throws Error, naming `file`, for UTF-16, UTF-32
-/// and binary data.
-std::string_view as_text(std::string_view bytes, const std::string& file);
+/// The contents of a text file as UTF-8 without a byte order mark; with one, it may be UTF-16 or UTF-32.
+/// Throws Error, naming `file`, for binary data.
+std::string as_text(std::string_view bytes, const std::string& file);
 
 /// The decimal number that is all of `text`, if it fits.
 template <typename Number>

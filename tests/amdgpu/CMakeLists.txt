@@ -1,4 +1,7 @@
-whittle_test(amdgpu SOURCES address_test.cpp isa_test.cpp LIBS whittle_amdgpu whittle_glsl nlohmann_json::nlohmann_json RUNS_PROGRAM)
+whittle_test(amdgpu
+    SOURCES address_test.cpp isa_test.cpp meaning_test.cpp
+    LIBS whittle_amdgpu whittle_glsl nlohmann_json::nlohmann_json
+    RUNS_PROGRAM)
 
 # It loads the code that it makes for the host as a shared library.
 if(UNIX)

@@ -43,7 +43,7 @@ TEST_F(BadInput, NotAShader) {
         {"empty.comp", "", "empty.comp: error: the file is empty"},
         {"text.spv", "hello", "text.spv: error: word 0: not SPIR-V"},
         {"magic.spv", "x" + module.substr(1), "magic number"},
-        {"wide.comp", std::string("\xFF\xFE#\0v\0", 6), "save it as UTF-8"},
+        {"wide.comp", std::string("#\0v\0e\0", 6), "byte order mark of UTF-16"},
         {"typo.spvasm", "OpCapability Shadr", "typo.spvasm:1:14: error: "},
     };
     for (const auto& [name, bytes, message] : cases) {

@@ -1,5 +1,6 @@
 #include "support/text.hpp"
 
+#include "support/arguments.hpp"
 #include "support/error.hpp"
 #include "support/terminal.hpp"
 
@@ -28,10 +29,28 @@ TEST(Text, KnowsIdentifiersAndNumbers) {
         EXPECT_FALSE(parse_number<std::uint32_t>(bad)) << bad;
 }
 
-TEST(Text, DropsAByteOrderMarkAndRefusesOtherEncodings) {
+TEST(Text, DropsAByteOrderMarkAndRefusesBinaryData) {
     EXPECT_EQ(as_text("\xEF\xBB\xBFx\0"sv, "f"), "x");
-    EXPECT_THROW(as_text("\xFF\xFEx\0"sv, "f"), Error);
     EXPECT_THROW(as_text("x\0y"sv, "f"), Error);
+}
+
+TEST(Text, ReadsUtf16AndUtf32) {
+    // x, U+00E9, U+20AC and U+1F600, as iconv encodes them.
+    const std::string utf8 = "x\xC3\xA9\xE2\x82\xAC\xF0\x9F\x98\x80";
+    EXPECT_EQ(as_text("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"sv, "f"), utf8);
+    EXPECT_EQ(as_text("\xFE\xFF\0x\0\xE9\x20\xAC\xD8\x3D\xDE\0"sv, "f"), utf8);
+    EXPECT_EQ(as_text("\xFF\xFE\0\0x\0\0\0\xE9\0\0\0\xAC\x20\0\0\0\xF6\x01\0"sv, "f"), utf8);
+    for (const std::string_view broken : {"\xFF\xFEx"sv, "\xFF\xFE\x3D\xD8x\0"sv, "\xFF\xFE\0\xDE"sv})
+        EXPECT_THROW(as_text(broken, "f"), Error);
+}
+
+TEST(Arguments, AreSplitAsAShellDoesButKeepWindowsPaths) {
+    using List = std::vector<std::string>;
+    EXPECT_EQ(split_arguments(R"( a  'b c'"d\"" e\ f '' -DX=f\(1\) # no)"),
+              (List{"a", "b cd\"", "e f", "", "-DX=f(1)"}));
+    EXPECT_EQ(split_arguments(R"(C:\a\..\b.comp "\\host\my dir\x" a#b $HOME)"),
+              (List{R"(C:\a\..\b.comp)", R"(\\host\my dir\x)", "a#b", "$HOME"}));
+    EXPECT_THROW(split_arguments("a 'b"), Error);
 }
 
 TEST(Terminal, ColoursTheLabelAndHidesControlCharacters) {

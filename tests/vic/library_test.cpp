@@ -16,12 +16,12 @@ Case changed(const Change& change) {
     return job;
 }
 
-void expect_invalid(Case job, const char* cause) {
+void expect_refusal(Case job, whittle_status status, const char* cause) {
     const std::string before = job.output;
     const whittle_vic_frame frame = job.frame();
     const whittle_result result = whittle_vic_compose(&frame, job.sources.data(), job.sources.size(),
                                                       job.output.data(), job.output.size());
-    EXPECT_EQ(result.status, WHITTLE_INVALID);
+    EXPECT_EQ(result.status, status) << cause;
     EXPECT_TRUE(contains(result.cause, cause));
     EXPECT_EQ(job.output, before);
 }
@@ -40,7 +40,7 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
         {[](Case& job) { job.config.slots[0]->destination.left = 20; }, "is empty"},
         {[](Case& job) { job.config.output.format = format_named("nv12"); }, "output planes overlap"},
     };
-    for (const auto& [change, cause] : cases) expect_invalid(changed(change), cause);
+    for (const auto& [change, cause] : cases) expect_refusal(changed(change), WHITTLE_INVALID, cause);
     EXPECT_TRUE(contains(whittle_vic_compose(nullptr, nullptr, 0, nullptr, 0).cause, "null"));
 }
 
@@ -57,7 +57,8 @@ TEST(Library, NamesAFeatureThatItLacks) {
     for (const auto& [bit, cause] : bits) {
         Case job = changed([](Case& each) { each.config.slots[1] = each.config.slots[0]; });
         job.bytes[bit / 8] ^= static_cast<std::uint8_t>(1 << bit % 8);
-        expect_invalid(job, cause);
+        const bool is_in_surface = bit / 8 / 16 == 2;
+        expect_refusal(job, is_in_surface ? WHITTLE_INVALID : WHITTLE_UNIMPLEMENTED, cause);
     }
 }
 

@@ -1,0 +1,70 @@
+# whittle_add_shader(<target> SOURCE <file> NAME <name> [DEFINES <macro>...] [INCLUDE_DIRECTORIES <folder>...]
+#                    [OPTIONS <flag>...] [HOIST] [CHECK])
+#
+# Builds a shader into the header <name>.h, which defines the array <name>, for <target> to include.
+# docs/cmake.md has the rest.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+function(whittle_add_shader target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "HOIST;CHECK" "SOURCE;NAME" "DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+    if(NOT TARGET ${target})
+        message(FATAL_ERROR "whittle_add_shader: there is no target '${target}'")
+    elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "whittle_add_shader: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    elseif(NOT DEFINED arg_SOURCE OR NOT DEFINED arg_NAME)
+        message(FATAL_ERROR "whittle_add_shader: give SOURCE and NAME")
+    elseif(NOT arg_NAME MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+        message(FATAL_ERROR "whittle_add_shader: NAME '${arg_NAME}' is not a C identifier")
+    elseif(TARGET ${target}.${arg_NAME})
+        message(FATAL_ERROR "whittle_add_shader: ${target} has a shader named ${arg_NAME} already")
+    endif()
+
+    cmake_path(ABSOLUTE_PATH arg_SOURCE NORMALIZE)
+    set(flags "")
+    foreach(macro IN LISTS arg_DEFINES)
+        # A generator expression may give no macro, or several.
+        list(APPEND flags "$<$<NOT:$<STREQUAL:$<JOIN:${macro},>,>>:-D$<JOIN:${macro},$<SEMICOLON>-D>>")
+    endforeach()
+    foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
+        cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+        list(APPEND flags "-I${folder}")
+    endforeach()
+    if(arg_HOIST)
+        list(APPEND flags --hoist)
+    endif()
+    list(APPEND flags ${arg_OPTIONS})
+
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.shaders")
+    get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+    if(has_configurations)
+        string(APPEND folder "/$<CONFIG>")
+    endif()
+    set(stem "${folder}/${arg_NAME}")
+    add_custom_command(
+        OUTPUT "${stem}.h"
+        COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
+        COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --header ${arg_NAME} -o "${stem}.h" -MF "${stem}.d"
+        DEPENDS whittle::whittle "${arg_SOURCE}"
+        DEPFILE "${stem}.d"
+        COMMENT "Building the shader ${arg_NAME}"
+        COMMAND_EXPAND_LISTS VERBATIM)
+    # A target of its own, since <target> may come from another folder.
+    add_custom_target(${target}.${arg_NAME} DEPENDS "${stem}.h")
+    add_dependencies(${target} ${target}.${arg_NAME})
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "INTERFACE_LIBRARY")
+        target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${folder}>")
+    else()
+        target_include_directories(${target} PRIVATE "${folder}")
+    endif()
+
+    if(arg_CHECK)
+        # The same flags give the same module, so this checks the one in the header.
+        add_test(NAME ${target}.${arg_NAME}
+            COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --check -o "${stem}.checked.spv"
+            COMMAND_EXPAND_LISTS)
+    endif()
+endfunction()
+
+cmake_policy(POP)

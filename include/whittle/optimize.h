@@ -1,0 +1,63 @@
+/* Optimizes a SPIR-V module in memory. See docs/library.md; <whittle/optimize.hpp> is the same for C++.
+ * Later releases stay compatible in source, not in binary form: structs gain members at their end. */
+#ifndef WHITTLE_OPTIMIZE_H
+#define WHITTLE_OPTIMIZE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For whittle_optimize_options::level. */
+#define WHITTLE_LEVEL_SPEED 0u /* -O */
+#define WHITTLE_LEVEL_SIZE 1u  /* -Os */
+#define WHITTLE_LEVEL_NONE 2u  /* -O0 */
+
+/* For whittle_optimize_options::flags. Each is the flag of `whittle build` with that name. */
+#define WHITTLE_OPTIMIZE_STRIP 1u
+#define WHITTLE_OPTIMIZE_FAST_MATH 2u
+#define WHITTLE_OPTIMIZE_GATHER 4u
+
+/* A specialization constant to bake in. The value is read by the constant's type: "true", "-3", "1.5".
+ * Hexadecimal spells the bits, of a float too. */
+typedef struct whittle_specialization {
+    uint32_t id;
+    const char* value;
+} whittle_specialization;
+
+/* With all members 0, it asks for -O. */
+typedef struct whittle_optimize_options {
+    uint32_t level;
+    uint32_t flags;
+    const whittle_specialization* specializations;
+    size_t specialization_count;
+} whittle_optimize_options;
+
+typedef enum whittle_outcome {
+    WHITTLE_OUTCOME_OPTIMIZED = 0,
+    WHITTLE_OUTCOME_COPIED = 1, /* the module uses something unsupported, and its code is unchanged */
+    WHITTLE_OUTCOME_FAILED = 2  /* the module or an option is wrong, or memory ran out; there are no words */
+} whittle_outcome;
+
+/* Only the library makes one. */
+typedef struct whittle_optimized {
+    whittle_outcome outcome;
+    const uint32_t* words;
+    size_t word_count;
+    const char* messages; /* a line for each; empty if there is none */
+} whittle_optimized;
+
+/* Never returns NULL, and keeps no pointer. `options` may be NULL. It does not validate, but is safe on any
+ * words. Any threads may call it at once. */
+const whittle_optimized* whittle_optimize(const uint32_t* words, size_t word_count,
+                                          const whittle_optimize_options* options);
+/* NULL is allowed. */
+void whittle_optimized_destroy(const whittle_optimized* optimized);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

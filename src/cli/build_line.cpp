@@ -1,0 +1,134 @@
+#include "cli/build_line.hpp"
+
+#include "check/report.hpp"
+#include "cli/shared_options.hpp"
+#include "spirv/edit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace whittle::cli {
+namespace {
+
+void check_build(const OptimizeOptions& optimize, const driver::Input& input, const spirv::Words& built,
+                 driver::Diagnostics& diagnostics) {
+    driver::Diagnostics said_before;
+    const check::Shader source{
+        input.name, spirv::specialize(spirv::Binary(input.words), optimize.specializations, said_before)};
+    const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
+    check::CheckOptions options;
+    if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
+    const check::Report report = check::check_on_cpu(source, {setting.b, built}, options);
+    if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);
+    if (report.difference) throw Error(check::summary(setting, report));
+    for (const std::string& warning : report.warnings)
+        diagnostics.push_back({Severity::Note, warning, input.name});
+}
+
+driver::Format parse_format(const std::string& text) {
+    if (text == "bin") return driver::Format::Binary;
+    if (text == "num") return driver::Format::Numbers;
+    if (text == "c") return driver::Format::CList;
+    throw UsageError("'" + text + "' is not bin, c or num");
+}
+
+glsl::BindingBase parse_binding_base(glsl::Resource resource, std::string_view text) {
+    const std::size_t colon = text.find(':');
+    const bool has_stage = colon != std::string_view::npos;
+    const auto stage = has_stage ? glsl::stage_from_name(text.substr(0, colon)) : std::nullopt;
+    const auto base = parse_number<std::uint16_t>(has_stage ? text.substr(colon + 1) : text);
+    if (!base || has_stage != stage.has_value())
+        throw UsageError("'" + std::string(text) + "' is not a binding, with or without a stage");
+    return {resource, stage, *base};
+}
+
+}  // namespace
+
+void BuildLine::declare(Options& options) {
+    options.optional_arguments("IN", "GLSL, SPIR-V or SPIR-V text; - is standard input",
+                               [this](const std::string& path) {
+                                   if (path.empty()) throw UsageError("the path is empty");
+                                   batch.inputs.push_back({path, batch.build.input.glsl.stage});
+                               });
+    options.option("-j", "N", "Threads (default: all cores)", threads, 1U);
+    options.flag("--no-validate", "Validate neither inputs nor outputs",
+                 [this] { batch.build.validate = false; });
+    options.flag("--stats", "Print the instructions in function bodies, before and after",
+                 batch.count_instructions);
+    options.flag("--check", "Run `whittle check` on each output, and write only those that do not differ",
+                 [this] { batch.check = check_build; });
+    options.flag("-w", "Hide warnings", hides_warnings_);
+    options.flag("-Werror", "Treat warnings as errors",
+                 [this] { batch.warnings = driver::Warnings::AreErrors; });
+    options.flag("-c", "Each input makes a module of its own", compiles_only);
+    options.option(
+        "-x", "LANGUAGE", "Only glsl, which the content tells anyway", [](const std::string& text) {
+            if (text != "glsl")
+                throw UsageError("'" + text + "' is not supported: give GLSL, or that language's SPIR-V");
+        });
+    declare_outputs(options);
+    declare_optimize_options(options, batch.build.optimize);
+    declare_input_options(options, batch.build.input);
+    options.group("GLSL");
+    options.flag("-fnan-clamp", "Have min, max and clamp return the operand that is not a NaN",
+                 batch.build.input.glsl.nan_clamp);
+    declare_binding_bases(options);
+}
+
+void BuildLine::declare_outputs(Options& options) {
+    using driver::Product;
+    const auto make = [this](Product product) {
+        return [this, product] { batch.product = std::max(batch.product, product); };
+    };
+    options.group("Output");
+    options.option("-o", "OUT", "The output of a single input; - is standard output", batch.output);
+    options.option("--out-dir", "DIR", "Write a.comp to DIR/a.comp.spv, and a.spv to DIR/a.spv",
+                   batch.output_dir);
+    options.option("--header", "NAME", "Write a C header that defines the array NAME", batch.header);
+    options.option("-mfmt", "FORMAT", "bin (the default), c for an initializer list, or num for numbers",
+                   [this](const std::string& text) { batch.format = parse_format(text); });
+    options.flag("-S", "Write SPIR-V text", make(Product::Assembly));
+    options.flag("-E", "Only preprocess, to standard output or -o", make(Product::Preprocessed));
+    options.flag("-M", "Only print the depfile", make(Product::Dependencies));
+    options.flag("-MD", "Also write a depfile, OUT.d", batch.write_depfile);
+    options.option("-MF", "FILE", "Write the depfile here", batch.depfile);
+    options.option("-MT", "TARGET", "The target that the depfile names", batch.depfile_target);
+}
+
+void BuildLine::declare_binding_bases(Options& options) {
+    using glsl::Resource;
+    for (const auto& [name, resource] : {std::pair{"sampler", Resource::Sampler},
+                                         {"texture", Resource::Texture},
+                                         {"image", Resource::Image},
+                                         {"ubo", Resource::UniformBuffer},
+                                         {"ssbo", Resource::StorageBuffer}}) {
+        options.option(std::string("-f") + name + "-binding-base", "[STAGE:]N",
+                       std::string("Add N to the binding of each ") + name,
+                       [this, kind = resource](const std::string& text) {
+                           batch.build.input.glsl.binding_bases.push_back(parse_binding_base(kind, text));
+                       });
+    }
+}
+
+bool BuildLine::parse(const std::string& program, std::vector<std::string> arguments) {
+    Options options;
+    declare(options);
+    return parse_options(options, program, "Compile and optimize shaders", std::move(arguments));
+}
+
+driver::Batch BuildLine::finish() const {
+    if (batch.inputs.empty()) throw UsageError("IN is required: give an input");
+    driver::Batch whole = batch;
+    glsl::Options& glsl = whole.build.input.glsl;
+    if (glsl.opengl && !glsl.binding_bases.empty())
+        throw UsageError("--opengl numbers the bindings itself, so it takes no binding base");
+    if (hides_warnings_) whole.warnings = driver::Warnings::Hide;
+    // The lines that --explain needs would stay in the output, so it builds a second time.
+    whole.explains = std::exchange(whole.build.optimize.explain, false);
+    whole.write_depfile |= !whole.depfile.empty();
+    // -fshader-stage is for the inputs after it, as in glslc. After the last input, it is for all of them.
+    if (whole.inputs.back().stage) glsl.stage.reset();
+    return whole;
+}
+
+}  // namespace whittle::cli

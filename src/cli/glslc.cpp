@@ -1,0 +1,71 @@
+// glslc's command line. `build` has most of its flags; here are the rest, and glslc's names for outputs.
+#include "cli/stand_in.hpp"
+#include "support/files.hpp"
+
+#include <filesystem>
+
+namespace whittle::cli {
+namespace {
+
+constexpr std::string_view kForHlsl =
+    " -fauto-combined-image-sampler -fhlsl-16bit-types -fhlsl_functionality1 -fhlsl-functionality1"
+    " -fhlsl-iomap -fhlsl-offsets -finvert-y -fresource-set-binding -fuav-binding-base ";
+constexpr std::string_view kForLimits = " -flimit -flimit-file --show-limits ";
+constexpr std::string_view kWithValue = " -o -I -x -MF -MT ";
+
+std::vector<std::string> respelled(const std::vector<std::string>& arguments) {
+    std::vector<std::string> ours;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const std::string& argument = arguments[i];
+        const std::string name = argument.substr(0, argument.find('='));
+        if (is_listed(kForHlsl, name))
+            throw UsageError(name + " is not supported: it is for HLSL and its rules");
+        if (is_listed(kForLimits, name))
+            throw UsageError(name + " is not supported: glslang's default limits hold");
+        if (argument == "-fpreserve-bindings") continue;
+
+        const bool is_joined =
+            argument.size() > 3 && (argument.starts_with("-MF") || argument.starts_with("-MT"));
+        ours.push_back(is_joined                              ? argument.substr(0, 3)
+                       : argument == "-MM"                    ? "-M"
+                       : argument == "-fcbuffer-binding-base" ? "-fubo-binding-base"
+                                                              : argument);
+        if (is_joined) ours.push_back(argument.substr(argument[3] == '=' ? 4 : 3));
+        if (is_listed(kWithValue, argument) && i + 1 < arguments.size()) ours.push_back(arguments[++i]);
+        if (argument.starts_with("-f") && argument.ends_with("-binding-base") && i + 2 < arguments.size() &&
+            glsl::stage_from_name(arguments[i + 1])) {
+            ours.push_back(arguments[i + 1] + ':' + arguments[i + 2]);
+            i += 2;
+        }
+    }
+    return ours;
+}
+
+/// a.comp makes a.comp.spv, and a.glsl makes a.spv.
+std::string output_name(const std::string& input, driver::Product product) {
+    std::filesystem::path name = std::filesystem::path(input).filename();
+    if (!glsl::stage_from_path("a" + name.extension().string())) name.replace_extension();
+    return name.string() + (product == driver::Product::Assembly ? ".spvasm" : ".spv");
+}
+
+}  // namespace
+
+std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::string>& arguments) {
+    std::vector<std::string> ours = respelled(arguments);
+    // -g with no level is a build for a debugger. A level that is given comes later, and wins.
+    if (std::find(ours.begin(), ours.end(), "-g") != ours.end()) ours.insert(ours.begin(), "-O0");
+    if (!line.parse("whittle-glslc", std::move(ours))) return std::nullopt;
+
+    driver::Batch batch = line.finish();
+    batch.build.warns_unvalidated = false;
+    const bool links =
+        !line.compiles_only && batch.product == driver::Product::Module && batch.output_dir.empty();
+    if (links && batch.inputs.size() > 1)
+        throw UsageError("give -c to compile several inputs, each on its own");
+    if (!batch.header.empty()) return batch;
+    for (driver::BatchInput& input : batch.inputs)
+        input.output_name = links ? "a.spv" : output_name(input.path, batch.product);
+    return batch;
+}
+
+}  // namespace whittle::cli

@@ -1,0 +1,27 @@
+// The command lines of glslc and spirv-opt.
+#pragma once
+
+#include "cli/build_line.hpp"
+
+#include <optional>
+
+namespace whittle::cli {
+
+enum class Dialect : std::uint8_t { Whittle, Glslc, SpirvOpt };
+
+/// By a program's path, which may end in .exe. None for a name that is not whittle's, glslc's or spirv-opt's.
+std::optional<Dialect> dialect_of(const std::string& program);
+
+/// Reads the arguments after the program's name, on top of what `line` has. None after --help. Throws
+/// UsageError, which names any flag that whittle cannot honour.
+std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::string>& arguments);
+std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<std::string>& arguments);
+
+/// Whether a list of words, each with a blank on both sides, has this one.
+inline bool is_listed(std::string_view list, const std::string& word) {
+    return word.find(' ') == std::string::npos && list.find(' ' + word + ' ') != std::string_view::npos;
+}
+
+std::optional<driver::Batch> read_line(Dialect dialect, BuildLine& line, std::vector<std::string> arguments);
+
+}  // namespace whittle::cli

@@ -1,0 +1,93 @@
+#include "support/arguments.hpp"
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace whittle {
+namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
+constexpr std::string_view kEscapable = " \t\"'()<>;&|*?#$!,{}[]`";
+constexpr std::string_view kEscapableInQuotes = "\"$`";
+constexpr std::size_t kMostResponseFiles = 64;
+
+bool is_one_of(std::string_view characters, char c) { return characters.find(c) != std::string_view::npos; }
+
+std::string take_argument(std::string_view& text) {
+    std::string argument;
+    char quote = 0;
+    std::size_t i = 0;
+    for (; i < text.size() && (quote != 0 || !is_one_of(kBlanks, text[i])); ++i) {
+        const char c = text[i];
+        const bool may_escape = c == '\\' && quote != '\'' && i + 1 < text.size();
+        if (may_escape && is_one_of(quote != 0 ? kEscapableInQuotes : kEscapable, text[i + 1])) {
+            argument += text[++i];
+        } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
+            quote = quote != 0 ? '\0' : c;
+        } else {
+            argument += c;
+        }
+    }
+    if (quote != 0) throw Error(std::string("a ") + quote + " is not closed");
+    text.remove_prefix(i);
+    return argument;
+}
+
+std::vector<std::string> read_response_file(const std::string& path) {
+    const std::string text = as_text(read_file(path), path);
+    try {
+        return split_arguments(text);
+    } catch (const Error& error) {
+        throw Error({Severity::Error, error.what(), path});
+    }
+}
+
+/// A file whose own name starts with @ is an input.
+bool names_response_file(const std::string& argument) {
+    std::error_code error;
+    return argument.size() > 1 && argument[0] == '@' && !std::filesystem::exists(argument, error);
+}
+
+}  // namespace
+
+std::vector<std::string> split_arguments(std::string_view text) {
+    std::vector<std::string> arguments;
+    while (true) {
+        text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+        if (text.empty()) return arguments;
+        if (text[0] == '#') {
+            take_line(text);
+        } else {
+            arguments.push_back(take_argument(text));
+        }
+    }
+}
+
+std::vector<std::string> expand_response_files(std::vector<std::string> arguments) {
+    std::vector<std::string> expanded;
+    std::reverse(arguments.begin(), arguments.end());
+    for (std::size_t files = 0; !arguments.empty();) {
+        std::string argument = std::move(arguments.back());
+        arguments.pop_back();
+        if (!names_response_file(argument) || (!expanded.empty() && expanded.back() == "-o")) {
+            expanded.push_back(std::move(argument));
+            continue;
+        }
+        const std::string path = argument.substr(1);
+        if (++files > kMostResponseFiles) {
+            throw Error(
+                {Severity::Error,
+                 "more than " + std::to_string(kMostResponseFiles) + " response files: one may name itself",
+                 path});
+        }
+        const std::vector<std::string> inner = read_response_file(path);
+        arguments.insert(arguments.end(), inner.rbegin(), inner.rend());
+    }
+    return expanded;
+}
+
+}  // namespace whittle

@@ -1,0 +1,222 @@
+// whittle-glslc, whittle-opt and --batch. Names and spellings are those that glslc 2026.3 gives.
+#include "cli/program.hpp"
+#include "support/text.hpp"
+
+namespace whittle::testing {
+namespace {
+
+constexpr const char* kShader = R"(// A comment before the version.
+#version 450
+#include "size.glsl"
+layout(local_size_x = SIZE) in;
+layout(binding = 1) buffer Words { uint words[]; };
+layout(constant_id = 7) const uint scale = 3u;
+uint twice(uint x) { return x + x; }
+void main() { words[0] = twice(words[1]) * scale; }
+)";
+
+class StandIn : public Program {
+protected:
+    StandIn() {
+        write("src/size.glsl", "#ifndef SIZE\n#define SIZE 4\n#endif\n");
+        write("src/s.comp", kShader);
+    }
+
+    Ran as(const std::string& name, const std::string& arguments) const {
+        std::string other = program();
+        return shell(other.insert(other.size() - 1, '-' + name) + ' ' + arguments);
+    }
+
+    std::string quietly(const std::string& name, const std::string& arguments) const {
+        const Ran ran = as(name, arguments);
+        EXPECT_EQ(ran.status, 0) << arguments;
+        EXPECT_EQ(ran.err, "") << arguments;
+        return ran.out;
+    }
+
+    std::string optimized_text(const std::string& flags) const {
+        succeeds("build -O0 src/s.comp -o s.spv");
+        quietly("opt", flags + " s.spv -o out.spv");
+        return succeeds("dis out.spv");
+    }
+};
+
+TEST_F(StandIn, GlslcNamesItsOutputs) {
+    write("src/plain.glsl", kShader);
+    const std::pair<const char*, const char*> cases[] = {
+        {"src/s.comp", "a.spv"},
+        {"-c src/s.comp", "s.comp.spv"},
+        {"-S src/s.comp", "s.comp.spvasm"},
+        {"-c -MD src/s.comp", "s.comp.spv.d"},
+        {"-c -x glsl -fshader-stage=compute src/plain.glsl", "plain.spv"},
+        {"-S -fshader-stage=compute src/plain.glsl", "plain.spvasm"},
+        {"-c src/s.comp -MD -MFjoined.d -oj.spv", "joined.d"},
+    };
+    for (const auto& [arguments, output] : cases) {
+        EXPECT_FALSE(exists(output));
+        quietly("glslc", arguments);
+        EXPECT_TRUE(exists(output)) << arguments;
+    }
+    EXPECT_EQ(read("a.spv"), succeeds("build src/s.comp -o -"));
+    EXPECT_EQ(as("glslc", "src/s.comp a.comp").status, 2);
+}
+
+TEST_F(StandIn, GlslcOptimizesUnlessItIsABuildForADebugger) {
+    const auto has_call = [&](const std::string& flags) {
+        return quietly("glslc", flags + " -S src/s.comp -o -").find("OpFunctionCall") != std::string::npos;
+    };
+    EXPECT_FALSE(has_call(""));
+    EXPECT_FALSE(has_call("-O -g"));
+    EXPECT_TRUE(has_call("-g"));
+    EXPECT_TRUE(has_call("-O0"));
+}
+
+TEST_F(StandIn, NumbersCompileToTheSameWords) {
+    EXPECT_TRUE(quietly("glslc", "-mfmt=c src/s.comp -o -").starts_with("{0x07230203,0x00010000,0x"));
+    quietly("glslc", "-mfmt=c src/s.comp -o list.inc");
+    quietly("glslc", "-mfmt=num src/s.comp -o numbers.inc");
+    write("print.c", R"(#include <stdio.h>
+const unsigned a[] =
+#include "list.inc"
+, b[] = {
+#include "numbers.inc"
+};
+int main(void) { fwrite(a, 1, sizeof a, stdout); fwrite(b, 1, sizeof b, stdout); }
+)");
+    const std::string words = succeeds("build src/s.comp -o -");
+    EXPECT_EQ(shell(WHITTLE_C_COMPILER " print.c -o print && ./print").out, words + words);
+}
+
+TEST_F(StandIn, PreprocessedTextCompilesAlikeAndKeepsItsLines) {
+    const std::string text = quietly("glslc", "-E -DSIZE=16 src/s.comp");
+    EXPECT_TRUE(text.starts_with("#version 450\n")) << text;
+    EXPECT_TRUE(contains(text, "local_size_x = 16"));
+    write("alone.comp", text);
+    EXPECT_EQ(quietly("glslc", "-fshader-stage=comp - -o - <alone.comp"),
+              succeeds("build -DSIZE=16 src/s.comp -o -"));
+
+    write("src/bad.glsl", "// One.\n\n#version 450\n\nvoid main() { oops; }\n");
+    quietly("glslc", "-E src/bad.glsl -o bad.comp");
+    exits(1, "build bad.comp", "src/bad.glsl:5:");
+}
+
+TEST_F(StandIn, DependenciesAlone) {
+    EXPECT_EQ(quietly("glslc", "-M src/s.comp a.comp"),
+              "s.comp.spv: src/s.comp src/size.glsl\na.comp.spv: a.comp\n");
+    EXPECT_EQ(quietly("glslc", "-MM src/s.comp -MT t"), "t: src/s.comp src/size.glsl\n");
+    EXPECT_FALSE(exists("s.comp.spv"));
+}
+
+TEST_F(StandIn, BindingBasesAndNanClamp) {
+    const auto text = [&](const std::string& flags) {
+        return quietly("glslc", flags + " -S src/s.comp -o -");
+    };
+    EXPECT_TRUE(contains(text("-fssbo-binding-base 10"), "Binding 11"));
+    EXPECT_TRUE(contains(text("-fssbo-binding-base comp 20 -fubo-binding-base 5"), "Binding 21"));
+    EXPECT_TRUE(contains(text("-fssbo-binding-base frag 20 -fpreserve-bindings"), "Binding 1\n"));
+    write("min.comp",
+          "#version 450\nlayout(binding = 0) buffer B { float a, b; };\nvoid main() { a = min(a, b); }");
+    EXPECT_TRUE(contains(quietly("glslc", "-fnan-clamp -S min.comp -o -"), " NMin "));
+}
+
+TEST_F(StandIn, ResponseFiles) {
+    write("inner", "-o \"my out.spv\"\r\n");
+    write("outer", "-DSIZE=8\nsrc/s.comp @inner");
+    quietly("glslc", "@outer");
+    EXPECT_EQ(read("my out.spv"), succeeds("build -DSIZE=8 src/s.comp -o -"));
+    exits(1, "build @missing", "missing: error: cannot read");
+}
+
+TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
+    const Names before = files();
+    const std::string cases[][3] = {
+        {"glslc", "-x hlsl", "'hlsl'"},
+        {"glslc", "-fhlsl-iomap", "-fhlsl-iomap is not supported"},
+        {"glslc", "'-flimit=MaxLights 8'", "-flimit is not supported"},
+        {"glslc", "-fno-such", "-fno-such"},
+        {"glslc", "-mfmt=hex", "'hex'"},
+        {"glslc", "-S -mfmt=c", "-mfmt"},
+        {"opt", "--legalize-hlsl", "--legalize-hlsl is not supported"},
+        {"opt", "--switch-descriptorset=1:2", "--switch-descriptorset is not supported"},
+        {"opt", "--target-env=opencl2.0", "opencl2.0"},
+    };
+    for (const auto& [name, flags, message] : cases) {
+        const Ran ran = as(name, flags + " m.spv -o out.spv");
+        EXPECT_EQ(ran.status, 2) << flags;
+        EXPECT_TRUE(contains(ran.err, message));
+    }
+    EXPECT_EQ(files(), before);
+}
+
+TEST_F(StandIn, OptDoesOnlyWhatIsAsked) {
+    const std::string plain =
+        optimized_text("--preserve-bindings --scalar-block-layout --target-env vulkan1.1");
+    EXPECT_EQ(read("out.spv"), read("s.spv"));
+    EXPECT_TRUE(contains(plain, "OpFunctionCall"));
+    write("passes", "# Ours.\n--merge-return\n--inline-entry-points-exhaustive\n");
+    for (const char* flags : {"-O", "-Os", "-Oconfig=passes", "--scalar-replacement=100"})
+        EXPECT_FALSE(contains(optimized_text(flags), "OpFunctionCall")) << flags;
+    EXPECT_FALSE(contains(optimized_text("--strip-debug"), "OpName"));
+    EXPECT_EQ(quietly("opt", "-O -o - <s.spv"), succeeds("build s.spv -o -"));
+    EXPECT_EQ(as("opt", "-O s.spv").status, 2);
+}
+
+TEST_F(StandIn, OptSetsAndFreezesSpecializationConstants) {
+    const std::string set = optimized_text("--set-spec-const-default-value '7:9'");
+    EXPECT_TRUE(contains(set, "OpSpecConstant %uint 9"));
+    EXPECT_TRUE(contains(set, "SpecId 7"));
+    const std::string frozen = optimized_text("--set-spec-const-default-value=7:9 --freeze-spec-const");
+    EXPECT_TRUE(contains(frozen, "%scale = OpConstant %uint 9"));
+    EXPECT_FALSE(contains(frozen, "Spec"));
+}
+
+TEST_F(StandIn, OptStripsWhatIsNotSemantic) {
+    write(
+        "print.comp",
+        "#version 450\n#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT(\"%d\", 1); }");
+    succeeds("build print.comp -o print.spv");
+    EXPECT_TRUE(contains(succeeds("dis print.spv"), "NonSemantic"));
+    quietly("opt", "--strip-nonsemantic print.spv -o print.spv");
+    EXPECT_FALSE(contains(lower_case(succeeds("dis print.spv")), "semantic"));
+    succeeds("val print.spv");
+}
+
+TEST_F(StandIn, ABatchGivesWhatItsLinesGiveAlone) {
+    write("lines",
+          "# Each way to write a line.\r\n\r\n"
+          "src/s.comp -o 1.spv\r\n"
+          "whittle build src/s.comp -DSIZE=2 -o 'two words.spv' -MD\r\n"
+          "/sdk/bin/glslc -c -Os src/s.comp\r\n"
+          "spirv-opt.exe --strip-debug m.spv -o 4.spv");
+    succeeds("build --batch lines -DSIZE=32");
+    EXPECT_EQ(read("1.spv"), succeeds("build src/s.comp -DSIZE=32 -o -"));
+    EXPECT_EQ(read("two words.spv"), succeeds("build src/s.comp -DSIZE=2 -o -"));
+    EXPECT_EQ(read("two words.spv.d"), "two\\ words.spv: src/s.comp src/size.glsl\n");
+    EXPECT_EQ(read("s.comp.spv"), succeeds("build src/s.comp -DSIZE=32 -Os -o -"));
+    EXPECT_EQ(read("4.spv"), succeeds("build -O0 --strip m.spv -o -"));
+}
+
+TEST_F(StandIn, AWrongLineStopsABatchBeforeItStarts) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"a.comp -O3", "lines:2: error: unknown option -O3"},
+        {"a.comp -o 'x", "lines:2: error: a ' is not closed"},
+        {"a.comp -Os -o 1.spv", "lines:2: error: line 1 writes 1.spv too"},
+        {"1.spv -o 2.spv", "lines:1: error: 1.spv is the input of line 2"},
+        {"--batch lines", "lines:2: error: "},
+    };
+    for (const auto& [line, message] : cases) {
+        write("lines", std::string("a.comp -o 1.spv\n") + line);
+        exits(2, "build --batch lines", message);
+        EXPECT_FALSE(exists("1.spv"));
+    }
+}
+
+TEST_F(StandIn, AWrongShaderFailsOnlyItsLine) {
+    write("lines", "src/s.comp -DSIZE=oops -o 1.spv\nsrc/s.comp -o 2.spv\n");
+    exits(1, "build --batch - <lines", "<stdin>:1: note: in this build");
+    EXPECT_FALSE(exists("1.spv"));
+    EXPECT_TRUE(exists("2.spv"));
+}
+
+}  // namespace
+}  // namespace whittle::testing
