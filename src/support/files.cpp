@@ -46,9 +46,10 @@ std::FILE* in_binary_mode(std::FILE* stream) {
 std::string read_all(std::FILE* file, const std::string& name, std::size_t expected) {
     std::string bytes;
     std::size_t size = 0;
-    // One byte more than expected, so that the first read meets the end.
+    // One byte more than expected, so that the first read meets the end. A stream's sizes are 2^n + 1, so
+    // that its last is the first past the limit.
     for (std::size_t room = expected + 1; size == bytes.size();
-         room = std::max<std::size_t>(size * 2, 4096)) {
+         room = std::max<std::size_t>(size * 2 - 1, 4097)) {
         if (std::max(size, expected) > kMaxFileBytes) {
             throw Error({Severity::Error, "cannot read: the file is larger than 1 GiB", name});
         }

@@ -57,7 +57,7 @@ TRIES = [
     ("200 nested branches", nested_ifs(200), BUILD, None),
     ("1,100 nested branches", nested_ifs(1100), BUILD, "nest"),
     ("100,000 nested brackets", shader("w[0] = " + "(" * 10**5 + "1u" + ")" * 10**5 + ";"), BUILD, "a.comp:"),
-    ("300 nested structs", shader("S299 s; S299 t = s; if (t == s) w[0] = 1u;", STRUCTS), BUILD, "nest"),
+    ("300 nested structs", shader("S299 s; S299 t = s; if (t == s) w[0] = 1u;", STRUCTS), BUILD, "Nesting"),
     ("includes 100 deep", includes(100, 1), BUILD, None),
     ("includes 101 deep", includes(101, 1), BUILD, "more than 100 deep"),
     ("a file that includes itself", {**includes(1, 1), "1.glsl": '#include "1.glsl"\n'}, BUILD, "include cycle"),
@@ -69,12 +69,13 @@ TRIES = [
                                                "#extension GL_EXT_control_flow_attributes : require\n"), BUILD, None),
     ("an ASTC image of 2^48 texels", {"a.astc": bytes.fromhex("13aba15c040401" + "ffffff" * 2 + "010000") + bytes(16)},
      "astc a.astc -o out.raw --on cpu", "texels"),
-    ("a PNG of 20,000 squared", {"a.png": png(20000), "j": job(4, '{"file": "a.png"}')}, "vic j -o out --on cpu", "a.png"),
+    ("a PNG of 20,000 squared", {"a.png": png(20000), "j": job(4, '{"file": "a.png"}')}, "vic j -o out --on cpu", "2^28"),
     ("a VIC surface of 16,385 squared", {"j": job(16385)}, "vic j -o out --on cpu", "16384"),
     ("JSON 100,000 deep", {"j": "[" * 10**5}, "vic j -o out --on cpu", "nested too deeply"),
-    ("a script's buffer of 4 GiB", {"s": "BUFFER b DATA_TYPE uint32 SIZE 1073741824 FILL 0\n"}, "run s", "at most 1 GiB"),
-    ("a script's image of 4 GiB", {"s": "IMAGE b FORMAT R32G32B32A32_SFLOAT DIM_2D WIDTH 16384 HEIGHT 16384\n"}, "run s",
+    ("a script's buffer of 4 GiB", {"s": "#!amber\nBUFFER b DATA_TYPE uint32 SIZE 1073741824 FILL 0\n"}, "run s",
      "at most 1 GiB"),
+    ("a script's image of 4 GiB", {"s": "#!amber\nIMAGE b FORMAT R32G32B32A32_SFLOAT DIM_2D WIDTH 16384 HEIGHT 16384\n"},
+     "run s", "at most 1 GiB"),
 ]
 
 
