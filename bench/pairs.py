@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from chart import chart
+
 TARGET = ["--target-env", "vulkan1.1"]
 ROUNDS = 128
 # The rounds take turns on so many places, which stay in the caches: else memory would set every time.
@@ -77,6 +79,7 @@ def through_peer(args: argparse.Namespace, source: Path, output: Path, *flags: o
 
 def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
     print("| pair | plain, peer | plain, whittle | twin, peer | whittle ÷ twin |\n|---|--:|--:|--:|--:|")
+    bars = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for pair in pairs:
@@ -87,6 +90,9 @@ def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
                        (through_peer(args, pair.tuned, folder / "twin.spv"), pair.tuned)]
             totals = [report(args.whittle, "cost", module, *job_of(source))["total"] for module, source in modules]
             print(f"| `{pair.name}` | " + " | ".join(f"{total:.0f}" for total in totals) + f" | {totals[1] / totals[2]:.2f} |", flush=True)
+            bars[pair.name] = (totals[0], totals[2], totals[1])
+    if args.picture:
+        args.picture.write_text(chart(bars))
     return 0
 
 
@@ -133,6 +139,7 @@ def main() -> int:
     add("--whittle", default=Path(__file__).parents[1] / "build/release/bin/whittle")
     add("--peer", default="spirv-opt")
     add("--modules", type=Path, default=Path("timed-pairs"), help="the folder that prepare writes and time reads")
+    add("--picture", type=Path, help="where count also draws its table, as an SVG")
     add("--groups", type=int, default=4096)
     add("--words", type=int, default=4, help="of each buffer, for each time that the job is done")
     add("--samples", type=int, default=100)

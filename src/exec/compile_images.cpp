@@ -151,11 +151,15 @@ void write_lane(Machine& machine, const Descriptor& image, std::size_t offset, c
     }
     machine.note_write(&image.memory.bytes[offset],
                        std::size_t{image.image.channels} * image.image.channel_size, lane);
+    const auto bytes = image.memory.bytes.subspan(offset, image.image.texel_size());
+    std::vector<std::uint8_t> before;
+    if (machine.options.finds_buffer_races) before.assign(bytes.begin(), bytes.end());
     write_texel(image, offset, texel);
     const Poison why = machine.poison(std::span(from).first(count), lane);
     if (why != 0) machine.fault(FaultKind::UndefinedResult, lane, why);
-    machine.note_access(image.memory, offset, image.image.texel_size(), lane, Access::Write);
-    mark_written(image.memory, offset, image.image.texel_size(), why == 0);
+    machine.note_access(image.memory, offset, bytes.size(), lane, Access::Write,
+                        !std::ranges::equal(bytes, before));
+    mark_written(image.memory, offset, bytes.size(), why == 0);
 }
 
 /// The same instruction without a residency code; Nop for one that has none.

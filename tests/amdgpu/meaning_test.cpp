@@ -1,5 +1,6 @@
 // What the run on the host cannot see: the order of memory, the hardware's settings, and images' operands.
 // The values are those of AMD's ISA guides and register references.
+#include "assembly.hpp"
 #include "common/scratch.hpp"
 
 #include <regex>
@@ -8,6 +9,7 @@ namespace whittle::amdgpu {
 namespace {
 
 using testing::contains;
+using Meaning = WithLlvm;
 
 std::string isa(const std::string& stage, const std::string& source, const std::string& flags = "") {
     const testing::Scratch scratch;
@@ -29,7 +31,7 @@ std::string setting(const std::string& assembly, std::uint32_t address) {
 constexpr const char* kModel =
     "#pragma use_vulkan_memory_model\n#extension GL_KHR_memory_scope_semantics : require\n";
 
-TEST(Meaning, AWaitingLoopLoadsInEachRound) {
+TEST_F(Meaning, AWaitingLoopLoadsInEachRound) {
     const std::string cases[][3] = {
         {"layout(binding = 0) coherent buffer A { uint a; };", "a", "buffer_load_dword .* glc dlc"},
         {std::string(kModel) + "layout(binding = 0) devicecoherent buffer A { uint a; };", "a",
@@ -51,20 +53,20 @@ TEST(Meaning, AWaitingLoopLoadsInEachRound) {
     }
 }
 
-TEST(Meaning, VolatileLoadsAreNotMerged) {
+TEST_F(Meaning, VolatileLoadsAreNotMerged) {
     const std::string code =
         isa("comp", "layout(binding = 0) volatile buffer A { uint a, b; };\nvoid main() { b = a - a; }");
     EXPECT_EQ(matches(code, "(buffer_load_dword)").size(), 2U) << code;
 }
 
-TEST(Meaning, SomeInterpolationIsAlwaysOn) {
+TEST_F(Meaning, SomeInterpolationIsAlwaysOn) {
     const std::string code =
         isa("frag", "layout(location = 0) out vec4 c;\nvoid main() { c = gl_FragCoord; }");
     EXPECT_EQ(setting(code, 0x286CC), std::to_string(0xF02));
     EXPECT_EQ(setting(code, 0x286D0), std::to_string(0xF02));
 }
 
-TEST(Meaning, DenormalsGoByWidth) {
+TEST_F(Meaning, DenormalsGoByWidth) {
     // FLOAT_MODE has two bits for 32-bit denormals at bit 4, and two for the others at bit 6; 3 keeps them.
     const auto mode = [](const std::string& modes) {
         const std::string code =
@@ -81,7 +83,7 @@ TEST(Meaning, DenormalsGoByWidth) {
     EXPECT_EQ(mode("KEEP(32) FLUSH(64)"), 0x30);
 }
 
-TEST(Meaning, TheMapHasTheScratchOffset) {
+TEST_F(Meaning, TheMapHasTheScratchOffset) {
     const std::string code =
         isa("comp",
             "layout(binding = 0) buffer B { uint b[]; };\n"
@@ -90,7 +92,7 @@ TEST(Meaning, TheMapHasTheScratchOffset) {
     EXPECT_TRUE(contains(code, "scratch_offset"));
 }
 
-TEST(Meaning, ADemotionMakesAHelper) {
+TEST_F(Meaning, ADemotionMakesAHelper) {
     const std::string ir =
         isa("frag",
             "#extension GL_EXT_demote_to_helper_invocation : require\n"
@@ -105,16 +107,18 @@ TEST(Meaning, ADemotionMakesAHelper) {
 /// The channel mask and the address of each image instruction.
 std::vector<std::string> operands(const std::string& sampler, const std::string& fetch,
                                   const std::string& flags = "") {
-    return matches(isa("frag",
-                       "layout(binding = 0) uniform " + sampler +
-                           " t;\nlayout(location = 0) out vec4 c;\n"
-                           "void main() { c = vec4(" +
-                           fetch + "); }",
-                       "--emit-llvm --no-a16 " + flags),
+    const testing::Scratch scratch;
+    scratch.write("a.ll", isa("frag",
+                              "layout(binding = 0) uniform " + sampler +
+                                  " t;\nlayout(location = 0) out vec4 c;\n"
+                                  "void main() { c = vec4(" +
+                                  fetch + "); }",
+                              "--emit-llvm --no-a16 " + flags));
+    return matches(scratch.shell("opt-19 -S -passes=instsimplify a.ll").out,
                    "call .*@llvm.amdgcn.image.[^(]*\\((.*), <8 x i32>");
 }
 
-TEST(Meaning, ImageOperands) {
+TEST_F(Meaning, ImageOperands) {
     using List = std::vector<std::string>;
     const std::string place = "float 2.500000e-01, float 5.000000e-01";
     // Each offset has six bits, a byte apart: -2 is 62, and 3 is 768.

@@ -33,7 +33,7 @@ protected:
 };
 
 TEST_F(CheckOnDevice, CallsEqualShadersTheSame) {
-    const Report report = run(kWords, "dst[i] = src[i] % 8;", "dst[i] = src[i] & 7;");
+    const Report report = run(kWords, "dst[i] += src[i] % 8 + 1;", "dst[i] += (src[i] & 7) + 1;");
     EXPECT_EQ(report.verdict, Verdict::Same);
     EXPECT_EQ(report.runs_that_wrote, 16U);
 }

@@ -52,8 +52,9 @@ TEST_F(SavedFiles, EncodingsAndLineEndings) {
         write("lib/value.glsl", includes[i]);
         EXPECT_EQ(succeeds("build s.comp -o -"), clean) << i;
     }
-    write("m.spvasm", utf16(module_text({}), false));
-    EXPECT_EQ(succeeds("build m.spvasm -o -"), succeeds("build m.spv -o -"));
+    write("m.spvasm", module_text({}));
+    write("wide.spvasm", utf16(module_text({}), false));
+    EXPECT_EQ(succeeds("build wide.spvasm -o -"), succeeds("build m.spvasm -o -"));
     write("lines", utf16("s.comp -o 1.spv\r\n", false));
     succeeds("build --batch lines");
     EXPECT_EQ(read("1.spv"), clean);

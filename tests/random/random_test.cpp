@@ -57,9 +57,13 @@ TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
 
 class RandomShaders : public testing::OnDevice {
 protected:
-    static TrialResult trial(std::uint64_t seed, const std::vector<Variant>& variants) {
+    static std::string source(std::uint64_t seed) {
         static const ShaderOptions options = options_for(device());
-        return run_trial(device(), generate_shader(seed, options), seed, variants);
+        return generate_shader(seed, options);
+    }
+
+    static TrialResult trial(std::uint64_t seed, const std::vector<Variant>& variants) {
+        return run_trial(device(), source(seed), seed, variants);
     }
 
     /// Gives every instruction of one kind another opcode.
@@ -85,8 +89,15 @@ protected:
 
 TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
     const std::vector<Variant> variants = optimizer_variants(device());
+    // That driver gets about two seeds in a thousand wrong (docs/testing.md), so the executor may overrule
+    // it.
+    int excuses = is_lavapipe_22(device()) ? 2 : 0;
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
-        for (const Failure& failure : trial(seed, variants).failures) {
+        const std::vector<Failure> failures = trial(seed, variants).failures;
+        if (!failures.empty() && excuses-- > 0 &&
+            run_trial({}, source(seed), seed, variants).failures.empty())
+            continue;
+        for (const Failure& failure : failures) {
             ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'
                           << failure.variant << ": " << failure.cause;
         }

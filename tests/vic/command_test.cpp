@@ -136,7 +136,6 @@ TEST(Command, NamesThePlaceAndCauseOfAnErrorAndWritesNothing) {
         {job_text(output, R"({"file": "none.raw"})"), "slots[0].file: none.raw"},
         {job_text(output, R"({"file": "bad.png"})"), "slots[0].file: not a PNG"},
         {job_text(output, R"({"file": "cut.y4m"})"), "frame 0 of the Y4M is cut short"},
-        {job_text(output, R"({"file": "deep.y4m"})"), "only 8-bit 4:2:0"},
         {slot(R"(, "alfa": 1)"), "slots[0]: the key \"alfa\" is not one of file,"},
         {slot(R"(, "size": [1, 1])"), "\"size\" twice"},
         {slot(R"(, "at": [0.5, 0])"), "slots[0].at[0]: expected a whole number"},
@@ -152,6 +151,10 @@ TEST(Command, NamesThePlaceAndCauseOfAnErrorAndWritesNothing) {
         EXPECT_TRUE(ran.err.starts_with("job.json:")) << ran.err;
         EXPECT_TRUE(contains(ran.err, message));
     }
+    scratch.write("job.json", job_text(output, R"({"file": "deep.y4m"})"));
+    const Ran deep = scratch.whittle("vic job.json -o out.raw");
+    EXPECT_EQ(deep.status, 3);
+    EXPECT_TRUE(contains(deep.err, "only 8-bit 4:2:0"));
     EXPECT_EQ(scratch.read("out.raw"), "old");
 
     scratch.write("job.json", slot(""));

@@ -284,6 +284,10 @@ ShaderOptions options_for(const vulkan::Device& device) {
     return options;
 }
 
+bool is_lavapipe_22(const vulkan::Device& device) {
+    return device.driver().find("llvmpipe Mesa 22.") != std::string::npos;
+}
+
 std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device) {
     using spirv::WordSpan;
     const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
@@ -299,7 +303,7 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
         {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
              return optimized(original, Level::Speed, {}, true);
          }}};
-    if (device && device->driver().find("Mesa 22.") != std::string::npos) variants.pop_back();
+    if (device && is_lavapipe_22(*device)) variants.pop_back();
     return variants;
 }
 

@@ -26,6 +26,8 @@ void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Di
 /// Probes the driver, and turns off the options that it is known to get wrong.
 ShaderOptions options_for(const vulkan::Device& device);
 
+bool is_lavapipe_22(const vulkan::Device& device);
+
 /// A module that should behave as the original does.
 struct Variant {
     std::string name;
