@@ -33,16 +33,24 @@ std::uint32_t figure(std::string_view assembly, std::string_view label) {
     return *number;
 }
 
-/// LLVM turns off the inputs of a fragment shader that nothing reads. But with no interpolation on, the
-/// hardware hangs, so SPI_PS_INPUT_ENA gets the value of SPI_PS_INPUT_ADDR.
-std::string with_inputs_enabled(std::string assembly) {
-    constexpr std::string_view kEnabled = "\t.long\t165580\n";
-    constexpr std::string_view kAddressed = "\t.long\t165584\n\t.long\t";
-    const std::size_t at = assembly.find(kEnabled);
-    if (at == std::string::npos) return assembly;
-    const std::size_t value = at + kEnabled.size();
-    return assembly.replace(value, assembly.find('\n', value) - value,
-                            "\t.long\t" + std::to_string(figure(assembly, kAddressed)));
+/// What comes before a register's value in .AMDGPU.config.
+std::string label_of(std::uint32_t address) { return "\t.long\t" + std::to_string(address) + "\n\t.long\t"; }
+
+void set_register(std::string& assembly, std::uint32_t address, std::uint32_t value) {
+    const std::size_t at = assembly.find(label_of(address)) + label_of(address).size();
+    assembly.replace(at, assembly.find_first_of("\r\n", at) - at, std::to_string(value));
+}
+
+/// LLVM leaves a fragment shader's FLOAT_MODE out. It also turns off the inputs that nothing reads, but with
+/// no interpolation on, the hardware hangs.
+void complete_fragment_registers(std::string& assembly) {
+    constexpr std::uint32_t kResources = 0xB028;         // SPI_SHADER_PGM_RSRC1_PS
+    constexpr std::uint32_t kInputsEnabled = 0x286CC;    // SPI_PS_INPUT_ENA
+    constexpr std::uint32_t kInputsAddressed = 0x286D0;  // SPI_PS_INPUT_ADDR
+    if (assembly.find(label_of(kInputsEnabled)) == std::string::npos) return;
+    set_register(assembly, kInputsEnabled, figure(assembly, label_of(kInputsAddressed)));
+    set_register(assembly, kResources,
+                 figure(assembly, label_of(kResources)) | figure(assembly, "; FloatMode: ") << 12);
 }
 
 }  // namespace
@@ -71,7 +79,8 @@ std::string Llvm::clean_up(const std::string& ir) const { return run("opt", kCle
 Compiled Llvm::compile(const std::string& ir, const std::string& gpu, Selector selector) const {
     const std::string flags =
         "-mcpu=" + gpu + (selector == Selector::Global ? " -global-isel -global-isel-abort=1" : "");
-    Compiled compiled{selector, with_inputs_enabled(run("llc", flags, clean_up(ir)))};
+    Compiled compiled{selector, run("llc", flags, clean_up(ir))};
+    complete_fragment_registers(compiled.assembly);
     compiled.sgprs = figure(compiled.assembly, "; NumSgprs: ");
     compiled.vgprs = figure(compiled.assembly, "; NumVgprs: ");
     compiled.scratch_bytes = figure(compiled.assembly, "; ScratchSize: ");

@@ -45,6 +45,9 @@ struct Lowered {
     unsigned user_registers = 0;  ///< the scalar ones that the driver fills
     std::vector<Argument> arguments;
     std::vector<Attribute> attributes;
+    /// Each target, with a bit for each channel that it is given.
+    std::vector<std::pair<std::string, std::uint32_t>> exports;
+    bool discards = false;
     /// The uniforms outside a block, with their offsets in the "uniforms" buffer.
     std::vector<std::pair<std::string, std::uint32_t>> uniforms;
     std::vector<ImageUse> images;

@@ -140,6 +140,7 @@ bool Lowering::lower_exit(Index index) {
     case Op::Return: code_.jump(frame_->exit); return true;
     case Op::Kill:
     case Op::TerminateInvocation:
+        result_.discards = true;
         code_.call("void", "amdgcn.kill", {truth(false)});
         code_.jump(finish_);
         return true;

@@ -58,8 +58,8 @@ void Lowering::read_modes(const ir::EntryPoint& entry) {
     const auto setting = [](bool flushes) {
         return flushes ? R"(="preserve-sign,preserve-sign")" : R"(="ieee,ieee")";
     };
-    float_attributes_ = std::string(R"( "denormal-fp-math")") + setting(flushes_others) +
-                        R"( "denormal-fp-math-f32")" + setting(!asks(ExecutionMode::DenormPreserve, true));
+    attributes_ = R"( "target-cpu"=")" + result_.gpu + R"(" "denormal-fp-math")" + setting(flushes_others) +
+                  R"( "denormal-fp-math-f32")" + setting(!asks(ExecutionMode::DenormPreserve, true));
     if (std::ranges::count(modes.all, ExecutionMode::RoundingModeRTZ) != 0)
         unsupported("the mode RoundingModeRTZ");
     const auto& [x, y, z] = modes.group_size;
@@ -274,8 +274,10 @@ std::optional<Scalars> Lowering::lower_fragment(Op op, Ref type) {
         return lower_interpolation(op, type);
     if (op == Op::IsHelperInvocationEXT)
         return Scalars{apply(Op::LogicalNot, {code_.call("i1", "amdgcn.live.mask", {})})};
-    if (op == Op::DemoteToHelperInvocation)
+    if (op == Op::DemoteToHelperInvocation) {
+        result_.discards = true;
         return Scalars{code_.call("void", "amdgcn.wqm.demote", {truth(false)})};
+    }
     if (spirv::info(op).group != spirv::OpClass::Derivative) return std::nullopt;
     const std::string_view name = spirv::info(op).name;
     Scalars result;
@@ -319,6 +321,9 @@ void Lowering::export_outputs() {
             args.push_back(channels[i] ? channels[i] : Scalar{"float", "undef"});
         }
         args[1] = word(enabled);
+        if (enabled != 0)
+            result_.exports.emplace_back(target == kDepthTarget ? "mrtz" : "mrt" + std::to_string(target),
+                                         enabled);
         args.insert(args.end(), 2, truth(target == targets.rbegin()->first));
         code_.call("void", "amdgcn.exp.f32", args);
     }
@@ -354,7 +359,7 @@ std::string Lowering::signature() {
         generation_ == Generation::Gfx11 ? add("local_ids", true) : add_three("local_id_", true);
         const std::string size =
             std::to_string(result_.group_size[0] * result_.group_size[1] * result_.group_size[2]);
-        return "define amdgpu_cs void @main(" + list + ')' + float_attributes_ +
+        return "define amdgpu_cs void @main(" + list + ')' + attributes_ +
                R"( "amdgpu-flat-work-group-size"=")" + size + ',' + size + '"';
     }
     add("primitive_mask", false);
@@ -365,7 +370,7 @@ std::string Lowering::signature() {
         (fragment_inputs_ >> i & 1) != 0 ? add(name, true, kFragmentInputs[i].second)
                                          : declare({kFragmentInputs[i].second, '%' + name}, true);
     }
-    return "define amdgpu_ps void @main(" + list + ')' + float_attributes_ + R"( "InitialPSInputAddr"=")" +
+    return "define amdgpu_ps void @main(" + list + ')' + attributes_ + R"( "InitialPSInputAddr"=")" +
            std::to_string(fragment_inputs_) + '"';
 }
 

@@ -169,7 +169,7 @@ private:
     std::uint32_t fragment_inputs_ = 0;  // as SPI_PS_INPUT_ADDR has them
     bool counts_groups_ = false;
     bool shades_samples_ = false;
-    std::string float_attributes_;
+    std::string attributes_;  ///< of the function
 
     // What is being lowered.
     Frame* frame_ = nullptr;

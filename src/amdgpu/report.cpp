@@ -75,7 +75,9 @@ std::string describe(const ImageUse& use, Generation generation) {
             text += fmt::format(";     {}: low {}, high {}\n", place.reg, place.operand,
                                 is_paired ? placements[i + 1].operand : "undefined");
     }
-    if (!use.wide.empty()) text += fmt::format(";     kept at 32 bits by {}\n", fmt::join(use.wide, ", "));
+    if (!use.wide.empty())
+        text += fmt::format(";     {}kept at 32 bits by {}\n", use.form.a16 ? "gradients " : "",
+                            fmt::join(use.wide, ", "));
     return text;
 }
 
@@ -129,6 +131,9 @@ Json register_map(const Lowered& lowered, const Compiled& compiled) {
               {"attributes", Json::array()},
               {"uniforms", Json::array()}};
     if (lowered.is_compute) json["workgroup_size"] = lowered.group_size;
+    if (!lowered.is_compute) json.update({{"discards", lowered.discards}, {"exports", Json::array()}});
+    for (const auto& [target, channels] : lowered.exports)
+        json["exports"].push_back({{"target", target}, {"channels", channels}});
     for (const Argument& argument : arguments_of(lowered, compiled))
         json["registers"].push_back(to_json(argument));
     for (const Attribute& attribute : lowered.attributes) {

@@ -55,7 +55,7 @@ public:
                 plan, programs_,
                 [&](const Case& input) {
                     const bool counts = !was_defined || scout_.is_defined(input);
-                    return counts ? compare_on(input.data, report.tolerance).value_or(Comparison{}).first
+                    return counts ? compare_on(input, report.tolerance).value_or(Comparison{}).first
                                   : std::nullopt;
                 },
                 report);
@@ -83,13 +83,42 @@ private:
         }
     }
 
-    /// None if the input breaks an ASSUME, or the first shader does not agree with itself.
-    std::optional<Comparison> compare_on(const Data& data, double tolerance) {
+    /// Which bytes the first shader leaves undefined, as far as the executor can tell. None if its path is.
+    std::optional<std::vector<Bytes>> find_undefined(Case input) const {
+        std::vector<Bytes> marks;
+        if (programs_.empty()) return marks;
+        const Ran ran = run_in_place(plan, programs_[0], input, {options_.subgroup_size, kStepLimit}, &marks);
+        if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr) return std::nullopt;
+        return marks;
+    }
+
+    /// None if the input breaks an ASSUME, or the first shader's path is undefined, or it does not agree with
+    /// itself.
+    std::optional<Comparison> compare_on(const Case& input, double tolerance) {
+        const Data& data = input.data;
         if (plan.watcher && backend_.run(watcher_, data).back() != data.resources.back()) return std::nullopt;
-        const std::vector<Bytes> from_a = backend_.run(a, data);
-        const Comparison result = compare(plan, data.resources, from_a, backend_.run(b, data), tolerance);
+        std::vector<Bytes> from_a = backend_.run(a, data);
+        std::vector<Bytes> from_b = backend_.run(b, data);
+        if (const Comparison whole = compare(plan, data.resources, from_a, from_b, tolerance); !whole.first)
+            return whole;
+
+        const std::optional<std::vector<Bytes>> undefined = find_undefined(input);
+        if (!undefined) return std::nullopt;
+        const auto defined = [&](std::vector<Bytes> written) {
+            for (std::size_t i = 0; i < undefined->size(); ++i) {
+                for (std::size_t at = 0; at < (*undefined)[i].size(); ++at) {
+                    if ((*undefined)[i][at] != 0) written[i][at] = data.resources[i][at];
+                }
+            }
+            return written;
+        };
+        from_a = defined(std::move(from_a));
+        const Comparison result =
+            compare(plan, data.resources, from_a, defined(std::move(from_b)), tolerance);
+        skipped_undefined_ |= !result.first;
         for (std::uint32_t i = 0; result.first && i < kRepeatsToFindRace; ++i) {
-            if (!compare(plan, data.resources, from_a, backend_.run(a, data), tolerance).first) continue;
+            if (!compare(plan, data.resources, from_a, defined(backend_.run(a, data)), tolerance).first)
+                continue;
             unstable_ = true;
             return std::nullopt;
         }
@@ -97,7 +126,7 @@ private:
     }
 
     void try_inputs(const Case& input, Report& report) {
-        const std::optional<Comparison> compared = compare_on(input.data, report.tolerance);
+        const std::optional<Comparison> compared = compare_on(input, report.tolerance);
         if (!compared) return;
         const Comparison& result = *compared;
         scout_.explore(input);
@@ -112,20 +141,26 @@ private:
     std::string why_no_verdict(const Report& report) const {
         if (unstable_) return std::string(kUnstable) + "; try other --groups or --data";
         if (report.runs == 0)
-            return "no generated input meets the first shader's ASSUMEs; --data gives an input of your own";
+            return "no generated input meets the first shader's ASSUMEs and has a defined path; --data gives "
+                   "an input of your own";
         if (skipped_floats_)
             return "the first shader wrote only infinities and NaNs; give inputs with --data";
-        return "no run wrote anything";
+        return skipped_undefined_ ? "no run wrote anything that is defined" : "no run wrote anything";
     }
 
     void add_warnings(Report& report) const {
         if (report.runs < options_.runs) {
-            report.warnings.push_back(fmt::format(
-                "only {} of the generated inputs met the ASSUMEs; give some with --data", report.runs));
+            report.warnings.push_back(
+                fmt::format("only {} of the generated inputs met the ASSUMEs and had a defined path; give "
+                            "some with --data",
+                            report.runs));
         }
         if (skipped_floats_)
             report.warnings.emplace_back(
                 "where the first shader wrote an infinity or NaN, nothing was compared");
+        if (skipped_undefined_)
+            report.warnings.emplace_back(
+                "they differ only where the first shader's result is undefined; --on cpu says why");
         if (overflows_) {
             report.warnings.push_back(
                 fmt::format("both shaders write past the end of set {}, binding {}; --words makes it larger",
@@ -140,6 +175,7 @@ private:
     Backend::Kernel watcher_ = 0;
     bool unstable_ = false;
     bool skipped_floats_ = false;
+    bool skipped_undefined_ = false;
     std::optional<Slot> overflows_;
 };
 

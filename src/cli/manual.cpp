@@ -39,7 +39,7 @@ std::string bash(std::span<const CommandInfo> commands) {
     return "_whittle() {\n    local word=${COMP_WORDS[COMP_CWORD]} words=\n    if ((COMP_CWORD == 1)); then\n"
            "        words='" +
            names +
-           "--help --version'\n    elif [[ $word == -* ]]; then\n"
+           "--help --version --man --completion'\n    elif [[ $word == -* ]]; then\n"
            "        case ${COMP_WORDS[1]} in\n" +
            cases +
            "        esac\n    fi\n"
@@ -124,7 +124,10 @@ stands for the arguments in that file.
     return text + R"(.SH "EXIT STATUS"
 0 done, or the same; 1 the input is wrong or the check failed; 2 wrong usage; 3 no verdict.
 .SH "SEE ALSO"
-The manual, in share/doc/whittle.
+.B whittle\-glslc \-\-help
+and
+.B whittle\-opt \-\-help
+list the options of those two. The manual is in share/doc/whittle of the installation, such as /usr.
 )";
 }
 

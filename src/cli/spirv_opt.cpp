@@ -39,7 +39,7 @@ Usage: whittle-opt [OPTIONS] [IN] -o OUT
   --freeze-spec-const           Bake each specialization constant's default
   --set-spec-const-default-value "ID:VALUE ..."
 
---preserve-bindings, --scalar-block-layout and their like always hold. Other passes are refused.
+--preserve-bindings, --scalar-block-layout and their like always hold. Passes other than these are refused:
 )";
 
 std::vector<Specialization> parse_defaults(const std::string& text) {
@@ -80,7 +80,7 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
             return arguments[i];
         };
         if (argument == "-h" || argument == "--help") {
-            write_file(std::string(kStandardStream), kHelp);
+            write_file(std::string(kStandardStream), std::string(kHelp).append(kOptimizations) + '\n');
             return std::nullopt;
         }
         if (argument == kStandardStream || !argument.starts_with('-')) {

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 bool only_preprocesses(const Batch& batch) { return batch.product >= Product::Preprocessed; }
 
 std::string module_path(const Batch& batch, const BatchInput& input) {
-    if (!batch.output.empty()) return batch.output;
+    if (!batch.output.empty() && batch.product != Product::Dependencies) return batch.output;
     std::string name = input.output_name;
     if (name.empty()) {
         if (input.path == kStandardStream && !only_preprocesses(batch))
@@ -36,7 +36,7 @@ std::string module_path(const Batch& batch, const BatchInput& input) {
 Job job_for(const Batch& batch, const BatchInput& input) {
     const std::string module = module_path(batch, input);
     Job job{&batch, input, module, {}, module};
-    if (only_preprocesses(batch) && batch.output.empty()) job.output = kStandardStream;
+    if (only_preprocesses(batch)) job.output = batch.output.empty() ? kStandardStream : batch.output;
     if (batch.product == Product::Dependencies) {
         if (!batch.depfile.empty()) job.output = batch.depfile;
     } else if (batch.write_depfile) {

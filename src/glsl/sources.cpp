@@ -58,7 +58,8 @@ const Source* Sources::named(std::string_view name) const {
 }
 
 const Source& Sources::add(const std::string& path, std::string_view bytes, bool built_in) {
-    if (bytes.size() > kMaxSourceBytes) throw Error({Severity::Error, "the source is larger than 64 MiB", path});
+    if (bytes.size() > kMaxSourceBytes)
+        throw Error({Severity::Error, "the source is larger than 64 MiB", path});
     std::string name = path.empty() ? "<source>" : path;
     std::replace_if(
         name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '"'; }, '?');

@@ -54,7 +54,8 @@ std::string encode_png_fast(std::string_view rows, std::uint32_t width, bool is_
 Picture decode_png(std::string_view bytes) {
     PngImage image;
     image.expect(png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()), "not a PNG: ");
-    if (std::uint64_t{image.width} * image.height > kMostPixels) throw Error("the PNG has more than 2^28 pixels");
+    if (std::uint64_t{image.width} * image.height > kMostPixels)
+        throw Error("the PNG has more than 2^28 pixels");
     image.format = PNG_FORMAT_RGBA;
     image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;  // 16-bit values are scaled, and not taken for linear light
     Picture picture{image.width, image.height,

@@ -112,6 +112,7 @@ std::string for_host(const std::string& ir, const Lowered& lowered) {
         }
     }
     replace_all(text, kIntrinsic, "@model.");
+    replace_all(text, "\"target-cpu\"", "\"made-for\"");
     replace_all(text, "amdgpu_cs void @main", "internal void @shader");
     for (const char* word : {", addrspace(5)", " addrspace(5)", " addrspace(4)", " addrspace(3)", " inreg"})
         replace_all(text, word, "");

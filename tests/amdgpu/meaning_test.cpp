@@ -3,6 +3,8 @@
 #include "assembly.hpp"
 #include "common/scratch.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <regex>
 
 namespace whittle::amdgpu {
@@ -64,6 +66,19 @@ TEST_F(Meaning, SomeInterpolationIsAlwaysOn) {
         isa("frag", "layout(location = 0) out vec4 c;\nvoid main() { c = gl_FragCoord; }");
     EXPECT_EQ(setting(code, 0x286CC), std::to_string(0xF02));
     EXPECT_EQ(setting(code, 0x286D0), std::to_string(0xF02));
+}
+
+TEST_F(Meaning, AFragmentShaderHasItsFloatModeAndItsExports) {
+    const std::string source =
+        "layout(location = 2) out ivec2 c;\nvoid main() { if (gl_FragCoord.x < 1.0) discard; c = ivec2(1); "
+        "gl_FragDepth = 0.5; }";
+    EXPECT_EQ(std::stoi(setting(isa("frag", source), 0xB028)) >> 12 & 0xFF, 0xC0);
+    const auto map = nlohmann::json::parse(isa("frag", source, "--json"));
+    EXPECT_EQ(map["discards"], true);
+    EXPECT_EQ(map["exports"].dump(), R"([{"channels":3,"target":"mrt2"},{"channels":1,"target":"mrtz"}])");
+    EXPECT_EQ(nlohmann::json::parse(isa("frag", "void main() {}", "--json"))["discards"], false);
+    // For no processor in particular, llc does not end.
+    EXPECT_TRUE(contains(isa("frag", source, "--emit-llvm --gpu gfx900"), R"("target-cpu"="gfx900")"));
 }
 
 TEST_F(Meaning, DenormalsGoByWidth) {

@@ -38,6 +38,15 @@ TEST_F(CheckOnDevice, CallsEqualShadersTheSame) {
     EXPECT_EQ(report.runs_that_wrote, 16U);
 }
 
+TEST_F(CheckOnDevice, WhatIsUndefinedInTheFirstMayDiffer) {
+    const std::string guarded = "dst[i] = src[i] % 4u == 0u ? 77u : 12u / (src[i] % 4u);";
+    EXPECT_EQ(outcome(kWords, "dst[i] = 12u / (src[i] % 4u);", guarded), "same");
+    EXPECT_TRUE(outcome(kWords, guarded, "dst[i] = 12u / (src[i] % 4u);").starts_with("dst["));
+    EXPECT_TRUE(outcome(kWords, "dst[i] = 13u / (src[i] % 4u);", guarded).starts_with("dst["));
+    EXPECT_EQ(outcome(kWords, "dst[i] = 12u / (src[i] & 0u);", "dst[i] = 77u;"),
+              "no run wrote anything that is defined");
+}
+
 TEST_F(CheckOnDevice, ShowsWhereTheyDiffer) {
     const Difference difference =
         run(kWords, "dst[i] = i;", "dst[i] = i == 70 ? 255 : i;").difference.value_or(Difference{});

@@ -103,6 +103,8 @@ TEST_F(StandIn, PreprocessedTextCompilesAlikeAndKeepsItsLines) {
 TEST_F(StandIn, DependenciesAlone) {
     EXPECT_EQ(quietly("glslc", "-M src/s.comp a.comp"),
               "s.comp.spv: src/s.comp src/size.glsl\na.comp.spv: a.comp\n");
+    quietly("glslc", "-M src/s.comp -o rule.d");
+    EXPECT_EQ(read("rule.d"), "s.comp.spv: src/s.comp src/size.glsl\n");
     EXPECT_EQ(quietly("glslc", "-MM src/s.comp -MT t"), "t: src/s.comp src/size.glsl\n");
     EXPECT_FALSE(exists("s.comp.spv"));
 }

@@ -55,6 +55,7 @@ TRIES = [
     ("an id bound past it", {"a.spv": module(0x400000)}, "build a.spv -o out", "bound"),
     ("the same, unvalidated", {"a.spv": module(0xFFFFFFFF)}, "build --no-validate a.spv -o out", "bound"),
     ("200 nested branches", nested_ifs(200), BUILD, None),
+    ("1,023 of them, unvalidated", nested_ifs(1023), BUILD + " --no-validate", None),
     ("1,100 nested branches", nested_ifs(1100), BUILD, "nest"),
     ("100,000 nested brackets", shader("w[0] = " + "(" * 10**5 + "1u" + ")" * 10**5 + ";"), BUILD, "a.comp:"),
     ("300 nested structs", shader("S299 s; S299 t = s; if (t == s) w[0] = 1u;", STRUCTS), BUILD, "Nesting"),

@@ -19,16 +19,18 @@ add_executable(show show.c)
 add_subdirectory(shaders)
 """,
     "shaders/CMakeLists.txt": """
-whittle_add_shader(show SOURCE a.comp NAME one DEFINES EXTRA=100u "$<$<BOOL:0>:SUM=)>" CHECK)
+whittle_add_shader(show SOURCE a.comp NAME one DEFINES "EXTRA=max(7u,200u>>1)" "$<$<BOOL:0>:VALUE=)>" CHECK)
 whittle_add_shader(show SOURCE a.comp NAME two DEFINES "$<1:UNUSED;EXTRA=(200u + 0u)>" OPTIONS -Os --strip)
-whittle_add_shader(show SOURCE "b ó.comp" NAME three DEFINES EXTRA=300u INCLUDE_DIRECTORIES "../my lib")
+whittle_add_shader(show SOURCE "b ó.comp" NAME three DEFINES -DEXTRA=300u
+    INCLUDE_DIRECTORIES "../my lib" "$<TARGET_PROPERTY:show,INCLUDE_DIRECTORIES>")
+target_include_directories(show PRIVATE ../more)
 """,
     "shaders/a.comp": SHADER.format("a.glsl"),
     "shaders/a.glsl": "#define VALUE 1u\n",
     "shaders/b ó.comp": SHADER.format("b.glsl"),
     "my lib/b.glsl": '#include "głębiej.glsl"\n',
     "my lib/głębiej.glsl": "#define VALUE 2u\n",
-    "my lib/later.glsl": "#define VALUE 9u\n",
+    "more/later.glsl": "#define VALUE 9u\n",
     "show.c": """#include <stdio.h>
 #include "one.h"
 #include "two.h"
@@ -65,9 +67,9 @@ class Package(Installed):
         self.assertEqual(after(), ([], "101 201 302 "))
         self.assertEqual(after("shaders/a.glsl", "#define VALUE 3u\n"), (["one", "two"], "103 203 302 "))
         self.assertEqual(after("my lib/głębiej.glsl", "#define VALUE 4u\n"), (["three"], "103 203 304 "))
-        self.assertEqual(after("my lib/later.glsl", "#define VALUE 5u\n"), ([], "103 203 304 "))
+        self.assertEqual(after("more/later.glsl", "#define VALUE 5u\n"), ([], "103 203 304 "))
         self.assertEqual(after("my lib/b.glsl", '#include "later.glsl"\n'), (["three"], "103 203 305 "))
-        self.assertEqual(after("my lib/later.glsl", "#define VALUE 6u\n"), (["three"], "103 203 306 "))
+        self.assertEqual(after("more/later.glsl", "#define VALUE 6u\n"), (["three"], "103 203 306 "))
         self.assertEqual(after(), ([], "103 203 306 "))
         self.assertRegex(self.shell("ctest --test-dir build"), r"show\.one \.+ +Passed")
         self.write("shaders/a.glsl", "#define VALUE oops\n")
