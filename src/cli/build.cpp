@@ -47,6 +47,8 @@ std::optional<driver::Batch> read_batch_line(BuildLine line, std::string_view te
     if (!arguments.empty() && arguments[0] == "build" &&
         dialect.value_or(Dialect::Whittle) == Dialect::Whittle)
         arguments.erase(arguments.begin());
+    if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") != 0)
+        throw UsageError("a line cannot ask for help");
     std::optional<driver::Batch> batch =
         read_line(dialect.value_or(Dialect::Whittle), line, std::move(arguments));
     if (batch && std::ranges::count(batch->inputs, kStandardStream, &driver::BatchInput::path) != 0)

@@ -10,11 +10,13 @@
 namespace whittle::cli {
 namespace {
 
-void check_build(const OptimizeOptions& optimize, const driver::Input& input, const spirv::Words& built,
+void check_build(const driver::BuildOptions& build, const driver::Input& input, const spirv::Words& built,
                  driver::Diagnostics& diagnostics) {
+    const OptimizeOptions& optimize = build.optimize;
     driver::Diagnostics said_before;
+    const spirv::Words words = driver::edited(input, build, said_before);
     const check::Shader source{
-        input.name, spirv::specialize(spirv::Binary(input.words), optimize.specializations, said_before)};
+        input.name, spirv::specialize(spirv::Binary(words), optimize.specializations, said_before)};
     const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
     check::CheckOptions options;
     if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
@@ -36,13 +38,22 @@ glsl::BindingBase parse_binding_base(glsl::Resource resource, std::string_view t
     const std::size_t colon = text.find(':');
     const bool has_stage = colon != std::string_view::npos;
     const auto stage = has_stage ? glsl::stage_from_name(text.substr(0, colon)) : std::nullopt;
-    const auto base = parse_number<std::uint16_t>(has_stage ? text.substr(colon + 1) : text);
+    const std::string_view number = has_stage ? text.substr(colon + 1) : text;
+    refuse_octal(number);
+    const auto base = parse_number<std::uint16_t>(number);
     if (!base || has_stage != stage.has_value())
         throw UsageError("'" + std::string(text) + "' is not a binding, with or without a stage");
     return {resource, stage, *base};
 }
 
 }  // namespace
+
+void refuse_octal(std::string_view number) {
+    const std::string_view digits = number.substr(number.starts_with('-') ? 1 : 0);
+    if (digits.size() > 1 && digits[0] == '0' &&
+        digits.find_first_not_of("0123456789") == std::string_view::npos)
+        throw UsageError("'" + std::string(number) + "' may be octal: write it without the leading 0");
+}
 
 void BuildLine::declare(Options& options) {
     options.optional_arguments("IN", "GLSL, SPIR-V or SPIR-V text; - is standard input",

@@ -25,6 +25,9 @@ private:
     bool hides_warnings_ = false;
 };
 
+/// glslc and spirv-opt read 010 as 8. Throws UsageError.
+void refuse_octal(std::string_view number);
+
 /// Builds, prints the messages, and says how it went.
 Exit run_batches(std::span<const driver::Batch> batches, unsigned threads);
 

@@ -41,10 +41,11 @@ std::vector<std::string> respelled(const std::vector<std::string>& arguments) {
     return ours;
 }
 
-/// a.comp makes a.comp.spv, and a.glsl makes a.spv.
+/// a.comp makes a.comp.spv. a.glsl makes a.spv, and so do a.rgen and a.COMP.
 std::string output_name(const std::string& input, driver::Product product) {
     std::filesystem::path name = std::filesystem::path(input).filename();
-    if (!glsl::stage_from_path("a" + name.extension().string())) name.replace_extension();
+    if (!is_listed(" .vert .tesc .tese .geom .frag .comp ", name.extension().string()))
+        name.replace_extension();
     return name.string() + (product == driver::Product::Assembly ? ".spvasm" : ".spv");
 }
 
@@ -63,6 +64,8 @@ std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::
     if (links && batch.inputs.size() > 1)
         throw UsageError("give -c to compile several inputs, each on its own");
     if (!batch.header.empty()) return batch;
+    if (links && batch.write_depfile && batch.depfile.empty() && batch.output.empty())
+        batch.depfile = output_name(batch.inputs[0].path, batch.product) + ".d";
     for (driver::BatchInput& input : batch.inputs)
         input.output_name = links ? "a.spv" : output_name(input.path, batch.product);
     return batch;

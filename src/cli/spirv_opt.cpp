@@ -49,6 +49,7 @@ std::vector<Specialization> parse_defaults(const std::string& text) {
         const auto id = parse_number<std::uint32_t>(pair.substr(0, colon));
         if (!id || colon == std::string::npos)
             throw UsageError(std::string(kDefaults) + ": '" + pair + "' is not ID:VALUE");
+        refuse_octal(std::string_view(pair).substr(colon + 1));
         values.push_back({*id, pair.substr(colon + 1)});
     }
     return values;
@@ -71,6 +72,7 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
     level = Level::None;
     std::vector<std::string> ours;
     bool has_input = false;
+    bool inlines = false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const std::string& argument = arguments[i];
         const std::string name = argument.substr(0, argument.find('='));
@@ -92,6 +94,7 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
             level = argument == "-O" ? Level::Speed : Level::Size;
         } else if (is_listed(kOptimizations, name)) {
             if (level == Level::None) level = Level::Speed;
+            inlines |= name.starts_with("--inline-");
         } else if (is_listed(kWithoutValidation, argument)) {
             build.validate = false;
         } else if (argument == "--strip-debug") {
@@ -113,6 +116,8 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
             throw UsageError(name + " is not supported (see whittle-opt --help)");
         }
     }
+    // -Os keeps calls.
+    if (inlines) level = Level::Speed;
     if (!has_input) ours.emplace_back(kStandardStream);
     line.parse("whittle-opt", std::move(ours));
     if (line.batch.output.empty()) throw UsageError("give the output with -o");

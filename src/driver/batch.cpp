@@ -15,6 +15,7 @@ namespace whittle::driver {
 namespace {
 
 namespace fs = std::filesystem;
+using Files = std::set<std::string>;
 
 void apply(Warnings warnings, Diagnostics& diagnostics) {
     if (warnings == Warnings::Hide) {
@@ -27,15 +28,11 @@ void apply(Warnings warnings, Diagnostics& diagnostics) {
 }
 
 /// What only shows once the input is read.
-void refuse_to_replace_sources(const Job& job, const Input& input) {
+void refuse_to_replace_sources(const Job& job, const Input& input, const Files& written) {
     if (job.in_place && input.kind != InputKind::Binary)
         throw Error("the output would replace this source file");
-    if (input.includes.empty()) return;
-    const std::string output = file_identity(job.output);
-    const std::string depfile = job.depfile.empty() ? "" : file_identity(job.depfile);
     for (const std::string& include : input.includes) {
-        const std::string identity = file_identity(include);
-        if (identity == output || identity == depfile)
+        if (written.contains(file_identity(include)))
             throw Error("an output would replace the include " + include);
     }
 }
@@ -99,7 +96,7 @@ spirv::Words build_module(const Job& job, const BuildOptions& options, const Inp
     spirv::Words words = build(input, options, result.diagnostics);
     if (batch.explains) explain(job, options.input, input, result.diagnostics);
     try {
-        if (batch.check != nullptr) batch.check(options.optimize, input, words, result.diagnostics);
+        if (batch.check != nullptr) batch.check(options, input, words, result.diagnostics);
     } catch (const Unsupported& reason) {
         result.has_no_verdict = true;
         result.diagnostics.push_back(
@@ -112,14 +109,14 @@ spirv::Words build_module(const Job& job, const BuildOptions& options, const Inp
     return words;
 }
 
-void build_job(const Job& job, JobResult& result) {
+void build_job(const Job& job, const Files& written, JobResult& result) {
     const Batch& batch = *job.batch;
     const BuildOptions options = options_of(job);
     const bool compiles = batch.product <= Product::Assembly;
     std::string bytes;
     const Input input = compiles ? load_input(job.input.path, options.input, result.diagnostics)
                                  : preprocess_input(job.input.path, options.input, bytes, result.diagnostics);
-    refuse_to_replace_sources(job, input);
+    refuse_to_replace_sources(job, input, written);
     if (compiles) bytes = spelled(batch, options, input, build_module(job, options, input, result));
     if (batch.product == Product::Dependencies) bytes = dependencies(job, input);
     const auto is_warning = [](const Diagnostic& each) { return each.severity == Severity::Warning; };
@@ -128,10 +125,10 @@ void build_job(const Job& job, JobResult& result) {
     result.built = true;
 }
 
-JobResult run_job(const Job& job) {
+JobResult run_job(const Job& job, const Files& written) {
     JobResult result;
     try {
-        build_job(job, result);
+        build_job(job, written, result);
     } catch (const Error& error) {
         result.diagnostics.push_back(error.diagnostic());
     } catch (const std::bad_alloc&) {
@@ -154,9 +151,12 @@ JobResult run_job(const Job& job) {
 std::vector<JobResult> run_jobs(const std::vector<Job>& jobs, unsigned threads,
                                 const std::function<void()>& on_done) {
     std::set<std::string> folders{""};
+    Files written;
     for (const Job& job : jobs) {
+        written.insert(job.written.begin(), job.written.end());
         if (folders.insert(job.batch->output_dir).second) make_folder(job.batch->output_dir);
     }
+    written.erase("");
 
     // The largest go first, so that no thread is left alone with one at the end.
     std::vector<std::uintmax_t> sizes;
@@ -172,7 +172,7 @@ std::vector<JobResult> run_jobs(const std::vector<Job>& jobs, unsigned threads,
 
     std::vector<JobResult> results(jobs.size());
     parallel_for(jobs.size(), threads, [&](std::size_t turn) {
-        results[order[turn]] = run_job(jobs[order[turn]]);
+        results[order[turn]] = run_job(jobs[order[turn]], written);
         on_done();
     });
     return results;

@@ -48,7 +48,7 @@ struct Batch {
     bool explains = false;
     /// Called on what was built, before it is written. With Error the job fails. With Unsupported the output
     /// is written, but has no verdict.
-    void (*check)(const OptimizeOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
+    void (*check)(const BuildOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
     /// Where the command line stands, if it is in a file.
     std::string file;
     std::uint32_t line = 0;
@@ -62,6 +62,7 @@ struct Job {
     std::string depfile;
     std::string target;  ///< of the rule in a depfile
     bool in_place = false;
+    std::vector<std::string> written{};  ///< the identities of the output and the depfile
 };
 
 /// One job for each distinct input of each batch. Throws UsageError if an output would land on another or on

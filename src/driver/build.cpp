@@ -6,6 +6,12 @@
 
 namespace whittle::driver {
 
+spirv::Words edited(const Input& input, const BuildOptions& options, Diagnostics& diagnostics) {
+    spirv::Words words = input.words;
+    for (const auto& edit : options.edits) words = edit(spirv::Binary(words), diagnostics);
+    return words;
+}
+
 spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics) {
     spirv::Validation validation;
     if (options.validate) {
@@ -17,9 +23,7 @@ spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics&
         diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
     }
 
-    spirv::Words edited = input.words;
-    for (const auto& edit : options.edits) edited = edit(spirv::Binary(edited), diagnostics);
-    OptimizeResult result = optimize(edited, options.optimize);
+    OptimizeResult result = optimize(edited(input, options, diagnostics), options.optimize);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     if (result.outcome == Outcome::Failed) throw Error({Severity::Error, "the optimizer failed", input.name});
     if (validation.valid()) validate_output(input, validation, result.words, options.optimize);

@@ -19,6 +19,8 @@ struct BuildOptions {
     std::vector<std::function<spirv::Words(const spirv::Binary&, Diagnostics&)>> edits{};
 };
 
+spirv::Words edited(const Input& input, const BuildOptions& options, Diagnostics& diagnostics);
+
 /// An input on which the validator has no verdict is built, with a warning. Throws Error.
 spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics);
 

@@ -57,6 +57,8 @@ void check_options(const Batch& batch) {
         (batch.depfile.empty() || batch.depfile == kStandardStream)) {
         refuse(batch, "with -o -, give the depfile's path with -MF");
     }
+    if (batch.check != nullptr && only_preprocesses(batch))
+        refuse(batch, "-E and -M build nothing for --check");
     if (!batch.header.empty() && !is_c_name(batch.header))
         refuse(batch, "--header takes the name of a C array, and '" + batch.header + "' cannot be one");
     if (!batch.header.empty() && batch.format != Format::Binary)
@@ -138,6 +140,7 @@ std::vector<Job> plan_jobs(std::span<const Batch> batches, unsigned threads) {
         if (!claims.claim(i, job.output, identities[i].output, may_replace)) continue;
         claims.claim(i, job.depfile, identities[i].depfile, false);
         jobs.push_back(job);
+        jobs.back().written = {identities[i].output, identities[i].depfile};
         jobs.back().in_place = !identities[i].output.empty() && identities[i].output == identities[i].input;
     }
     return jobs;

@@ -97,6 +97,9 @@ void append_constant(Words& out, const Instruction& constant, const Instruction&
     if (width != 16 && width != 32 && width != 64 && (width != 8 || is_float))
         throw refuse("of an unusual width");
     if (is_float && type.words.size() > 3) throw refuse("not an IEEE 754 number");
+    // For a default, spirv-opt reads this as a hexadecimal float, not as bits.
+    if (is_float && !bakes && wanted.value.find_first_of("xX") != std::string::npos)
+        throw refuse("a float, in decimal");
     const std::optional<std::uint64_t> bits =
         is_float ? parse_float(wanted.value, width) : parse_integer(wanted.value, width, type.word(3) != 0);
     if (!bits) {

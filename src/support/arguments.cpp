@@ -11,8 +11,16 @@ namespace whittle {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n";
+#ifdef _WIN32
+// A path may have a backslash before any other character, and an apostrophe.
+constexpr std::string_view kQuotes = "\"";
+constexpr std::string_view kEscapable = kQuotes;
+constexpr std::string_view kEscapableInQuotes = kQuotes;
+#else
+constexpr std::string_view kQuotes = "\"'";
 constexpr std::string_view kEscapable = " \t\"'()<>;&|*?#$!,{}[]`";
 constexpr std::string_view kEscapableInQuotes = "\"$`";
+#endif
 constexpr std::size_t kMostResponseFiles = 64;
 
 bool is_one_of(std::string_view characters, char c) { return characters.find(c) != std::string_view::npos; }
@@ -26,7 +34,7 @@ std::string take_argument(std::string_view& text) {
         const bool may_escape = c == '\\' && quote != '\'' && i + 1 < text.size();
         if (may_escape && is_one_of(quote != 0 ? kEscapableInQuotes : kEscapable, text[i + 1])) {
             argument += text[++i];
-        } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
+        } else if (quote != 0 ? c == quote : is_one_of(kQuotes, c)) {
             quote = quote != 0 ? '\0' : c;
         } else {
             argument += c;

@@ -43,6 +43,7 @@ protected:
 
 TEST_F(StandIn, GlslcNamesItsOutputs) {
     write("src/plain.glsl", kShader);
+    write("src/ray.COMP", kShader);
     const std::pair<const char*, const char*> cases[] = {
         {"src/s.comp", "a.spv"},
         {"-c src/s.comp", "s.comp.spv"},
@@ -50,6 +51,8 @@ TEST_F(StandIn, GlslcNamesItsOutputs) {
         {"-c -MD src/s.comp", "s.comp.spv.d"},
         {"-c -x glsl -fshader-stage=compute src/plain.glsl", "plain.spv"},
         {"-S -fshader-stage=compute src/plain.glsl", "plain.spvasm"},
+        {"-c src/ray.COMP", "ray.spv"},
+        {"-MD src/ray.COMP", "ray.spv.d"},
         {"-c src/s.comp -MD -MFjoined.d -oj.spv", "joined.d"},
     };
     for (const auto& [arguments, output] : cases) {
@@ -138,6 +141,9 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
         {"glslc", "-fno-such", "-fno-such"},
         {"glslc", "-mfmt=hex", "'hex'"},
         {"glslc", "-S -mfmt=c", "-mfmt"},
+        {"glslc", "-fubo-binding-base 010", "'010' may be octal"},
+        {"glslc", "-E --check", "--check"},
+        {"opt", "--set-spec-const-default-value 0:010", "'010' may be octal"},
         {"opt", "--legalize-hlsl", "--legalize-hlsl is not supported"},
         {"opt", "--switch-descriptorset=1:2", "--switch-descriptorset is not supported"},
         {"opt", "--target-env=opencl2.0", "opencl2.0"},
@@ -204,6 +210,7 @@ TEST_F(StandIn, AWrongLineStopsABatchBeforeItStarts) {
         {"a.comp -o 'x", "lines:2: error: a ' is not closed"},
         {"a.comp -Os -o 1.spv", "lines:2: error: line 1 writes 1.spv too"},
         {"1.spv -o 2.spv", "lines:1: error: 1.spv is the input of line 2"},
+        {"a.comp --help", "lines:2: error: a line cannot ask for help"},
         {"--batch lines", "lines:2: error: "},
     };
     for (const auto& [line, message] : cases) {
@@ -211,6 +218,37 @@ TEST_F(StandIn, AWrongLineStopsABatchBeforeItStarts) {
         exits(2, "build --batch lines", message);
         EXPECT_FALSE(exists("1.spv"));
     }
+}
+
+TEST_F(StandIn, ALineCannotIncludeWhatAnotherWrites) {
+    write("table.inc", "1u");
+    write("uses.comp", "#version 450\nconst uint t[] = {\n#include \"table.inc\"\n};\nvoid main() {}");
+    write("lines", "uses.comp -o 1.spv\na.comp -mfmt=num -o table.inc\n");
+    exits(1, "build --batch lines", "would replace the include table.inc");
+    EXPECT_FALSE(exists("1.spv"));
+}
+
+TEST_F(StandIn, AnEditedModuleIsCheckedAsEdited) {
+    write("k.comp",
+          "#version 450\nlayout(constant_id = 0) const float k = 3.0;\nlayout(binding = 0) buffer B { float "
+          "w; };\nvoid main() { w = k; }");
+    succeeds("build k.comp -o k.spv");
+    write("lines", "spirv-opt -O --set-spec-const-default-value 0:7 k.spv -o c.spv");
+    succeeds("build --check --batch lines");
+    EXPECT_TRUE(
+        contains(as("opt", "--set-spec-const-default-value 0:0x10 k.spv -o c.spv").err, "in decimal"));
+}
+
+TEST_F(StandIn, InliningOverridesTheLevelForSize) {
+    write("big.comp",
+          "#version 450\nlayout(binding = 0) buffer B { uint w[]; };\n"
+          "void f(uint i) { w[i] = w[w[w[i] + 1u] * 3u] ^ w[w[i + 2u] >> 3]; }\nvoid main() { f(w[0]); "
+          "f(w[1]); f(w[2]); f(w[3]); }");
+    succeeds("build -O0 big.comp -o big.spv");
+    quietly("opt", "-Os big.spv -o small.spv");
+    EXPECT_TRUE(contains(succeeds("dis small.spv"), "OpFunctionCall"));
+    quietly("opt", "--inline-entry-points-exhaustive -Os big.spv -o flat.spv");
+    EXPECT_FALSE(contains(succeeds("dis flat.spv"), "OpFunctionCall"));
 }
 
 TEST_F(StandIn, AWrongShaderFailsOnlyItsLine) {
