@@ -47,6 +47,12 @@ constexpr Table make_table() {
         IAdd, ISub, IMul, SNegate, BitwiseOr, BitwiseXor, BitwiseAnd, Not, ShiftLeftLogical, ShiftRightLogical,
         ShiftRightArithmetic, IEqual, INotEqual});
 
+    mark(&OpTraits::has_gaps, {
+        SRem, SMod, FRem, FMod, ShiftRightLogical, ShiftRightArithmetic, ShiftLeftLogical, BitFieldInsert,
+        BitFieldSExtract, BitFieldUExtract, ConvertFToU, ConvertFToS, GlslAsin, GlslAcos, GlslAcosh, GlslAtanh,
+        GlslAtan2, GlslPow, GlslLog, GlslLog2, GlslSqrt, GlslInverseSqrt, GlslFClamp, GlslUClamp, GlslSClamp,
+        GlslNClamp, GlslSmoothStep, GlslLdexp, GlslMatrixInverse, GlslFrexpStruct, Undef});
+
     give(Effect::Pure, {
         CopyObject, CopyLogical, Bitcast, VectorShuffle, CompositeConstruct, CompositeExtract, CompositeInsert,
         Transpose, MatrixTimesScalar, VectorTimesMatrix, MatrixTimesVector, MatrixTimesMatrix, OuterProduct, Dot,
@@ -103,6 +109,25 @@ bool reads_ordered_texels(const Module& module, const Node& node) {
         std::find_if(node.args.begin(), node.args.end(), [](Ref arg) { return arg.is_literal(); });
     return spirv::info(node.op).group == spirv::OpClass::Image && mask != node.args.end() &&
            (module.word(*mask) & kOrdered) != 0;
+}
+
+/// A shift or a bit field, by constants that fit.
+bool stays_in_its_word(const View& view, Ref value) {
+    const Op op = view.op(value);
+    const bool is_field = op == Op::BitFieldUExtract || op == Op::BitFieldSExtract;
+    if (!is_field && op != Op::ShiftRightLogical && op != Op::ShiftRightArithmetic &&
+        op != Op::ShiftLeftLogical)
+        return false;
+    const std::uint64_t width = view.type(value).width;
+    const std::optional<std::uint64_t> offset = view.module().splat_value(view.arg(value, 1));
+    const std::optional<std::uint64_t> count = is_field ? view.module().splat_value(view.arg(value, 2)) : 1;
+    return offset && count && *offset < width && *count <= width - *offset;
+}
+
+bool is_set_by_host(const View& view, Ref pointer) {
+    const StorageClass storage = view.type(pointer).storage;
+    return storage != StorageClass::Private && storage != StorageClass::Function &&
+           is_read_only(view, pointer) && is_in_bounds(view, pointer);
 }
 
 Effect load_effect(const View& view, const Node& node) {
@@ -205,6 +230,26 @@ Effect effect_of(const View& view, const Node& node) {
     if (module.type(node.type).kind == TypeKind::Other) return Effect::Convergent;
     // A decoration such as NoSignedWrap can make some operands undefined.
     return node.attrs.extra != 0 ? Effect::Partial : effect;
+}
+
+bool is_always_defined(const View& view, Ref value) {
+    constexpr std::size_t kLargestCone = 128;
+    Refs cone{value};
+    for (std::size_t done = 0; done < cone.size(); ++done) {
+        const Ref at = cone[done];
+        const Op op = view.op(at);
+        if (done == kLargestCone || (traits(op).has_gaps && !stays_in_its_word(view, at))) return false;
+        if (op == Op::Load) {
+            if (!is_set_by_host(view, view.arg(at, 0))) return false;
+            continue;
+        }
+        if (at.is_local() && view.effect(at) != Effect::Pure) return false;
+        for (const Ref arg : view.args(at)) {
+            if (op == Op::VectorShuffle && arg.is_literal() && view.module().word(arg) == ~0U) return false;
+            if (!arg.is_literal() && std::ranges::count(cone, arg) == 0) cone.push_back(arg);
+        }
+    }
+    return true;
 }
 
 }  // namespace whittle::ir

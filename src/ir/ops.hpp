@@ -12,6 +12,7 @@ struct OpTraits {
     bool is_comparison = false;  ///< gives booleans from numbers
     bool ignores_sign = false;   ///< its integer operands may have either signedness
     bool is_terminator = false;
+    bool has_gaps = false;  ///< even if it is pure, some operands give an undefined value
 };
 
 const OpTraits& traits(Op op);
@@ -27,5 +28,9 @@ bool is_ordered_access(const View& view, Op op, RefSpan args);
 
 /// Whether every index on the way to `pointer` is a constant within its bounds.
 bool is_in_bounds(const View& view, Ref pointer);
+
+/// Whether `value` is defined on every input. A select on an undefined value is harmless, but a branch is
+/// not.
+bool is_always_defined(const View& view, Ref value);
 
 }  // namespace whittle::ir

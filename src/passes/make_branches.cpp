@@ -115,7 +115,8 @@ bool make_branches(Context& context, Function& function) {
                     2 >=
             kLeastSaving) {
             if (!uniformities) uniformities.emplace(view, context.decorations());
-            if (uniformities->of(condition, index) != analysis::Uniformity::Lane)
+            if (uniformities->of(condition, index) != analysis::Uniformity::Lane &&
+                is_always_defined(view, condition))
                 groups[index] = std::move(group);
         }
         index = last;

@@ -83,7 +83,7 @@ bool unswitch_loops(Context& context, Function& function) {
                        view.type(Ref::local(inner)).is_plain;
             });
             if (uniformities->of(condition, loop) > analysis::Uniformity::Workgroup || !can_join ||
-                !context.spend(whole.size()))
+                !is_always_defined(view, condition) || !context.spend(whole.size()))
                 continue;
             conditions[loop] = condition;
             loop = whole.last - 1;
