@@ -122,11 +122,11 @@ private:
     void collect_insertions(Ref value, std::vector<Ref>& parts) {
         Word kept = ~Word{0};
         while (analysis::plain_op(out_, value) == Op::BitFieldInsert && parts.size() < kMostFields) {
-            const Word offset = analysis::word_constant(out_, out_.arg(value, 2)).value_or(32);
-            const Word count = analysis::word_constant(out_, out_.arg(value, 3)).value_or(32);
-            if (offset >= 32 || count > 32 - offset) break;
-            const auto mask = static_cast<Word>(lane_mask(count) << offset);
-            parts.push_back(emit({out_.arg(value, 1), static_cast<int>(offset), mask & kept}));
+            const std::optional<Word> offset = analysis::word_constant(out_, out_.arg(value, 2));
+            const std::optional<Word> count = analysis::word_constant(out_, out_.arg(value, 3));
+            if (!offset || !count || *offset >= 32 || *count > 32 - *offset) break;
+            const auto mask = static_cast<Word>(lane_mask(*count) << *offset);
+            parts.push_back(emit({out_.arg(value, 1), static_cast<int>(*offset), mask & kept}));
             kept &= ~mask;
             value = analysis::skip_sign_casts(out_, out_.arg(value, 0));
         }
