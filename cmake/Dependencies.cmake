@@ -27,6 +27,9 @@ endif()
 
 find_package(fmt REQUIRED)
 find_package(SPIRV-Tools CONFIG REQUIRED)
+if(NOT TARGET SPIRV-Tools)
+    add_library(SPIRV-Tools ALIAS SPIRV-Tools-static)
+endif()
 find_package(SPIRV-Tools-opt CONFIG QUIET) # glslang links to it, but version 12 does not look for it
 find_package(SPIRV-Tools-link CONFIG QUIET)
 find_package(glslang CONFIG REQUIRED)
