@@ -2,6 +2,10 @@
 add_executable(whittle-corpus-compiler corpus_compiler.cpp)
 target_link_libraries(whittle-corpus-compiler PRIVATE
     glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
+if(WHITTLE_SANITIZE MATCHES "undefined")
+    # As in src/glsl.
+    target_compile_options(whittle-corpus-compiler PRIVATE -fno-sanitize=vptr)
+endif()
 
 add_library(whittle_random STATIC
     random/expressions.cpp

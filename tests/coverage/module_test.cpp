@@ -254,15 +254,20 @@ TEST(Commands, TakeTheBuiltInInBothModes) {
 
 TEST(Commands, ARefusalNamesItsLine) {
     const Scratch files;
-    for (const char* value : {"gl_FragCoord.z", "gl_PointCoord.x", "taken"}) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"", "gl_FragCoord.z"},
+        {"", "gl_PointCoord.x"},
+        {"layout(constant_id = 4096) const float taken = 1;", "taken"}};
+    for (const auto& [declaration, value] : cases) {
         files.write(
             "a.frag",
-            std::string(
-                "#version 450\n#include <whittle/coverage.glsl>\n"
-                "layout(location = 0) out float o; layout(constant_id = 4096) const float taken = 1;\n"
-                "void main() {\no = gl_SampleID + whittle_FragmentCoverageMask[0];\no += ") +
+            std::string("#version 450\n#include <whittle/coverage.glsl>\nlayout(location = 0) out float o;") +
+                declaration + "\nvoid main() {\no = gl_SampleID + whittle_FragmentCoverageMask[0];\no += " +
                 value + ";\n}\n");
-        ASSERT_EQ(files.whittle("build -g -O0 a.frag -o a.spv").status, 0);
+        const Ran built = files.whittle("build -g -O0 a.frag -o a.spv");
+        if (contains(built.err, "id is too large"))
+            GTEST_SKIP() << "this glslang has no specialization id 4096";
+        ASSERT_EQ(built.status, 0) << built.err;
         for (const std::string input : {"a.frag", "a.spv"}) {
             EXPECT_TRUE(contains(files.whittle("build --coverage=emulate -o x.spv " + input).err,
                                  "a.frag:6: error: cannot emulate"))
