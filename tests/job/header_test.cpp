@@ -109,7 +109,7 @@ TEST(Headers, ServeCAndCxxAndGlsl) {
                    a_accepts(job, &x, 1, 1, 1), b_accepts(bad, &x, 1, 1, 1));
             return 0;
         }
-    )");
+)");
     for (const char* compiler : {kAsC, kAsCxx})
         EXPECT_EQ(output_of(scratch, compiler), "7230203 7230203 3 14 2.25 1 0");
     scratch.write("b.comp", compute_shader("#include \"a.h\"\nlayout(set = a_DERIVED_SET, binding = "
