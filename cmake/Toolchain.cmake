@@ -39,5 +39,7 @@ endif()
 
 if(WHITTLE_SANITIZE)
     add_compile_options(-fsanitize=${WHITTLE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    # Instrumented code gives GCC false alarms of this kind.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     add_link_options(-fsanitize=${WHITTLE_SANITIZE})
 endif()

@@ -109,7 +109,7 @@ bool survives(const std::function<void()>& work) {
         ~Restore() { way_out = outer; }
     } const restore;
     sigjmp_buf here;
-    if (sigsetjmp(here, 0) != 0) return false;
+    if (sigsetjmp(here, 1) != 0) return false;
     way_out = &here;
     work();
     return true;
