@@ -19,6 +19,7 @@ extern "C" {
 #define WHITTLE_OPTIMIZE_STRIP 1u
 #define WHITTLE_OPTIMIZE_FAST_MATH 2u
 #define WHITTLE_OPTIMIZE_GATHER 4u
+#define WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS 8u
 
 /* A specialization constant to bake in. The value is read by the constant's type: "true", "-3", "1.5".
  * Hexadecimal spells the bits, of a float too. */

@@ -44,6 +44,9 @@ struct OptimizeOptions {
     /// Makes a gather of four texel fetches. Their sampler must have normalized coordinates and no
     /// comparison.
     bool gather = false;
+    /// Promises that no access leaves its buffer or image, so that what robust access gives there need not be
+    /// kept.
+    bool assume_in_bounds = false;
 };
 
 enum class Outcome : std::uint8_t {

@@ -147,6 +147,8 @@ void declare_host_options(Options& options, OptimizeOptions& optimize) {
     options.flag("--gather",
                  "Make gathers of texel fetches; their samplers must be normalized, and not compare",
                  optimize.gather);
+    options.flag("--assume-in-bounds", "Promise that no access leaves its buffer or image",
+                 optimize.assume_in_bounds);
 }
 
 void declare_optimize_options(Options& options, OptimizeOptions& optimize) {

@@ -19,8 +19,8 @@ struct Optimized : whittle_optimized {
 
 OptimizeOptions converted(const whittle_optimize_options& given) {
     constexpr Level kLevels[] = {Level::Speed, Level::Size, Level::None};
-    constexpr std::uint32_t kFlags =
-        WHITTLE_OPTIMIZE_STRIP | WHITTLE_OPTIMIZE_FAST_MATH | WHITTLE_OPTIMIZE_GATHER;
+    constexpr std::uint32_t kFlags = WHITTLE_OPTIMIZE_STRIP | WHITTLE_OPTIMIZE_FAST_MATH |
+                                     WHITTLE_OPTIMIZE_GATHER | WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS;
     if (given.level >= std::size(kLevels)) throw Error("the level is unknown");
     if ((given.flags & ~kFlags) != 0) throw Error("a flag is unknown");
     OptimizeOptions options;
@@ -28,6 +28,7 @@ OptimizeOptions converted(const whittle_optimize_options& given) {
     options.strip = (given.flags & WHITTLE_OPTIMIZE_STRIP) != 0;
     options.fast_math = (given.flags & WHITTLE_OPTIMIZE_FAST_MATH) != 0;
     options.gather = (given.flags & WHITTLE_OPTIMIZE_GATHER) != 0;
+    options.assume_in_bounds = (given.flags & WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS) != 0;
     for (std::size_t i = 0; i < given.specialization_count; ++i) {
         if (given.specializations == nullptr || given.specializations[i].value == nullptr)
             throw Error("a specialization is NULL");
