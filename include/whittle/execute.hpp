@@ -64,6 +64,10 @@ struct ExecuteOptions {
     /// is neither a location nor a built-in is an error.
     std::vector<Attribute<const std::byte>> inputs{};
     std::vector<Attribute<std::byte>> outputs{};
+
+    /// An access outside a buffer or an image is a fault. Otherwise access is robust: a load there gives
+    /// zero, and a store is dropped.
+    bool assume_in_bounds = false;
 };
 
 struct ExecuteResult {

@@ -7,11 +7,14 @@ whittle_layer(check
         compare.cpp
         cpu_check.cpp
         device_draws.cpp
+        evidence.cpp
+        fit.cpp
         harness.cpp
         inputs.cpp
         literals.cpp
         options.cpp
         plan.cpp
+        rebinding.cpp
         report.cpp
         repro.cpp
         scout.cpp

@@ -26,6 +26,8 @@ public:
     using Kernel = std::uint32_t;
 
     virtual ~Backend() = default;
+    /// See vulkan::Device.
+    virtual bool is_robust() const { return false; }
     /// Forgets all kernels. Later ones run on these resources.
     virtual void prepare(const Layout& layout) = 0;
     virtual Kernel load(const Program& program) = 0;
@@ -38,6 +40,7 @@ public:
     VulkanBackend(vulkan::Device device, double timeout_seconds)
         : device_(std::move(device)), timeout_(timeout_seconds) {}
 
+    bool is_robust() const override { return device_.is_robust(); }
     void prepare(const Layout& layout) override;
     Kernel load(const Program& program) override;
     std::vector<Bytes> run(Kernel kernel, const Data& data) override { return session().run(kernel, data); }

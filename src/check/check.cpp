@@ -1,6 +1,8 @@
 #include "check/check.hpp"
 
-#include "check/scout.hpp"
+#include "check/evidence.hpp"
+#include "check/fit.hpp"
+#include "check/rebinding.hpp"
 #include "check/timing.hpp"
 
 #include <fmt/core.h>
@@ -22,59 +24,77 @@ std::vector<exec::Program> decode_both(const Shader& a, const Shader& b, const P
     }
 }
 
+JobOptions job_for(JobOptions options, const Backend& backend) {
+    options.assumes_in_bounds |= !backend.is_robust();
+    return options;
+}
+
 /// Two shaders loaded on a back end.
-class Pair {
+class Pair : Rebindable {
 public:
     Pair(const Shader& first, const Shader& second, Backend& backend, const CheckOptions& options)
-        : plan(make_plan(first, second, options.job)),
+        : shaders_{&first, &second},
+          usual_(std::make_shared<Plan>(make_plan(first, second, job_for(options.job, backend)))),
           backend_(backend),
           options_(options),
-          programs_(decode_both(first, second, plan)),
-          scout_(plan, programs_, options.seed, options.runs) {
-        if (!plan.is_compute)
+          programs_(decode_both(first, second, *usual_)),
+          scout_(*usual_, programs_, options.seed, options.runs) {
+        if (!usual_->is_compute)
             throw Unsupported(
                 {Severity::Error, "a vertex or fragment shader is timed only with --script", first.name});
-        backend.prepare(plan.layout);
-        a = load(first, plan.a);
-        b = load(second, plan.b);
-        if (plan.watcher) watcher_ = load(first, *plan.watcher);
+        report_.tolerance = options.tolerance.value_or(usual_->exact_floats ? 0 : kDefaultTolerance);
+        report_.groups = usual_->groups;
+        use(usual_);
     }
 
     Report check() {
-        Report report;
-        report.tolerance = options_.tolerance.value_or(plan.exact_floats ? 0 : kDefaultTolerance);
-        report.groups = plan.groups;
         const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
-        for (std::uint32_t run = 0;
-             report.runs < options_.runs && run < tries && !report.difference && !unstable_; ++run)
-            try_inputs(scout_.next(), report);
-        if (report.difference && options_.shrinks) {
-            // Zeros must not make the first shader undefined, since anything may differ then.
-            const bool was_defined = scout_.is_defined(report.telling);
-            explain_difference(
-                plan, programs_,
-                [&](const Case& input) {
-                    const bool counts = !was_defined || scout_.is_defined(input);
-                    return counts ? compare_on(input, report.tolerance).value_or(Comparison{}).first
-                                  : std::nullopt;
-                },
-                report);
+        for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && goes_on(); ++run)
+            try_input(scout_.next());
+        const std::uint32_t ordinary_runs = report_.runs;
+        while (const std::optional<Case> input = goes_on() ? scout_.press_on() : std::nullopt)
+            try_input(*input);
+        if (options_.rebinds && goes_on()) {
+            try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
         }
-
-        report.verdict = report.difference                          ? Verdict::Different
-                         : report.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
-                                                                    : Verdict::None;
-        if (report.verdict == Verdict::None) report.reason = why_no_verdict(report);
-        if (report.verdict == Verdict::Same) add_warnings(report);
-        std::tie(report.branches_taken, report.branches) = scout_.branches();
-        return report;
+        if (report_.difference && options_.shrinks) {
+            // Zeros must not make the first shader undefined, since anything may differ then.
+            const bool was_defined = is_defined(report_.telling);
+            explain_difference(
+                *plan_, programs_,
+                [&](const Case& input) {
+                    return !was_defined || is_defined(input) ? compare_on(input).value_or(Comparison{}).first
+                                                             : std::nullopt;
+                },
+                report_);
+        }
+        conclude(ordinary_runs);
+        return report_;
     }
 
-    const Plan plan;
+    /// The input on which the first shader wrote most. Throws Unsupported if its stores hardly land.
+    Case input_to_time() const {
+        const std::vector<Scout::Witness> witnesses = scout_.witnesses();
+        if (witnesses.empty()) return report_.telling;
+        Case input = *witnesses[0].input;
+        require_fit(*usual_, programs_[0], {&input, 1}, shaders_[0]->name);
+        return witnesses[0].landed != 0 ? input : report_.telling;
+    }
+
     Backend::Kernel a = 0;
     Backend::Kernel b = 0;
 
 private:
+    bool goes_on() const { return !report_.difference && !unstable_; }
+
+    void use(std::shared_ptr<const Plan> plan) {
+        plan_ = std::move(plan);
+        backend_.prepare(plan_->layout);
+        a = load(*shaders_[0], plan_->a);
+        b = load(*shaders_[1], plan_->b);
+        if (plan_->watcher) watcher_ = load(*shaders_[0], *plan_->watcher);
+    }
+
     Backend::Kernel load(const Shader& shader, const Program& program) {
         try {
             return backend_.load(program);
@@ -83,24 +103,37 @@ private:
         }
     }
 
-    /// Which bytes the first shader leaves undefined, as far as the executor can tell. None if its path is.
-    std::optional<std::vector<Bytes>> find_undefined(Case input) const {
+    /// Whether the first workgroups of the first shader run without a fault, as far as the executor can tell.
+    bool is_defined(Case input) const {
+        return !scout_.can_run() ||
+               run_in_place(*plan_, programs_[0], input, scout_.first_groups()).outcome.faults.empty();
+    }
+
+    /// Which bytes the first shader leaves undefined or races on, as far as the executor can tell. None if
+    /// all that it does is undefined.
+    std::optional<std::vector<Bytes>> find_undefined(Case input) {
         std::vector<Bytes> marks;
         if (programs_.empty()) return marks;
-        const Ran ran = run_in_place(plan, programs_[0], input, {options_.subgroup_size, kStepLimit}, &marks);
-        if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr) return std::nullopt;
+        const Ran ran = run_for_races(*plan_, programs_[0], input, {options_.subgroup_size, kStepLimit},
+                                      is_aliased_ ? exec::Sharing::Atomic : exec::Sharing::Coherent, marks);
+        races_ |= plan_ == usual_ && ran.outcome.find(exec::FaultKind::BufferRace) != nullptr;
+        if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr || ran.unsound_fault() != nullptr)
+            return std::nullopt;
         return marks;
     }
 
     /// None if the input breaks an ASSUME, or the first shader's path is undefined, or it does not agree with
     /// itself.
-    std::optional<Comparison> compare_on(const Case& input, double tolerance) {
+    std::optional<Comparison> compare_on(const Case& input) {
         const Data& data = input.data;
-        if (plan.watcher && backend_.run(watcher_, data).back() != data.resources.back()) return std::nullopt;
+        const auto compared = [&](const std::vector<Bytes>& one, const std::vector<Bytes>& other) {
+            return compare(*plan_, data.resources, one, other, report_.tolerance);
+        };
+        if (plan_->watcher && backend_.run(watcher_, data).back() != data.resources.back())
+            return std::nullopt;
         std::vector<Bytes> from_a = backend_.run(a, data);
         std::vector<Bytes> from_b = backend_.run(b, data);
-        if (const Comparison whole = compare(plan, data.resources, from_a, from_b, tolerance); !whole.first)
-            return whole;
+        if (const Comparison whole = compared(from_a, from_b); !whole.first) return whole;
 
         const std::optional<std::vector<Bytes>> undefined = find_undefined(input);
         if (!undefined) return std::nullopt;
@@ -113,34 +146,81 @@ private:
             return written;
         };
         from_a = defined(std::move(from_a));
-        const Comparison result =
-            compare(plan, data.resources, from_a, defined(std::move(from_b)), tolerance);
-        skipped_undefined_ |= !result.first;
+        const Comparison result = compared(from_a, defined(std::move(from_b)));
+        skipped_undefined_ |= !result.first && plan_ == usual_;
         for (std::uint32_t i = 0; result.first && i < kRepeatsToFindRace; ++i) {
-            if (!compare(plan, data.resources, from_a, defined(backend_.run(a, data)), tolerance).first)
-                continue;
-            unstable_ = true;
+            if (!compared(from_a, defined(backend_.run(a, data))).first) continue;
+            unstable_ |= plan_ == usual_;
             return std::nullopt;
         }
         return result;
     }
 
-    void try_inputs(const Case& input, Report& report) {
-        const std::optional<Comparison> compared = compare_on(input, report.tolerance);
-        if (!compared) return;
-        const Comparison& result = *compared;
-        scout_.explore(input);
-        ++report.runs;
-        if (result.first || (result.wrote && report.runs_that_wrote == 0)) report.telling = input;
-        report.runs_that_wrote += result.wrote ? 1 : 0;
-        report.difference = result.first;
+    void record(const Case& input, const Comparison& result) {
+        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) {
+            report_.telling = input;
+            report_.plan = plan_;
+        }
+        ++report_.runs;
+        report_.runs_that_wrote += result.wrote ? 1 : 0;
+        report_.difference = result.first;
         skipped_floats_ |= result.skipped_floats;
-        if (result.overflows) overflows_ = result.overflows;
+        if (result.overflows && plan_ == usual_) overflows_ = result.overflows;
     }
 
-    std::string why_no_verdict(const Report& report) const {
-        if (unstable_) return std::string(kUnstable) + "; try other --groups or --data";
-        if (report.runs == 0)
+    void try_input(const Case& input) {
+        const std::optional<Comparison> result = compare_on(input);
+        if (!result) return;
+        scout_.explore(input);
+        record(input, *result);
+    }
+
+    bool agrees_on(const Case& input) override {
+        const std::optional<Comparison> result = compare_on(input);
+        return result && !result->first;
+    }
+
+    bool try_rebinding(const Rebinding& rebinding) override {
+        if (rebinding.kind == Rebinding::Kind::None) return true;
+        try {
+            use(rebinding.plan);
+        } catch (const Unsupported&) {
+            return true;  // no host could bind them so on this device
+        }
+        is_aliased_ = rebinding.kind == Rebinding::Kind::Aliased;
+        for (Case input : rebinding.inputs) {
+            // A loop may have lost its bound, and nothing stops a device.
+            const std::array ran{run_and_undo(*plan_, programs_[0], input, scout_.first_groups()),
+                                 run_and_undo(*plan_, programs_[1], input, scout_.first_groups())};
+            if (ran[0].fault_from(exec::FaultKind::UndefinedChoice) != nullptr) continue;
+            const std::optional<Comparison> result = compare_on(input);
+            if (!result) continue;
+            const bool is_longer = rebinding.kind == Rebinding::Kind::Longer;
+            is_longer || result->first ? record(input, *result) : static_cast<void>(++report_.rebound_runs);
+            if (result->first) {
+                report_.rebinding = rebinding.description;
+                return false;
+            }
+            for (std::size_t i = 0; i < ran.size() && is_longer; ++i)
+                scout_.learn(i, nullptr, ran[i].outcome);
+        }
+        return true;
+    }
+
+    void conclude(std::uint32_t ordinary_runs) {
+        std::tie(report_.branches_taken, report_.branches) = scout_.branches();
+        report_.verdict = report_.difference                          ? Verdict::Different
+                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
+                                                                      : Verdict::None;
+        if (report_.verdict == Verdict::None) report_.reason = why_no_verdict();
+        if (report_.verdict == Verdict::Same) add_warnings(ordinary_runs);
+        weigh_evidence(scout_.reach(), std::array{shaders_[0]->name, shaders_[1]->name},
+                       options_.needs_evidence, report_);
+    }
+
+    std::string why_no_verdict() const {
+        if (unstable_ || races_) return std::string(kUnstable) + "; try other --groups or --data";
+        if (report_.runs == 0)
             return "no generated input meets the first shader's ASSUMEs and has a defined path; --data gives "
                    "an input of your own";
         if (skipped_floats_)
@@ -148,32 +228,43 @@ private:
         return skipped_undefined_ ? "no run wrote anything that is defined" : "no run wrote anything";
     }
 
-    void add_warnings(Report& report) const {
-        if (report.runs < options_.runs) {
-            report.warnings.push_back(
+    void add_warnings(std::uint32_t ordinary_runs) {
+        std::vector<std::string>& warnings = report_.warnings;
+        if (ordinary_runs < options_.runs) {
+            warnings.push_back(
                 fmt::format("only {} of the generated inputs met the ASSUMEs and had a defined path; give "
                             "some with --data",
-                            report.runs));
+                            ordinary_runs));
         }
         if (skipped_floats_)
-            report.warnings.emplace_back(
-                "where the first shader wrote an infinity or NaN, nothing was compared");
+            warnings.emplace_back("where the first shader wrote an infinity or NaN, nothing was compared");
         if (skipped_undefined_)
-            report.warnings.emplace_back(
+            warnings.emplace_back(
                 "they differ only where the first shader's result is undefined; --on cpu says why");
         if (overflows_) {
-            report.warnings.push_back(
+            warnings.push_back(
                 fmt::format("both shaders write past the end of set {}, binding {}; --words makes it larger",
                             overflows_->set, overflows_->binding));
         }
+        if (!scout_.can_run())
+            warnings.emplace_back(
+                "the executor cannot run them, so nothing steered the inputs or saw what they reached");
     }
 
+    std::array<const Shader*, 2> shaders_;
+    std::shared_ptr<const Plan> usual_;
     Backend& backend_;
     const CheckOptions& options_;
     std::vector<exec::Program> programs_;
     Scout scout_;
+    // How it runs now.
+    std::shared_ptr<const Plan> plan_;
+    bool is_aliased_ = false;
     Backend::Kernel watcher_ = 0;
+
+    Report report_;
     bool unstable_ = false;
+    bool races_ = false;
     bool skipped_floats_ = false;
     bool skipped_undefined_ = false;
     std::optional<Slot> overflows_;
@@ -211,12 +302,16 @@ Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const Che
 
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
                   std::uint32_t samples) {
-    Pair pair(a, b, backend, options);
+    // It checks the job that it times.
+    CheckOptions as_given = options;
+    as_given.rebinds = as_given.needs_evidence = false;
+    Pair pair(a, b, backend, as_given);
     BenchReport report;
     report.check = pair.check();
-    if (report.check.verdict != Verdict::Same) return report;
+    if (report.check.verdict == Verdict::Different) return report;
+    const Data data = pair.input_to_time().data;
+    if (report.check.verdict == Verdict::None) return report;
 
-    const Data& data = report.check.telling.data;
     const std::vector<Bytes> after = backend.run(pair.a, data);
     std::vector<std::uint32_t> written;
     for (std::uint32_t i = 0; i < after.size(); ++i) {

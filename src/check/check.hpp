@@ -14,6 +14,10 @@ struct CheckOptions {
     std::optional<double> tolerance;
     std::uint32_t subgroup_size = 32;  ///< on the executor
     bool shrinks = true;
+    /// Also tries shorter buffers and one resource at two bindings, and looks for races that only B has.
+    bool rebinds = true;
+    /// There is no verdict unless the runs reached most of each shader.
+    bool needs_evidence = true;
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;
@@ -33,11 +37,14 @@ struct Report {
     std::string reason;      ///< why there is no verdict
     std::uint32_t runs = 0;  ///< those compared
     std::uint32_t runs_that_wrote = 0;
+    std::uint32_t rebound_runs = 0;  ///< beside those: with the resources bound in other ways
     double tolerance = 0;
     Extent groups{};
     std::optional<Difference> difference;
     /// The shrunk input of the difference, or else the first for which A wrote something.
     Case telling;
+    std::shared_ptr<const Plan> plan;  ///< of `telling`
+    std::string rebinding;             ///< how that plan differs from the usual one, if it does
     /// With a difference: the first scalars of `telling` that are not 0, and how many there are.
     std::vector<NamedValue> nonzero;
     std::size_t nonzero_count = 0;
@@ -45,7 +52,8 @@ struct Report {
     // Where the executor can run A:
     std::uint32_t branches = 0;  ///< the ways out of A's branches and switches
     std::uint32_t branches_taken = 0;
-    std::vector<Diagnostic> faults;  ///< the first of each kind that A made, as warnings
+    std::vector<Diagnostic> faults;           ///< the first of each kind that A made, as warnings
+    std::vector<exec::SourceLine> unreached;  ///< if they are why there is no verdict
 };
 
 /// Shrinks `report.telling`, and brings the difference into line with it. `difference_on` gives none for an

@@ -20,6 +20,7 @@ struct Difference {
     std::uint64_t a_bits = 0;
     std::uint8_t size = 0;   ///< of `a_bits`, in bytes; 0 for how an invocation ended
     std::uint32_t line = 0;  ///< of a script's RUN. There is then no slot.
+    bool is_fault = false;   ///< B has no other value there, but an undefined one, or a fault
 };
 
 struct Comparison {

@@ -1,9 +1,9 @@
 // `check` on the CPU executor, which knows when a result is undefined.
 #include "check/check.hpp"
 #include "check/device_draws.hpp"
-#include "check/scout.hpp"
+#include "check/evidence.hpp"
+#include "check/rebinding.hpp"
 #include "check/values.hpp"
-#include "exec/buffer_races.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,104 +23,127 @@ constexpr std::uint64_t kWorkPerRun = 100'000'000;
 struct Result : Ran {
     std::vector<Bytes> resources;
     std::vector<Bytes> undefined;
-    bool is_raced = false;
+    bool knows_races = false;
+
+    const exec::Fault* cause_of_undefined() const {
+        const exec::Fault* race = outcome.find(FaultKind::BufferRace);
+        return race != nullptr ? race : outcome.find(FaultKind::UndefinedResult);
+    }
 };
 
-JobOptions for_executor(JobOptions options, bool is_alone) {
-    options.for_executor = is_alone;
+std::string placed(const exec::Fault& fault) {
+    const Diagnostic& what = fault.diagnostic;
+    return what.line != 0 ? "on line " + std::to_string(what.line) + ", " + what.message : what.message;
+}
+
+JobOptions job_for(JobOptions options, const VulkanBackend* device) {
+    options.for_executor = device == nullptr;
+    options.assumes_in_bounds |= device != nullptr && !device->is_robust();
     return options;
 }
 
-class CpuPair {
+Difference fault_difference(const std::string& cause, std::uint32_t lane) {
+    Difference difference{{}, "at its end", 0, "state", "finished", "a fault (" + cause + ')', lane};
+    difference.is_fault = true;
+    return difference;
+}
+
+class CpuPair : Rebindable {
 public:
     CpuPair(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device)
-        : name_(a.name),
+        : shaders_{&a, &b},
           options_(options),
-          plan_(make_plan(a, b, for_executor(options.job, device == nullptr))),
-          a_(decode(a, plan_.a.entry, exec::Probe::Comparisons)),
-          b_(decode(b, plan_.b.entry, exec::Probe::Comparisons)),
-          scout_(plan_, {a_, b_}, options.seed, options.runs) {
-        if (device != nullptr) device_.emplace(plan_, std::array{&a, &b}, std::array{a_, b_}, *device);
+          usual_(std::make_shared<Plan>(make_plan(a, b, job_for(options.job, device)))),
+          a_(decode(a, usual_->a.entry, exec::Probe::Comparisons)),
+          b_(decode(b, usual_->b.entry, exec::Probe::Comparisons)),
+          scout_(*usual_, {a_, b_}, options.seed, options.runs),
+          backend_(device) {
         report_.tolerance =
-            options.tolerance.value_or(!device_ || plan_.exact_floats ? 0 : kDefaultTolerance);
-        if (!device_) plan_.exact_floats = report_.tolerance == 0;
-        report_.groups = is_compute() ? plan_.groups : Extent{};
+            options.tolerance.value_or(device == nullptr || usual_->exact_floats ? 0 : kDefaultTolerance);
+        if (device == nullptr) usual_->exact_floats = report_.tolerance == 0;
+        report_.groups = is_compute() ? usual_->groups : Extent{};
+        use(usual_);
     }
 
     Report check() {
         const std::uint64_t tries = std::uint64_t{options_.runs} * kTriesPerRun;
-        for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && !report_.difference &&
-                                    endless_runs_ < kMostEndlessRuns && !unstable_ && !is_spent();
-             ++run) {
-            try_inputs(std::make_shared<Case>(scout_.next()));
+        for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && goes_on(); ++run)
+            try_input(std::make_shared<Case>(scout_.next()));
+        const std::uint32_t ordinary_runs = report_.runs;
+        while (std::optional<Case> input = goes_on() ? scout_.press_on() : std::nullopt)
+            try_input(std::make_shared<Case>(std::move(*input)));
+        if (options_.rebinds && !report_.difference && !unstable_) {
+            try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
         }
         if (report_.difference && options_.shrinks) {
             explain_difference(
-                plan_, std::array{a_, b_},
+                *plan_, std::array{a_, b_},
                 [&](const Case& input) {
-                    Result a = run(a_, input, kStepLimit);
+                    Result a = run(a_, input, kStepLimit, races_);
                     Result b;
                     return compare_with_b(input, a, b).value_or(Comparison{}).first;
                 },
                 report_);
         }
-        std::tie(report_.branches_taken, report_.branches) = scout_.branches();
-        report_.verdict = report_.difference                          ? Verdict::Different
-                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
-                                                                      : Verdict::None;
-        if (report_.verdict == Verdict::None) {
-            report_.reason = unstable_           ? kUnstable
-                             : report_.runs != 0 ? "no run wrote anything that is defined"
-                                                 : "on every generated input, " + last_refusal_ +
-                                                       "; --data gives an input of your own";
-        } else if (report_.verdict == Verdict::Same && report_.runs < options_.runs) {
-            report_.warnings.push_back(
-                "only " + std::to_string(report_.runs) +
-                (is_spent() ? " runs were made, since each takes long; give fewer --groups, or more --runs"
-                            : " of the generated inputs suited the first shader; give some with --data"));
-        }
+        conclude(ordinary_runs);
         return report_;
     }
 
 private:
+    void use(std::shared_ptr<const Plan> plan) {
+        plan_ = std::move(plan);
+        if (backend_ != nullptr) device_.emplace(*plan_, shaders_, std::array{a_, b_}, *backend_);
+    }
+
+    bool goes_on() const {
+        return !report_.difference && endless_runs_ < kMostEndlessRuns && !unstable_ && !is_spent();
+    }
+
+    void conclude(std::uint32_t ordinary_runs) {
+        std::tie(report_.branches_taken, report_.branches) = scout_.branches();
+        report_.verdict = report_.difference                          ? Verdict::Different
+                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
+                                                                      : Verdict::None;
+        const std::vector<exec::Reach> reach = scout_.reach();
+        if (report_.verdict == Verdict::None) {
+            report_.reason =
+                unstable_ ? kUnstable
+                : report_.runs != 0
+                    ? "no run wrote anything that is defined" + missed_stores(reach[0], shaders_[0]->name)
+                    : "on every generated input, " + last_refusal_ + "; --data gives an input of your own";
+        } else if (report_.verdict == Verdict::Same && ordinary_runs < options_.runs) {
+            report_.warnings.push_back(
+                "only " + std::to_string(ordinary_runs) +
+                (is_spent() ? " runs were made, since each takes long; give fewer --groups, or more --runs"
+                            : " of the generated inputs suited the first shader; give some with --data"));
+        }
+        weigh_evidence(reach, std::array{shaders_[0]->name, shaders_[1]->name}, options_.needs_evidence,
+                       report_);
+    }
+
     bool is_compute() const { return a_.stage() == spirv::ExecutionModel::GLCompute; }
 
     bool is_spent() const { return report_.runs_that_wrote > 0 && work_ > kWorkPerRun * options_.runs; }
 
+    /// With `races`, it looks for those too.
     Result run(const exec::Program& program, Case input, std::uint64_t step_limit,
-               std::vector<Bytes> undefined = {}, bool finds_races = false) const {
-        exec::RunOptions options{options_.subgroup_size, step_limit};
-        options.finds_buffer_races = finds_races;
-        Ran ran = run_in_place(plan_, program, input, options, &undefined);
-        return {std::move(ran), std::move(input.data.resources), std::move(undefined)};
+               std::optional<exec::Sharing> races) const {
+        const exec::RunOptions options{options_.subgroup_size, step_limit};
+        std::vector<Bytes> undefined;
+        Ran ran = races ? run_for_races(*plan_, program, input, options, *races, undefined)
+                        : run_in_place(*plan_, program, input, options, &undefined);
+        return {std::move(ran), std::move(input.data.resources), std::move(undefined), races.has_value()};
     }
 
-    /// If A's invocations race on buffers or images: its run in which those bytes are undefined.
-    std::optional<Result> run_without_races(const Case& input) {
-        Result found = run(a_, input, kStepLimit, {}, true);
-        if (found.outcome.find(FaultKind::BufferRace) == nullptr) return std::nullopt;
-        std::erase_if(found.outcome.faults,
-                      [](const exec::Fault& fault) { return fault.kind != FaultKind::BufferRace; });
-        note(found.outcome);
-        for (Bytes& marks : found.undefined) {
-            for (std::uint8_t& mark : marks) mark &= exec::kRacedByte;
-        }
-        Result result = run(a_, input, kStepLimit, std::move(found.undefined));
-        result.is_raced = true;
-        return result;
-    }
-
-    void note(const exec::Outcome& outcome) {
-        for (const exec::Fault& fault : outcome.faults) {
-            // Inputs are meant to break an ASSUME now and then.
-            if (fault.kind == FaultKind::BrokenAssumption || !noted_.insert(fault.kind).second) continue;
-            Diagnostic warning = fault.diagnostic;
-            warning.severity = Severity::Warning;
-            warning.message = "on a generated input, " + warning.message;
-            if (warning.file.empty()) warning.file = name_;
-            report_.faults.push_back(warning);
-        }
-        if (outcome.find(FaultKind::StepLimit) != nullptr) ++endless_runs_;
+    void note(const exec::Fault& fault) {
+        if (fault.kind == FaultKind::StepLimit) ++endless_runs_;
+        // Inputs are meant to break an ASSUME now and then.
+        if (fault.kind == FaultKind::BrokenAssumption || !noted_.insert(fault.kind).second) return;
+        Diagnostic warning = fault.diagnostic;
+        warning.severity = Severity::Warning;
+        warning.message = "on a generated input, " + warning.message;
+        if (warning.file.empty()) warning.file = shaders_[0]->name;
+        report_.faults.push_back(warning);
     }
 
     /// Puts the device's values in place of the executor's. Those of A that are undefined stay so.
@@ -144,16 +167,24 @@ private:
     }
 
     Comparison compare_results(const Data& before, Result& a, Result& b, const exec::Program& second) const {
-        const bool has_undefined = a.is_raced || a.outcome.find(FaultKind::UndefinedResult) != nullptr ||
-                                   b.outcome.find(FaultKind::UndefinedResult) != nullptr;
+        const bool has_undefined = a.cause_of_undefined() != nullptr || b.cause_of_undefined() != nullptr;
         for (std::size_t i = 0; has_undefined && i < a.undefined.size(); ++i)
             apply_undefined(before.resources[i], a.resources[i], a.undefined[i], b.resources[i],
                             b.undefined[i]);
         Comparison result =
             a.fault_from(FaultKind::UndefinedChoice) != nullptr
                 ? Comparison{}
-                : compare(plan_, before.resources, a.resources, b.resources, report_.tolerance);
+                : compare(*plan_, before.resources, a.resources, b.resources, report_.tolerance);
         compare_outputs(a, b, second, result);
+        const exec::Fault* cause = b.cause_of_undefined();
+        if (!result.first || cause == nullptr) return result;
+        Difference& difference = *result.first;
+        if (const auto index = difference.resource_index; index && !b.undefined[*index].empty()) {
+            difference.is_fault =
+                b.undefined[*index]
+                           [static_cast<std::size_t>(difference.offset + plan_->contents[*index].begin)] != 0;
+        }
+        if (difference.is_fault) difference.b = "no defined value (" + placed(*cause) + ')';
         return result;
     }
 
@@ -198,6 +229,7 @@ private:
                                 lane};
                 result.first->a_bits = *x;
                 result.first->size = scalar.size;
+                result.first->is_fault = !y && twin != outputs_of_b.end();
                 break;
             }
             if (port.storage == spirv::StorageClass::Output && twin != outputs_of_b.end())
@@ -225,12 +257,10 @@ private:
         if (fatal != nullptr && std::ranges::all_of(a.invocations.endings, [](Ending ending) {
                 return ending == Ending::Faulted;
             })) {
-            last_refusal_ =
-                fatal->diagnostic.message +
-                (fatal->diagnostic.line != 0 ? " on line " + std::to_string(fatal->diagnostic.line) : "");
+            last_refusal_ = placed(*fatal);
             return std::nullopt;
         }
-        b = run(b_, input, 4 * kStepLimit);
+        b = run(b_, input, 4 * kStepLimit, races_);
         if (device_) {
             run_on(*device_, 1, input, a, b);
             run_on(*device_, 0, input, a, a);
@@ -240,51 +270,56 @@ private:
             own != nullptr && is_compute()) {
             const char* hint =
                 own->kind == FaultKind::BrokenAssumption ? "; inputs meet only the first shader's" : "";
-            result.first = {{},      "at its end", 0,
-                            "state", "finished",   "a fault (" + own->diagnostic.message + hint + ')',
-                            0};
-        }
-        // The executor runs in lockstep and drops a stray store, so these would not show in the bytes.
-        if (const exec::Fault* own = b.fault_from(FaultKind::OutOfBounds);
-            own != nullptr && !result.first && a.fault_from(FaultKind::OutOfBounds) == nullptr) {
-            result.first = {{},
-                            "at its end",
-                            0,
-                            "state",
-                            "finished",
-                            "a fault (" + own->diagnostic.message + ')',
-                            own->where.lane};
+            const exec::Fault* race = b.outcome.find(FaultKind::BufferRace);
+            result.first = fault_difference(placed(race != nullptr ? *race : *own) + hint, 0);
         }
         // Where A's behaviour is undefined, agreement is worth something and a difference is not.
-        for (const FaultKind kind : {FaultKind::OutOfBounds, FaultKind::Race, FaultKind::DivergentBarrier}) {
-            if (!result.first || a.outcome.find(kind) == nullptr) continue;
-            last_refusal_ = a.outcome.find(kind)->diagnostic.message;
+        if (const exec::Fault* unsound = a.unsound_fault(); unsound != nullptr && result.first) {
+            last_refusal_ = placed(*unsound);
             return std::nullopt;
         }
+        // The executor runs in lockstep and drops a stray store, so these would not show in the bytes.
+        if (const exec::Fault* own = b.unsound_fault();
+            own != nullptr && !result.first && a.unsound_fault() == nullptr && fatal == nullptr)
+            result.first = fault_difference(placed(*own), own->where.lane);
         // Looking for races is slow, and they matter only now.
-        if (std::optional<Result> calm =
-                result.first && !a.is_raced ? run_without_races(input) : std::nullopt)
-            return compare_with_b(input, *calm, b);
+        if (result.first && !a.knows_races) {
+            Result calm = run(a_, input, kStepLimit, exec::Sharing::Coherent);
+            if (const exec::Fault* race = calm.outcome.find(FaultKind::BufferRace)) {
+                if (plan_ == usual_) note(*race);
+                a = std::move(calm);
+                return compare_with_b(input, a, b);
+            }
+        }
+        bool disagrees = false;
         for (std::uint32_t i = 0; device_ && result.first && i < kRepeatsToFindRace; ++i) {
             Result again = a;
             run_on(*device_, 0, input, a, again);
-            unstable_ |= compare_results(data, a, again, a_).first.has_value();
+            disagrees |= compare_results(data, a, again, a_).first.has_value();
         }
-        return unstable_ ? std::nullopt : std::optional(result);
+        unstable_ |= disagrees && plan_ == usual_;
+        return disagrees ? std::nullopt : std::optional(result);
     }
 
-    void try_inputs(const std::shared_ptr<const Case>& input) {
-        Result a = run(a_, *input, kStepLimit);
-        note(a.outcome);
+    void record(const Case& input, const Comparison& result) {
+        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) {
+            report_.telling = input;
+            report_.plan = plan_;
+        }
+        ++report_.runs;
+        report_.runs_that_wrote += result.wrote ? 1 : 0;
+        report_.difference = result.first;
+    }
+
+    void try_input(const std::shared_ptr<const Case>& input) {
+        Result a = run(a_, *input, kStepLimit, {});
+        for (const exec::Fault& fault : a.outcome.faults) note(fault);
         const Extent size = a_.group_size();
         work_ += a.outcome.steps * (is_compute() ? size[0] * size[1] * size[2] : kInvocationsPerRun);
         Result b;
         const std::optional<Comparison> result = compare_with_b(*input, a, b);
         if (!result) return;
-        ++report_.runs;
-        if (result->first || (result->wrote && report_.runs_that_wrote == 0)) report_.telling = *input;
-        report_.runs_that_wrote += result->wrote ? 1 : 0;
-        report_.difference = result->first;
+        record(*input, *result);
         // What is steered from an input with undefined behaviour would hardly count.
         const bool is_sound = a.outcome.find(FaultKind::OutOfBounds) == nullptr;
         has_sound_input_ |= is_sound;
@@ -293,13 +328,50 @@ private:
         scout_.learn(1, lead, b.outcome);
     }
 
-    std::string name_;
+    bool agrees_on(const Case& input) override {
+        Result a = run(a_, input, kStepLimit, {});
+        Result b;
+        const std::optional<Comparison> result = compare_with_b(input, a, b);
+        return result && !result->first;
+    }
+
+    bool try_rebinding(const Rebinding& rebinding) override {
+        try {
+            use(rebinding.plan);
+        } catch (const Unsupported&) {
+            return true;  // no host could bind them so on this device
+        }
+        races_ = rebinding.seeks_races() ? std::optional(exec::Sharing::Atomic) : std::nullopt;
+        for (const Case& input : rebinding.inputs) {
+            Result a = run(a_, input, kStepLimit, races_);
+            Result b;
+            const std::optional<Comparison> result = compare_with_b(input, a, b);
+            if (!result) continue;
+            const bool is_longer = rebinding.kind == Rebinding::Kind::Longer;
+            is_longer || result->first ? record(input, *result) : static_cast<void>(++report_.rebound_runs);
+            if (result->first) {
+                report_.rebinding = rebinding.description;
+                return false;
+            }
+            if (!is_longer) continue;
+            scout_.learn(0, nullptr, a.outcome);
+            scout_.learn(1, nullptr, b.outcome);
+        }
+        return true;
+    }
+
+    std::array<const Shader*, 2> shaders_;
     const CheckOptions& options_;
-    Plan plan_;
+    std::shared_ptr<Plan> usual_;
     exec::Program a_;
     exec::Program b_;
     Scout scout_;
+    VulkanBackend* backend_;
+    // How it runs now.
+    std::shared_ptr<const Plan> plan_;
+    std::optional<exec::Sharing> races_;
     std::optional<DeviceDraws> device_;
+
     bool unstable_ = false;
     Report report_;
     bool has_sound_input_ = false;

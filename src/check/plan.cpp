@@ -7,6 +7,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <set>
 
 namespace whittle::check {
 namespace {
@@ -19,7 +21,6 @@ constexpr std::uint32_t kGuardBytes = 256;
 constexpr std::uint64_t kMostBytes = 1U << 30;
 constexpr std::uint32_t kUnboundedArrayLength = 4;
 constexpr std::uint32_t kLongestArray = 1024;
-constexpr std::uint32_t kTexelBufferLength = 65536;
 
 [[noreturn]] void unsupported(const Shader& shader, const std::string& cause) {
     throw Unsupported({Severity::Error, cause, shader.name});
@@ -78,6 +79,12 @@ bool serve_both(reflection::Descriptor& first, const reflection::Descriptor& oth
             (a.dim == b.dim && a.arrayed == b.arrayed && a.format == b.format));
 }
 
+/// glslang decorates a block's members, and other compilers its variable.
+bool is_restrict(const reflection::Field& field) {
+    return std::ranges::count(field.decorations, "Restrict") != 0 ||
+           std::ranges::any_of(field.type.members, is_restrict);
+}
+
 Extent default_groups(const Extent& size) {
     const Extent invocations = size[2] > 1   ? Extent{16, 16, 4}
                                : size[1] > 1 ? Extent{32, 32, 1}
@@ -113,6 +120,7 @@ public:
         plan_.b = add(b);
         plan_.groups = options.groups.value_or(default_groups(plan_.a.group_size));
         plan_.for_executor = options.for_executor;
+        plan_.assumes_in_bounds = options.assumes_in_bounds;
         plan_.compares_depth = traits_[1].compares_depth;
         plan_.exact_floats = traits_[0].exact_floats;
         for (const auto& [slot, declared] : declared_) {
@@ -131,6 +139,7 @@ private:
         reflection::Descriptor first;
         std::uint64_t size = 0;
         std::uint32_t count = 0;
+        bool is_written = false;
     };
 
     Program add(const Shader& shader) {
@@ -150,10 +159,17 @@ private:
         if (traits_.back().compares_depth && !options_.for_executor)
             unsupported(shader, "cannot make depth images to compare with");
         // Both back ends fill a derived block themselves.
-        const auto derived = spirv::read_host_duties(spirv::Binary(shader.words)).block;
+        const spirv::HostDuties duties = spirv::read_host_duties(spirv::Binary(shader.words));
+        for (const spirv::HostStep& step : duties.program.steps) {
+            if (step.op == spirv::Op::Load) unaliased_.insert({step.place().set, step.place().binding});
+        }
         for (const reflection::Descriptor& descriptor : interface.descriptors) {
             const Slot slot{descriptor.set, descriptor.binding.value_or(0)};
-            if (derived != spirv::DescriptorPlace{slot.set, slot.binding}) declare(shader, slot, descriptor);
+            if (is_restrict(descriptor) ||
+                descriptor.descriptor_type == reflection::DescriptorType::UniformBuffer)
+                unaliased_.insert(slot);
+            if (duties.block != spirv::DescriptorPlace{slot.set, slot.binding})
+                declare(shader, slot, descriptor);
         }
         for (const reflection::Field& block : interface.push_constants) {
             reflection::Descriptor descriptor;
@@ -170,6 +186,7 @@ private:
             declared.first.descriptor_type = descriptor.descriptor_type;
         if (!serve_both(declared.first, descriptor))
             unsupported(shader, slot_name(slot) + " is declared as two kinds of resource");
+        declared.is_written |= descriptor.writable;
         declared.size =
             std::max(declared.size, block_size(descriptor.type, std::uint64_t{options_.words} * 4));
         declared.count =
@@ -180,9 +197,14 @@ private:
         return std::max(traits_[0].loop_role(slot, member), traits_[1].loop_role(slot, member));
     }
 
+    void count_bytes(const Declared& declared, std::uint64_t size) {
+        total_bytes_ += std::min(size, kMostBytes + 1);
+        if (total_bytes_ > kMostBytes)
+            unsupported(*declared.shader, "the buffers and images take more than 1 GiB");
+    }
+
     Contents block_contents(Slot slot, const Declared& declared, std::uint32_t begin) {
-        total_bytes_ += std::min(declared.size, kMostBytes + 1);
-        if (total_bytes_ > kMostBytes) unsupported(*declared.shader, "the buffers take more than 1 GiB");
+        count_bytes(declared, declared.size);
         const reflection::Type& type = declared.first.type;
         Contents contents{slot,  declared.first.name.empty() ? type.name : declared.first.name,   type,
                           begin, begin + static_cast<std::uint32_t>((declared.size + 3) / 4 * 4), {},
@@ -229,11 +251,14 @@ private:
                                                                                     : ImageFormat::Rgba32ui);
         resource.dim = image.dim;
         resource.arrayed = image.arrayed;
-        const std::uint32_t layers = (image.arrayed ? 2 : 1) * (image.dim == Dim::Cube ? 6 : 1);
-        resource.extent = image.dim == Dim::Buffer  ? Extent{kTexelBufferLength, 1, 1}
-                          : image.dim == Dim::Dim1D ? Extent{1024, 1, layers}
-                          : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
-                                                    : Extent{64, 64, layers};
+        const Extent size = options_.image_size.value_or(image.dim == Dim::Dim1D   ? Extent{1024, 1, 2}
+                                                         : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
+                                                                                   : Extent{64, 64, 2});
+        const std::uint32_t depth = image.arrayed || image.dim == Dim::Dim3D ? size[2] : 1;
+        resource.extent = image.dim == Dim::Buffer  ? Extent{options_.words, 1, 1}
+                          : image.dim == Dim::Dim1D ? Extent{size[0], 1, depth}
+                          : image.dim == Dim::Cube  ? Extent{size[0], size[0], 6 * depth}
+                                                    : Extent{size[0], size[1], depth};
         const vulkan::Format& format = *resource.format;
         Contents contents{slot, declared.first.name, std::nullopt, 0, 0, {}, {}};
         exec::Image& shape = contents.image;
@@ -242,7 +267,11 @@ private:
         shape.samples = image.multisampled ? 4 : 1;
         const bool has_levels =
             options_.for_executor && !image.storage && !image.multisampled && image.dim <= Dim::Cube;
-        shape.levels = has_levels ? 3 : 1;
+        const auto most_levels = static_cast<std::uint32_t>(std::bit_width(std::ranges::max(shape.extent)));
+        shape.levels = has_levels ? std::min(most_levels, 3U) : 1;
+        const double texels =
+            static_cast<double>(resource.extent[0]) * resource.extent[1] * resource.extent[2];
+        count_bytes(declared, texels > kMostBytes ? kMostBytes + 1 : shape.offset_of(shape.levels));
         contents.end = resource.size = resource.range =
             static_cast<std::uint32_t>(shape.offset_of(shape.levels));
 
@@ -278,6 +307,8 @@ private:
                                                               : plan_texels(slot, declared, resource);
             }
             contents.slot = slot;
+            contents.is_written = declared.is_written;
+            contents.may_alias = *kind != Descriptor::Sampler && !is_attachment && !unaliased_.contains(slot);
             if (declared.count > 1) contents.name += fmt::format("[{}]", i);
             binding.resources.push_back(static_cast<std::uint32_t>(plan_.contents.size()));
             plan_.layout.resources.push_back(resource);
@@ -315,6 +346,7 @@ private:
     std::vector<Traits> traits_;
     std::vector<std::string> fragment_state_;
     std::map<Slot, Declared> declared_;
+    std::set<Slot> unaliased_;
     std::uint64_t total_bytes_ = 0;
 };
 
@@ -328,6 +360,21 @@ Program choose_entry(const Shader& shader, const std::string& entry) {
 
 Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options) {
     return Planner(a, b, options).take();
+}
+
+void grow_buffer(Plan& plan, std::uint32_t resource, std::uint32_t size) {
+    Contents& contents = plan.contents[resource];
+    if (!contents.block) return;
+    const reflection::Field& array = contents.block->members.back();
+    const std::uint32_t first = contents.begin + array.offset.value_or(0);
+    const std::uint32_t more = contents.begin + size - contents.end;
+    contents.end += more;
+    plan.layout.resources[resource].size += more;
+    plan.layout.resources[resource].range += more;
+    std::erase_if(contents.scalars, [&](const Scalar& scalar) { return scalar.offset >= first; });
+    list_scalars(array.type, first, contents.end, LoopRole::None, contents.scalars);
+    if (!std::ranges::is_sorted(contents.scalars, {}, &Scalar::offset))
+        std::ranges::stable_sort(contents.scalars, {}, &Scalar::offset);
 }
 
 std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32_t offset) {

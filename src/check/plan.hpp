@@ -29,6 +29,9 @@ struct JobOptions {
     std::uint32_t words = 65536;   ///< the size of a buffer that ends in a runtime array
     std::vector<GivenWords> given;
     bool for_executor = false;  ///< which runs more stages and resources than the Vulkan back end
+    /// To leave a buffer or an image is undefined. Otherwise access is robust.
+    bool assumes_in_bounds = false;
+    std::optional<Extent> image_size{};  ///< in place of each kind of image's own default
 };
 
 struct Shader {
@@ -54,6 +57,9 @@ struct Contents {
     std::vector<std::uint32_t> given;
     exec::Image image{};       ///< of texels
     std::uint32_t stride = 0;  ///< of the elements of a script's buffer
+    /// A host may bind its memory to another binding too: it is not `restrict`, nor ever read as a uniform.
+    bool may_alias = false;
+    bool is_written = false;  ///< as far as the declarations tell
 };
 
 struct Plan {
@@ -68,6 +74,7 @@ struct Plan {
     bool is_compute = true;
     bool exact_floats = false;
     bool for_executor = false;
+    bool assumes_in_bounds = false;
     bool compares_depth = false;  ///< B does
     Literals literals;            ///< of both shaders
 };
@@ -77,6 +84,9 @@ Program choose_entry(const Shader& shader, const std::string& entry);
 
 /// Throws Unsupported, naming what it cannot supply, and Error if an option does not fit the shaders.
 Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options);
+
+/// Lengthens the runtime array at the end of a buffer, which then has `size` bytes.
+void grow_buffer(Plan& plan, std::uint32_t resource, std::uint32_t size);
 
 /// "items[3].colour.y", "texel (3, 4, 0).g", "padding" or "guard". `offset` is in the resource's bytes.
 std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32_t offset);

@@ -17,7 +17,11 @@ Json check_json(const Setting& setting, const Report& report) {
                  {"seed", setting.seed},         {"groups", report.groups},
                  {"runs", report.runs},          {"runs_that_wrote", report.runs_that_wrote},
                  {"tolerance", report.tolerance}};
+    if (report.rebound_runs != 0) json["rebound_runs"] = report.rebound_runs;
+    if (!report.rebinding.empty()) json["rebinding"] = report.rebinding;
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
+    for (const auto& [file, line] : report.unreached)
+        json["unreached"].push_back({{"file", file}, {"line", line}});
     if (setting.driver == kExecutorDriver || report.branches != 0)
         json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
     if (!setting.script.empty()) json["script"] = setting.script;
@@ -64,10 +68,11 @@ std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error
 
 std::string describe_input(const Report& report) {
     const Extent& groups = report.telling.data.groups;
-    std::string text = report.groups == Extent{}
-                           ? "\n  the shrunk input is all zeros"
-                           : fmt::format("\n  the shrunk input is {}x{}x{} workgroups, and all zeros",
-                                         groups[0], groups[1], groups[2]);
+    std::string text = report.rebinding.empty() ? "" : "\n  in this run, " + report.rebinding;
+    text += report.groups == Extent{}
+                ? "\n  the shrunk input is all zeros"
+                : fmt::format("\n  the shrunk input is {}x{}x{} workgroups, and all zeros", groups[0],
+                              groups[1], groups[2]);
     if (report.nonzero_count != 0) text += " but for";
     for (const auto& [name, value] : report.nonzero) text += fmt::format("\n    {} = {}", name, value);
     if (report.nonzero_count > report.nonzero.size())

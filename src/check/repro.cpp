@@ -51,6 +51,10 @@ public:
             pipeline_ += "  BIND BUFFER push AS push_constant\n";
         }
         declare_sampler();
+        for (std::uint32_t i = 0; i < plan.contents.size(); ++i) {
+            const vulkan::Resource& resource = plan.layout.resources[i];
+            if (resource.kind != Descriptor::Sampler && !resource.owner) declare(i, name_of(i));
+        }
         for (const vulkan::Binding& binding : plan.layout.bindings) {
             if (binding.resources[0] < plan.contents.size()) bind(binding);  // not the watcher's
         }
@@ -143,6 +147,17 @@ private:
             plan_.compares_depth ? "on" : "off");
     }
 
+    /// That of its owner, for a resource which is another's memory.
+    std::string name_of(std::uint32_t index) const {
+        if (plan_.layout.resources[index].kind == Descriptor::Sampler) return "sampler";
+        index = plan_.layout.resources[index].owner.value_or(index);
+        const Slot slot = plan_.contents[index].slot;
+        const auto first = std::ranges::find(plan_.contents, slot, &Contents::slot) - plan_.contents.begin();
+        const bool is_array = std::ranges::count(plan_.contents, slot, &Contents::slot) > 1;
+        return fmt::format("set{}_binding{}{}", slot.set, slot.binding,
+                           is_array ? fmt::format("_{}", index - first) : "");
+    }
+
     void declare(std::uint32_t index, const std::string& name) {
         const vulkan::Resource& resource = plan_.layout.resources[index];
         // A buffer goes without the guards that the shader cannot reach.
@@ -198,17 +213,12 @@ private:
         const bool is_array = binding.resources.size() > 1;
         pipeline_ += fmt::format("  BIND {}{}", kind == Descriptor::Sampler ? "SAMPLER" : "BUFFER",
                                  is_array ? "_ARRAY" : "");
-        for (const std::uint32_t index : binding.resources) {
-            const std::string name =
-                kind == Descriptor::Sampler
-                    ? "sampler"
-                    : fmt::format("set{}_binding{}{}", binding.set, binding.binding,
-                                  is_array ? fmt::format("_{}", index - binding.resources[0]) : "");
-            if (kind != Descriptor::Sampler) declare(index, name);
-            pipeline_ += ' ' + name;
-        }
+        for (const std::uint32_t index : binding.resources) pipeline_ += ' ' + name_of(index);
         if (kind != Descriptor::Sampler)
             pipeline_ += fmt::format(" AS {}", kRoles[static_cast<std::size_t>(kind)]);
+        if (const vulkan::Resource& last = plan_.layout.resources[binding.resources.back()];
+            last.is_buffer() && last.format != nullptr && (last.owner || is_array))
+            pipeline_ += " FORMAT " + last.format->name;
         pipeline_ += fmt::format(" DESCRIPTOR_SET {} BINDING {}\n", binding.set, binding.binding);
     }
 
@@ -225,19 +235,22 @@ private:
 
 std::string write_repro(const Shader& a, const Shader& b, const CheckOptions& options, const Report& report,
                         bool ran_on_device) {
-    if (!report.difference) throw Error("there is no difference to repeat");
+    if (!report.difference || !report.plan) throw Error("there is no difference to repeat");
     const Difference& difference = *report.difference;
     if (!spirv::reflect(b.words).other_variables.empty())
         throw Unsupported("AmberScript has no uniforms outside a block");
-    JobOptions job = options.job;
-    job.for_executor = !ran_on_device;
-    const Plan plan = make_plan(a, b, job);
+    const Plan& plan = *report.plan;
+    // What a device showed by its timing, the executor shows as a race.
+    const bool is_aliased = std::ranges::any_of(
+        plan.layout.resources, [](const vulkan::Resource& resource) { return resource.owner.has_value(); });
     const Writer writer(plan, report.telling, difference, report.tolerance);
     const std::uint32_t subgroup_size = (ran_on_device ? CheckOptions() : options).subgroup_size;
     return fmt::format("#!amber\n# {}\n# {}\n\n",
                        one_line("This runs " + b.name + ", and expects what " + a.name + " gives."),
                        one_line(fmt::format("{}, {}: {} is expected, and {} came.", difference.resource,
                                             difference.member, difference.a, difference.b))) +
+           (difference.is_fault || is_aliased ? "SET ENGINE_DATA strict 1\n" : "") +
+           (difference.is_fault && plan.assumes_in_bounds ? "SET ENGINE_DATA assume_in_bounds 1\n" : "") +
            (plan.is_compute ? writer.dispatch(b, subgroup_size)
                             : writer.draw(b, decode(a, plan.a.entry, exec::Probe::None), subgroup_size));
 }

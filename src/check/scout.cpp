@@ -22,6 +22,7 @@ constexpr std::uint32_t kFirstLevelRun = 6;
 constexpr int kMostFailedMends = 8;
 constexpr int kMostMendedInvocations = 24;
 constexpr int kMostTurnsPerInvocation = 32;
+constexpr std::size_t kMostPioneers = 3;
 
 std::vector<Knob> without(std::vector<Knob> knobs, std::span<const Knob> fixed) {
     std::erase_if(knobs,
@@ -48,6 +49,7 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
         ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
         leads_.emplace_back(program.comparisons().size());
     }
+    sums_.resize(programs_.size());
     if (!programs_.empty() && has_assumed_comparisons(programs_[0])) mends_to_try_ = kMostFailedMends;
 }
 
@@ -97,12 +99,25 @@ Case Scout::mended(Case input) {
     return input;
 }
 
+std::optional<Case> Scout::press_on() { return std::nullopt; }
+
+void Scout::keep(std::size_t program, const std::shared_ptr<const Case>& input,
+                 const exec::Outcome& outcome) {
+    Witness witness{input, program, outcome.stores};
+    for (const exec::StoreCount& store : outcome.stores) witness.landed += store.defined;
+    // In a level input, one value cannot be told from another.
+    if (program == 0 && (!busiest_.input || (witness.landed > busiest_.landed && !input->is_level)))
+        busiest_ = witness;
+    const std::vector<bool>& known = sums_[program].reached;
+    if (!known.empty() && std::ranges::equal(outcome.reached, known, std::less_equal())) return;
+    pioneers_.push_front(std::move(witness));
+    if (pioneers_.size() > 2 * kMostPioneers) pioneers_.pop_back();
+}
+
 void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
                   const exec::Outcome& outcome) {
-    if (program == 0) {
-        branches_.resize(outcome.branches.size());
-        for (std::size_t i = 0; i < branches_.size(); ++i) branches_[i] = branches_[i] || outcome.branches[i];
-    }
+    if (input) keep(program, input, outcome);
+    sums_[program].add(outcome);
     for (std::size_t site = 0; site < outcome.comparisons.size(); ++site) {
         const exec::ComparisonCover& cover = outcome.comparisons[site];
         if (!cover.is_reached()) continue;
@@ -120,8 +135,56 @@ void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
 }
 
 std::pair<std::uint32_t, std::uint32_t> Scout::branches() const {
-    return {static_cast<std::uint32_t>(std::ranges::count(branches_, true)),
-            static_cast<std::uint32_t>(branches_.size())};
+    if (programs_.empty()) return {};
+    return {static_cast<std::uint32_t>(std::ranges::count(sums_[0].branches, true)),
+            static_cast<std::uint32_t>(sums_[0].branches.size())};
+}
+
+std::vector<exec::Reach> Scout::reach() const {
+    std::vector<exec::Reach> all;
+    for (std::size_t i = 0; i < programs_.size(); ++i) all.push_back(programs_[i].reach(sums_[i]));
+    return all;
+}
+
+std::vector<Scout::Witness> Scout::witnesses() const {
+    if (programs_.empty() || !busiest_.input) return {};
+    std::vector<Witness> all{busiest_};
+    for (const Witness& pioneer : pioneers_) {
+        if (all.size() <= kMostPioneers && std::ranges::count(all, pioneer.input, &Witness::input) == 0)
+            all.push_back(pioneer);
+    }
+    return all;
+}
+
+std::uint32_t Scout::words_needed(const Witness& witness) const {
+    std::uint32_t words = 0;
+    for (const Witness& pioneer : pioneers_) {
+        for (std::size_t i = 0; i < pioneer.stores.size() && pioneer.input == witness.input; ++i) {
+            if (sums_[pioneer.program].stores[i].landed == 0 && !pioneer.stores[i].is_texel)
+                words = std::max(words, pioneer.stores[i].needed[0]);
+        }
+    }
+    return words;
+}
+
+std::vector<std::vector<std::uint32_t>> Scout::touched_bytes(Case input) const {
+    exec::Trace trace;
+    std::vector<exec::Write> writes;
+    exec::RunOptions options = first_groups();
+    options.trace = &trace;
+    options.writes = &writes;
+    run_in_place(plan_, programs_[0], input, options);
+    for (const exec::Write& write : writes) trace.reads.push_back(write.at);
+    std::vector<std::vector<std::uint32_t>> offsets(plan_.contents.size());
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+        const std::uint8_t* first = input.data.resources[i].data() + plan_.contents[i].begin;
+        const std::uint8_t* last = input.data.resources[i].data() + plan_.contents[i].end;
+        for (const std::uint8_t* at : trace.reads) {
+            if (!std::less()(at, first) && std::less()(at, last))
+                offsets[i].push_back(static_cast<std::uint32_t>(at - first));
+        }
+    }
+    return offsets;
 }
 
 exec::RunOptions Scout::first_groups() const {
@@ -141,14 +204,8 @@ void Scout::explore(const Case& input) {
         if (outcome.find(FaultKind::StepLimit) == nullptr) continue;
         // The shader is too heavy for the executor.
         programs_.clear();
-        branches_.clear();
         mends_to_try_ = 0;
     }
-}
-
-bool Scout::is_defined(Case input) const {
-    return programs_.empty() ||
-           run_in_place(plan_, programs_[0], input, first_groups()).outcome.faults.empty();
 }
 
 /// The likeliest to hide a difference first: a way that a branch never went, before the edge of a bound.

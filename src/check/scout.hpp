@@ -13,22 +13,44 @@ bool has_assumed_comparisons(const exec::Program& program);
 
 class Scout {
 public:
+    /// An input that counted, and what it made a program write.
+    struct Witness {
+        std::shared_ptr<const Case> input;
+        std::size_t program = 0;
+        std::vector<exec::StoreCount> stores;
+        std::uint64_t landed = 0;
+    };
+
     /// The programs have Probe::Comparisons, and the first's ASSUMEs count. With none, inputs are only
     /// generated. `runs` is how many are wanted.
     Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_t seed, std::uint32_t runs);
 
     /// It may still break an ASSUME.
     Case next();
-    /// The same, but never steered or level.
+    /// After the runs that were wanted: an input that is steered further, while stores or much code have not
+    /// run and there is effort left.
+    std::optional<Case> press_on();
+    /// The same as `next`, but never steered or level.
     Case generate();
     /// Takes note of what a program did on an input that counted. Without the input, it steers from others.
     void learn(std::size_t program, const std::shared_ptr<const Case>& input, const exec::Outcome& outcome);
     /// Runs the first workgroups of each program, and learns from that.
     void explore(const Case& input);
-    /// Whether the first workgroups of the first program run without a fault, as far as it can tell.
-    bool is_defined(Case input) const;
+    /// False if it has no programs, or has given up on them as too heavy.
+    bool can_run() const { return !programs_.empty(); }
+    /// For a run of as many workgroups as it looks at.
+    exec::RunOptions first_groups() const;
     /// How many of the first program's ways out of branches were taken, and how many there are.
     std::pair<std::uint32_t, std::uint32_t> branches() const;
+    /// By program; none if the executor cannot run them.
+    std::vector<exec::Reach> reach() const;
+
+    /// A few inputs to try again: that which wrote most, and then the latest that reached new code.
+    std::vector<Witness> witnesses() const;
+    /// How long a buffer must be for the witness's stores that have never landed; 0 if there are none.
+    std::uint32_t words_needed(const Witness& witness) const;
+    /// By resource: some of the offsets at which the first program reads or writes.
+    std::vector<std::vector<std::uint32_t>> touched_bytes(Case input) const;
 
 private:
     struct Lead {
@@ -50,9 +72,9 @@ private:
         int rank;
     };
 
-    exec::RunOptions first_groups() const;
     std::vector<Goal> open_goals() const;
     std::optional<Case> steer();
+    void keep(std::size_t program, const std::shared_ptr<const Case>& input, const exec::Outcome& outcome);
     Case vary_bases();
     Case mended(Case input);
     bool mend(Case& input, std::span<const Knob> fixed);
@@ -68,11 +90,14 @@ private:
     Effort effort_;
     std::vector<std::vector<Lead>> leads_;  // by program and site
     std::deque<Base> bases_;
-    std::vector<bool> branches_;
+    std::vector<exec::Outcome> sums_;  // by program
+    Witness busiest_;
+    std::deque<Witness> pioneers_;
     std::uint32_t generated_ = 0;
     std::uint32_t steered_ = 0;
     std::uint32_t levelled_ = 0;
     std::uint32_t varied_ = 0;
+    std::uint32_t pressed_ = 0;
     int mends_to_try_ = 0;
 };
 

@@ -15,6 +15,7 @@ script::RunOptions with(const Shader& shader, const Scripted& scripted, const Ch
     script::RunOptions run = scripted.run;
     run.replacements[scripted.shader] = shader.words;
     run.exec.subgroup_size = options.subgroup_size;
+    run.exec.assumes_in_bounds = options.job.assumes_in_bounds;
     run.tracks_undefined = run.device == nullptr;
     return run;
 }

@@ -8,20 +8,18 @@ namespace whittle::check {
 namespace {
 
 exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefined) {
-    using vulkan::Descriptor;
     if (undefined != nullptr) undefined->resize(input.data.resources.size());
     exec::Resources resources{{}, input.data.push};
     for (const vulkan::Binding& binding : plan.layout.bindings) {
         for (const std::uint32_t i : binding.resources) {
             if (i >= plan.contents.size()) continue;  // the watcher's
             const vulkan::Resource& resource = plan.layout.resources[i];
-            exec::Memory memory{std::span(input.data.resources[i]).subspan(resource.offset, resource.range),
-                                {}};
-            if (undefined != nullptr &&
-                (resource.kind == Descriptor::StorageBuffer || resource.kind == Descriptor::StorageImage ||
-                 resource.kind == Descriptor::StorageTexelBuffer)) {
-                (*undefined)[i].resize(resource.size);
-                memory.undefined = std::span((*undefined)[i]).subspan(resource.offset, resource.range);
+            const std::uint32_t owner = resource.owner.value_or(i);
+            Bytes& bytes = input.data.resources[owner];
+            exec::Memory memory{std::span(bytes).subspan(resource.offset, resource.range), {}};
+            if (undefined != nullptr && plan.layout.resources[owner].is_writable()) {
+                (*undefined)[owner].resize(bytes.size());
+                memory.undefined = std::span((*undefined)[owner]).subspan(resource.offset, resource.range);
             }
             resources.bindings[{binding.set, binding.binding}].push_back(
                 {memory, plan.contents[i].image, sampler_for(plan, input)});
@@ -31,6 +29,14 @@ exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefine
 }
 
 }  // namespace
+
+const exec::Fault* Ran::unsound_fault() const {
+    using enum exec::FaultKind;
+    for (const exec::FaultKind kind : {OutOfBounds, Race, DivergentBarrier}) {
+        if (const exec::Fault* fault = outcome.find(kind)) return fault;
+    }
+    return nullptr;
+}
 
 exec::Sampler sampler_for(const Plan& plan, const Case& input) {
     if (!plan.for_executor) return {};
@@ -49,8 +55,10 @@ exec::Program decode(const Shader& shader, const std::string& entry, exec::Probe
     }
 }
 
-Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, const exec::RunOptions& options,
+Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
                  std::vector<Bytes>* undefined) {
+    options.assumes_in_bounds = plan.assumes_in_bounds;
+    options.doubts_straddling = true;
     const bool is_compute = program.stage() == spirv::ExecutionModel::GLCompute;
     Ran ran{{is_compute ? 1 : kInvocationsPerRun, {}, {}}, {}};
     for (const exec::Port& port : program.ports()) {
@@ -75,6 +83,15 @@ Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, ex
     for (std::size_t i = writes.size(); i-- > 0;)
         std::copy_n(writes[i].old.begin(), writes[i].size, writes[i].at);
     return ran;
+}
+
+Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
+                  exec::Sharing least_ordered, std::vector<Bytes>& undefined) {
+    exec::BufferRaces races(least_ordered);
+    options.races = &races;
+    run_and_undo(plan, program, input, options);
+    races.end_listing();
+    return run_in_place(plan, program, input, options, &undefined);
 }
 
 std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/inputs.hpp"
+#include "exec/buffer_races.hpp"
 
 namespace whittle::check {
 
@@ -21,17 +22,23 @@ struct Ran {
         return !outcome.faults.empty() && outcome.faults.back().kind >= least ? &outcome.faults.back()
                                                                               : nullptr;
     }
+    /// A fault that the executor gets over, but after which a device may write anything.
+    const exec::Fault* unsound_fault() const;
 };
 
 exec::Sampler sampler_for(const Plan& plan, const Case& input);
 
 /// The shader's writes go into `input`. `undefined` gets, for each writable resource, which of its bytes were
 /// left without a value.
-Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, const exec::RunOptions& options,
+Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
                  std::vector<Bytes>* undefined = nullptr);
 
 /// The same, but `input` is afterwards as it was.
 Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options);
+
+/// As `run_in_place`, but slow, and what the invocations race on is undefined too.
+Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
+                  exec::Sharing least_ordered, std::vector<Bytes>& undefined);
 
 /// The global id of the last invocation that wrote this byte of a resource.
 std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,

@@ -19,6 +19,7 @@ void check_build(const driver::BuildOptions& build, const driver::Input& input, 
         input.name, spirv::specialize(spirv::Binary(words), optimize.specializations, said_before)};
     const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
     check::CheckOptions options;
+    options.job.assumes_in_bounds = optimize.assume_in_bounds;
     if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
     const check::Report report = check::check_on_cpu(source, {setting.b, built}, options);
     if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);

@@ -27,7 +27,8 @@ private:
         if ((optimize_.hoist || optimize_.uniform_buffers || optimize_.gather) && !b_.empty())
             throw UsageError(
                 "--hoist, --uniform-buffers and --gather say how to build B, so they cannot go with one");
-        input_.glsl.debug_info |= !on_vulkan_;  // so that a fault has its line
+        input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
+        options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
         if (!b_.empty()) return Comparison::shaders();
         const driver::Input a = constants_.empty() ? driver::load_input(a_, input_, diagnostics) : load(a_);
         driver::BuildOptions build{input_, optimize_};

@@ -42,6 +42,13 @@ void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t
                    });
     options.option("--words", "N", "The size of a buffer that ends in a runtime array (default 65536)",
                    job.words, 1U);
+    options.option("--image-size", "W[,H[,D]]",
+                   "The size of each image; D counts slices or layers (default 64,64,2)",
+                   [&job](const std::string& text) {
+                       job.image_size = check::parse_groups(text);
+                       if (!job.image_size)
+                           throw UsageError("'" + text + "' is not one to three numbers from 1");
+                   });
     options.option(
         "--data", "WHERE=WORDS", "The first words of BINDING, SET.BINDING or push: 2=300,-1,0xFF,1.5",
         [&job](const std::string& text) {
@@ -125,9 +132,11 @@ std::pair<check::Shader, check::Shader> Comparison::shaders() {
 Exit Comparison::run() {
     if (!on_vulkan_ && !device_.empty()) throw UsageError("--device needs --on vulkan");
     if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");
-    if (!script_.empty() && (options_.job.groups || !options_.job.given.empty() || !save_.empty()))
+    if (!script_.empty() &&
+        (options_.job.groups || options_.job.image_size || !options_.job.given.empty() || !save_.empty()))
         throw UsageError(
-            "--groups, --data and --save are for generated inputs, so they cannot go with --script");
+            "--groups, --image-size, --data and --save are for generated inputs, so they cannot go with "
+            "--script");
     if (save_ == kStandardStream) throw UsageError("--save needs a file");
     for (const std::string& input : {a_, b_}) {
         if (!save_.empty() && !input.empty() && !file_identity(save_).empty() &&

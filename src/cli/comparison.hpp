@@ -8,7 +8,7 @@
 
 namespace whittle::cli {
 
-/// --seed, --entry, --groups, --words and --data
+/// --seed, --entry, --groups, --words, --image-size and --data
 void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed);
 void declare_subgroup_option(Options& options, std::uint32_t& size);
 

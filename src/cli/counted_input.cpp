@@ -19,8 +19,9 @@ void CountedInput::declare(Options& options) {
 
 CountedInput::Loaded CountedInput::load(const std::string& path, driver::Diagnostics& diagnostics) {
     if (!has_script() && !shader_name_.empty()) throw UsageError("--shader needs --script");
-    if (has_script() && (check.job.groups || !check.job.given.empty()))
-        throw UsageError("--groups and --data are for generated inputs, so they cannot go with --script");
+    if (has_script() && (check.job.groups || check.job.image_size || !check.job.given.empty()))
+        throw UsageError(
+            "--groups, --image-size and --data are for generated inputs, so they cannot go with --script");
     input_.glsl.debug_info = true;
     Loaded loaded{load_valid(path, input_, constants_, diagnostics), {}, {}};
     loaded.shader = {loaded.input.name, loaded.input.words};

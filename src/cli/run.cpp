@@ -26,6 +26,9 @@ public:
                                throw UsageError("'" + text + "' is not BUFFER=FILE");
                            pictures_.emplace_back(text.substr(0, sign), text.substr(sign + 1));
                        });
+        options.flag("--assume-in-bounds",
+                     "On the CPU: leaving a buffer or an image is a fault, and not robust",
+                     options_.exec.assumes_in_bounds);
         declare_input_options(options, input_);
     }
 

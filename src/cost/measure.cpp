@@ -1,3 +1,4 @@
+#include "check/fit.hpp"
 #include "check/scout.hpp"
 #include "cost/tally.hpp"
 #include "script/run.hpp"
@@ -9,6 +10,7 @@ using exec::FaultKind;
 
 constexpr std::uint32_t kTriesPerRun = 8;
 constexpr std::uint32_t kMostEndlessRuns = 2;
+constexpr std::size_t kMostInputsKept = 8;
 /// Counting adds a step to each instruction.
 constexpr std::uint64_t kStepLimit = 4 * check::kStepLimit;
 
@@ -49,6 +51,7 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
     std::uint32_t runs = 0;
     std::uint32_t endless_runs = 0;
     std::string refusal;
+    std::vector<check::Case> inputs;
     for (std::uint64_t tries = 0; runs < options.runs && tries < std::uint64_t{options.runs} * kTriesPerRun &&
                                   endless_runs < kMostEndlessRuns;
          ++tries) {
@@ -68,6 +71,7 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
         }
         if (outcomes.size() != programs.size()) continue;
         ++runs;
+        if (inputs.size() < kMostInputsKept) inputs.push_back(input);
         for (std::size_t i = 0; i < sums.size(); ++i) sums[i].add(outcomes[i]);
     }
     if (runs == 0) {
@@ -76,6 +80,8 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
              "on every generated input, " + refusal + "; --data or --script gives an input of your own",
              shaders.front().name});
     }
+    for (std::size_t i = 0; i < shaders.size(); ++i)
+        check::require_fit(plan, programs[i], inputs, shaders[i].name);
     std::vector<Profile> profiles;
     for (std::size_t i = 0; i < sums.size(); ++i) {
         profiles.push_back(tally(shaders[i], programs[i], sums[i]));
@@ -117,6 +123,12 @@ Profile measure(const check::Shader& shader, const script::Script& script, const
     if (result.ended_by) throw Error(result.failures.back());
     if (sum.invocations == 0)
         throw Unsupported({Severity::Error, "the script never runs " + replaced, script.name});
+    if (check::mostly_dropped(sum.stores)) {
+        throw Unsupported({Severity::Error,
+                           "nearly all stores of " + replaced +
+                               " fall outside their buffer or image: make it larger, or the RUN smaller",
+                           script.name});
+    }
     Profile profile = tally(shader, program, sum);
     profile.runs = 1;
     if (options.advises) advise(shader, program, sum, options.subgroup_size, profile);

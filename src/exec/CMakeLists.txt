@@ -12,6 +12,7 @@ whittle_layer(exec
         compile_values.cpp
         machine.cpp
         program.cpp
+        reach.cpp
         sampling.cpp
         shapes.cpp
     PUBLIC whittle_ir

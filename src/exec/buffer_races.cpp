@@ -1,20 +1,37 @@
 #include "exec/buffer_races.hpp"
 
+#include <algorithm>
+
 namespace whittle::exec {
 
-bool BufferRaces::add(const std::uint8_t* byte, Access access, const Invocation& by, std::uint32_t epoch) {
-    std::array<History, 3>& histories = bytes_[byte];
-    bool races = false;
-    for (const Access kind : {Access::Read, Access::Write, Access::Ordered}) {
-        History& history = histories[static_cast<std::size_t>(kind)];
-        const bool other_groups =
-            history.epoch != 0 && (history.has_other_groups || history.last.group != by.group);
-        const bool other_lanes =
-            history.epoch == epoch && (history.has_other_lanes || history.last.lane != by.lane);
-        races |= (other_groups || other_lanes) && (kind != access || kind == Access::Write);
-        if (kind == access) history = {by, epoch, other_lanes, other_groups};
+void BufferRaces::list_write(const std::uint8_t* byte, const Access& access) {
+    Writes& writes = writes_[access.sharing >= least_ordered_ ? 1 : 0][byte];
+    if (writes.phases.empty()) writes.group = access.by.group;
+    writes.has_other_groups |= writes.group != access.by.group;
+    if (!writes.has_other_groups && (writes.phases.empty() || writes.phases.back().epoch != access.epoch))
+        writes.phases.push_back({access.epoch, access.by.lane, *byte});
+    Phase& phase = writes.phases.back();
+    phase.has_other_lanes |= phase.lane != access.by.lane;
+    phase.has_other_values |= phase.value != *byte;
+    writes.has_other_values |= writes.phases[0].value != *byte;
+}
+
+bool BufferRaces::races(const std::uint8_t* byte, const Access& access, bool is_write) const {
+    for (const auto& listed : std::span(writes_).first(access.sharing >= least_ordered_ ? 1 : 2)) {
+        const auto found = listed.find(byte);
+        if (found == listed.end()) continue;
+        const Writes& writes = found->second;
+        if (writes.has_other_groups || writes.group != access.by.group) {
+            if (!is_write || writes.has_other_values || writes.phases[0].value != *byte) return true;
+            continue;
+        }
+        const auto phase = std::ranges::lower_bound(writes.phases, access.epoch, {}, &Phase::epoch);
+        if (phase != writes.phases.end() && phase->epoch == access.epoch &&
+            (phase->has_other_lanes || phase->lane != access.by.lane) &&
+            (!is_write || phase->has_other_values || phase->value != *byte))
+            return true;
     }
-    return races;
+    return false;
 }
 
 }  // namespace whittle::exec

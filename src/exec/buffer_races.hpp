@@ -1,4 +1,5 @@
-// Finds the bytes of buffers and images that two invocations access with nothing to order them.
+// Finds the bytes of buffers and images that two invocations access with nothing to order them. That takes
+// two runs on the same memory: the first lists the writes, and the second tests each access against them all.
 #pragma once
 
 #include "exec/observations.hpp"
@@ -7,29 +8,52 @@
 
 namespace whittle::exec {
 
-/// In `Memory::undefined`: a byte that holds no defined value, and one that never does, since it is raced on.
+/// In `Memory::undefined`: a byte that holds no defined value, and one that never does, since writes race on
+/// it.
 inline constexpr std::uint8_t kUnsetByte = 1;
 inline constexpr std::uint8_t kRacedByte = 2;
 
-/// Atomic and coherent accesses are Ordered: they may be part of a protocol, so they do not race each other.
-enum class Access : std::uint8_t { Read, Write, Ordered };
+enum class Sharing : std::uint8_t { Plain, Coherent, Atomic };
+
+struct Access {
+    Invocation by;
+    std::uint32_t epoch = 0;  ///< counts the workgroup's barriers
+    Sharing sharing = Sharing::Plain;
+};
 
 /// Workgroups must come one after the other.
 class BufferRaces {
 public:
-    /// Returns whether the access races with an earlier one. `epoch` counts the workgroup's barriers.
-    bool add(const std::uint8_t* byte, Access access, const Invocation& by, std::uint32_t epoch);
+    /// Accesses from `least_ordered` on do not race each other. Coherent ones may be a part of a protocol.
+    explicit BufferRaces(Sharing least_ordered) : least_ordered_(least_ordered) {}
+
+    bool is_listing() const { return is_listing_; }
+    void end_listing() { is_listing_ = false; }
+
+    /// After the write.
+    void list_write(const std::uint8_t* byte, const Access& access);
+    /// Whether it races with a write. Writes of one value do not race each other.
+    bool races(const std::uint8_t* byte, const Access& access, bool is_write) const;
 
 private:
-    /// All the accesses of one kind to a byte.
-    struct History {
-        Invocation last;
-        std::uint32_t epoch = 0;  // 0 if there was none
+    /// The writes between two barriers.
+    struct Phase {
+        std::uint32_t epoch = 0;
+        std::uint32_t lane = 0;
+        std::uint8_t value = 0;
         bool has_other_lanes = false;
+        bool has_other_values = false;
+    };
+    struct Writes {
+        Extent group{};
         bool has_other_groups = false;
+        bool has_other_values = false;
+        std::vector<Phase> phases;  // of `group`, in order
     };
 
-    std::unordered_map<const std::uint8_t*, std::array<History, 3>> bytes_;
+    Sharing least_ordered_;
+    bool is_listing_ = true;
+    std::array<std::unordered_map<const std::uint8_t*, Writes>, 2> writes_;  // the ordered ones are second
 };
 
 }  // namespace whittle::exec

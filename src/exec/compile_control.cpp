@@ -48,7 +48,7 @@ Index Compiler::mask_of(Index marker) {
 
 void Compiler::locate(Index index) {
     const auto [name, line] = shapes_.decorations.place((*function_)[index].location);
-    Site site{(*function_)[index].op, 0, line};
+    Site site{(*function_)[index].op, 0, line, stretch_};
     if (line != 0) {
         site.file =
             static_cast<Index>(std::find(code_.files.begin(), code_.files.end(), name) - code_.files.begin());
@@ -59,8 +59,12 @@ void Compiler::locate(Index index) {
     args_ = function_->args(index);
 }
 
-/// The active lanes in which `condition` is `when` go to wait in `mask`.
-void Compiler::divert(Cell condition, bool when, Index mask, bool is_covered) {
+/// The active lanes in which `tested` is `when` go to wait in `mask`.
+void Compiler::divert(Ref tested, bool when, Index mask, bool is_covered) {
+    const Cell condition = cells(tested)[0];
+    const std::optional<std::uint64_t> fixed = known(tested);
+    if (!fixed || (*fixed != 0) == when) lead_to(stretch_of(mask));
+    if (fixed && (*fixed != 0) == when) stretch_ = new_stretch();
     const Index branch = code_.branches;
     code_.branches += is_covered ? 2 : 0;
     emit([=](Machine& machine) {
@@ -74,6 +78,8 @@ void Compiler::divert(Cell condition, bool when, Index mask, bool is_covered) {
 }
 
 void Compiler::leave_to(Index mask) {
+    lead_to(stretch_of(mask));
+    stretch_ = new_stretch();
     emit([mask](Machine& machine) { move_lanes(machine.reg(mask), machine.mask(), machine.lanes); });
 }
 
@@ -81,8 +87,14 @@ void Compiler::leave_to(Index mask) {
 /// it.
 void Compiler::resume(Index mask) {
     stored_.clear();
-    emit([mask, skip = skips_.emplace_back(std::make_shared<Index>())](Machine& machine) {
-        if (!move_lanes(machine.mask(), machine.reg(mask), machine.lanes)) machine.next_step = *skip;
+    lead_to(stretch_of(mask));
+    stretch_ = stretch_of(mask);
+    emit([mask, stretch = stretch_, skip = skips_.emplace_back(std::make_shared<Index>())](Machine& machine) {
+        if (move_lanes(machine.mask(), machine.reg(mask), machine.lanes)) {
+            machine.outcome.reached[stretch] = true;
+        } else {
+            machine.next_step = *skip;
+        }
     });
 }
 
@@ -117,7 +129,7 @@ void Compiler::pass_phis(Index marker, Index edge) {
 void Compiler::compile_if(Index index) {
     const Index other = (*function_)[index].link;
     // The && of an ASSUME goes one way on every input that counts.
-    divert(arg(0)[0], function_->is_negated(index), mask_of(other),
+    divert(args_[0], function_->is_negated(index), mask_of(other),
            !assumed_.contains(function_->end_of(index) + 1));
     for (const Index arm : {index, other}) {
         const std::size_t skips = skips_.size();
@@ -142,7 +154,7 @@ void Compiler::compile_loop(Index index) {
     probe(end - 1);
     if (view_->can_exit(end - 1)) {
         pass_phis(end, function_->edge(end - 1));
-        divert(arg(0)[0], function_->is_negated(end - 1), mask_of(end));
+        divert(args_[0], function_->is_negated(end - 1), mask_of(end));
     }
     pass_phis(index, 1);
     emit([top](Machine& machine) {
@@ -164,6 +176,12 @@ void Compiler::compile_switch(Index index) {
             targets[module_.global(label).bits] = target;
         }
     }
+    const std::optional<std::uint64_t> fixed = known(function_->args(index)[0]);
+    for (const auto& [label, target] : targets) {
+        if (fixed.value_or(label) == label) lead_to(stretch_of(target.first));
+    }
+    if (!fixed || !targets.contains(*fixed)) lead_to(stretch_of(fallback.first));
+    stretch_ = new_stretch();
     emit([=](Machine& machine) {
         machine.require_defined(selector);
         machine.for_active([&](Index lane) {
@@ -192,6 +210,7 @@ Compiler::Frame& Compiler::frame_of(Ref function_ref) {
     frame.values.resize(function.size());
     frame.result = fresh(module_.global(function_ref).inst.type);
     frame.returned = new_mask();
+    frame.first_stretch = new_stretch();
     for (const Index parameter : function.parameters()) {
         frame.values[parameter].cells = fresh(function[parameter].type);
         frame.values[parameter].space = space_of(function[parameter].type);
@@ -203,7 +222,9 @@ void Compiler::compile_call(Index index) {
     const Frame& callee = frame_of(args_[0]);
     for (Index i = 1; i < args_.size(); ++i) copy(callee.values[i].cells, arg(i));
     // The callee may not be compiled yet.
-    emit([first = callee.first_step](Machine& machine) {
+    lead_to(callee.first_stretch);
+    emit([first = callee.first_step, stretch = callee.first_stretch](Machine& machine) {
+        machine.outcome.reached[stretch] = true;
         machine.returns.push_back(machine.next_step);
         machine.next_step = *first;
     });
@@ -230,11 +251,13 @@ bool Compiler::compile_exit(Op op) {
                 if (port.built_in == spirv::BuiltIn::HelperInvocation) machine.fill(cell, 1, 0);
             }
         });
+        if (op != Op::DemoteToHelperInvocation) stretch_ = new_stretch();
         return true;
     case Op::Unreachable:
         emit([](Machine& machine) {
             machine.for_active([&](Index lane) { machine.fault(FaultKind::Unreachable, lane); });
         });
+        stretch_ = new_stretch();
         return true;
     case Op::AssumeTrueKHR:
         emit([holds = arg(0)[0]](Machine& machine) {
@@ -321,6 +344,7 @@ void Compiler::compile_function(const ir::Function& function) {
     frame_ = &frames_[module_.global(function.self).bits];
     view_.emplace(module_, function);
     masks_.clear();
+    stretch_ = frame_->first_stretch;
     if (code_.probe == Probe::Comparisons) find_assumed();
     stored_.clear();
     *frame_->first_step = static_cast<Index>(code_.steps.size());

@@ -263,10 +263,13 @@ void Compiler::compile(const ir::EntryPoint& entry) {
     const auto start = std::make_shared<Index>();
     emit([start](Machine& machine) { machine.next_step = *start; });
     const Frame& main = frame_of(entry.function);
+    lead_to(main.first_stretch);
     for (std::size_t i = 0; i < wanted_.size(); ++i) compile_function(module_.function(wanted_[i]));
     *start = static_cast<Index>(code_.steps.size());
     site_ = 0;
-    emit([variables = initial_values_, first = *main.first_step](Machine& machine) {
+    emit([variables = initial_values_, first = *main.first_step,
+          stretch = main.first_stretch](Machine& machine) {
+        machine.outcome.reached[stretch] = true;
         for (const auto& [own, initial] : variables) {
             for (std::size_t i = 0; i < own.size(); ++i) {
                 initial.empty() ? machine.fill(own[i], 0, machine.poison_here())

@@ -89,10 +89,11 @@ const Descriptor& descriptor_of(Machine& machine, Cell handle, Index lane) {
 }
 
 Texel sample_lane(Machine& machine, Op op, const ImageType& type, const Operands& operands, Index lane,
-                  Poison& why) {
+                  std::vector<std::size_t>* texels, Poison& why) {
     const Descriptor& image = descriptor_of(machine, operands.handles[0], lane);
     const Sampler& sampler = descriptor_of(machine, operands.handles[1], lane).sampler;
-    Lookup lookup{type.dim, point_of(machine, operands.coordinates, type.coordinates, lane), 0, {}, {}};
+    Lookup lookup{type.dim, point_of(machine, operands.coordinates, type.coordinates, lane), 0, {}, {},
+                  texels};
     if (type.is_arrayed && op != Op::ImageQueryLod)
         lookup.layer = machine.real(operands.coordinates[type.coordinates], lane);
     if (!operands.extra.empty() && op != Op::ImageGather)
@@ -151,15 +152,21 @@ void write_lane(Machine& machine, const Descriptor& image, std::size_t offset, c
     }
     machine.note_write(&image.memory.bytes[offset],
                        std::size_t{image.image.channels} * image.image.channel_size, lane);
-    const auto bytes = image.memory.bytes.subspan(offset, image.image.texel_size());
-    std::vector<std::uint8_t> before;
-    if (machine.options.finds_buffer_races) before.assign(bytes.begin(), bytes.end());
     write_texel(image, offset, texel);
-    const Poison why = machine.poison(std::span(from).first(count), lane);
-    if (why != 0) machine.fault(FaultKind::UndefinedResult, lane, why);
-    machine.note_access(image.memory, offset, bytes.size(), lane, Access::Write,
-                        !std::ranges::equal(bytes, before));
-    mark_written(image.memory, offset, bytes.size(), why == 0);
+    machine.store_count().is_texel = true;
+    machine.mark_written(image.memory, offset, image.image.texel_size(), lane, Sharing::Plain,
+                         machine.poison(std::span(from).first(count), lane));
+}
+
+void drop_write(Machine& machine, const TexelAddress& address) {
+    StoreCount& count = machine.store_count();
+    ++count.dropped;
+    count.is_texel = true;
+    const std::array<std::int64_t, 3> at{address.at[0], address.at[1], address.at[2] + address.layer};
+    for (std::size_t i = 0; i < 3; ++i) {
+        const auto needed = static_cast<std::uint32_t>(std::clamp<std::int64_t>(at[i] + 1, 0, kBeyond));
+        count.needed[i] = std::max(count.needed[i], needed);
+    }
 }
 
 /// The same instruction without a residency code; Nop for one that has none.
@@ -204,9 +211,21 @@ Cells Compiler::compile_sample(Op op, Ref type) {
     }
     Cells result = fresh(type);
     emit([=](Machine& machine) {
+        std::vector<std::size_t> texels;
         machine.for_active([&](Index lane) {
+            const Descriptor& sampled = descriptor_of(machine, operands.handles[0], lane);
+            const bool is_watched = !sampled.memory.undefined.empty() || machine.options.trace != nullptr;
             Poison why = operands.poison(machine, lane);
-            const Texel texel = why == 0 ? sample_lane(machine, op, image, operands, lane, why) : Texel{};
+            texels.clear();
+            const Texel texel = why == 0 ? sample_lane(machine, op, image, operands, lane,
+                                                       is_watched ? &texels : nullptr, why)
+                                         : Texel{};
+            for (const std::size_t at : texels) {
+                for (std::size_t i = 0; i < sampled.image.channels && at == texels[0]; ++i)
+                    machine.note_read(&sampled.memory.bytes[at + i * sampled.image.channel_size], lane);
+                why = std::max(why, machine.doubt_read(sampled.memory, at, sampled.image.texel_size(), lane,
+                                                       Sharing::Plain));
+            }
             set_texel(machine, result, lane, texel, why);
         });
     });
@@ -226,6 +245,7 @@ Cells Compiler::compile_texel_access(Op op, Ref type) {
             module_, args_.subspan(op == Op::ImageWrite ? 3 : 2), [this](Ref ref) { return cells(ref); },
             operands);
     }
+    if (op == Op::ImageWrite) count_store();
     Cells result = type ? fresh(type) : Cells{};
     emit([=](Machine& machine) {
         machine.for_active([&](Index lane) {
@@ -239,23 +259,25 @@ Cells Compiler::compile_texel_access(Op op, Ref type) {
                 why == 0 ? texel_offset(descriptor.image, address) : std::nullopt;
             if (op == Op::ImageTexelPointer) {
                 return machine.set(result[0], lane,
-                                   machine.get(operands.handles[0], lane) << 32 | offset.value_or(kNowhere),
+                                   machine.get(operands.handles[0], lane) << 32 | offset.value_or(kBeyond),
                                    why);
             }
             if (!offset) {
-                if (why == 0) machine.fault(FaultKind::OutOfBounds, lane);
-                return set_texel(machine, result, lane, {}, why != 0 ? why : machine.poison_here());
+                // An undefined address may be outside too.
+                const bool is_fault = machine.options.assumes_in_bounds;
+                if (is_fault) machine.fault(FaultKind::OutOfBounds, lane);
+                if (op == Op::ImageWrite) return drop_write(machine, address);
+                const Texel zeros{0, 0, 0, field_of(descriptor.image, 3).width == 0 ? 1.0 : 0.0};
+                return set_texel(machine, result, lane, zeros,
+                                 why == 0 && is_fault ? machine.poison_here() : why);
             }
             if (op == Op::ImageWrite) return write_lane(machine, descriptor, *offset, written, lane);
             for (std::size_t i = 0; i < descriptor.image.channels && machine.is_observed(); ++i)
                 machine.note_read(&descriptor.memory.bytes[*offset + i * descriptor.image.channel_size],
                                   lane);
-            machine.note_access(descriptor.memory, *offset, descriptor.image.texel_size(), lane,
-                                Access::Read);
-            const bool is_undefined =
-                !descriptor.memory.undefined.empty() && descriptor.memory.undefined[*offset] != 0;
             set_texel(machine, result, lane, read_texel(descriptor, *offset),
-                      is_undefined ? machine.poison_here() : 0);
+                      machine.doubt_read(descriptor.memory, *offset, descriptor.image.texel_size(), lane,
+                                         Sharing::Plain));
         });
     });
     return result;

@@ -20,16 +20,30 @@ struct Place {
     Cell pointer;
     std::uint32_t offset;  // from the pointer
     Cell like;
-    bool is_coherent = false;
+    Sharing sharing = Sharing::Plain;
+    bool is_robust = false;  // it is reached through a descriptor
+    std::uint32_t end = 0;   // of the vector that it is a part of, from the pointer
 };
 
-/// Null if it is out of bounds.
-Memory* memory_at(Machine& machine, const Place& place, Index lane, std::size_t& at) {
+enum class Bounds : std::uint8_t {
+    Inside,
+    Straddling,  // it is inside, and a part of a vector that is not
+    Outside,     // and robust access applies
+    Undefined,
+};
+
+/// Sets `memory` and `at` for a place in a buffer.
+Bounds find_place(Machine& machine, const Place& place, Index lane, const Memory*& memory, std::size_t& at) {
+    const std::size_t base = machine.reg(place.pointer.slot)[lane];
+    if (place.space != Space::Buffer) return base == kNowhere ? Bounds::Undefined : Bounds::Inside;
     const std::uint32_t number = machine.reg(place.pointer.slot + 1)[lane];
-    at = std::size_t{machine.reg(place.pointer.slot)[lane]} + place.offset;
-    if (number >= machine.descriptors.size()) return nullptr;
-    Memory& memory = machine.descriptors[number].memory;
-    return at + place.like.width / 8U <= memory.bytes.size() ? &memory : nullptr;
+    if (base == kNowhere || number >= machine.descriptors.size()) return Bounds::Undefined;
+    memory = &machine.descriptors[number].memory;
+    at = base + place.offset;
+    if (at + place.like.width / 8U > memory->bytes.size())
+        return place.is_robust && !machine.options.assumes_in_bounds ? Bounds::Outside : Bounds::Undefined;
+    return machine.options.doubts_straddling && base + place.end > memory->bytes.size() ? Bounds::Straddling
+                                                                                        : Bounds::Inside;
 }
 
 struct Loaded {
@@ -37,64 +51,75 @@ struct Loaded {
     Poison why = 0;
 };
 
-Loaded read(Machine& machine, const Place& place, Index lane, bool is_atomic = false) {
+/// A read that `modifies` is the first half of an atomic operation.
+Loaded read(Machine& machine, const Place& place, Index lane, bool modifies = false) {
     const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
     Loaded result;
     std::size_t at = 0;
-    const Memory* memory = place.space == Space::Buffer ? memory_at(machine, place, lane, at) : nullptr;
-    if (base == kNowhere || (place.space == Space::Buffer && memory == nullptr)) {
-        machine.fault(FaultKind::OutOfBounds, lane);
-        return {0, machine.poison_here()};
+    const Memory* memory = nullptr;
+    const Bounds bounds = find_place(machine, place, lane, memory, at);
+    if (bounds == Bounds::Undefined) machine.fault(FaultKind::OutOfBounds, lane);
+    if (bounds >= Bounds::Outside) {
+        // Half of a 64-bit scalar may be inside.
+        const bool is_zero = bounds == Bounds::Outside && !modifies && at >= memory->bytes.size();
+        return {0, is_zero ? 0 : machine.poison_here()};
     }
     if (place.space == Space::Registers) {
         const Cell cell{base + place.offset, place.like.kind, place.like.width};
         return {machine.get(cell, lane), machine.poison(cell, lane)};
     }
-    if (place.space == Space::Shared) {
+    if (memory == nullptr) {
         for (Index i = 0; i < place.like.slots(); ++i) {
-            const Machine::SharedWord& word = machine.read_shared(base + place.offset + i, lane, is_atomic);
+            const Machine::SharedWord& word =
+                machine.read_shared(base + place.offset + i, lane, place.sharing == Sharing::Atomic);
             result = {result.bits | std::uint64_t{word.value} << 32 * i, word.poison};
         }
         return result;
     }
     machine.note_read(&memory->bytes[at], lane);
-    machine.note_access(*memory, at, place.like.width / 8U, lane,
-                        is_atomic || place.is_coherent ? Access::Ordered : Access::Read);
     place.like.width == 32 ? std::memcpy(&result.bits, &memory->bytes[at], 4)
                            : std::memcpy(&result.bits, &memory->bytes[at], place.like.width / 8U);
-    if (!memory->undefined.empty() && memory->undefined[at] != 0) result.why = machine.poison_here();
+    result.why = machine.doubt_read(*memory, at, place.like.width / 8U, lane, place.sharing);
+    if (bounds == Bounds::Straddling) result.why = machine.poison_here();
     return result;
 }
 
-void write(Machine& machine, const Place& place, Index lane, Loaded value, bool is_atomic = false) {
+void write(Machine& machine, const Place& place, Index lane, Loaded value) {
     const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
+    const std::size_t size = place.like.width / 8U;
     std::size_t at = 0;
-    Memory* memory = place.space == Space::Buffer ? memory_at(machine, place, lane, at) : nullptr;
+    const Memory* memory = nullptr;
+    const Bounds bounds = find_place(machine, place, lane, memory, at);
     if (place.space == Space::Buffer && machine.endings[lane] == Ending::Discarded) return;
-    if (base == kNowhere || (place.space == Space::Buffer && memory == nullptr))
-        return machine.fault(FaultKind::OutOfBounds, lane);
+    if (bounds == Bounds::Undefined) machine.fault(FaultKind::OutOfBounds, lane);
+    if (bounds >= Bounds::Outside) {
+        if (memory == nullptr) return;
+        StoreCount& count = machine.store_count();
+        ++count.dropped;
+        if (at < kBeyond)
+            count.needed[0] = std::max(count.needed[0], static_cast<std::uint32_t>((at + size + 3) / 4));
+        if (at < memory->bytes.size())
+            machine.mark_written(*memory, at, memory->bytes.size() - at, lane, place.sharing,
+                                 machine.poison_here());
+        return;
+    }
     if (place.space == Space::Registers) {
         return machine.set({base + place.offset, place.like.kind, place.like.width}, lane, value.bits,
                            value.why);
     }
-    if (place.space == Space::Shared) {
+    if (memory == nullptr) {
         for (Index i = 0; i < place.like.slots(); ++i) {
             machine.write_shared(base + place.offset + i, lane,
-                                 static_cast<std::uint32_t>(value.bits >> 32 * i), value.why, is_atomic);
+                                 static_cast<std::uint32_t>(value.bits >> 32 * i), value.why,
+                                 place.sharing == Sharing::Atomic);
         }
         return;
     }
-    const std::size_t size = place.like.width / 8U;
     machine.note_write(&memory->bytes[at], size, lane);
-    if (machine.options.finds_buffer_races) {
-        machine.note_access(*memory, at, size, lane,
-                            is_atomic || place.is_coherent ? Access::Ordered : Access::Write,
-                            std::memcmp(&memory->bytes[at], &value.bits, size) != 0);
-    }
     size == 4 ? std::memcpy(&memory->bytes[at], &value.bits, 4)
               : std::memcpy(&memory->bytes[at], &value.bits, size);
-    if (value.why != 0) machine.fault(FaultKind::UndefinedResult, lane, value.why);
-    mark_written(*memory, at, size, value.why == 0);
+    machine.mark_written(*memory, at, size, lane, place.sharing,
+                         bounds == Bounds::Straddling ? machine.poison_here() : value.why);
 }
 
 /// The highest offset of the active lanes, or kNowhere unless they all point into buffer `number`.
@@ -110,14 +135,14 @@ WHITTLE_OVER_LANES std::uint32_t reach(const std::uint32_t* offsets, const std::
 Memory plain_words(Machine& machine, const Place& place) {
     const Index first = machine.first_active();
     if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes ||
-        machine.options.finds_buffer_races)
+        machine.options.races != nullptr)
         return {};
     const std::uint32_t* numbers = machine.reg(place.pointer.slot + 1);
     if (numbers[first] >= machine.descriptors.size()) return {};
     const Memory& memory = machine.descriptors[numbers[first]].memory;
     const std::size_t last =
         reach(machine.reg(place.pointer.slot), numbers, machine.mask(), numbers[first], machine.lanes);
-    if (last + place.offset + 4 > memory.bytes.size()) return {};
+    if (last + place.end > memory.bytes.size()) return {};
     return {memory.bytes.subspan(place.offset),
             memory.undefined.empty() ? memory.undefined : memory.undefined.subspan(place.offset)};
 }
@@ -173,41 +198,76 @@ void store_lanes(Machine& machine, const Place& place, Cell value) {
     machine.for_active([offsets, from = machine.reg(value.slot), to = memory.bytes.data()](Index lane) {
         std::memcpy(to + offsets[lane], from + lane, 4);
     });
+    const auto active =
+        static_cast<std::uint64_t>(std::count(machine.mask(), machine.mask() + machine.lanes, ~0U));
+    machine.store_count().landed += active;
+    machine.store_count().defined += active;
 }
 
-std::vector<Place> places_of(Shapes& shapes, const Value& pointer, Ref type, bool is_coherent) {
-    std::vector<std::uint32_t> offsets;
-    if (pointer.space == Space::Buffer) shapes.list_offsets(type, pointer.strides, 0, offsets);
+/// For each scalar of a type, how many of its vector come after it.
+void list_followers(const ir::Module& module, Ref type_ref, std::vector<Index>& followers) {
+    const ir::Type type = module.type(type_ref);
+    for (Index lane = type.lanes(); lane-- > 0;) followers.push_back(lane);
+    for (Index i = 0; type.lanes() == 0 && i < type.count; ++i)
+        list_followers(module, module.element_type(type_ref, i), followers);
+}
+
+std::vector<Place> places_of(Shapes& shapes, const ir::View& view, Ref pointer_ref, const Value& pointer) {
+    const ir::Type type = view.type(pointer_ref);
+    const Sharing sharing =
+        ir::is_ordered_access(view, Op::Load, {&pointer_ref, 1}) ? Sharing::Coherent : Sharing::Plain;
     std::vector<Place> places;
-    for (const Cell cell : shapes.cells(type)) {
-        places.push_back({pointer.space, pointer.cells[0],
-                          offsets.empty() ? cell.slot : offsets[places.size()], cell, is_coherent});
+    for (const Cell cell : shapes.cells(type.element))
+        places.push_back({pointer.space, pointer.cells[0], cell.slot, cell, sharing});
+    if (pointer.space != Space::Buffer) return places;
+    std::vector<std::uint32_t> offsets;
+    std::vector<Index> followers;
+    shapes.list_offsets(type.element, pointer.strides, 0, offsets);
+    list_followers(view.module(), type.element, followers);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        places[i].offset = offsets[i];
+        places[i].is_robust =
+            type.storage != StorageClass::PushConstant && type.storage != StorageClass::PhysicalStorageBuffer;
+        places[i].end = offsets[i + followers[i]] + places[i].like.width / 8U;
     }
     return places;
-}
-
-bool is_coherent(const ir::View& view, Ref pointer) {
-    return ir::is_ordered_access(view, Op::Load, {&pointer, 1});
 }
 
 /// An index that is not constant.
 struct Term {
     Cell index;
     std::uint32_t stride;
-    std::uint32_t count;  // 0 if there is no bound
+    std::uint32_t count;       // 0 if there is no bound
+    bool ends_buffer = false;  // it is into a buffer's runtime array, and so the first of its chain
 };
 
 /// Adds `index * stride + fixed` to each offset. An index from `limit` on, or a sum that overflows, leads
-/// nowhere.
-WHITTLE_OVER_LANES void advance(std::uint32_t* to, const std::uint32_t* from, const std::uint32_t* index,
+/// nowhere. Returns whether one does.
+WHITTLE_OVER_LANES bool advance(std::uint32_t* to, const std::uint32_t* from, const std::uint32_t* index,
                                 const std::uint32_t* mask, Index lanes,
                                 std::array<std::uint32_t, 3> stride_limit_fixed) {
     const auto [stride, limit, fixed] = stride_limit_fixed;
+    std::uint32_t highest = 0;
     for (Index i = 0; i < lanes; ++i) {
         const std::uint32_t sum = from[i] + index[i] * stride + fixed;
         const std::uint32_t offset = index[i] < limit && sum >= from[i] ? sum : kNowhere;
         to[i] = (offset & mask[i]) | (to[i] & ~mask[i]);
+        highest = std::max(highest, offset & mask[i]);
     }
+    return highest == kNowhere;
+}
+
+/// A device may let an offset wrap at 32 bits. So one that overflows is outside its buffer only if it is
+/// outside then too.
+void settle_overflows(Machine& machine, Cell out, Cell base, const Term& term, std::uint32_t fixed) {
+    machine.for_active([&](Index lane) {
+        const std::uint32_t from = machine.reg(base.slot)[lane];
+        const std::uint32_t number = machine.reg(base.slot + 1)[lane];
+        std::uint32_t& offset = machine.reg(out.slot)[lane];
+        if (offset != kNowhere || from == kNowhere || number >= machine.descriptors.size()) return;
+        const std::uint32_t wrapped = from + machine.reg(term.index.slot)[lane] * term.stride + fixed;
+        if (wrapped >= machine.descriptors[number].memory.bytes.size()) offset = kBeyond;
+    });
 }
 
 /// There is at least one term, and each has a 32-bit index.
@@ -222,9 +282,11 @@ std::function<void(Machine&)> chain_step(Cell out, Cell base, std::uint64_t offs
             machine.require_defined(term.index);
             const std::uint32_t limit = std::min(term.count != 0 ? term.count : kNowhere >> 1,
                                                  (kNowhere - fixed) / std::max(term.stride, 1U));
-            advance(machine.reg(out.slot), machine.reg(std::exchange(from, out.slot)),
-                    machine.reg(term.index.slot), machine.mask(), machine.lanes,
-                    {term.stride, limit, std::exchange(fixed, 0)});
+            const bool strays = advance(machine.reg(out.slot), machine.reg(std::exchange(from, out.slot)),
+                                        machine.reg(term.index.slot), machine.mask(), machine.lanes,
+                                        {term.stride, limit, fixed});
+            if (strays && term.ends_buffer) settle_overflows(machine, out, base, term, fixed);
+            fixed = 0;
         }
     };
 }
@@ -335,7 +397,7 @@ Value Compiler::compile_chain(Op op) {
         } else if (at && *at < outer.count) {
             fixed += *at * stride;
         } else {
-            terms.push_back({picked, stride, outer.count});
+            terms.push_back({picked, stride, outer.count, result.space == Space::Buffer && outer.count == 0});
         }
         if (result.space == Space::Descriptors && module_.type(type).kind == TypeKind::Struct) {
             // The descriptor's number becomes the buffer of a pointer.
@@ -385,8 +447,7 @@ Cells Compiler::load(Ref pointer_ref) {
             });
         });
     } else {
-        emit([result, places = places_of(shapes_, pointer, type, is_coherent(*view_, pointer_ref))](
-                 Machine& machine) {
+        emit([result, places = places_of(shapes_, *view_, pointer_ref, pointer)](Machine& machine) {
             for (std::size_t i = 0; i < places.size(); ++i) load_lanes(machine, places[i], result[i]);
         });
     }
@@ -396,14 +457,24 @@ Cells Compiler::load(Ref pointer_ref) {
 void Compiler::store(Ref pointer_ref, const Cells& from) {
     const Value pointer = value(pointer_ref);
     const Ref type = view_->type(pointer_ref).element;
+    const bool is_output = view_->type(pointer_ref).storage == StorageClass::Output;
+    if (is_output || pointer.space == Space::Buffer) count_store();
+    if (is_output && code_.probe == Probe::Comparisons) {
+        emit([from](Machine& machine) {
+            machine.for_active([&](Index lane) {
+                const auto is_defined = [&](Cell cell) { return machine.poison(cell, lane) == 0; };
+                ++machine.store_count().landed;
+                machine.store_count().defined += std::ranges::any_of(from, is_defined) ? 1 : 0;
+            });
+        });
+    }
     if (pointer.slot) {
         const Cells to = cells_at(*pointer.slot, type);
         for (std::size_t i = 0; i < to.size(); ++i) stored_[to[i].slot] = from[i].slot;
         return copy(to, from);
     }
     if (pointer.space == Space::Registers) stored_.clear();
-    emit([from,
-          places = places_of(shapes_, pointer, type, is_coherent(*view_, pointer_ref))](Machine& machine) {
+    emit([from, places = places_of(shapes_, *view_, pointer_ref, pointer)](Machine& machine) {
         for (std::size_t i = 0; i < places.size(); ++i) store_lanes(machine, places[i], from[i]);
     });
 }
@@ -417,7 +488,9 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
         module_.type(pointee).lanes() != 1) {
         unsupported(op);
     }
-    const Place place = places_of(shapes_, value(args_[0]), pointee, true)[0];
+    Place place = places_of(shapes_, *view_, args_[0], value(args_[0]))[0];
+    place.sharing = Sharing::Atomic;
+    if (place.space == Space::Buffer && op != Op::AtomicLoad) count_store();
     const Cell out = fresh(pointee)[0];
     stored_.clear();
     const Cell operand = args_.size() == 3 ? constant(TypeKind::Int, out.width, 1)
@@ -429,7 +502,8 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
         if (place.space == Space::Buffer && machine.options.threads != 1) lock.lock();
         machine.require_defined(place.pointer);
         machine.for_active([&](Index lane) {
-            const Loaded old = op == Op::AtomicStore ? Loaded{} : read(machine, place, lane, true);
+            const Loaded old =
+                op == Op::AtomicStore ? Loaded{} : read(machine, place, lane, op != Op::AtomicLoad);
             machine.set(out, lane, old.bits, old.why);
             Loaded next{machine.get(operand, lane), machine.poison(std::array{operand, expected}, lane)};
             if (op != Op::AtomicExchange && next.why == 0) next.why = old.why;
@@ -441,7 +515,7 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
                                                   {ir::Scalar{old.bits, out.width}, {next.bits, out.width}})
                                 .value_or(0);
             }
-            write(machine, place, lane, next, true);
+            write(machine, place, lane, next);
         });
     });
     return type ? Cells{out} : Cells{};

@@ -37,6 +37,7 @@ private:
         std::vector<Value> values;
         Cells result;
         Index returned = 0;  // the mask of lanes that have
+        Index first_stretch = 0;
         std::shared_ptr<Index> first_step = std::make_shared<Index>();
         bool is_wanted = false;
     };
@@ -118,6 +119,16 @@ private:
     void watch_comparison(Index index);
     void probe(Index index);
 
+    // reach.cpp
+    Index new_stretch();
+    /// The one that begins where the lanes of `mask` go on.
+    Index stretch_of(Index mask);
+    void lead_to(Index stretch) { code_.stretches[stretch_].push_back(stretch); }
+    /// The instruction writes what the host can see.
+    void count_store();
+    /// The value of a condition or a selector, if constants decide it.
+    std::optional<std::uint64_t> known(Ref ref, unsigned depth = 8) const;
+
     // compile_control.cpp
     Frame& frame_of(Ref function);
     Index new_mask();
@@ -131,7 +142,7 @@ private:
     void compile_loop(Index index);
     void compile_switch(Index index);
     void pass_phis(Index marker, Index edge);
-    void divert(Cell condition, bool when, Index mask, bool is_covered = true);
+    void divert(Ref tested, bool when, Index mask, bool is_covered = true);
     void leave_to(Index mask);
     void resume(Index mask);
     void land(std::size_t first_skip);
@@ -145,10 +156,11 @@ private:
     std::vector<std::pair<Cells, Cells>> initial_values_;  // of global variables
     std::vector<Frame> frames_;
     std::vector<Ref> wanted_;
-    std::vector<std::shared_ptr<Index>> skips_;  // steps to go on with when no lane is active, not yet known
-    std::unordered_map<Index, Index> stored_;    // by a variable's slot: that of a value which it holds now
-    std::unordered_map<Index, bool> assumed_;    // by instruction: the value that helps to meet an ASSUME
-    std::unordered_map<Index, Index> masks_;     // by marker: the lanes that wait there
+    std::vector<std::shared_ptr<Index>> skips_;   // steps to go on with when no lane is active, not yet known
+    std::unordered_map<Index, Index> stored_;     // by a variable's slot: that of a value which it holds now
+    std::unordered_map<Index, bool> assumed_;     // by instruction: the value that helps to meet an ASSUME
+    std::unordered_map<Index, Index> masks_;      // by marker: the lanes that wait there
+    std::unordered_map<Index, Index> stretches_;  // by mask
 
     // What is being compiled.
     const ir::Function* function_ = nullptr;
@@ -156,6 +168,7 @@ private:
     std::optional<ir::View> view_;
     ir::RefSpan args_;
     Index site_ = 0;
+    Index stretch_ = 0;
 };
 
 }  // namespace whittle::exec

@@ -95,7 +95,8 @@ void execute_into(ExecuteResult& result, spirv::WordSpan words, const ExecuteOpt
         });
     }
 
-    const exec::RunOptions run{options.subgroup_size, options.step_limit, options.threads};
+    exec::RunOptions run{options.subgroup_size, options.step_limit, options.threads};
+    run.assumes_in_bounds = options.assume_in_bounds;
     const exec::Outcome outcome = program.stage() == spirv::ExecutionModel::GLCompute
                                       ? program.dispatch(resources, options.groups, run, invocations)
                                       : program.shade(resources, invocations, run);

@@ -58,6 +58,8 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
         throw Unsupported("its values take more than 1 GiB");
     registers_.resize(std::size_t{code.slots} * lanes);
     outcome.branches.resize(code.branches);
+    outcome.reached.resize(code.stretches.size());
+    outcome.stores.resize(code.stores);
     outcome.counts.resize(code.counted.size());
     outcome.comparisons.resize(code.comparisons.size());
     for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
@@ -102,7 +104,7 @@ void Machine::bind(const Resources& resources) {
             const std::size_t needed =
                 binding.is_image ? descriptor.image.offset_of(descriptor.image.levels) : 0;
             if (memory.bytes.size() < needed || (binding.is_image && needed == 0) ||
-                memory.bytes.size() >= kNowhere ||
+                memory.bytes.size() >= kBeyond ||
                 (!memory.undefined.empty() && memory.undefined.size() != memory.bytes.size())) {
                 throw Error("the memory of " + name + " has the wrong size");
             }
@@ -213,14 +215,39 @@ void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) {
     std::copy_n(at, size, write.old.begin());
 }
 
-void Machine::note_access(const Memory& memory, std::size_t at, std::size_t size, Index lane, Access access,
-                          bool is_harmful) {
-    if (!options.finds_buffer_races || memory.undefined.empty()) return;
+Poison Machine::doubt_read(const Memory& memory, std::size_t at, std::size_t size, Index lane,
+                           Sharing sharing) {
+    bool is_doubted = false;
     for (std::size_t byte = at; byte < at + size; ++byte) {
-        if (!races_.add(&memory.bytes[byte], access, invocation(lane), epoch_) || !is_harmful) continue;
-        memory.undefined[byte] |= kRacedByte;
+        is_doubted |= !memory.undefined.empty() && memory.undefined[byte] != 0;
+        if (options.races == nullptr || options.races->is_listing() ||
+            !options.races->races(&memory.bytes[byte], {invocation(lane), epoch_, sharing}, false))
+            continue;
         fault(FaultKind::BufferRace, lane);
+        return poison_here();
     }
+    return is_doubted ? poison_here() : 0;
+}
+
+void Machine::mark_written(const Memory& memory, std::size_t at, std::size_t size, Index lane,
+                           Sharing sharing, Poison why) {
+    if (why != 0) fault(FaultKind::UndefinedResult, lane, why);
+    ++store_count().landed;
+    store_count().defined += why == 0 ? 1 : 0;
+    const Access access{invocation(lane), epoch_, sharing};
+    bool is_raced = false;
+    for (std::size_t byte = at; options.races != nullptr && byte < at + size; ++byte) {
+        if (options.races->is_listing()) {
+            options.races->list_write(&memory.bytes[byte], access);
+        } else {
+            // An undefined value may be another than the others write.
+            is_raced |= options.races->races(&memory.bytes[byte], access, why == 0);
+        }
+    }
+    if (is_raced) fault(FaultKind::BufferRace, lane);
+    if (memory.undefined.empty()) return;
+    for (std::uint8_t& mark : memory.undefined.subspan(at, size))
+        mark = is_raced || mark == kRacedByte ? kRacedByte : why != 0 ? kUnsetByte : 0;
 }
 
 void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {

@@ -42,6 +42,7 @@ using Cells = std::vector<Cell>;
 using Poison = std::uint32_t;
 
 inline constexpr std::uint32_t kNowhere = 0xFFFFFFFF;  ///< the offset of a pointer that is out of bounds
+inline constexpr std::uint32_t kBeyond = 0xC0000000;   ///< an offset that is past the end of every buffer
 
 inline constexpr std::size_t kLongestTrace = 4096;
 
@@ -57,6 +58,8 @@ struct Site {
     Op op = Op::Nop;
     Index file = 0;  ///< into `Code::files`
     std::uint32_t line = 0;
+    Index stretch = 0;
+    std::optional<Index> store{};  ///< into `Outcome::stores`
 };
 
 struct Binding {
@@ -80,6 +83,9 @@ struct Code {
     Index shared_words = 0;
     std::vector<std::pair<Index, Index>> zeroed_shared;  ///< first words and counts
     Index branches = 0;
+    /// For each stretch of code, those that can come next. The first is where a run starts.
+    std::vector<std::vector<Index>> stretches{{}};
+    Index stores = 0;
     std::vector<std::pair<Cell, std::uint64_t>> constants;
     Cells undefined;
     std::vector<Index> masks;
@@ -154,9 +160,13 @@ public:
     void note_read(const std::uint8_t* at, Index lane) const;
     /// Before the write.
     void note_write(std::uint8_t* at, std::size_t size, Index lane);
-    /// With `RunOptions::finds_buffer_races`. A write that changes nothing is not `harmful`.
-    void note_access(const Memory& memory, std::size_t at, std::size_t size, Index lane, Access access,
-                     bool is_harmful = true);
+    /// Why the bytes that a lane reads are undefined, if they are.
+    Poison doubt_read(const Memory& memory, std::size_t at, std::size_t size, Index lane, Sharing sharing);
+    /// After the write.
+    void mark_written(const Memory& memory, std::size_t at, std::size_t size, Index lane, Sharing sharing,
+                      Poison why);
+    /// Of the instruction that is running, which must be a store.
+    StoreCount& store_count() { return outcome.stores[code.sites[site_].store.value_or(0)]; }
 
     /// Shared memory. Both note the access, to find races.
     struct SharedWord {
@@ -209,17 +219,9 @@ private:
     std::vector<std::uint8_t> derived_;
     std::unordered_map<const std::uint8_t*, std::size_t>
         logged_;  // by address: its latest entry among the writes
-    BufferRaces races_;
     Index epoch_ = 0;
     Index site_ = 0;
 };
-
-/// After a write. Bytes that are raced on stay so.
-inline void mark_written(const Memory& memory, std::size_t at, std::size_t size, bool is_defined) {
-    if (memory.undefined.empty()) return;
-    for (std::uint8_t& mark : memory.undefined.subspan(at, size))
-        mark = static_cast<std::uint8_t>((mark & kRacedByte) | (is_defined ? 0 : kUnsetByte));
-}
 
 /// A step that computes `out` from `args`, by the definition in ir/evaluate.hpp.
 std::function<void(Machine&)> lanewise_step(Op op, Cell out, std::span<const Cell> args);

@@ -27,6 +27,16 @@ struct Count {
     std::uint64_t divergent = 0;  ///< of a branch: the runs in which the subgroup did not agree
 };
 
+/// What became of the values that one instruction wrote to a buffer, an image or an output.
+struct StoreCount {
+    std::uint64_t landed = 0;
+    std::uint64_t defined = 0;  ///< of those
+    std::uint64_t dropped = 0;  ///< outside the buffer or image
+    /// Of the dropped ones: the size that would have held them, in texels or in words.
+    Extent needed{};
+    bool is_texel = false;
+};
+
 enum class Order : std::uint8_t { Less, Equal, Greater };
 
 /// One lane of a comparison, a minimum, a maximum or a clamp's bound, or one label of a switch.

@@ -139,6 +139,18 @@ void Outcome::add(const Outcome& other) {
         for (std::size_t order = 0; order < 3; ++order)
             comparisons[i].seen[order] |= other.comparisons[i].seen[order];
     }
+    reached.resize(other.reached.size());
+    for (std::size_t i = 0; i < reached.size(); ++i) reached[i] = reached[i] || other.reached[i];
+    stores.resize(other.stores.size());
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+        const StoreCount& more = other.stores[i];
+        stores[i].landed += more.landed;
+        stores[i].defined += more.defined;
+        stores[i].dropped += more.dropped;
+        stores[i].is_texel |= more.is_texel;
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            stores[i].needed[axis] = std::max(stores[i].needed[axis], more.needed[axis]);
+    }
     invocations += other.invocations;
     steps += other.steps;
     output_bytes += other.output_bytes;

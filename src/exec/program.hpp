@@ -19,9 +19,9 @@ namespace whittle::exec {
 enum class FaultKind : std::uint8_t {
     // After these the invocation goes on.
     UndefinedResult,  ///< it wrote a value that depends on an unset one, or on an undefined operation
-    OutOfBounds,      ///< the load gave an undefined value, or the store was dropped
+    OutOfBounds,      ///< where robust access does not apply: a load is undefined, and a store is dropped
     Race,
-    BufferRace,  ///< only with `RunOptions::finds_buffer_races`
+    BufferRace,  ///< only with `RunOptions::races`
     DivergentBarrier,
     // These end it.
     UndefinedChoice,  ///< a branch or an address depends on an undefined value
@@ -44,6 +44,8 @@ struct Outcome {
     std::vector<bool> branches;
     std::vector<Count> counts;                 ///< by `Program::counted()`
     std::vector<ComparisonCover> comparisons;  ///< by `Program::comparisons()`
+    std::vector<bool> reached;                 ///< for each stretch of code between two branches
+    std::vector<StoreCount> stores;
     std::uint64_t invocations = 0;
     std::uint64_t steps = 0;
     /// With Probe::Counts, which runs on one thread: the distinct bytes written, and those of the outputs
@@ -53,6 +55,26 @@ struct Outcome {
     const Fault* find(FaultKind kind) const;
     /// Takes in the outcome of another run of the same program.
     void add(const Outcome& other);
+};
+
+struct SourceLine {
+    std::string file;  ///< empty where the module has no lines
+    std::uint32_t number = 0;
+
+    auto operator<=>(const SourceLine&) const = default;  // NOLINT(modernize-use-nullptr): the implied 0
+};
+
+/// Some instructions of a program, without those that a constant condition rules out.
+struct Tally {
+    std::size_t total = 0;
+    std::size_t missed = 0;
+    std::vector<SourceLine> lines;  ///< of the missed ones, sorted
+};
+
+/// How much of a program some runs have tried.
+struct Reach {
+    Tally stores;  ///< one is missed until it has written a defined value
+    Tally code;
 };
 
 enum class Interpolation : std::uint8_t { Perspective, Linear, Flat };
@@ -105,6 +127,8 @@ struct Invocations {
         interpolate{};
 };
 
+class BufferRaces;
+
 struct RunOptions {
     std::uint32_t subgroup_size = 32;  ///< a power of two from 4 to 64
     /// For one workgroup or batch. A step is one scalar operation of all its invocations.
@@ -117,9 +141,14 @@ struct RunOptions {
     /// These two need one thread. A trace needs Probe::Comparisons, and takes the place of their cover.
     Trace* trace = nullptr;
     std::vector<Write>* writes = nullptr;
-    /// Slow, and for one thread. It marks the bytes in `Memory::undefined`, where a second run can take them
-    /// as undefined from its start.
-    bool finds_buffer_races = false;
+    /// Slow, and for one thread. In the second of its runs, a read that races is undefined, and so are the
+    /// bytes on which writes race.
+    BufferRaces* races = nullptr;
+    /// Without robust access: to leave a buffer or an image is a fault.
+    bool assumes_in_bounds = false;
+    /// A device may take a vector that is partly outside its buffer as wholly outside. With this, the part
+    /// that is inside is therefore undefined; without it, each word is tested by itself.
+    bool doubts_straddling = false;
 };
 
 struct Code;
@@ -143,6 +172,8 @@ public:
     const std::vector<Counted>& counted() const;
     /// With Probe::Comparisons.
     const std::vector<ComparisonSite>& comparisons() const;
+    /// With Probe::Comparisons: what is left after the runs whose outcomes `sum` has taken in.
+    Reach reach(const Outcome& sum) const;
 
     /// These throw Error if a resource that the shader declares is missing or too small for its description.
     /// `uniforms` holds one invocation, and is needed only if there are ports.

@@ -127,6 +127,7 @@ public:
 private:
     Texel fetch(const TexelAddress& address) const {
         const std::optional<std::size_t> offset = texel_offset(image_.image, address);
+        if (offset && lookup_.texels != nullptr) lookup_.texels->push_back(*offset);
         const std::array<float, 4>& border = sampler_.border;
         Texel value =
             offset ? read_texel(image_, *offset) : Texel{border[0], border[1], border[2], border[3]};

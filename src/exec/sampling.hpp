@@ -30,6 +30,7 @@ struct Lookup {
     double layer = 0;
     std::optional<double> reference;
     std::array<std::int64_t, 3> offset{};
+    std::vector<std::size_t>* texels = nullptr;  ///< gets the offset of each texel that is read
 };
 
 /// The level of detail for these changes of the coordinates from one pixel to the next.

@@ -13,7 +13,8 @@ namespace whittle::mutate {
 
 Test check_test(const check::Shader& original, const check::CheckOptions& options) {
     check::CheckOptions quick = options;
-    quick.shrinks = false;
+    // Code that no run reaches shows in its mutants.
+    quick.shrinks = quick.needs_evidence = false;
     return [original, quick](spirv::WordSpan module) {
         const check::Report report =
             check::check_on_cpu(original, {"the mutant", {module.begin(), module.end()}}, quick);

@@ -1,4 +1,5 @@
 // A script's jobs on the CPU executor.
+#include "exec/buffer_races.hpp"
 #include "raster/draw.hpp"
 #include "script/backend.hpp"
 #include "spirv/edit.hpp"
@@ -34,6 +35,21 @@ public:
         : script_(script), options_(options), decoded_(script.jobs.size()) {}
 
     void launch(const Launch& launch, Result& result) override {
+        if (!script_.is_strict && !options_.finds_races) return launch_once(launch, result);
+        races_.emplace(exec::Sharing::Atomic);
+        const Result before = result;
+        launch_once(launch, result);
+        // The bytes must stay where they are.
+        for (std::size_t i = 0; i < before.buffers.size(); ++i) {
+            std::ranges::copy(before.buffers[i], result.buffers[i].begin());
+            std::ranges::copy(before.undefined[i], result.undefined[i].begin());
+        }
+        races_->end_listing();
+        launch_once(launch, result);
+    }
+
+private:
+    void launch_once(const Launch& launch, Result& result) {
         const Job& job = script_.jobs[launch.job];
         Decoded& decoded = decoded_[launch.job];
         if (decoded.draws.empty()) decoded = decode_job(job);
@@ -50,7 +66,6 @@ public:
              result);
     }
 
-private:
     struct Decoded {
         std::vector<std::vector<exec::Program>> draws;  ///< then by stage
         vulkan::Graphics graphics;
@@ -68,7 +83,7 @@ private:
     }
 
     void draw(const Launch& launch, const Decoded& decoded, const exec::Resources& resources,
-              Result& result) const {
+              Result& result) {
         Bytes none;
         const std::optional<std::uint32_t> target =
             decoded.restores_depth ? decoded.graphics.depth : std::nullopt;
@@ -83,7 +98,7 @@ private:
 
     void draw_once(const Launch& launch, const vulkan::Graphics& graphics,
                    std::span<const exec::Program> programs, const exec::Resources& resources,
-                   Result& result) const {
+                   Result& result) {
         const Job& job = script_.jobs[launch.job];
         raster::Draw draw{graphics.state, launch.range};
         Bytes corners = launch.corners;
@@ -126,8 +141,11 @@ private:
                      resources);
     }
 
-    exec::RunOptions options_for(const vulkan::Stage& stage) const {
+    exec::RunOptions options_for(const vulkan::Stage& stage) {
         exec::RunOptions options = options_.exec;
+        options.races = races_ ? &*races_ : nullptr;
+        options.assumes_in_bounds |= script_.assumes_in_bounds;
+        options.doubts_straddling = true;
         const std::uint32_t size = stage.subgroup_size;
         if (size == 0) return options;
         options.subgroup_size = std::clamp(size == vulkan::kSmallestSubgroup ? 0 : size, 4U, 64U);
@@ -152,17 +170,21 @@ private:
             size = image.offset_of(image.levels);
         }
         descriptor.memory.bytes = std::span(result.buffers[*buffer]).subspan(first, size);
-        if (options_.tracks_undefined && resource.is_writable())
+        if (options_.tracks_undefined)
             descriptor.memory.undefined = std::span(result.undefined[*buffer]).subspan(first, size);
         return descriptor;
     }
 
     void note(const Job& job, std::size_t stage, const exec::Outcome& outcome, Result& result) const {
+        if (races_ && races_->is_listing()) return;
         const std::string& name = script_.shaders[job.shaders[stage]].name;
         if (options_.observer) options_.observer(name, outcome);
         for (exec::Fault fault : outcome.faults) {
             fault.diagnostic.message.insert(0, "in " + name + ", ");
-            if (fault.kind < exec::FaultKind::UndefinedChoice) {
+            // An undefined value, raced on or not, matters only where it is expected.
+            const bool is_local =
+                fault.kind == exec::FaultKind::UndefinedResult || fault.kind == exec::FaultKind::BufferRace;
+            if (script_.is_strict ? is_local : fault.kind < exec::FaultKind::UndefinedChoice) {
                 fault.diagnostic.severity = Severity::Warning;
                 if (std::ranges::count(result.warnings, fault.kind, &exec::Fault::kind) == 0)
                     result.warnings.push_back(fault);
@@ -177,6 +199,7 @@ private:
     const Script& script_;
     const RunOptions& options_;
     std::vector<Decoded> decoded_;  ///< by job
+    std::optional<exec::BufferRaces> races_;
 };
 
 }  // namespace

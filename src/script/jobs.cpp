@@ -161,8 +161,8 @@ std::uint32_t Parser::add_resource(const View& view, const DeclaredPipeline& pip
         resource.format = view.format != nullptr ? view.format : buffer.type.format;
         const bool needs_format = view.kind > Descriptor::UniformBuffer;
         if (needs_format &&
-            (resource.format == nullptr ||
-             (view.kind != Descriptor::VertexBuffer && resource.format->texel_size() != buffer.type.stride)))
+            (resource.format == nullptr || (view.kind != Descriptor::VertexBuffer && view.format == nullptr &&
+                                            resource.format->texel_size() != buffer.type.stride)))
             in_.fail(view.place, "the type of " + buffer.name + " has no format for this use");
         const auto [owner, is_new] = owners_.emplace(std::pair(*view.buffer, resource.is_image()), index);
         resource.size = is_new ? static_cast<std::uint32_t>(size) : 0;

@@ -108,8 +108,14 @@ void Parser::declaration() {
         in_.word("its name");  // nothing that a script does can depend on one
     } else if (word == "SET") {
         in_.expect("ENGINE_DATA");
-        in_.expect("fence_timeout_ms");
-        script_.timeout_seconds = in_.integer("milliseconds", 1) / 1000.0;
+        if (in_.accept("strict")) {
+            script_.is_strict = in_.integer("0 or 1", 0, 1) != 0;
+        } else if (in_.accept("assume_in_bounds")) {
+            script_.assumes_in_bounds = in_.integer("0 or 1", 0, 1) != 0;
+        } else {
+            in_.expect("fence_timeout_ms");
+            script_.timeout_seconds = in_.integer("milliseconds", 1) / 1000.0;
+        }
     } else if (word == "VIRTUAL_FILE") {
         const std::string path(in_.word("a path"));
         if (virtual_files_.contains(path)) in_.fail("there is already a virtual file called " + path);

@@ -282,8 +282,12 @@ void Parser::bind(DeclaredPipeline& pipeline) {
             in_.expect("SAMPLER");
             sampler = samplers_[lookup(sampler_names_, "sampler")];
         }
+        const bool has_texels =
+            kind == Descriptor::StorageTexelBuffer || kind == Descriptor::UniformTexelBuffer;
+        const vulkan::Format* own_format = has_texels && in_.accept("FORMAT") ? &format() : nullptr;
         for (View& view : views) {
             view.kind = kind;
+            view.format = own_format;
             view.sampler = sampler;
         }
         return bind_descriptors(pipeline, std::move(views), role >= 7);

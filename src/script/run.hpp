@@ -21,6 +21,7 @@ struct RunOptions {
     // Only on the CPU:
     exec::RunOptions exec{.step_limit = 100'000'000};
     exec::Probe probe = exec::Probe::None;
+    bool finds_races = false;  ///< on buffers and images, which is slow
     /// Called after each dispatch, and each batch of vertices or fragments.
     std::function<void(const std::string& shader, const exec::Outcome&)> observer;
     bool tracks_undefined =

@@ -126,6 +126,9 @@ struct Script {
 
     std::vector<std::pair<std::string, Place>> device_needs;  ///< features and extensions
     std::optional<double> timeout_seconds;
+    // On the CPU:
+    bool is_strict = false;  ///< races on buffers and images are looked for, and undefined behaviour ends it
+    bool assumes_in_bounds = false;
     std::vector<std::string> files;  ///< all that it read, itself too
 
     Diagnostic at(Place place, std::string message, Severity severity = Severity::Error) const {

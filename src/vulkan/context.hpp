@@ -65,6 +65,7 @@ private:
     VkPhysicalDeviceVulkan12Features core12_{};
     VkPhysicalDeviceVulkan13Features core13_{};
     VkPhysicalDeviceRobustness2FeaturesEXT robustness_{};
+    VkPhysicalDeviceImageRobustnessFeaturesEXT image_robustness_{};
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float_{};
     VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR workgroup_layout_{};
     VkPhysicalDeviceIndexTypeUint8FeaturesEXT byte_indices_{};

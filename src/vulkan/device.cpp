@@ -162,6 +162,10 @@ void Device::require(spirv::WordSpan module) const {
 
 bool Device::offers(std::string_view name) const { return context_->features.offers(name); }
 
+bool Device::is_robust() const {
+    return offers("robustBufferAccess2") && (offers("robustImageAccess") || offers("robustImageAccess2"));
+}
+
 void Device::require_valid(spirv::WordSpan module) const {
     require(module);
     const spirv::Validation validation = spirv::validate(module, {spirv::Api::Vulkan, 3});

@@ -41,6 +41,9 @@ public:
     /// An extension, or a feature that is enabled: "VK_KHR_8bit_storage", "shaderInt64". What stands before a
     /// dot is the name of a feature's structure.
     bool offers(std::string_view name) const;
+    /// Whether it has robustBufferAccess2 and robustImageAccess, which are then on: outside a buffer or an
+    /// image, a load gives zero and a store is dropped.
+    bool is_robust() const;
     void require_group_size(const Extent& size) const;
 
 private:

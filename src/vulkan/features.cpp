@@ -45,6 +45,7 @@ constexpr Extension kExtensions[] = {
     {"SPV_EXT_shader_stencil_export", 0, "VK_EXT_shader_stencil_export"},
     {"SPV_EXT_shader_viewport_index_layer", 0, "VK_EXT_shader_viewport_index_layer"},
     {"", 0, "VK_EXT_robustness2"},
+    {"", 0, "VK_EXT_image_robustness"},
     {"", 0, "VK_EXT_index_type_uint8"},
     {"", 0, "VK_KHR_pipeline_executable_properties"},
 };
@@ -123,6 +124,8 @@ void Features::query(VkPhysicalDevice device) {
     if (contains(extensions_, "VK_EXT_robustness2")) {
         chain(core_, robustness_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT);
     }
+    if (version_ < VK_API_VERSION_1_3 && contains(extensions_, "VK_EXT_image_robustness"))
+        chain(core_, image_robustness_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES_EXT);
     if (contains(extensions_, "VK_EXT_shader_atomic_float")) {
         chain(core_, atomic_float_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
     }
@@ -284,6 +287,9 @@ bool Features::offers(std::string_view name) const {
         {"subgroupSizeControl", core13_.subgroupSizeControl},
         {"computeFullSubgroups", core13_.computeFullSubgroups},
         {"shaderZeroInitializeWorkgroupMemory", core13_.shaderZeroInitializeWorkgroupMemory},
+        {"robustBufferAccess2", robustness_.robustBufferAccess2},
+        {"robustImageAccess", core13_.robustImageAccess | image_robustness_.robustImageAccess},
+        {"robustImageAccess2", robustness_.robustImageAccess2},
         {"indexTypeUint8", byte_indices_.indexTypeUint8},
     };
     return others.contains(name) && others.at(name) == VK_TRUE;

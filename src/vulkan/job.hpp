@@ -64,7 +64,7 @@ struct Resource {
     std::uint32_t base_level = 0;  ///< the first that this role sees
     std::uint32_t samples = 1;
     exec::Sampler sampler{};
-    /// An earlier resource whose bytes this one shows in another role. It then has none of its own in Data.
+    /// Another resource, whose bytes this one shows in another role. It then has none of its own in Data.
     std::optional<std::uint32_t> owner{};
 
     bool is_image() const {

@@ -100,15 +100,15 @@ Resources::Resources(Context& context, std::span<const Resource> resources)
         const Resource& resource = resources[i];
         Slot& slot = slots_.emplace_back(Slot{resource, host_size});
         host_size += (resource.size + kHostAlignment - 1) / kHostAlignment * kHostAlignment;
-        if (resource.is_buffer()) {
-            if (!resource.owner) make_buffer(slot, usage[i]);
-            make_buffer_view(slot, slots_.at(resource.owner.value_or(i)));
-        } else if (resource.is_image()) {
-            if (!resource.owner) make_image(slot, usage[i], has_cubes[i]);
-            make_image_view(slot, slots_.at(resource.owner.value_or(i)));
-        }
+        if (resource.is_buffer() && !resource.owner) make_buffer(slot, usage[i]);
+        if (resource.is_image() && !resource.owner) make_image(slot, usage[i], has_cubes[i]);
         if (resource.kind == Descriptor::CombinedImageSampler || resource.kind == Descriptor::Sampler)
             make_sampler(slot);
+    }
+    for (std::uint32_t i = 0; i < resources.size(); ++i) {
+        const Slot& owner = slots_.at(resources[i].owner.value_or(i));
+        if (resources[i].is_buffer()) make_buffer_view(slots_[i], owner);
+        if (resources[i].is_image()) make_image_view(slots_[i], owner);
     }
     make_host_buffer(std::max<VkDeviceSize>(host_size, 4));
 }

@@ -72,6 +72,7 @@ TEST_F(CheckOnDevice, SeesAWritePastTheEnd) {
     const std::string past = "dst[i] = i; dst[4096] = 1;";
     EXPECT_EQ(outcome(kWords, "dst[i] = i;", past), "guard");
     EXPECT_TRUE(contains(run(kWords, past, past).warnings.at(0), "past the end"));
+    options.job.assumes_in_bounds = true;
     EXPECT_EQ(outcome(kWords, "dst[i] = dst.length();", "dst[i] = 4096;"), "same");
 }
 

@@ -71,7 +71,7 @@ TEST(Executor, AtomicsAddUpAcrossThreads) {
 }
 
 TEST(Executor, ReportsEachFaultWithItsLineAndInvocation) {
-    EXPECT_TRUE(contains(fault_of("w[i + 1u] = 0u;", FaultKind::OutOfBounds),
+    EXPECT_TRUE(contains(fault_of("cell[i + 1u] = 0u;", FaultKind::OutOfBounds),
                          "a.comp:10: error: invocation (7, 0, 0) of workgroup (0, 0, 0)"));
     EXPECT_TRUE(contains(fault_of("uint a[4]; a[i] = 1u;", FaultKind::OutOfBounds), "(4, 0, 0)"));
     EXPECT_TRUE(contains(fault_of("uint x; if (i != 2u) x = 1u; w[i] = x + 1u;", FaultKind::UndefinedResult),
@@ -87,8 +87,80 @@ TEST(Executor, ReportsEachFaultWithItsLineAndInvocation) {
     EXPECT_EQ(fault_of("uint x = 8u / i; w[i] = mix(x, 0u, i == 0u);", FaultKind::UndefinedResult), "none");
 }
 
-check::Report on_cpu(const spirv::Words& a, const spirv::Words& b) {
+// The values are those of "Robust Buffer Access 2" and "Robust Image Access 2" in Vulkan's specification.
+TEST(RobustAccess, DropsStoresAndLoadsZeros) {
+    const Dispatch dropped("w[i + 6u] = 9u; barrier(); if (i < 4u) w[i] = w[i + 6u] + 100u;");
+    EXPECT_EQ(dropped.words, (Words{109, 109, 100, 100, 4, 5, 9, 9}));
+    EXPECT_TRUE(dropped.outcome.faults.empty());
+    const Dispatch negative("w[i] = w[int(i) - 2] + 10u;");
+    EXPECT_EQ(negative.words, (Words{10, 10, 10, 11, 12, 13, 14, 15}));
+    EXPECT_TRUE(negative.outcome.faults.empty());
+    EXPECT_EQ(fault_of("atomicAdd(w[8], 1u);", FaultKind::OutOfBounds), "none");
+    EXPECT_TRUE(contains(fault_of("w[i] = atomicAdd(w[8], 1u);", FaultKind::UndefinedResult), "AtomicIAdd"));
+    // A device may let this offset wrap to 4.
+    EXPECT_NE(fault_of("w[i] = w[0x40000001u];", FaultKind::OutOfBounds), "none");
+    exec::RunOptions options;
+    options.assumes_in_bounds = true;
+    EXPECT_NE(Dispatch("w[i + 1u] = 0u;", options).outcome.find(FaultKind::OutOfBounds), nullptr);
+}
+
+/// Binding 1 has the six words 1 to 6, and is a texel buffer or an image of three texels too.
+struct Beyond {
+    Beyond(const std::string& globals, const std::string& body, const exec::RunOptions& options = {}) {
+        exec::Resources resources;
+        resources.bindings[{0, 0}] = {{{{reinterpret_cast<std::uint8_t*>(words.data()), 32}, {}}, {}, {}}};
+        resources.push_constants = {reinterpret_cast<std::uint8_t*>(given.data()), 24};
+        resources.bindings[{0, 1}] = {
+            {{resources.push_constants, {}}, {exec::Channel::Uint, 2, 4, {3, 1, 1}}, {}}};
+        outcome = exec::Program(compute(body, globals), "main").dispatch(resources, {1, 1, 1}, options);
+    }
+
+    Words words = Words(8, 99);
+    Words given{1, 2, 3, 4, 5, 6};
+    exec::Outcome outcome;
+};
+
+TEST(RobustAccess, TestsEachWordOfAVector) {
+    const std::string vectors = "layout(binding = 1) buffer V { uvec4 v[]; };";
+    const std::string read = "uvec4 q = v[i / 4u]; w[i] = q[i % 4u];";
+    EXPECT_EQ(Beyond(vectors, read).words, (Words{1, 2, 3, 4, 5, 6, 0, 0}));
+    EXPECT_EQ(Beyond(vectors, "v[1] = uvec4(7, 8, 9, 10);").given, (Words{1, 2, 3, 4, 7, 8}));
+    exec::RunOptions options;
+    EXPECT_TRUE(Beyond(vectors, read, options).outcome.faults.empty());
+    options.doubts_straddling = true;
+    EXPECT_NE(Beyond(vectors, read, options).outcome.find(FaultKind::UndefinedResult), nullptr);
+}
+
+TEST(RobustAccess, SubstitutesTheComponentsThatAFormatLacks) {
+    for (const auto& [type, read] :
+         {std::pair{"uniform usampler2D", "texelFetch(t, ivec2(2 + i / 4u, 0), 0)"},
+          {"uniform usamplerBuffer", "texelFetch(t, 2 + int(i) / 4)"},
+          {"layout(rg32ui) uniform uimage2D", "imageLoad(t, ivec2(2, -int(i / 4u)))"}}) {
+        const Beyond ran("layout(binding = 1) " + std::string(type) + " t;",
+                         "w[i] = " + std::string(read) + "[i % 4u];");
+        EXPECT_EQ(ran.words, (Words{5, 6, 0, 1, 0, 0, 0, 1})) << type;
+        EXPECT_TRUE(ran.outcome.faults.empty()) << type;
+    }
+    const Beyond ran("layout(binding = 1, rg32ui) uniform uimage2D t;",
+                     "imageStore(t, ivec2(i + 2u, 0), uvec4(8));");
+    EXPECT_EQ(ran.given, (Words{1, 2, 3, 4, 8, 8}));
+    EXPECT_TRUE(ran.outcome.faults.empty());
+}
+
+TEST(RobustAccess, LeavesDeclaredLengthsAndPushConstantsUndefined) {
+    for (const char* globals : {"layout(binding = 1) buffer V { uint v[4]; };",
+                                "layout(push_constant) uniform V { uint v[8]; };"}) {
+        EXPECT_NE(Beyond(globals, "w[i] = v[i];").outcome.find(FaultKind::OutOfBounds), nullptr) << globals;
+    }
+    // The declared length holds, and the range ends before it.
+    const Beyond ran("layout(binding = 1) buffer V { uint v[8]; };", "w[i] = v[i];");
+    EXPECT_EQ(ran.words, (Words{1, 2, 3, 4, 5, 6, 0, 0}));
+    EXPECT_TRUE(ran.outcome.faults.empty());
+}
+
+check::Report on_cpu(const spirv::Words& a, const spirv::Words& b, bool assumes_in_bounds = false) {
     check::CheckOptions options;
+    options.job.assumes_in_bounds = assumes_in_bounds;
     options.job.words = 2048;
     return check::check_on_cpu({"a", a}, {"b", b}, options);
 }
@@ -100,9 +172,10 @@ TEST(CheckOnCpu, FindsATwinThatIsWrongForOneValue) {
               Verdict::Different);
 }
 
-TEST(CheckOnCpu, WarnsOfTheFirstWordPastTheEnd) {
+TEST(CheckOnCpu, WarnsOfTheFirstWordPastTheEndUnlessAccessIsRobust) {
     const spirv::Words words = compute("w[i * 2u + 2u] = 1u;");
-    const check::Report report = on_cpu(words, words);
+    EXPECT_TRUE(on_cpu(words, words).faults.empty());
+    const check::Report report = on_cpu(words, words, true);
     ASSERT_EQ(report.faults.size(), 1U);
     EXPECT_TRUE(contains(report.faults[0].message,
                          "(7, 0, 0) of workgroup (127, 0, 0) accesses memory out of bounds"));
