@@ -3,6 +3,7 @@ whittle_layer(check
         assumptions.cpp
         backend.cpp
         blocks.cpp
+        breed.cpp
         check.cpp
         compare.cpp
         cpu_check.cpp

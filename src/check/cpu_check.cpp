@@ -320,6 +320,13 @@ private:
         const std::optional<Comparison> result = compare_with_b(*input, a, b);
         if (!result) return;
         record(*input, *result);
+        // Where a vertex or fragment faults, only outputs are compared.
+        for (Result* each : {&a, &b}) {
+            for (exec::StoreCount& store : each->outcome.stores) {
+                if (!store.is_output && a.fault_from(FaultKind::UndefinedChoice) != nullptr)
+                    store.defined = 0;
+            }
+        }
         // What is steered from an input with undefined behaviour would hardly count.
         const bool is_sound = a.outcome.find(FaultKind::OutOfBounds) == nullptr;
         has_sound_input_ |= is_sound;

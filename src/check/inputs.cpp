@@ -120,6 +120,11 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
     return data;
 }
 
+std::uint64_t make_value(const Plan& plan, const Scalar& scalar, std::uint64_t seed, std::uint32_t run) {
+    return Filler(plan, seed, run).value(scalar, kDataStyles[run % std::size(kDataStyles)]) &
+           lane_mask(8U * scalar.size);
+}
+
 std::uint64_t port_value(const Case& input, const std::string& key, std::size_t lane) {
     const auto given = [&](const std::string& name) -> std::optional<std::uint64_t> {
         const auto port = input.ports.find(name);

@@ -29,6 +29,9 @@ std::uint64_t port_value(const Case& input, const std::string& key, std::size_t 
 /// The same on every machine. Runs differ in style as well as in values.
 Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run);
 
+/// One value, in the style that the data of run `run` has.
+std::uint64_t make_value(const Plan& plan, const Scalar& scalar, std::uint64_t seed, std::uint32_t run);
+
 /// With values for `ports` too. A port's values depend on its key, not its position.
 Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_t seed, std::uint32_t run);
 

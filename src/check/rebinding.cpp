@@ -18,6 +18,8 @@ constexpr std::uint32_t kMostGrownWords = 1U << 22;
 constexpr std::uint32_t kRunsPerRebinding = 4;
 constexpr std::uint32_t kLeastRebindings = 6;
 constexpr std::uint32_t kCutsPerBuffer = 3;
+/// A shader that takes more steps of one invocation in a run gets only two of each kind.
+constexpr std::uint64_t kHeavyWork = 200'000'000;
 
 std::string name_of(const Contents& contents) {
     return fmt::format("set {}, binding {} ({})", contents.slot.set, contents.slot.binding, contents.name);
@@ -39,6 +41,11 @@ public:
 
     void run() {
         if (witnesses_.empty()) return;
+        const Extent& size = plan_.a.group_size;
+        if (witnesses_[0].steps * std::max(size[0] * size[1] * size[2], kInvocationsPerRun) > kHeavyWork) {
+            witnesses_.resize(1);
+            most_ = 1;
+        }
         find_small_inputs();
         if (grow() && pair_.try_rebinding({Kind::None, std::make_shared<Plan>(plan_), {}, small_inputs_}) &&
             alias() && !plan_.assumes_in_bounds)

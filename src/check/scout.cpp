@@ -13,6 +13,11 @@ using exec::FaultKind;
 constexpr Effort kSteeringEffortPerRun = 200'000;
 /// Goals that more effort would reach are rare, and those that none can are many.
 constexpr std::uint32_t kMostRunsOfEffort = 256;
+/// Beyond the runs that were wanted, for code that has not run.
+constexpr std::uint32_t kLeastRunsOfEffort = 32;
+constexpr Effort kBreedingEffortPerRun = 1'000'000;
+constexpr std::uint32_t kMostPressedRuns = 192;
+constexpr int kMostBarrenTries = 256;
 constexpr Effort kMendingEffort = 2'000'000;
 constexpr std::uint32_t kScoutedInvocations = 4096;
 constexpr std::uint8_t kTriesPerGoal = 2;
@@ -32,6 +37,10 @@ std::vector<Knob> without(std::vector<Knob> knobs, std::span<const Knob> fixed) 
 
 bool any_of(const std::array<bool, 3>& orders) { return orders[0] || orders[1] || orders[2]; }
 
+bool has_gaps(const exec::Reach& reach) {
+    return reach.stores.missed != 0 || 8 * reach.code.missed > reach.code.total;
+}
+
 }  // namespace
 
 bool has_assumed_comparisons(const exec::Program& program) {
@@ -44,7 +53,8 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
       seed_(seed),
       runs_(runs),
       random_(~seed),
-      effort_(kSteeringEffortPerRun * std::min(runs, kMostRunsOfEffort)) {
+      effort_(kSteeringEffortPerRun * std::min(runs, kMostRunsOfEffort)),
+      breeding_{kBreedingEffortPerRun * std::clamp(runs, kLeastRunsOfEffort, kMostRunsOfEffort)} {
     for (const exec::Program& program : programs_) {
         ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
         leads_.emplace_back(program.comparisons().size());
@@ -99,19 +109,55 @@ Case Scout::mended(Case input) {
     return input;
 }
 
-std::optional<Case> Scout::press_on() { return std::nullopt; }
+std::optional<Case> Scout::press_on() {
+    const std::vector<exec::Reach> all = reach();
+    if (std::ranges::none_of(all, has_gaps) || pressed_ == kMostPressedRuns) return std::nullopt;
+    if (pressed_++ == 0)
+        effort_ = kSteeringEffortPerRun * std::clamp(runs_, kLeastRunsOfEffort, kMostRunsOfEffort);
+    if (std::optional<Case> steered = pressed_ % 2 == 1 ? steer(all) : std::nullopt) return steered;
+    if (std::optional<Case> bred = breed_further(all)) return bred;
+    return steer(all);
+}
+
+std::optional<Case> Scout::breed_further(std::span<const exec::Reach> reach) {
+    for (int tries = 0; tries < kMostBarrenTries && breeding_.effort > 0; ++tries) {
+        const std::size_t program = has_gaps(reach[0]) && (tries % 4 != 3 || !has_gaps(reach[1])) ? 0 : 1;
+        // The latest have come furthest, but may be a dead end.
+        const std::uint32_t choice = random_.below(8);
+        Case input = pioneers_.empty() || choice == 0 ? generate()
+                     : choice == 1                    ? *busiest_.input
+                     : choice < 5                     ? *pioneers_[0].input
+                                                      : *random_.pick(pioneers_).input;
+        input.is_level = false;
+        for (const Bytes& bytes : input.data.resources)
+            breeding_.effort -= std::ssize(bytes) / (choice == 0 ? 16 : 256);
+        const std::optional<exec::Outcome> outcome =
+            breed(plan_, programs_[program], input, random_, breeding_);
+        if (outcome && is_news(program, *outcome)) return mended(std::move(input));
+    }
+    breeding_.effort = 0;
+    return std::nullopt;
+}
+
+bool Scout::is_news(std::size_t program, const exec::Outcome& outcome) const {
+    const exec::Outcome& sum = sums_[program];
+    const auto is_known = [](const exec::StoreCount& now, const exec::StoreCount& before) {
+        return now.defined == 0 || before.defined != 0;
+    };
+    return !std::ranges::equal(outcome.reached, sum.reached, std::less_equal()) ||
+           !std::ranges::equal(outcome.stores, sum.stores, is_known);
+}
 
 void Scout::keep(std::size_t program, const std::shared_ptr<const Case>& input,
                  const exec::Outcome& outcome) {
-    Witness witness{input, program, outcome.stores};
+    Witness witness{input, program, outcome.stores, 0, outcome.steps};
     for (const exec::StoreCount& store : outcome.stores) witness.landed += store.defined;
     // In a level input, one value cannot be told from another.
     if (program == 0 && (!busiest_.input || (witness.landed > busiest_.landed && !input->is_level)))
         busiest_ = witness;
-    const std::vector<bool>& known = sums_[program].reached;
-    if (!known.empty() && std::ranges::equal(outcome.reached, known, std::less_equal())) return;
+    if (!is_news(program, outcome)) return;
     pioneers_.push_front(std::move(witness));
-    if (pioneers_.size() > 2 * kMostPioneers) pioneers_.pop_back();
+    if (pioneers_.size() > 4 * kMostPioneers) pioneers_.pop_back();
 }
 
 void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
@@ -209,12 +255,13 @@ void Scout::explore(const Case& input) {
 }
 
 /// The likeliest to hide a difference first: a way that a branch never went, before the edge of a bound.
-std::vector<Scout::Goal> Scout::open_goals() const {
+std::vector<Scout::Goal> Scout::open_goals(std::span<const exec::Reach> reach) const {
     std::vector<Goal> goals;
     for (std::size_t program = programs_.size(); program-- > 0;) {
         for (std::uint32_t i = 0; i < leads_[program].size(); ++i) {
             const Lead& lead = leads_[program][i];
             const exec::ComparisonSite& site = programs_[program].comparisons()[i];
+            if (!reach.empty() && !reach[program].borders[site.stretch]) continue;
             for (std::size_t order = 0; order < (site.is_equality ? 2U : 3U) && lead.input; ++order) {
                 if (lead.cover.seen[order] || lead.tries[order] >= kTriesPerGoal) continue;
                 if (any_of(site.assumed) && !site.assumed[order]) continue;
@@ -232,9 +279,9 @@ std::vector<Scout::Goal> Scout::open_goals() const {
 }
 
 /// One input serves as many goals as it can: those whose knobs no earlier goal has turned.
-std::optional<Case> Scout::steer() {
+std::optional<Case> Scout::steer(std::span<const exec::Reach> reach) {
     while (effort_ > 0) {
-        const std::vector<Goal> goals = open_goals();
+        const std::vector<Goal> goals = open_goals(reach);
         if (goals.empty()) break;
         const std::shared_ptr<const Case> origin = leads_[goals[0].program][goals[0].site].input;
         Case input = *origin;

@@ -2,7 +2,7 @@
 // steered to make a comparison of either shader come out in a way that it has not yet.
 #pragma once
 
-#include "check/search.hpp"
+#include "check/breed.hpp"
 
 #include <deque>
 #include <memory>
@@ -19,6 +19,7 @@ public:
         std::size_t program = 0;
         std::vector<exec::StoreCount> stores;
         std::uint64_t landed = 0;
+        std::uint64_t steps = 0;
     };
 
     /// The programs have Probe::Comparisons, and the first's ASSUMEs count. With none, inputs are only
@@ -72,8 +73,11 @@ private:
         int rank;
     };
 
-    std::vector<Goal> open_goals() const;
-    std::optional<Case> steer();
+    /// With `reach`, only those that may lead to code which has not run.
+    std::vector<Goal> open_goals(std::span<const exec::Reach> reach) const;
+    std::optional<Case> steer(std::span<const exec::Reach> reach = {});
+    std::optional<Case> breed_further(std::span<const exec::Reach> reach);
+    bool is_news(std::size_t program, const exec::Outcome& outcome) const;
     void keep(std::size_t program, const std::shared_ptr<const Case>& input, const exec::Outcome& outcome);
     Case vary_bases();
     Case mended(Case input);
@@ -98,6 +102,7 @@ private:
     std::uint32_t levelled_ = 0;
     std::uint32_t varied_ = 0;
     std::uint32_t pressed_ = 0;
+    Breeding breeding_;
     int mends_to_try_ = 0;
 };
 

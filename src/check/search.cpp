@@ -55,6 +55,22 @@ bool Knob::set(std::uint64_t value) const {
     return true;
 }
 
+std::optional<Knob> knob_at(const Plan& plan, Case& input, const std::uint8_t* at) {
+    if (const auto scalar = scalar_at(plan.push, input.data.push, at))
+        return Knob{&input.data.push[scalar->offset], *scalar, {}};
+    for (std::uint32_t resource = 0; resource < plan.contents.size(); ++resource) {
+        Bytes& bytes = input.data.resources[resource];
+        if (const auto scalar = scalar_at(plan.contents[resource], bytes, at))
+            return Knob{&bytes[scalar->offset], *scalar, resource};
+    }
+    return std::nullopt;
+}
+
+Effort effort_of(const exec::Program& program, const exec::Outcome& outcome) {
+    return kEffortToStart + kEffortPerPort * std::ssize(program.ports()) +
+           static_cast<Effort>(outcome.steps * ((outcome.invocations + 63) / 64));
+}
+
 /// How far the closest of an invocation's comparisons is from the aim.
 struct Search::Gap {
     bool is_reached = false;  // the comparison is
@@ -81,9 +97,7 @@ void Search::run() {
     trace_.comparisons.clear();
     trace_.since_assumption = 0;
     trace_.broke_assumption = false;
-    const exec::Outcome outcome = run_and_undo(plan_, program_, input_, options_).outcome;
-    effort_ -= kEffortToStart + kEffortPerPort * std::ssize(program_.ports()) +
-               static_cast<Effort>(outcome.steps * ((outcome.invocations + 63) / 64));
+    effort_ -= effort_of(program_, run_and_undo(plan_, program_, input_, options_).outcome);
 }
 
 std::vector<Knob> Search::knobs() const {
@@ -91,14 +105,8 @@ std::vector<Knob> Search::knobs() const {
     std::set<const std::uint8_t*> seen;
     for (std::size_t i = trace_.reads.size(); i-- > 0 && found.size() < kMostKnobs;) {
         const std::uint8_t* at = trace_.reads[i];
-        if (!seen.insert(at).second) continue;
-        if (const auto scalar = scalar_at(plan_.push, input_.data.push, at))
-            found.push_back({&input_.data.push[scalar->offset], *scalar, {}});
-        for (std::uint32_t resource = 0; resource < plan_.contents.size(); ++resource) {
-            Bytes& bytes = input_.data.resources[resource];
-            if (const auto scalar = scalar_at(plan_.contents[resource], bytes, at))
-                found.push_back({&bytes[scalar->offset], *scalar, resource});
-        }
+        if (const auto knob = seen.insert(at).second ? knob_at(plan_, input_, at) : std::nullopt)
+            found.push_back(*knob);
     }
     for (const exec::Port& port : program_.ports()) {
         if (port.storage == spirv::StorageClass::Output || found.size() >= kMostKnobsWithPorts) continue;

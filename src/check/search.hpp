@@ -18,6 +18,9 @@ struct Knob {
     bool set(std::uint64_t value) const;
 };
 
+/// The scalar of an input that holds a byte, unless the user gave its value.
+std::optional<Knob> knob_at(const Plan& plan, Case& input, const std::uint8_t* at);
+
 struct Aim {
     std::uint32_t site = 0;
     std::array<bool, 3> orders{};  ///< any of these will do
@@ -27,6 +30,9 @@ struct Aim {
 
 /// What a search may spend, in steps of 64 lanes. It is no time, so that results are the same everywhere.
 using Effort = std::int64_t;
+
+/// What a run on one workgroup has taken.
+Effort effort_of(const exec::Program& program, const exec::Outcome& outcome);
 
 class Search {
 public:

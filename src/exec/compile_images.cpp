@@ -214,7 +214,7 @@ Cells Compiler::compile_sample(Op op, Ref type) {
         std::vector<std::size_t> texels;
         machine.for_active([&](Index lane) {
             const Descriptor& sampled = descriptor_of(machine, operands.handles[0], lane);
-            const bool is_watched = !sampled.memory.undefined.empty() || machine.options.trace != nullptr;
+            const bool is_watched = !sampled.memory.undefined.empty() || machine.is_observed();
             Poison why = operands.poison(machine, lane);
             texels.clear();
             const Texel texel = why == 0 ? sample_lane(machine, op, image, operands, lane,

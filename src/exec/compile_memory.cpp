@@ -135,7 +135,7 @@ WHITTLE_OVER_LANES std::uint32_t reach(const std::uint32_t* offsets, const std::
 Memory plain_words(Machine& machine, const Place& place) {
     const Index first = machine.first_active();
     if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes ||
-        machine.options.races != nullptr)
+        machine.options.races != nullptr || machine.options.census != nullptr)
         return {};
     const std::uint32_t* numbers = machine.reg(place.pointer.slot + 1);
     if (numbers[first] >= machine.descriptors.size()) return {};
@@ -463,6 +463,7 @@ void Compiler::store(Ref pointer_ref, const Cells& from) {
         emit([from](Machine& machine) {
             machine.for_active([&](Index lane) {
                 const auto is_defined = [&](Cell cell) { return machine.poison(cell, lane) == 0; };
+                machine.store_count().is_output = true;
                 ++machine.store_count().landed;
                 machine.store_count().defined += std::ranges::any_of(from, is_defined) ? 1 : 0;
             });

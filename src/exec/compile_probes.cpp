@@ -108,7 +108,7 @@ void Compiler::watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed) {
                           : name.starts_with('S')   ? Coding::Signed
                                                     : Coding::Unsigned;
     const auto site = static_cast<Index>(code_.comparisons.size());
-    code_.comparisons.push_back({is_equality, a.width});
+    code_.comparisons.push_back({is_equality, a.width, {}, stretch_});
     if (assumed) {
         const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
         code_.comparisons.back().assumed = {(has("Less") || has("Not")) == *assumed,

@@ -64,6 +64,7 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
     outcome.comparisons.resize(code.comparisons.size());
     for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
     for (const Cell cell : code.undefined) fill(cell, 0, 1);
+    if (options.census != nullptr) *options.census = {{}, std::vector<bool>(lanes)};
     derive(resources);
     bind(resources);
 }
@@ -201,6 +202,8 @@ void Machine::note_read(const std::uint8_t* at, Index lane) const {
     Trace* trace = options.trace;
     if (trace != nullptr && trace->lane == lane && trace->reads.size() < kLongestTrace)
         trace->reads.push_back(at);
+    Census* census = options.census;
+    if (census != nullptr && census->reads.size() < kLongestCensus) census->reads.push_back({at, lane});
 }
 
 void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) {
@@ -291,6 +294,8 @@ void Machine::fault(FaultKind kind, Index lane, Poison why) {
         mask_[lane] = 0;
         endings[lane] = Ending::Faulted;
     }
+    if (options.census != nullptr && kind != FaultKind::UndefinedResult)
+        options.census->has_faulted[lane] = true;
     // A helper's inputs lie outside its primitive, so they may be anything.
     if (outcome.find(kind) != nullptr || (is_helper(lane) && kind != FaultKind::StepLimit)) return;
     const Site& site = code.sites[site_];

@@ -45,6 +45,7 @@ inline constexpr std::uint32_t kNowhere = 0xFFFFFFFF;  ///< the offset of a poin
 inline constexpr std::uint32_t kBeyond = 0xC0000000;   ///< an offset that is past the end of every buffer
 
 inline constexpr std::size_t kLongestTrace = 4096;
+inline constexpr std::size_t kLongestCensus = 32768;
 
 class Machine;
 
@@ -156,7 +157,7 @@ public:
     Invocation invocation(Index lane) const { return {group, lane}; }
 
     // Accesses to buffers and images, for a caller that asked to see them.
-    bool is_observed() const { return options.trace != nullptr || options.writes != nullptr; }
+    bool is_observed() const { return options.trace != nullptr || options.census != nullptr; }
     void note_read(const std::uint8_t* at, Index lane) const;
     /// Before the write.
     void note_write(std::uint8_t* at, std::size_t size, Index lane);

@@ -35,6 +35,7 @@ struct StoreCount {
     /// Of the dropped ones: the size that would have held them, in texels or in words.
     Extent needed{};
     bool is_texel = false;
+    bool is_output = false;
 };
 
 enum class Order : std::uint8_t { Less, Equal, Greater };
@@ -45,6 +46,7 @@ struct ComparisonSite {
     std::uint8_t width = 32;
     /// If it is a part of an ASSUME: by Order, those that help to meet it.
     std::array<bool, 3> assumed{};
+    std::uint32_t stretch = 0;
 
     /// An Order, for the operands of a trace.
     std::size_t order_of(std::uint64_t a, std::uint64_t b) const {
@@ -73,6 +75,18 @@ struct Trace {
     std::vector<Compared> comparisons;
     std::size_t since_assumption = 0;  ///< the comparisons before the last ASSUME that it met
     bool broke_assumption = false;
+};
+
+/// What all lanes of one workgroup read, as far as some tens of thousands of reads, and which of them
+/// faulted.
+struct Census {
+    struct Read {
+        const std::uint8_t* at = nullptr;
+        std::uint32_t lane = 0;
+    };
+
+    std::vector<Read> reads;
+    std::vector<bool> has_faulted;  ///< by lane; an undefined result does not count
 };
 
 /// The writes to one place of a buffer or an image: the last one's invocation, and what the first replaced.

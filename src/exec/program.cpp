@@ -148,6 +148,7 @@ void Outcome::add(const Outcome& other) {
         stores[i].defined += more.defined;
         stores[i].dropped += more.dropped;
         stores[i].is_texel |= more.is_texel;
+        stores[i].is_output |= more.is_output;
         for (std::size_t axis = 0; axis < 3; ++axis)
             stores[i].needed[axis] = std::max(stores[i].needed[axis], more.needed[axis]);
     }

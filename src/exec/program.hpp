@@ -75,6 +75,7 @@ struct Tally {
 struct Reach {
     Tally stores;  ///< one is missed until it has written a defined value
     Tally code;
+    std::vector<bool> borders;  ///< by stretch: whether code that was missed comes soon after it
 };
 
 enum class Interpolation : std::uint8_t { Perspective, Linear, Flat };
@@ -138,8 +139,9 @@ struct RunOptions {
     /// Only so many of a dispatch's workgroups run, from this one on.
     Extent first_group{};
     std::uint64_t most_groups = ~std::uint64_t{0};
-    /// These two need one thread. A trace needs Probe::Comparisons, and takes the place of their cover.
+    /// These three need one thread. A trace needs Probe::Comparisons, and takes the place of their cover.
     Trace* trace = nullptr;
+    Census* census = nullptr;
     std::vector<Write>* writes = nullptr;
     /// Slow, and for one thread. In the second of its runs, a read that races is undefined, and so are the
     /// bytes on which writes race.

@@ -61,6 +61,13 @@ Reach Program::reach(const Outcome& sum) const {
         count(reach.code, !sum.reached.empty() && sum.reached[site.stretch]);
         if (site.store) count(reach.stores, !sum.stores.empty() && sum.stores[*site.store].defined != 0);
     }
+    const auto is_missed = [&](Index stretch) { return sum.reached.empty() || !sum.reached[stretch]; };
+    // The second operand of an && is a stretch of its own, before that which branches.
+    const auto leads_to_missed = [&](Index stretch) {
+        return is_missed(stretch) || std::ranges::any_of(code_->stretches[stretch], is_missed);
+    };
+    for (const std::vector<Index>& next : code_->stretches)
+        reach.borders.push_back(std::ranges::any_of(next, leads_to_missed));
     for (std::vector<SourceLine>* lines : {&reach.stores.lines, &reach.code.lines}) {
         std::sort(lines->begin(), lines->end());
         lines->erase(std::unique(lines->begin(), lines->end()), lines->end());
