@@ -14,9 +14,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cut_down import cut_down
 from server import DEFAULT_PROGRAMS, Server, map_on
 
 # A shader is compiled once and runs for microseconds, so drivers' caches and lavapipe's threads only cost time.
@@ -31,23 +33,22 @@ class Trial:
 
 
 class Worker(Server):
-    def __init__(self, args: argparse.Namespace, folder: Path) -> None:
+    def __init__(self, args: argparse.Namespace, folder: Path, device: str) -> None:
         folder.mkdir()
         self.folder = folder
-        self.source = args.source
-        command = [args.worker, "serve", args.device, args.mode, str(args.size), folder]
+        command = [args.worker, "serve", device, args.mode, str(args.size), folder]
         if args.optimizer is not None:
             command.append(args.optimizer.format(input=folder / "original.spv", output=folder / "other.spv"))
         super().__init__(command, args.timeout)
 
-    def trial(self, seed: int, keep: Path) -> Trial:
+    def trial(self, seed: int, source: Path | None, keep: Path | None) -> Trial:
         for file in self.folder.iterdir():
             file.unlink()
-        answer = self.ask(f"{seed} {self.source}" if self.source else str(seed))
+        answer = self.ask(f"{seed} {source}" if source else str(seed))
         failures = answer.tagged("failure")
         if answer.fault:
             failures.append(f"{['starting', *answer.tagged('step')][-1]}: {answer.fault}")
-        if failures:
+        if failures and keep:
             kept = keep / str(seed)
             shutil.rmtree(kept, ignore_errors=True)
             shutil.copytree(self.folder, kept)
@@ -55,8 +56,29 @@ class Worker(Server):
         return Trial(seed, answer.value, failures)
 
 
-def run_trials(args: argparse.Namespace, seeds: range, scratch: Path) -> int:
-    workers = [Worker(args, scratch / str(i)) for i in range(args.jobs)]
+def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: Path) -> Path:
+    """Writes the shortest source found that fails in the same module. On a device, the executor must pass it."""
+    source = scratch / f"{seed}.comp"
+    executor = Worker(args, scratch / f"executor{seed}", "executor")
+
+    def fault_of(text: str) -> tuple[str, bool] | None:
+        source.write_text(text)
+        right = executor.trial(seed, source, None)
+        if args.device == "executor":
+            return (right.failures[0].split(":")[0], True) if right.failures else None
+        trial = None if right.failures else worker.trial(seed, source, None)
+        return (trial.failures[0].split(":")[0], trial.digest == right.digest) if trial and trial.failures else None
+
+    kept = args.keep / str(seed)
+    text = (kept / "source.comp").read_text()
+    if fault := fault_of(text):
+        source.write_text(cut_down(text, lambda shorter: fault_of(shorter) == fault, args.cut_down))
+        worker.trial(seed, source, kept / "cut")
+    return kept / "cut" / str(seed)
+
+
+def run_trials(args: argparse.Namespace, seeds: Sequence[int], scratch: Path) -> int:
+    workers = [Worker(args, scratch / str(i), args.device) for i in range(args.jobs)]
     device = workers[0].ask("device")
     if device.fault:
         print(f"error: {device.fault}", file=sys.stderr)
@@ -65,20 +87,24 @@ def run_trials(args: argparse.Namespace, seeds: range, scratch: Path) -> int:
 
     start = time.monotonic()
     digests: list[str] = []
-    failed = 0
-    for trial in map_on(workers, lambda worker, seed: worker.trial(seed, args.keep), seeds):
+    failed: list[int] = []
+    for trial in map_on(workers, lambda worker, seed: worker.trial(seed, args.source, args.keep), seeds):
         digests.append(f"{trial.seed} {trial.digest}\n")
-        failed += bool(trial.failures)
+        failed += [trial.seed] * bool(trial.failures)
         for failure in trial.failures:
             print(f"seed {trial.seed}: {failure}", flush=True)
         if len(digests) % 1000 == 0:
-            print(f"{len(digests)} done, {failed} failed", file=sys.stderr, flush=True)
+            print(f"{len(digests)} done, {len(failed)} failed", file=sys.stderr, flush=True)
     if args.digests:
         args.digests.write_text("".join(digests))
     total = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
-    print(f"{len(seeds) - failed} of {len(seeds)} shaders passed in {time.monotonic() - start:.0f} s; digest {total}")
+    seconds = time.monotonic() - start
+    print(f"{len(seeds) - len(failed)} of {len(seeds)} shaders passed in {seconds:.0f} s; digest {total}")
     if failed:
         print(f"the sources and modules of the others are in {args.keep}")
+    if args.cut_down:
+        for folder in map_on(workers, lambda worker, seed: cut_down_seed(args, worker, seed, scratch), failed):
+            print(f"cut down in {folder}" if folder.exists() else f"{folder.parents[1]} cannot be cut down")
     return 1 if failed else 0
 
 
@@ -87,6 +113,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--first", type=int, default=0, metavar="SEED")
     add("--count", type=int, default=1000, metavar="N")
+    add("--seeds", type=int, nargs="+", metavar="SEED", help="these, in place of --first and --count")
     add("--size", type=int, default=16, help="about how many statements a shader has")
     add("-j", "--jobs", type=int, default=os.cpu_count() or 1)
     add("--device", default="", help="an index, a part of a name, or 'executor' for whittle's own")
@@ -96,6 +123,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--optimizer", metavar="COMMAND", help="test 'spirv-opt -O {input} -o {output}' instead; '' for none")
     add("--digests", type=Path, metavar="FILE", help="write a hash of each original's output, to compare devices")
     add("--source", type=Path, metavar="FILE", help="run this edited shader on the seeds' inputs")
+    add("--cut-down", type=float, metavar="SECONDS", help="shorten each failing shader, for at most this long")
     add("--print", type=int, metavar="SEED", help="only print this seed's GLSL")
     add("--write", type=Path, metavar="FOLDER", help="only write the seeds' unoptimized modules")
     add("--programs", type=Path, default=DEFAULT_PROGRAMS, help="the build's bin folder")
@@ -110,7 +138,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = parse_arguments()
-    seeds = range(args.first, args.first + args.count)
+    seeds = args.seeds or range(args.first, args.first + args.count)
     if args.print is not None:
         return subprocess.run([args.worker, "source", str(args.print), str(args.size)], check=False).returncode
     if args.write:

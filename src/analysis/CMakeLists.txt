@@ -8,6 +8,7 @@ whittle_layer(analysis
         loops.cpp
         memory.cpp
         patterns.cpp
+        stored_elements.cpp
         sums.cpp
         tables.cpp
         uniformity.cpp

@@ -44,7 +44,7 @@ bool variables_may_alias(const View& view, Space space, Ref a, Ref b) {
         return view.module().type(view.type(root).element).kind == TypeKind::Struct;
     };
     switch (space) {
-    case Space::Buffer: return !is_restrict(a) || !is_restrict(b);
+    case Space::Resource: return !is_restrict(a) || !is_restrict(b);
     case Space::Workgroup:
         return is_struct(a) && is_struct(b);  // blocks with an explicit layout overlay each other
     case Space::Other: return true;
@@ -52,10 +52,36 @@ bool variables_may_alias(const View& view, Space space, Ref a, Ref b) {
     }
 }
 
+bool is_image(const View& view, Ref place) { return view.type(place).kind == TypeKind::Handle; }
+
+/// The variable that a place lies in or was loaded from, if that is known.
+Ref origin_of(const View& view, Ref place) {
+    while (is_image(view, place) && place.is_local()) {
+        const Op op = view.op(place);
+        if (op != Op::Load && op != Op::Image && op != Op::SampledImage && op != Op::CopyObject) break;
+        place = view.arg(place, 0);
+    }
+    return view.root(place);
+}
+
+/// One at least is an image. A texel buffer is a view of a buffer. Another image shares its memory only with
+/// images, unless the module says that it may overlay a buffer.
+bool texels_may_alias(const View& view, Ref a, Ref b) {
+    const Ref a_root = origin_of(view, a);
+    const Ref b_root = origin_of(view, b);
+    const auto is_picture = [&](Ref place) { return is_image(view, place) && !is_texel_buffer(view, place); };
+    if (is_picture(a) != is_picture(b)) {
+        const Ref picture = is_picture(a) ? a_root : b_root;
+        return !picture.is_global() || view.module().global(picture).is_aliased;
+    }
+    return a_root == b_root || variables_may_alias(view, Space::Resource, a_root, b_root);
+}
+
 }  // namespace
 
-Space space_of(const View& view, Ref pointer) {
-    const Type type = view.type(pointer);
+Space space_of(const View& view, Ref place) {
+    const Type type = view.type(place);
+    if (type.kind == TypeKind::Handle) return Space::Resource;
     if (type.kind != TypeKind::Pointer) return Space::Other;
     switch (type.storage) {
     case StorageClass::Function: return Space::Function;
@@ -64,7 +90,7 @@ Space space_of(const View& view, Ref pointer) {
     case StorageClass::Workgroup: return Space::Workgroup;
     case StorageClass::Uniform:
     case StorageClass::StorageBuffer:
-    case StorageClass::PhysicalStorageBuffer: return Space::Buffer;
+    case StorageClass::PhysicalStorageBuffer: return Space::Resource;
     default: return Space::Other;
     }
 }
@@ -72,6 +98,7 @@ Space space_of(const View& view, Ref pointer) {
 bool may_alias(const View& view, Ref a, Ref b) {
     const Space space = space_of(view, a);
     if (space != space_of(view, b)) return false;
+    if (is_image(view, a) || is_image(view, b)) return texels_may_alias(view, a, b);
     const Path one = path_of(view, a);
     const Path other = path_of(view, b);
     if (one.base != other.base) {
@@ -83,7 +110,7 @@ bool may_alias(const View& view, Ref a, Ref b) {
     // The first indices into an array of buffers pick descriptors, and two of those can be one buffer.
     std::size_t i = 0;
     const std::size_t shared = std::min(one.indices.size(), other.indices.size());
-    if (space == Space::Buffer) {
+    if (space == Space::Resource) {
         Type type = view.module().type(view.type(one.base).element);
         for (; i < shared && type.kind == TypeKind::Array; type = view.module().type(type.element), ++i) {
             if (one.indices[i] != other.indices[i]) return true;
@@ -105,6 +132,27 @@ bool covers(const View& view, Ref outer, Ref inner) {
 bool is_plain_store(const View& view, Index index) {
     const Function& function = view.function();
     return function[index].op == Op::Store && !is_ordered_access(view, Op::Store, function.args(index));
+}
+
+bool is_plain_write(const View& view, Index index) {
+    return view.function()[index].op == Op::ImageWrite ? !view.module().has_ordered_memory
+                                                       : is_plain_store(view, index);
+}
+
+bool may_change(const View& view, Index index, Ref place) {
+    const Inst& inst = view.function()[index];
+    if (inst.effect != Effect::Writes || traits(inst.op).is_terminator) return false;
+    const RefSpan args = view.function().args(index);
+    if (is_plain_write(view, index)) return may_alias(view, args[0], place);
+    return can_reach(view, index, space_of(view, place)) || std::ranges::any_of(args, [&](Ref arg) {
+               return view.type(arg).kind == TypeKind::Pointer && may_alias(view, arg, place);
+           });
+}
+
+bool may_touch(const View& view, Index index, Ref place) {
+    return view.function()[index].effect == Effect::Reads
+               ? may_alias(view, view.function().args(index)[0], place)
+               : may_change(view, index, place);
 }
 
 bool can_reach(const View& view, Index index, Space space) {

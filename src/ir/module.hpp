@@ -61,6 +61,7 @@ struct Global {
     bool is_ordered = false;  ///< a variable whose accesses keep their number and order
     bool is_volatile = false;
     bool is_restrict = false;   ///< a variable that no other aliases
+    bool is_aliased = false;    ///< a variable that may overlay one of another kind
     bool is_read_only = false;  ///< a private variable that nothing writes
     bool is_new = false;        ///< a variable that the entry points do not list yet
     bool is_late = false;       ///< stands after the functions
@@ -124,6 +125,10 @@ public:
     bool has_ieee_floats = true;
     /// Something is volatile or coherent, so a pointer of unknown origin may be.
     bool has_ordered_memory = false;
+    /// Something may write an image while the shader runs, or orders its reads against those who do.
+    bool images_can_change = false;
+    /// No access leaves its buffer, and each block is bound whole, so robust access never shows.
+    bool assumes_in_bounds = false;
     /// An invariant output, or an execution mode, rules out --fast-math.
     bool wants_exact_floats = false;
     bool fast_math = false;

@@ -63,7 +63,8 @@ constexpr Table make_table() {
         GlslUnpackUnorm2x16, GlslUnpackHalf2x16, GlslUnpackSnorm4x8, GlslUnpackUnorm4x8, GlslUnpackDouble2x32,
         GlslLength, GlslDistance, GlslCross, GlslNormalize, GlslFaceForward, GlslReflect, GlslRefract});
     give(Effect::Partial, {
-        UDiv, SDiv, UMod, SRem, SMod, VectorExtractDynamic, VectorInsertDynamic, AccessChain, InBoundsAccessChain,
+        UDiv, SDiv, UMod, SRem, SMod, ConvertFToU, ConvertFToS,
+        VectorExtractDynamic, VectorInsertDynamic, AccessChain, InBoundsAccessChain,
         PtrAccessChain, ArrayLength, ImageTexelPointer, ImageSampleExplicitLod, ImageSampleDrefExplicitLod,
         ImageSampleProjExplicitLod, ImageSampleProjDrefExplicitLod, ImageFetch, ImageQuerySizeLod, ImageQuerySize,
         ImageQueryLevels, ImageQuerySamples, ImageSparseSampleExplicitLod, ImageSparseSampleDrefExplicitLod,
@@ -76,6 +77,12 @@ constexpr Table make_table() {
         DPdyFine, FwidthFine, DPdxCoarse, DPdyCoarse, FwidthCoarse, GlslInterpolateAtCentroid,
         GlslInterpolateAtSample, GlslInterpolateAtOffset});
     give(Effect::Reads, {Load, ImageRead, ImageSparseRead});
+    mark(&OpTraits::reads_texels, {
+        ImageRead, ImageSparseRead, ImageFetch, ImageSparseFetch, ImageGather, ImageDrefGather, ImageSparseGather,
+        ImageSparseDrefGather, ImageSampleExplicitLod, ImageSampleDrefExplicitLod, ImageSampleProjExplicitLod,
+        ImageSampleProjDrefExplicitLod, ImageSparseSampleExplicitLod, ImageSparseSampleDrefExplicitLod,
+        ImageSampleImplicitLod, ImageSampleDrefImplicitLod, ImageSampleProjImplicitLod,
+        ImageSampleProjDrefImplicitLod, ImageSparseSampleImplicitLod, ImageSparseSampleDrefImplicitLod});
     give(Effect::Control, {If, Else, Loop, Continue, Repeat, Switch, Case, End, Jump, Phi, FunctionParameter, Variable});
     give(Effect::Pure, {Nop});
     mark(&OpTraits::is_terminator, {
@@ -107,8 +114,7 @@ bool reads_ordered_texels(const Module& module, const Node& node) {
                               static_cast<std::uint32_t>(spirv::ImageOperands::VolatileTexel);
     const auto mask =
         std::find_if(node.args.begin(), node.args.end(), [](Ref arg) { return arg.is_literal(); });
-    return spirv::info(node.op).group == spirv::OpClass::Image && mask != node.args.end() &&
-           (module.word(*mask) & kOrdered) != 0;
+    return mask != node.args.end() && (module.word(*mask) & kOrdered) != 0;
 }
 
 /// A shift or a bit field, by constants that fit.
@@ -127,7 +133,7 @@ bool stays_in_its_word(const View& view, Ref value) {
 bool is_set_by_host(const View& view, Ref pointer) {
     const StorageClass storage = view.type(pointer).storage;
     return storage != StorageClass::Private && storage != StorageClass::Function &&
-           is_read_only(view, pointer) && is_in_bounds(view, pointer);
+           is_read_only(view, pointer);
 }
 
 Effect load_effect(const View& view, const Node& node) {
@@ -152,6 +158,20 @@ bool is_in_bounds(const View& view, Ref pointer) {
         if (view.effect(pointer) != Effect::Pure) return false;
     }
     return view.op(pointer) == Op::Variable;
+}
+
+bool is_texel_buffer(const View& view, Ref image) {
+    const Module& module = view.module();
+    Ref type = view.type_of(image);
+    if (module.op(type) == Op::TypeSampledImage) type = module.arg(type, 0);
+    return module.op(type) == Op::TypeImage &&
+           static_cast<spirv::Dim>(module.word(module.arg(type, 1))) == spirv::Dim::Buffer;
+}
+
+bool may_be_out_of_range(const View& view, Ref pointer) {
+    const StorageClass storage = view.type(pointer).storage;
+    return (storage == StorageClass::Uniform || storage == StorageClass::StorageBuffer) &&
+           !view.module().assumes_in_bounds;
 }
 
 bool is_read_only(const View& view, Ref pointer) {
@@ -224,19 +244,23 @@ Effect effect_of(const View& view, const Node& node) {
     case Op::SMod: return is_safe_divisor(module, node.args[1]) ? Effect::Pure : effect;
     default: break;
     }
-    if (effect != Effect::Pure)
-        return module.has_ordered_memory && reads_ordered_texels(module, node) ? Effect::Writes : effect;
+    if (effect != Effect::Pure) {
+        if (!traits(node.op).reads_texels) return effect;
+        if (module.has_ordered_memory && reads_ordered_texels(module, node)) return Effect::Writes;
+        return module.images_can_change || is_texel_buffer(view, node.args[0]) ? Effect::Reads : effect;
+    }
     // Arithmetic on a cooperative matrix is the work of a whole subgroup.
     if (module.type(node.type).kind == TypeKind::Other) return Effect::Convergent;
     // A decoration such as NoSignedWrap can make some operands undefined.
     return node.attrs.extra != 0 ? Effect::Partial : effect;
 }
 
-bool is_always_defined(const View& view, Ref value) {
+bool is_always_defined(const View& view, Ref value, Ref given) {
     constexpr std::size_t kLargestCone = 128;
     Refs cone{value};
     for (std::size_t done = 0; done < cone.size(); ++done) {
         const Ref at = cone[done];
+        if (at == given) continue;
         const Op op = view.op(at);
         if (done == kLargestCone || (traits(op).has_gaps && !stays_in_its_word(view, at))) return false;
         if (op == Op::Load) {

@@ -12,13 +12,26 @@ struct OpTraits {
     bool is_comparison = false;  ///< gives booleans from numbers
     bool ignores_sign = false;   ///< its integer operands may have either signedness
     bool is_terminator = false;
-    bool has_gaps = false;  ///< even if it is pure, some operands give an undefined value
+    bool has_gaps = false;      ///< even if it is pure, some operands give an undefined value
+    bool reads_texels = false;  ///< of the image that is its first operand
 };
 
 const OpTraits& traits(Op op);
 
 /// The effect of one instruction, given its operands.
 Effect effect_of(const View& view, const Node& node);
+
+/// Whether it reads neighbouring invocations, whatever else it does.
+inline bool is_convergent(const Inst& inst) {
+    return inst.effect == Effect::Convergent || traits(inst.op).effect == Effect::Convergent;
+}
+
+/// Whether an image, with or without a sampler, is a view of a buffer.
+bool is_texel_buffer(const View& view, Ref image);
+
+/// Whether robust access may drop a store through `pointer`, and give zero for a load. It may do so for a
+/// whole vector of which only a part is out of range.
+bool may_be_out_of_range(const View& view, Ref pointer);
 
 /// Whether nothing can change what `pointer` points to while the invocation runs.
 bool is_read_only(const View& view, Ref pointer);
@@ -30,7 +43,7 @@ bool is_ordered_access(const View& view, Op op, RefSpan args);
 bool is_in_bounds(const View& view, Ref pointer);
 
 /// Whether `value` is defined on every input. A select on an undefined value is harmless, but a branch is
-/// not.
-bool is_always_defined(const View& view, Ref value);
+/// not. `given` is taken to be.
+bool is_always_defined(const View& view, Ref value, Ref given = {});
 
 }  // namespace whittle::ir

@@ -56,6 +56,7 @@ public:
         const spirv::Binary& binary = context_.binary;
         module_.version = binary.version();
         module_.generator = binary.generator();
+        module_.assumes_in_bounds = context_.options.assumes_in_bounds;
         for (auto at = binary.begin(); at != binary.end();) {
             const Instruction inst = *at;
             if (inst.op != Op::Function) {
@@ -370,6 +371,11 @@ private:
             case Decoration::Volatile: global.is_volatile = true; [[fallthrough]];
             case Decoration::Coherent: global.is_ordered = true; break;
             case Decoration::Restrict: global.is_restrict = true; break;
+            case Decoration::Aliased:
+                global.is_aliased = true;
+                module_.images_can_change |=
+                    module_.type(global.inst.type).storage == StorageClass::UniformConstant;
+                break;
             default: break;
             }
         });
@@ -381,6 +387,8 @@ private:
         module_.fast_math = context_.options.fast_math && !module_.wants_exact_floats;
         for (; at != context_.binary.end(); ++at) {
             const Instruction inst = *at;
+            module_.images_can_change |= inst.op == Op::ImageWrite || inst.op == Op::ImageTexelPointer ||
+                                         inst.op == Op::BeginInvocationInterlockEXT;
             if (inst.op != Op::Function) continue;
             const Refs args{module_.literal(inst.word(3)), context_.value(inst, inst.word(4))};
             if (module_.op(args[1]) != Op::TypeFunction) inst.fail("has a function type that is not one");

@@ -11,6 +11,7 @@ struct ReadOptions {
     /// For running the module rather than changing it: every instruction stays as it is written, and
     /// specialization constants have their default values.
     bool is_literal = false;
+    bool assumes_in_bounds = false;
 };
 
 /// SPIR-V to IR. The functions come straight from the builder, so they are yet to be swept.

@@ -132,7 +132,7 @@ void Rewriter::copy_loop(Index loop, std::span<const Var> also_carried) {
     const Index next = source_[loop].link;
     const Index end = source_[next].link;
     watch_escapes({loop, end});
-    if (source_.edges(next) == 0 && !is_left_from_switch(loop)) {
+    if (source_.edges(next) == 0 && (unwraps_loops_ || !is_left_from_switch(loop))) {
         route(end, out_.begin_block());
         copy_range(source_.region(loop));
     } else {

@@ -64,6 +64,8 @@ protected:
     const std::vector<Index>* last_uses_ = nullptr;
     /// Whether an If's second arm may be copied before its first.
     bool may_swap_arms_ = true;
+    /// Whether a loop that never repeats becomes a block even if that takes a flag. It needs `last_uses_`.
+    bool unwraps_loops_ = false;
 
 private:
     bool is_watched(Index index) const { return !escape_vars_.empty() && escape_vars_[index] != Var{}; }

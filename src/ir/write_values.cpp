@@ -98,6 +98,17 @@ bool ValueWriter::must_hide(Op op, Index position, Ref operand) const {
     });
 }
 
+/// NVIDIA's compiler (535 to 551) crashes on a select between a relaxed value and one that is not.
+bool ValueWriter::has_odd_precision(Index select, Index position) const {
+    const RefSpan args = function_.args(select);
+    if (function_[select].op != Op::Select || args.size() != 3 || position == 0 || !args[1].is_local() ||
+        !args[2].is_local())
+        return false;
+    const auto is_relaxed = [&](Ref value) { return view_.attrs(value).has(Attrs::kRelaxed); };
+    return is_relaxed(args[1]) != is_relaxed(args[2]) &&
+           is_relaxed(args[position]) != is_relaxed(Ref::local(select));
+}
+
 void ValueWriter::write_here(Index index, Index depth) {
     if (depth > 64) throw Unsupported("an image is derived in too many steps");
     for (const Ref arg : function_.args(index)) {
@@ -112,9 +123,15 @@ void ValueWriter::write_here(Index index, Index depth) {
     SmallVector<std::uint32_t, 8> words;
     for (const Ref arg : function_.args(index)) {
         std::uint32_t operand = word(arg);
-        if (must_hide(source.op, static_cast<Index>(words.size()), arg)) {
+        const auto position = static_cast<Index>(words.size());
+        const bool is_odd = has_odd_precision(index, position);
+        if (is_odd || must_hide(source.op, position, arg)) {
             const std::uint32_t copy = context_.fresh_id();
             InstructionWriter(out_, Op::CopyObject) << context_.id(view_.type_of(arg)) << copy << operand;
+            if (is_odd && source.attrs.has(Attrs::kRelaxed)) {
+                InstructionWriter(context_.decorations, Op::Decorate)
+                    << copy << static_cast<std::uint32_t>(spirv::Decoration::RelaxedPrecision);
+            }
             operand = copy;
         }
         words.push_back(operand);

@@ -34,6 +34,7 @@ public:
 private:
     bool is_written_at_use(Index index) const;
     bool must_hide(Op op, Index position, Ref operand) const;
+    bool has_odd_precision(Index select, Index position) const;
     void write_here(Index index, Index depth);
     void write_debug(DebugOp op, RefSpan args);
 

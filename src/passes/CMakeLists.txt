@@ -13,6 +13,8 @@ whittle_layer(passes
     SOURCES
         apply_word_rules.cpp
         assumptions.cpp
+        avoid_driver_faults.cpp
+        bounded_accesses.cpp
         count_products.cpp
         drop_unused_bits.cpp
         find_winners.cpp

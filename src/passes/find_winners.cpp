@@ -61,7 +61,7 @@ private:
             const bool leaves =
                 (inst.op == Op::Jump && inst.link >= range_.last && index != plan_.counter.test + 1) ||
                 (inst.op == Op::Repeat && inst.link == range_.last && view_.can_exit(index));
-            if (leaves || last_uses[index] > range_.last || inst.effect == Effect::Convergent ||
+            if (leaves || last_uses[index] > range_.last || is_convergent(inst) ||
                 (inst.effect == Effect::Writes && inst.op != Op::AssumeTrueKHR))
                 return false;
             if (std::ranges::none_of(args, [&](Ref arg) { return depends(arg); })) continue;
@@ -102,6 +102,7 @@ private:
         if (view_.op(values[0]) == Op::Select) {
             const Ref condition = view_.arg(values[0], 0);
             if (jump != 0 || view_.type(condition).is_vector() ||
+                !is_always_defined(view_, condition, Ref::local(plan_.counter.phi)) ||
                 std::ranges::count(column(view_, values, 0), condition) != std::ssize(values))
                 return false;
             plan_.select_wins_if_true = keeps_all(column(view_, values, 2));

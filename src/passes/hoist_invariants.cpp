@@ -11,7 +11,6 @@
 #include "passes/rewrite.hpp"
 
 #include <map>
-#include <set>
 
 namespace whittle::passes {
 
@@ -19,15 +18,15 @@ using namespace ir;
 
 namespace {
 
-constexpr std::size_t kMaxStoresChecked = 16;
+constexpr std::size_t kMaxWritesChecked = 16;
 
 /// By loop: the instructions to put before it, in order.
 using Moves = std::map<Index, std::vector<Index>>;
 
 class Planner {
 public:
-    explicit Planner(const View& view)
-        : view_(view), function_(view.function()), is_moved_(function_.size()) {}
+    Planner(Context& context, const View& view)
+        : context_(context), view_(view), function_(view.function()), is_moved_(function_.size()) {}
 
     Moves plan() {
         Index depth = 0;
@@ -36,37 +35,52 @@ public:
             if (op == Op::Loop) plan_loop(index, depth == 0);
             if (opens_construct(op)) ++depth;
             if (op == Op::End) --depth;
-            if (depth == 0 && op == Op::Load) bound_.insert(view_.root(function_.args(index)[0]).bits());
+            if (depth == 0 && op == Op::Load) note_read(index);
         }
         return std::move(moves_);
     }
 
 private:
-    /// The loop's stores, or nothing if it has other effects or too many.
-    std::optional<std::vector<Ref>> stores_in(Range loop) const {
-        std::vector<Ref> pointers;
+    /// The loop's effects, or nothing if it has too many.
+    std::optional<std::vector<Index>> writes_in(Range loop) const {
+        std::vector<Index> writes;
         for (const Index index : loop) {
-            if (function_[index].effect != Effect::Writes || traits(function_[index].op).is_terminator)
-                continue;
-            if (!analysis::is_plain_store(view_, index) || pointers.size() == kMaxStoresChecked)
-                return std::nullopt;
-            pointers.push_back(function_.args(index)[0]);
+            if (function_[index].effect != Effect::Writes) continue;
+            if (writes.size() == kMaxWritesChecked) return std::nullopt;
+            writes.push_back(index);
         }
-        return pointers;
+        return writes;
     }
 
-    /// A member of a uniform block can be read early if the shader has read that block anyway.
+    /// Where the member of a uniform block that a load reads begins.
+    std::optional<std::uint32_t> member_offset(Index load) const {
+        const Ref pointer = function_.args(load)[0];
+        if (view_.type(pointer).storage != StorageClass::Uniform || !view_.is_access_chain(pointer) ||
+            view_.arg_count(pointer) < 2 || !view_.arg(pointer, 0).is_global())
+            return std::nullopt;
+        const std::optional<std::uint64_t> member = view_.module().scalar(view_.arg(pointer, 1));
+        return member ? context_.decorations().find(view_.type(view_.arg(pointer, 0)).element,
+                                                    spirv::Decoration::Offset, static_cast<Index>(*member))
+                      : std::nullopt;
+    }
+
+    void note_read(Index load) {
+        if (const std::optional<std::uint32_t> offset = member_offset(load)) {
+            std::uint32_t& reach = reach_[view_.root(function_.args(load)[0]).bits()];
+            reach = std::max(reach, view_.module().assumes_in_bounds ? ~0U : *offset);
+        }
+    }
+
+    /// A member of a uniform block can be read early if the shader has read a later one anyway: the host may
+    /// have bound no more than what is read.
     bool is_bound_uniform(Index index) const {
-        if (function_[index].op != Op::Load) return false;
-        const Ref pointer = function_.args(index)[0];
-        const Ref block = view_.root(pointer);
-        return is_in_bounds(view_, pointer) &&
-               view_.module().type(view_.type(block).element).kind == TypeKind::Struct &&
-               bound_.contains(block.bits());
+        if (function_[index].op != Op::Load || !is_in_bounds(view_, function_.args(index)[0])) return false;
+        const auto reach = reach_.find(view_.root(function_.args(index)[0]).bits());
+        return reach != reach_.end() && member_offset(index).value_or(~0U) < reach->second;
     }
 
     bool can_move(Index index, Range loop, bool is_certain,
-                  const std::optional<std::vector<Ref>>& stores) const {
+                  const std::optional<std::vector<Index>>& writes) const {
         const Inst& inst = function_[index];
         const RefSpan args = function_.args(index);
         if (is_moved_[index] || view_.module().type(inst.type).kind == TypeKind::Handle) return false;
@@ -75,9 +89,9 @@ private:
             return false;
         if (inst.effect == Effect::Pure) return true;
         if (inst.effect == Effect::Partial) return is_certain || is_bound_uniform(index);
-        return inst.op == Op::Load && inst.effect == Effect::Reads && is_certain && stores &&
-               std::none_of(stores->begin(), stores->end(),
-                            [&](Ref store) { return analysis::may_alias(view_, store, args[0]); });
+        return inst.effect == Effect::Reads && !is_convergent(inst) && is_certain && writes &&
+               std::ranges::none_of(*writes,
+                                    [&](Index write) { return analysis::may_change(view_, write, args[0]); });
     }
 
     /// Whether control surely comes out at the end of a construct.
@@ -97,7 +111,7 @@ private:
     void plan_loop(Index opener, bool is_outermost) {
         const Range loop{opener, function_.end_of(opener)};
         if (function_.edges(function_[opener].link) == 0) return;
-        const std::optional<std::vector<Ref>> stores = stores_in(loop);
+        const std::optional<std::vector<Index>> writes = writes_in(loop);
         analysis::LoopRunner first_round(view_, opener);
         std::vector<Index> moved;
         bool is_certain = true;
@@ -113,11 +127,10 @@ private:
             if (inst.op == Op::Loop) ++inner_loops;
             if (inst.op == Op::End) --inner_loops;
             const bool runs = is_certain && inner_loops == 0;
-            if (can_move(index, loop, runs, stores)) {
+            if (can_move(index, loop, runs, writes)) {
                 is_moved_[index] = true;
                 moved.push_back(index);
-                if (runs && is_outermost && inst.op == Op::Load)
-                    bound_.insert(view_.root(function_.args(index)[0]).bits());
+                if (runs && is_outermost && inst.op == Op::Load) note_read(index);
             }
             index = inst.op == Op::Loop ? index + 1 : function_.next(index);
         }
@@ -129,10 +142,12 @@ private:
         }
     }
 
+    Context& context_;
     const View& view_;
     const Function& function_;
     std::vector<bool> is_moved_;
-    std::set<std::uint32_t> bound_;  // the variables that every path so far has read
+    // By uniform block: the offset up to which every path so far has shown it to be bound.
+    std::map<std::uint32_t, std::uint32_t> reach_;
     Moves moves_;
 };
 
@@ -160,7 +175,7 @@ private:
 bool hoist_invariants(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Loop)) return false;
     const View view(context.module, function);
-    const Moves moves = Planner(view).plan();
+    const Moves moves = Planner(context, view).plan();
     return !moves.empty() && rewrite<Hoister>(context, function, moves);
 }
 

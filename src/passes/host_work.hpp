@@ -17,8 +17,9 @@ std::vector<spirv::DescriptorPlace> find_small_blocks(const spirv::Binary& binar
                                                       std::uint32_t spare_bindings);
 /// The module with uniform blocks at those places.
 spirv::Words make_uniform(const spirv::Binary& binary, std::span<const spirv::DescriptorPlace> places);
-/// Removes the blocks that an invocation reads at an address of its own. Returns whether there were any.
-bool drop_divergent_blocks(ir::Module& module, std::vector<spirv::DescriptorPlace>& places);
+/// Removes the blocks that an invocation reads at an address of its own, or may read past an array's end:
+/// robust access checks a uniform buffer more coarsely. Returns whether there were any.
+bool drop_unfit_blocks(ir::Module& module, std::vector<spirv::DescriptorPlace>& places);
 
 /// After the pipeline.
 void make_gathers(ir::Module& module);

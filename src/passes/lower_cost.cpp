@@ -1,6 +1,6 @@
 // The order of the techniques of hand tuning.
-#include "passes/rewrite.hpp"
 #include "passes/rule.hpp"
+#include "passes/word_rewriter.hpp"
 
 namespace whittle::passes {
 
@@ -11,16 +11,6 @@ namespace {
 constexpr int kMaxWordRounds = 3;
 /// Each doubles a loop.
 constexpr int kMaxUnswitches = 2;
-/// The passes on words take over 1 KiB of stack for each level, and a caller's thread may have 1 MiB.
-constexpr int kMaxWordNesting = 255;
-
-bool is_shallow(const Function& function) {
-    int depth = 0;
-    return std::ranges::all_of(function.code, [&](const Inst& inst) {
-        depth += opens_construct(inst.op) ? 1 : inst.op == Op::End ? -1 : 0;
-        return depth <= kMaxWordNesting;
-    });
-}
 
 bool computes_words(const Module& module, const Function& function) {
     return std::ranges::any_of(function.all(), [&](Index index) {
@@ -100,6 +90,7 @@ void lower_cost(Context& context, Function& function) {
     if (computes_words(context.module, function) && is_shallow(function)) lower_words(context, function);
     changed = !context.aims.keeps_assumptions && drop_assumptions(context, function);
     if (changed || context.is_untidy) tidy(context, function);
+    if (remove_blocks(context, function)) tidy(context, function);
     if (!is_for_speed) return;
     for (int round = 0; round < kMaxUnswitches && unswitch_loops(context, function); ++round)
         tidy(context, function);

@@ -3,9 +3,10 @@
 //   texelFetch(t, p, 0).g, and the same at p + (1, 0), (0, 1) and (1, 1)
 //       =>   textureGather(t, (vec2(p) + 1.0) / vec2(textureSize(t, 0)), 1).wzxy
 //
-// That point is half a texel from where a gather would take other texels, and a fetch outside the image is
-// undefined, so neither rounding nor the address mode can show. A fetch ignores the sampler, and a gather
-// needs one with normalized coordinates and no comparison: that is what --gather promises.
+// That point is half a texel from where a gather would take other texels, so rounding cannot show. --gather
+// promises that the fetches stay inside the image, and that the sampler, which a fetch ignores, has
+// normalized coordinates and no comparison.
+#include "analysis/memory.hpp"
 #include "passes/host_work.hpp"
 #include "passes/rewrite.hpp"
 
@@ -21,6 +22,7 @@ namespace {
 
 constexpr Index kUnused = 4;
 constexpr Index kMixed = 5;
+constexpr Index kLongestStretch = 2048;
 
 /// A lane of a value, plus a constant.
 struct Axis {
@@ -80,7 +82,8 @@ bool is_plain_fetch(const View& view, Ref fetch) {
     const Module& module = view.module();
     constexpr auto kLod = static_cast<std::uint32_t>(spirv::ImageOperands::Lod);
     constexpr auto kOffset = static_cast<std::uint32_t>(spirv::ImageOperands::ConstOffset);
-    if (view.op(fetch) != Op::ImageFetch || view.arg_count(fetch) < 4 || view.attrs(fetch).pinned())
+    if (view.op(fetch) != Op::ImageFetch || view.arg_count(fetch) < 4 || view.attrs(fetch).pinned() ||
+        view.effect(fetch) == Effect::Writes)
         return false;
     const Ref image = view.arg(fetch, 0);
     const std::uint32_t mask = module.word(view.arg(fetch, 2));
@@ -115,6 +118,16 @@ std::vector<Index> find_channels(const View& view) {
     return channels;
 }
 
+/// Whether the last of the fetches would give the same at the place of the first.
+bool can_fetch_together(const View& view, const std::vector<Index>& fetches) {
+    const Range stretch{std::ranges::min(fetches), std::ranges::max(fetches)};
+    const Ref image = view.function().args(stretch.first)[0];
+    return view.function()[stretch.first].effect != Effect::Reads ||
+           (stretch.size() < kLongestStretch && std::ranges::none_of(stretch, [&](Index index) {
+                return analysis::may_change(view, index, image);
+            }));
+}
+
 std::map<Index, Member> find_squares(const View& view) {
     const Function& function = view.function();
     const job::Nesting nesting(function);
@@ -140,7 +153,8 @@ std::map<Index, Member> find_squares(const View& view) {
                 const auto found = spots.find({corner.first + i / 2, corner.second + i % 2});
                 if (found != spots.end() && !members.contains(found->second)) square.push_back(found->second);
             }
-            for (Index i = 0; i < 4 && square.size() == 4; ++i)
+            if (square.size() != 4 || !can_fetch_together(view, square)) continue;
+            for (Index i = 0; i < 4; ++i)
                 members[square[i]] = {std::ranges::min(square), channels[first], i % 2, i / 2};
         }
     }

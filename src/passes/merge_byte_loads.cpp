@@ -4,8 +4,8 @@
 //   for k in 0..3: b[k] = w[(a + k) / 4] >> (a + k) % 4 * 8 & 0xFF
 //   =>   s = a % 4 * 8;  all = w[a / 4] >> s | w[(a + 3) / 4] << 1 << 31 - s;  b[k] = all >> 8 * k & 0xFF
 //
-// It reads no word that the source does not. A byte address cannot wrap within a run, since the word at the
-// top lies beyond any buffer; where an offset in words is added to it, its range must show that.
+// It reads no word that the source does not, and each on its own, so robust access gives the same bytes. That
+// holds too where the address wraps, and a run begins out of range and ends at the buffer's first word.
 #include "analysis/demanded.hpp"
 #include "analysis/memory.hpp"
 #include "passes/word_rewriter.hpp"
@@ -34,6 +34,8 @@ struct Unit {
     Ref base;
     Word offset = 0;
     Word per_word = 0;  // as a power of two
+    bool adds_words =
+        false;  // a part of `offset` was added to the word's index, where it does not wrap alike
 };
 
 struct Run {
@@ -113,6 +115,7 @@ std::optional<Unit> unit_of(const View& view, Index index, Word demanded) {
         unit.first_word = has_two ? view.arg(sum, 1 - i) : Ref();
         unit.base = base;
         unit.offset = offset + words * units;
+        unit.adds_words = words != 0;
         return unit;
     }
     return std::nullopt;
@@ -125,10 +128,10 @@ bool is_quiet(const View& view, Index first, Index last) {
     const Ref array = view.root(function.args(first)[0]);
     return std::ranges::none_of(Range{first, last}, [&](Index index) {
         const Inst& inst = function[index];
-        if (inst.effect < Effect::Writes || inst.op == Op::AssumeTrueKHR) return false;
-        return !analysis::is_plain_store(view, index) ||
-               (function[first].effect == Effect::Reads &&
-                analysis::may_alias(view, function.args(index)[0], array));
+        if (inst.effect == Effect::Control) return true;
+        if (inst.effect != Effect::Writes || inst.op == Op::AssumeTrueKHR) return false;
+        return !analysis::is_plain_write(view, index) ||
+               (function[first].effect == Effect::Reads && analysis::may_change(view, index, array));
     });
 }
 
@@ -176,7 +179,10 @@ private:
 
     void read(const Run& run, Index load) {
         const Unit& first = run.units[0];
-        if (first.first_word && facts_.of(map(first.base)).high > ~(first.offset + run.size)) return;
+        // With no offset in words, the word at the top lies beyond any buffer.
+        const bool may_wrap = facts_.of(map(first.base)).high > ~(first.offset + run.size) &&
+                              (first.first_word || !module_.assumes_in_bounds);
+        if (may_wrap && std::ranges::any_of(run.units, &Unit::adds_words)) return;
         const Word per_word = 1U << first.per_word;
         const Word bits = 32 >> first.per_word;
         const auto word_of = [&](Word offset) {
@@ -201,8 +207,9 @@ private:
         for (Word at = 0; at < run.size; at += per_word) {
             Ref window = emit(Op::ShiftRightLogical, low, shift);
             if (at + 1 < run.size) {
-                low = load_word(at + per_word < run.size ? emit(Op::IAdd, word_of(0), word(at / per_word + 1))
-                                                         : word_of(run.size - 1));
+                low = load_word(at + per_word < run.size && !may_wrap
+                                    ? emit(Op::IAdd, word_of(0), word(at / per_word + 1))
+                                    : word_of(std::min(at + per_word, run.size - 1)));
                 // In two steps, since a shift by 32 is undefined.
                 window = emit(Op::BitwiseOr, window,
                               emit(Op::ShiftLeftLogical, emit(Op::ShiftLeftLogical, low, word(1)),

@@ -2,6 +2,7 @@
 
 #include "ir/read.hpp"
 #include "ir/write.hpp"
+#include "passes/avoid_driver_faults.hpp"
 #include "passes/host_work.hpp"
 #include "passes/passes.hpp"
 #include "passes/peephole.hpp"
@@ -48,12 +49,19 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
 }
 
 ir::Module optimized(const spirv::Binary& binary, const OptimizeOptions& options) {
-    ir::Module module = ir::read(binary, {passes::peephole, options.fast_math});
+    ir::Module module = ir::read(binary, {.peephole = passes::peephole,
+                                          .fast_math = options.fast_math,
+                                          .assumes_in_bounds = options.assume_in_bounds});
     module.explains = options.explain;
     passes::run_pipeline(module, options.level, {options.hoist});
     if (passes::relate_masks(module)) passes::run_pipeline(module, options.level, {options.hoist});
     if (options.gather) passes::make_gathers(module);
     return module;
+}
+
+spirv::Words written(ir::Module& module, const spirv::Binary& input) {
+    passes::avoid_driver_faults(module, input);
+    return ir::write(module);
 }
 
 spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions options,
@@ -64,11 +72,11 @@ spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions opt
             {Severity::Warning, "it has a derived block already, so no more is hoisted", {}});
     std::vector<spirv::DescriptorPlace> places;
     if (options.uniform_buffers) places = passes::find_small_blocks(binary, options.hoist ? 1 : 0);
-    // Only the optimized code shows which addresses are uniform.
+    // Only the optimized code shows which addresses are uniform and within their arrays.
     ir::Module module;
     do {
         module = optimized(spirv::Binary(passes::make_uniform(binary, places)), options);
-    } while (passes::drop_divergent_blocks(module, places));
+    } while (passes::drop_unfit_blocks(module, places));
     explain(module, diagnostics);
     duties.made_uniform.insert(duties.made_uniform.end(), places.begin(), places.end());
     if (options.hoist) passes::hoist_to_host(module, options, duties, diagnostics);
@@ -81,7 +89,7 @@ spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions opt
     };
     for (const spirv::DescriptorPlace place : places) note(place, " becomes a uniform buffer");
     if (options.hoist && duties.block) note(*duties.block, " holds what the host computes once for a job");
-    const spirv::Words words = ir::write(module);
+    const spirv::Words words = written(module, binary);
     return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
 }
 
@@ -107,7 +115,7 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
         } else if (options.level != Level::None) {
             ir::Module module = optimized(binary, options);
             explain(module, result.diagnostics);
-            result.words = ir::write(module);
+            result.words = written(module, binary);
         }
     } catch (const Unsupported& reason) {
         result.outcome = Outcome::Copied;

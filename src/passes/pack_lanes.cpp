@@ -109,13 +109,13 @@ private:
         return packed_[{low.bits(), high.bits()}] = result;
     }
 
-    void collect(Ref value, Op op, std::vector<Ref>& parts, bool is_root) {
+    void collect(Ref value, Op op, std::vector<Ref>& parts, std::size_t depth) {
         value = analysis::skip_sign_casts(out_, value);
-        if (analysis::plain_op(out_, value) != op || (!is_root && uses(value) > 1) ||
-            parts.size() >= kMostFields)
+        if (analysis::plain_op(out_, value) != op || (depth != 0 && uses(value) > 1) ||
+            parts.size() + depth >= kMostFields)
             return parts.push_back(value);
-        collect(out_.arg(value, 0), op, parts, false);
-        collect(out_.arg(value, 1), op, parts, false);
+        collect(out_.arg(value, 0), op, parts, depth + 1);
+        collect(out_.arg(value, 1), op, parts, depth + 1);
     }
 
     /// The fields that a chain of insertions at fixed places leaves.
@@ -141,7 +141,7 @@ private:
             return;
         const Op op = inst.op == Op::IAdd ? Op::IAdd : Op::BitwiseOr;
         std::vector<Ref> parts;
-        inst.op == op ? collect(map(Ref::local(index)), op, parts, true)
+        inst.op == op ? collect(map(Ref::local(index)), op, parts, 0)
                       : collect_insertions(map(Ref::local(index)), parts);
         packed_.clear();
         bool changed = false;

@@ -46,6 +46,8 @@ bool read_in_place(Context& context, ir::Function& function);
 bool forward_memory(Context& context, ir::Function& function);
 bool remove_dead_lanes(Context& context, ir::Function& function);
 bool nest_early_exits(Context& context, ir::Function& function);
+/// The same with flags where need be, so that no construct is left that runs once.
+bool remove_blocks(Context& context, ir::Function& function);
 bool make_selects(Context& context, ir::Function& function);
 bool unroll_loops(Context& context, ir::Function& function);
 bool hoist_invariants(Context& context, ir::Function& function);

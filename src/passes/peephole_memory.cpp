@@ -1,8 +1,11 @@
 // Gives equal pointers one spelling, so that value numbering sees them as equal.
 //
-//   chain(chain(p, 1), 2u)         =>  chain(p, 1, 2)
-//   load(chain(read-only v, 2))    =>  extract(load(v), 2)    narrow_accesses undoes it if no other lane is
-//   read load(chain(constant table, 1)) =>  the element
+//   chain(chain(p, 1), 2u)          =>  chain(p, 1, 2)
+//   load(chain(read-only v, 2))     =>  extract(load(v), 2)
+//   load(chain(constant table, 1))  =>  the element
+//
+// narrow_accesses undoes the second if no other lane is read. It is not for a buffer whose range may end
+// within the vector.
 #include "passes/peephole.hpp"
 
 namespace whittle::passes {
@@ -65,7 +68,7 @@ Ref simplify_load(Builder& builder, const Node& node) {
         if (const Ref element = table_element(builder, pointer)) return element;
     }
     if (node.args.size() != 1 || module.type(node.type).lanes() != 1 ||
-        !is_open(builder, pointer, Op::AccessChain))
+        !is_open(builder, pointer, Op::AccessChain) || may_be_out_of_range(builder, pointer))
         return {};
 
     const Refs chain = builder.args(pointer);

@@ -2,6 +2,7 @@
 //
 //   t = dear();  if (c) use(t);        =>   if (c) use(dear());
 //   t = dear();  if (c) return;  use(t)  =>   if (c) return;  use(dear());
+#include "analysis/memory.hpp"
 #include "analysis/uses.hpp"
 #include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
@@ -15,6 +16,7 @@ using namespace ir;
 namespace {
 
 constexpr Index kFarthest = 64;
+constexpr std::ptrdiff_t kMaxWritesPassed = 16;
 
 /// The regions of a function, as a tree. What follows a construct that may leave is a region of its own.
 class Regions {
@@ -86,8 +88,20 @@ private:
 
 bool can_move(const View& view, Index index) {
     const Inst& inst = view.function()[index];
-    return inst.effect <= Effect::Partial && inst.type &&
+    const bool is_fetch =
+        inst.effect == Effect::Reads && traits(inst.op).reads_texels && !is_convergent(inst);
+    return (inst.effect <= Effect::Partial || is_fetch) && inst.type &&
            view.module().type(inst.type).kind != TypeKind::Handle;
+}
+
+/// Whether an instruction gives the same at `target`. `writes` are all the function's, in order.
+bool can_wait(const View& view, const std::vector<Index>& writes, Index index, Index target) {
+    if (view.function()[index].effect != Effect::Reads) return true;
+    const auto first = std::ranges::lower_bound(writes, index);
+    const auto last = std::lower_bound(first, writes.end(), target);
+    return last - first <= kMaxWritesPassed && std::none_of(first, last, [&](Index write) {
+               return analysis::may_change(view, write, view.function().args(index)[0]);
+           });
 }
 
 /// By the instruction that they go before, in order.
@@ -106,7 +120,9 @@ Moves plan_moves(const View& view) {
         place = place == kUnused ? region : regions.common(place, region);
         if (is_shared) feeds_derivative[value.index()] = true;
     };
+    std::vector<Index> writes;
     for (const Index index : function.all()) {
+        if (function[index].effect == Effect::Writes) writes.push_back(index);
         if (function[index].op != Op::Loop) continue;
         for (const Index phi : function.phis(index)) {
             for (const Ref arg : function.args(phi)) use(arg, 0, false);
@@ -129,13 +145,15 @@ Moves plan_moves(const View& view) {
         Index place = regions.of[index];
         if (wanted[index] != kUnused && can_move(view, index) && !feeds_derivative[index])
             place = regions.descend(place, wanted[index]);
+        if (place != regions.of[index] && !can_wait(view, writes, index, regions.all[place].first))
+            place = regions.of[index];
         if (place != regions.of[index]) {
             moves[regions.all[place].first].push_back(index);
             pays = pays || analysis::price_of(view, index) != 0;
         }
         for (const Ref arg : function.args(index)) {
             if (inst.op != Op::Phi || feeds_derivative[index])
-                use(arg, place, feeds_derivative[index] || inst.effect == Effect::Convergent);
+                use(arg, place, feeds_derivative[index] || is_convergent(inst));
         }
     }
     for (auto& [first, moved] : moves) std::ranges::reverse(moved);

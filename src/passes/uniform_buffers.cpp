@@ -5,6 +5,7 @@
 // The words are edited before they are read, so that every pass sees a uniform block.
 #include "analysis/uniformity.hpp"
 #include "ir/read.hpp"
+#include "passes/bounded_accesses.hpp"
 #include "passes/host_work.hpp"
 #include "spirv/emit.hpp"
 
@@ -186,21 +187,27 @@ spirv::Words make_uniform(const spirv::Binary& binary, std::span<const Descripto
     return out;
 }
 
-bool drop_divergent_blocks(Module& module, std::vector<DescriptorPlace>& places) {
+bool drop_unfit_blocks(Module& module, std::vector<DescriptorPlace>& places) {
     if (places.empty()) return false;
     const std::size_t count = places.size();
-    const Decorations decorations(module);
-    const std::vector<analysis::Uniformities> levels = analysis::find_uniformities(module, decorations);
+    Context context{module};
+    const std::vector<analysis::Uniformities> levels =
+        analysis::find_uniformities(module, context.decorations());
     for (std::size_t i = 0; i < levels.size(); ++i) {
         const View view(module, module.functions[i]);
+        const std::vector<Bounded> bounded = find_bounded_accesses(context, view.function());
         for (const Index index : view.function().all()) {
             const Ref value = Ref::local(index);
-            if (!view.is_access_chain(value)) continue;
-            const std::optional<DescriptorPlace> place = job::place_of(decorations, view.root(value));
-            for (const Ref step : view.args(value, 1)) {
-                if (place && levels[i].of(step, index) == analysis::Uniformity::Lane)
-                    std::erase(places, *place);
-            }
+            const bool is_chain = view.is_access_chain(value);
+            if (!is_chain && view.op(value) != Op::Load) continue;
+            const std::optional<DescriptorPlace> place =
+                job::place_of(context.decorations(), view.root(view.arg(value, 0)));
+            const auto is_own = [&](Ref step) {
+                return levels[i].of(step, index) == analysis::Uniformity::Lane;
+            };
+            if (place && (is_chain ? std::ranges::any_of(view.args(value, 1), is_own)
+                                   : bounded[index] == Bounded::No && !module.assumes_in_bounds))
+                std::erase(places, *place);
         }
     }
     return places.size() != count;

@@ -2,8 +2,12 @@
 // memory is left in use, the barriers go too.
 //
 //   if (id < 4) tile[id] = job.w[id];  barrier();  use(tile[k]);   =>   use(job.w[k]);
+//
+// A table that each lane indexes differently stays, unless its entries are plain arithmetic: shared memory is
+// the fastest place for it.
 #include "analysis/memory.hpp"
 #include "analysis/patterns.hpp"
+#include "analysis/stored_elements.hpp"
 #include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
 #include "analysis/work.hpp"
@@ -22,6 +26,9 @@ namespace {
 /// About what the shared access costs that it replaces.
 constexpr std::uint64_t kDearestCopy = 6;
 constexpr std::size_t kLongestCopy = 24;
+/// Each takes a walk of the function, or of the workgroup.
+constexpr std::size_t kMostStores = 64;
+constexpr std::size_t kMostStoresFollowed = 256;
 /// The memory semantics that name buffers, images and outputs.
 constexpr std::uint64_t kOtherMemory = 0x40 | 0x200 | 0x400 | 0x800 | 0x1000;
 
@@ -33,6 +40,7 @@ struct Staging {
 
 /// How a load is made again: `steps` in order, with the load's indices in place of the store's.
 struct Recipe {
+    Index load = 0;
     std::vector<std::pair<Ref, Ref>> indices;
     std::vector<Index> steps;
     Ref value;
@@ -83,7 +91,7 @@ public:
                 return find_recipe(load, staging, own[load]);
             };
             if (staging.is_other || view_.arg_count(Ref::from_bits(variable)) > 1 ||
-                staging.stores.size() > 64 || !std::ranges::all_of(staging.loads, find))
+                staging.stores.size() > kMostStores || !std::ranges::all_of(staging.loads, find))
                 continue;
             recipes.merge(own);
             dropped.insert(staging.stores.begin(), staging.stores.end());
@@ -123,13 +131,48 @@ private:
                 recipe.indices.emplace_back(analysis::skip_sign_casts(view_, written[i]), read[i]);
             }
         }
+        recipe.load = load;
         recipe.value = function_.args(store)[1];
         std::uint64_t cost = 0;
-        return view_.attrs(recipe.value).extra == 0 && add_steps(recipe.value, recipe, cost) &&
-               cost <= kDearestCopy;
+        if (view_.attrs(recipe.value).extra != 0 || !add_steps(recipe.value, recipe, cost)) return false;
+        const auto is_harmless = [&](Index step) { return function_[step].effect == Effect::Pure; };
+        return std::ranges::all_of(recipe.steps, is_harmless) ||
+               is_stored(store, {staging.loads.front(), staging.loads.back() + 1}, pointer, written.size());
     }
 
-    /// Whether a load gives the same in any invocation of the workgroup, at any time.
+    const analysis::Uniformities& uniformities() {
+        return uniformities_ ? *uniformities_ : uniformities_.emplace(view_, context_.decorations());
+    }
+
+    /// Whether `store` has written each element that `pointer` can lead to. Only then has the source run the
+    /// steps for it: an element that was never set may be read, if its value is not used.
+    bool is_stored(Index store, Range loads, Ref pointer, std::size_t depth) {
+        if (!stored_.contains(store)) {
+            if (stored_.size() == kMostStoresFollowed) return false;
+            stored_[store] =
+                analysis::stored_elements(view_, context_.decorations(), uniformities(), store, loads);
+        }
+        const Refs path = path_of(view_, pointer);
+        std::vector<std::pair<std::uint64_t, std::uint64_t>> spans;  // the first and the last index
+        std::uint64_t wanted = 1;
+        Ref type = view_.type(view_.root(pointer)).element;
+        for (const Ref index : RefSpan(path).first(depth)) {
+            const std::optional<std::uint64_t> fixed = context_.module.scalar(index);
+            const Index count = fixed ? 1 : context_.module.type(type).count;
+            spans.emplace_back(fixed.value_or(0), fixed.value_or(count - 1));
+            wanted = std::min<std::uint64_t>(wanted * count, ~Index{0});
+            type = context_.module.element_type(type, fixed.value_or(0));
+        }
+        const auto is_wanted = [&](const analysis::Element& element) {
+            return std::ranges::equal(element, spans, [](std::uint64_t at, const auto& span) {
+                return at >= span.first && at <= span.second;
+            });
+        };
+        return wanted != 0 && std::cmp_equal(std::ranges::count_if(stored_[store], is_wanted), wanted);
+    }
+
+    /// Whether a load gives the same in any invocation of the workgroup, at any time, and a subgroup would
+    /// agree on its address.
     bool is_steady(Index load, const Recipe& recipe) {
         const Ref pointer = function_.args(load)[0];
         const StorageClass storage = view_.type(pointer).storage;
@@ -142,29 +185,30 @@ private:
         const bool needs_uniform_index =
             storage == StorageClass::PushConstant ||
             context_.module.type(view_.type(view_.root(pointer)).element).kind == TypeKind::Array;
-        if (needs_uniform_index && storage != StorageClass::Private &&
-            view_.effect(pointer) != Effect::Pure) {
-            if (!uniformities_) uniformities_.emplace(view_, context_.decorations());
-            for (const auto& [own, other] : recipe.indices) {
-                if (other.is_local() &&
-                    uniformities_->of(other, function_.size() - 1) > analysis::Uniformity::Workgroup)
-                    return false;
-            }
+        const auto widest = needs_uniform_index && storage != StorageClass::Private
+                                ? analysis::Uniformity::Workgroup
+                                : analysis::Uniformity::Subgroup;
+        for (const auto& [own, other] : recipe.indices) {
+            if (view_.effect(pointer) != Effect::Pure && other.is_local() &&
+                uniformities().of(other, recipe.load) > widest)
+                return false;
         }
         if (function_[load].effect <= Effect::Partial) return true;
         return function_[load].effect == Effect::Reads &&
-               analysis::space_of(view_, pointer) == analysis::Space::Buffer &&
-               is_unwritten(view_.root(pointer));
+               analysis::space_of(view_, pointer) == analysis::Space::Resource && is_unwritten(pointer);
     }
 
-    bool is_unwritten(Ref buffer) {
-        const auto [entry, is_new] = unwritten_.try_emplace(buffer.bits());
+    bool is_barrier(Index index) const {
+        return function_[index].op == Op::ControlBarrier || function_[index].op == Op::MemoryBarrier;
+    }
+
+    /// Whether no invocation writes the variable or image that a place lies in, nor one that may be the same.
+    bool is_unwritten(Ref place) {
+        const Ref whole = view_.root(place);
+        const auto [entry, is_new] = unwritten_.try_emplace(whole.bits());
         if (!is_new) return entry->second;
         return entry->second = std::ranges::none_of(writes_, [&](Index write) {
-                   const Op op = function_[write].op;
-                   if (op == Op::Store) return analysis::may_alias(view_, function_.args(write)[0], buffer);
-                   return op != Op::ControlBarrier && op != Op::MemoryBarrier && op != Op::AssumeTrueKHR &&
-                          !traits(op).is_terminator;
+                   return !is_barrier(write) && analysis::may_change(view_, write, whole);
                });
     }
 
@@ -190,12 +234,8 @@ private:
     /// what the shader never writes may be read.
     void drop_barriers() {
         std::set<Index> barriers;
-        std::set<std::uint32_t> written;
-        for (const Index index : writes_) {
-            if (function_[index].op == Op::ControlBarrier || function_[index].op == Op::MemoryBarrier)
-                barriers.insert(index);
-            for (const Ref arg : function_.args(index)) written.insert(view_.root(arg).bits());
-        }
+        std::ranges::copy_if(writes_, std::inserter(barriers, barriers.end()),
+                             [&](Index index) { return is_barrier(index); });
         const bool orders_only_shared = std::ranges::all_of(barriers, [&](Index barrier) {
             return (context_.module.scalar(function_.args(barrier).back()).value_or(kOtherMemory) &
                     kOtherMemory) == 0;
@@ -210,13 +250,13 @@ private:
             const Inst& inst = function_[index];
             if (inst.op == Op::Loop) last = std::max(last, function_.end_of(index));
             if (inst.effect != Effect::Reads && inst.effect != Effect::Writes) continue;
-            const Ref root =
-                inst.op == Op::Load || inst.op == Op::Store ? view_.root(function_.args(index)[0]) : Ref();
-            const bool is_quiet_read = inst.effect == Effect::Reads &&
-                                       (remade.contains(index) || (orders_only_shared && root.is_global() &&
-                                                                   !written.contains(root.bits())));
+            const Ref place =
+                inst.effect == Effect::Reads || inst.op == Op::Store ? function_.args(index)[0] : Ref();
+            const bool is_quiet_read =
+                inst.effect == Effect::Reads &&
+                (remade.contains(index) || (orders_only_shared && is_unwritten(place)));
             const bool is_harmless = is_quiet_read ||
-                                     (root && view_.type(root).storage == StorageClass::Function) ||
+                                     analysis::space_of(view_, place) == analysis::Space::Function ||
                                      inst.op == Op::AssumeTrueKHR || traits(inst.op).is_terminator ||
                                      barriers.contains(index) || dropped.contains(index);
             if (!is_harmless) return;
@@ -230,6 +270,7 @@ private:
     std::map<std::uint32_t, Staging> variables_;
     std::vector<Index> writes_;
     std::map<std::uint32_t, bool> unwritten_;
+    std::map<Index, std::set<analysis::Element>> stored_;
     std::optional<analysis::Uniformities> uniformities_;
 };
 

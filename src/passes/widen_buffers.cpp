@@ -1,9 +1,12 @@
 // A buffer of 8- or 16-bit integers that is only ever read and written in whole, aligned words becomes a
 // buffer of words, or of vectors of them. Its bytes lie where they did.
 //
-//   uint8_t b[];  use(b[4 * i], b[4 * i + 1], b[4 * i + 2], b[4 * i + 3])   =>   uint w[];  use(w[i] & 0xFF,
-//   …)
+//   uint8_t b[];  use(b[4 * i], …, b[4 * i + 3])   =>   uint w[];  use(w[i] & 0xFF, …)
+//
+// Robust access may drop all of a word that is partly out of range, so each must be known to lie within it.
+#include "analysis/assumed.hpp"
 #include "analysis/memory.hpp"
+#include "passes/bounded_accesses.hpp"
 #include "passes/word_rewriter.hpp"
 
 #include <map>
@@ -63,11 +66,14 @@ Word element_bits(Context& context, Ref variable) {
 class Surveyor : public WordRewriter {
 public:
     Surveyor(Builder& out, const Function& source, Context& context, Buffers& buffers)
-        : WordRewriter(out, source, context), buffers_(buffers) {}
+        : WordRewriter(out, source, context),
+          buffers_(buffers),
+          is_assumed_(analysis::find_assumed_code(in_)) {}
 
 private:
     void rewrite(Index index) override {
         const Inst& inst = source_[index];
+        if (inst.op == Op::ArrayLength && is_assumed_[index]) return copy(index);
         for (const Ref arg : source_.args(index)) {
             const auto found = arg.is_literal() ? buffers_.end() : buffers_.find(in_.root(arg).bits());
             if (found == buffers_.end() || (in_.is_access_chain(Ref::local(index)) && inst.count == 3 &&
@@ -87,6 +93,7 @@ private:
     }
 
     Buffers& buffers_;
+    std::vector<bool> is_assumed_;
 };
 
 /// Whether the loads of a group can all be made at the first, or its stores at the last.
@@ -96,14 +103,12 @@ bool is_quiet(const View& view, const Group& group) {
     const bool stores = function[stretch.first].op == Op::Store;
     return stretch.size() < kLongestStretch && std::ranges::all_of(stretch, [&](Index index) {
                const Inst& inst = function[index];
-               if (inst.effect < (stores ? Effect::Reads : Effect::Writes) || inst.op == Op::AssumeTrueKHR)
-                   return true;
-               const bool is_plain = (inst.op == Op::Load && inst.effect == Effect::Reads) ||
-                                     analysis::is_plain_store(view, index);
-               return is_plain && std::ranges::all_of(group.accesses, [&](const auto& access) {
-                          return access.second == index ||
-                                 !analysis::may_alias(view, function.args(index)[0],
-                                                      function.args(access.second)[0]);
+               const bool is_plain = inst.effect < Effect::Writes || inst.op == Op::AssumeTrueKHR ||
+                                     analysis::is_plain_write(view, index);
+               return is_plain && std::ranges::none_of(group.accesses, [&](const auto& access) {
+                          return access.second != index &&
+                                 (stores ? analysis::may_touch : analysis::may_change)(
+                                     view, index, function.args(access.second)[0]);
                       });
            });
 }
@@ -177,7 +182,9 @@ private:
                                                               emit(Op::ShiftLeftLogical, part, spare), spare),
                                inst.type));
         }
-        if (operand.is_literal() || !buffers_.contains(in_.root(operand).bits())) return copy(index);
+        if (operand.is_literal() || inst.op == Op::ArrayLength ||
+            !buffers_.contains(in_.root(operand).bits()))
+            return copy(index);
         if (inst.op == Op::Load)
             define(index, out_.emit(module_.type(inst.type).is_signed ? Op::SConvert : Op::UConvert,
                                     inst.type, {parts_.at(Ref::local(index).bits())}));
@@ -252,13 +259,17 @@ bool widen_buffers(Context& context, Function& function) {
     // All the uses of the variables must be in sight.
     if (buffers.empty() || module.debug_set || !is_only_function(module)) return false;
     rewritten<Surveyor>(context, function, context, buffers);
+    const std::vector<Bounded> bounded = find_bounded_accesses(context, function);
+    const auto is_in_range = [&](const Group& group) {
+        return module.assumes_in_bounds || bounded[group.accesses.rbegin()->second] == Bounded::ByRange;
+    };
 
     std::vector<Group> groups;
     for (auto& [variable, buffer] : buffers) {
         for (Word lanes = 4; lanes != 0 && buffer.lanes == 0 && !buffer.is_other; lanes /= 2) {
             const std::vector<Group> own =
                 find_groups(view, Ref::from_bits(variable), buffer, lanes * 32 / buffer.bits);
-            if (own.empty()) continue;
+            if (own.empty() || !std::ranges::all_of(own, is_in_range)) continue;
             groups.insert(groups.end(), own.begin(), own.end());
             buffer.lanes = lanes;
         }

@@ -5,6 +5,15 @@ namespace whittle::passes {
 using namespace ir;
 using analysis::Bounds;
 
+bool is_shallow(const Function& function) {
+    constexpr int kMaxNesting = 255;
+    int depth = 0;
+    return std::ranges::all_of(function.code, [&](const Inst& inst) {
+        depth += opens_construct(inst.op) ? 1 : inst.op == Op::End ? -1 : 0;
+        return depth <= kMaxNesting;
+    });
+}
+
 WordRewriter::WordRewriter(Builder& out, const Function& source, Context& context)
     : Rewriter(out, source),
       context_(context),

@@ -6,6 +6,10 @@
 
 namespace whittle::passes {
 
+/// Whether a WordRewriter may copy it: one takes over 1 KiB of stack for each level of nesting, and a
+/// caller's thread may have 1 MiB.
+bool is_shallow(const ir::Function& function);
+
 class WordRewriter : public ir::Rewriter, private ir::Advisor {
 public:
     WordRewriter(ir::Builder& out, const ir::Function& source, Context& context);
