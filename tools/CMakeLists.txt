@@ -8,6 +8,7 @@ if(WHITTLE_SANITIZE MATCHES "undefined")
 endif()
 
 add_library(whittle_random STATIC
+    random/edges.cpp
     random/expressions.cpp
     random/idioms.cpp
     random/patterns.cpp

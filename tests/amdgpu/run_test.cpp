@@ -66,7 +66,8 @@ protected:
 TEST_F(Run, RandomShadersGiveTheExecutorsBytes) {
     const char* wanted = std::getenv("WHITTLE_SEEDS");  // NOLINT(concurrency-mt-unsafe): nothing sets it
     for (std::uint64_t seed = 0; seed < (wanted != nullptr ? std::stoul(wanted) : 24); ++seed) {
-        const spirv::Words words = random::with_constants(random::compile_shader(seed), seed);
+        const spirv::Words words =
+            random::with_constants(random::compile_shader(seed, {.edges = false}), seed);
         try {
             const HostProgram program(lower(words, options_for(seed)), llvm);
             random::require_executors_bytes(words, seed,

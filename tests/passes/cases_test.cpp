@@ -1,7 +1,7 @@
 // Runs the files in cases/. Adding a test is adding a few lines to one:
 //
 //   === what it shows
-//   options: -Os                     or --fast-math; optional
+//   options: -Os                     or --fast-math or --assume-in-bounds; optional
 //   GLSL or SPIR-V text              see `compile` for what may be left out
 //   --- 2 Load                       the optimized IR has this text twice
 //   --- order IMul | Loop            it has these in this order
@@ -15,6 +15,7 @@
 #include "spirv/text.hpp"
 #include "support/files.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <set>
@@ -47,6 +48,8 @@ std::vector<Case> read_cases() {
                 cases.back().options.level = Level::Size;
             } else if (line == "options: --fast-math") {
                 cases.back().options.fast_math = true;
+            } else if (line == "options: --assume-in-bounds") {
+                cases.back().options.assume_in_bounds = true;
             } else {
                 cases.back().source += line + '\n';
             }
@@ -95,12 +98,13 @@ TEST(Cases, GiveTheSameResultsOnTheExecutor) {
     options.job.words = 4096;
     options.job.groups = {{1, 1, 1}};
     for (const Case& one : read_cases()) {
-        // The executor has no geometry stage and does not flush denormals; the 16-bit index is never in
-        // bounds.
+        // The executor has no geometry stage or interlock and does not flush denormals; the 16-bit index is
+        // never in bounds.
+        const auto mentions = [&](const char* word) { return count_of(one.source, word) != 0; };
         if (one.options.fast_math ||
-            count_of(one.source, "geometry") + count_of(one.source, "4460") + count_of(one.source, "-1s") !=
-                0)
+            std::ranges::any_of(std::array{"geometry", "interlock_", "4460", "-1s"}, mentions))
             continue;
+        options.job.assumes_in_bounds = one.options.assume_in_bounds;
         SCOPED_TRACE(one.name);
         const spirv::Words before = compile(one.source);
         const check::Report report =
@@ -123,6 +127,7 @@ TEST(Cases, WriteTheSameBytes) {
     for (const Case& one : read_cases()) {
         if (one.source.find("shader_stage") != std::string::npos || one.options.fast_math) continue;
         SCOPED_TRACE(one.name);
+        options.job.assumes_in_bounds = one.options.assume_in_bounds;
         const spirv::Words before = compile(one.source);
         try {
             check::check({"before", before}, {"before", before}, *backend, options);

@@ -50,6 +50,8 @@ TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
                         Op::SpecConstantOp,
                         Op::ArrayLength,
                         Op::AssumeTrueKHR,
+                        Op::ImageFetch,
+                        Op::ImageWrite,
                         Op::Line}) {
         EXPECT_TRUE(seen.contains(op)) << spirv::info(op).name;
     }
@@ -132,7 +134,8 @@ TEST_F(RandomShaders, GiveTheSameBytesOnTheExecutorAsOnTheDevice) {
 TEST(RandomShadersOnTheExecutor, SurviveOptimization) {
     for (std::uint64_t seed = 1000; seed < 1600; ++seed) {
         for (const Failure& failure :
-             run_trial(std::nullopt, generate_shader(seed), seed, optimizer_variants()).failures) {
+             run_trial(std::nullopt, generate_shader(seed, {.overlays = true}), seed, optimizer_variants())
+                 .failures) {
             ADD_FAILURE() << "seed " << seed << ", " << failure.variant << ": " << failure.cause;
         }
     }

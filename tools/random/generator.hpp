@@ -6,6 +6,7 @@
 #pragma once
 
 #include "check/random.hpp"
+#include "random/idioms.hpp"
 #include "random/patterns.hpp"
 #include "random/shader.hpp"
 #include "random/types.hpp"
@@ -97,7 +98,7 @@ private:
     void memory_statement();
     void two_results();
     void rounded_floats();
-    void idiom();
+    void idiom(std::span<const Idiom> forms);
     void job_value();
     std::string choose(std::string_view pattern);
     void branch(std::uint32_t count);

@@ -22,6 +22,10 @@ struct Idiom {
 extern const std::span<const Idiom> kIdioms;
 /// The functions that they call.
 extern const std::string_view kIdiomHelpers;
+/// Those that need robust access, and their declarations. `here` is the first of an invocation's four words
+/// of `edge`, and it has a row of the image.
+extern const std::span<const Idiom> kEdgeIdioms;
+extern const std::string_view kEdgeInterface;
 /// About `limits`, which all inputs meet, and about the invocation.
 extern const std::span<const std::string_view> kAssumptions;
 /// Ways to fill `shared uint staged[4]`, up to a barrier.

@@ -1,5 +1,4 @@
 #include "random/generator.hpp"
-#include "random/idioms.hpp"
 
 #include <fmt/core.h>
 
@@ -67,6 +66,12 @@ std::string Generator::preamble() {
         "#define SPECIAL_FLOATS {}\n"
         "layout(local_size_x = {}) in;\n",
         options_.special_floats, options_.divergence ? 16 : 1);
+    if (options_.edges) {
+        // Drivers need `Aliased`. The optimizer must do without it.
+        text += fmt::format("#define RELOADED {}\n#define OVERLAYS {}\n#define ALIASED_IMAGE {}\n",
+                            options_.reloads ? "" : "volatile", options_.overlays,
+                            options_.overlays ? "" : "spirv_decorate(20)");
+    }
     if (has_rounded_floats_) text += kFloatControls;
     for (const std::string& type : hidden_literal_types_)
         text += fmt::format("{0} same({0} x) {{ return x; }}\n", type);
@@ -151,6 +156,7 @@ void Generator::declare_interface() {
     line(fmt::format("bool spec_b = {};", random_.pick(kBools)));
     line("uint gid, h;");
     text_ += choose(kIdiomHelpers);
+    if (options_.edges) text_ += kEdgeInterface;
 
     globals_ = {{"cells[gid]", cell}, {"inputs[gid]", input, false}};
     const Variable optional[] = {
@@ -279,13 +285,18 @@ void Generator::define_main(std::uint32_t size) {
     line("void main() {");
     line("gid = gl_GlobalInvocationID.x;");
     line("h = 0u;");
+    if (options_.edges) line("here = int(gid) * 4 - 6;");
     for (const std::string_view fact : kAssumptions) {
         if (random_.percent(idiom_chance_ + 20)) line("ASSUME(" + choose(fact) + ");");
     }
     if (has_staged_) {
+        // The barrier also keeps a neighbour's word from being overwritten before it is read.
+        const bool reads_neighbour = options_.edges && random_.percent(40);
+        if (reads_neighbour) line("SHOW(pairs[int(gid ^ gl_WorkGroupSize.x / 16u) * 2 - 3].x);");
         line("{ " + choose(random_.pick(kStagings)) + " }");
         line(choose("`barrier();'memoryBarrierShared(); barrier();`"));
         line(choose("SHOW(staged[`0'1'3'gid & 3u'push.u & 3u`] + staged[`1'2`]);"));
+        if (reads_neighbour) line("edge[here] = h;");
     }
     if (has_shared_) {
         line("lanes[gl_LocalInvocationIndex] = gid;");
@@ -294,6 +305,7 @@ void Generator::define_main(std::uint32_t size) {
     }
     declare(types_.numeric(Base::Uint), "inputs[gid].m0.x");
     declare(types_.numeric(Base::Int, 2), "inputs[gid].m1.xy");
+    if (options_.edges) idiom(kEdgeIdioms);
 
     // In stretches, so that the variables of a long shader are shown soon and an early return skips little.
     std::size_t next_function = functions_.size();

@@ -14,9 +14,17 @@ struct ShaderOptions {
     bool special_floats = true;
     /// Has 16 invocations in a workgroup. With one, no branch diverges.
     bool divergence = true;
+    /// Accesses buffers and images out of bounds. The device must be robust.
+    bool edges = true;
+    /// Counts on zero from a load out of bounds even after a store there, where Vulkan allows the stored
+    /// value too. Without it, what is stored and loaded again is `volatile`.
+    bool reloads = true;
+    /// Samples the very memory that it writes. Only the executor keeps those in order.
+    bool overlays = false;
 };
 
-/// The same text for the same arguments, on every platform. Of the options only `size` changes its shape.
+/// The same text for the same arguments, on every platform. Of the options only `size` and `edges` change its
+/// shape.
 std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
 // Every shader has the same interface, in set 0:
@@ -28,6 +36,10 @@ std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {
 //   binding 5      uniform: kUniformWords, floats from word kUniformFirstFloat
 //   binding 6      uniform: kLimitWords, which meet kAssumptions
 //   binding 7      read only: kTableWords
+//   binding 8      kEdgeWords, of which invocation i owns four from 4i - 6 on: too few for the first and the
+//   last binding 9      uniform: kFarWords, less than its block bindings 10-12 one image, twice for storage
+//   and then sampled: a row of kImageWidth for the first invocations binding 13     the texels of binding 8
+//   bindings 14-15 as 12 and 13, with memory of their own
 //   push constants kPushWords, floats from word kPushFirstFloat
 //   constant ids   0 is an int, 1 a uint, 2 a bool
 //
@@ -39,6 +51,10 @@ inline constexpr std::uint32_t kUniformWords = 44;
 inline constexpr std::uint32_t kUniformFirstFloat = 28;
 inline constexpr std::uint32_t kLimitWords = 44;
 inline constexpr std::uint32_t kTableWords = 12;
+inline constexpr std::uint32_t kEdgeWords = 156;
+inline constexpr std::uint32_t kFarWords = 64;
+inline constexpr std::uint32_t kImageWidth = 4;
+inline constexpr std::uint32_t kImageHeight = 40;
 inline constexpr std::uint32_t kPushWords = 6;
 inline constexpr std::uint32_t kPushFirstFloat = 4;
 

@@ -1,5 +1,4 @@
 #include "random/generator.hpp"
-#include "random/idioms.hpp"
 
 #include <fmt/core.h>
 
@@ -116,8 +115,8 @@ std::string Generator::choose(std::string_view pattern) {
     return text.append(pattern);
 }
 
-void Generator::idiom() {
-    const Idiom form = random_.pick(kIdioms);
+void Generator::idiom(std::span<const Idiom> forms) {
+    const Idiom form = random_.pick(forms);
     if (form.writes && current_.pure) return job_value();
     current_.inlined_size += 2;
     current_.steps += 8 * position_.repeats;
@@ -149,7 +148,8 @@ void Generator::job_value() {
 }
 
 void Generator::simple_statement() {
-    if (random_.percent(idiom_chance_)) return random_.percent(85) ? idiom() : job_value();
+    if (options_.edges && random_.percent(8)) return idiom(kEdgeIdioms);
+    if (random_.percent(idiom_chance_)) return random_.percent(85) ? idiom(kIdioms) : job_value();
     const std::uint32_t kind = random_.below(100);
     if (kind < 18) {
         const Type* type = any_type();

@@ -3,8 +3,10 @@
 #include <whittle/optimize.hpp>
 
 #include "check/random.hpp"
+#include "exec/buffer_races.hpp"
 #include "exec/program.hpp"
 #include "glsl/compile.hpp"
+#include "ir/read.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
 #include "spirv/validate.hpp"
@@ -14,6 +16,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace whittle::random {
 namespace {
@@ -26,37 +29,48 @@ using Outputs = std::vector<std::vector<Bytes>>;
 constexpr std::uint32_t kInvocations = 64;
 constexpr std::uint32_t kInputSets = 4;
 
+constexpr std::uint32_t kNoFloats = 0xFFFFFFFF;
 struct Buffer {
     const char* name;
     Descriptor kind;
     std::uint32_t words;
-    std::uint32_t first_float;
+    std::uint32_t first_float = kNoFloats;
+    std::optional<std::uint32_t> owner{};  // of its bytes
 };
-constexpr std::uint32_t kNoFloats = 0xFFFFFFFF;
 constexpr std::size_t kLimits = 5;
+constexpr std::uint32_t kEdge = 7;
+constexpr std::uint32_t kPicture = 9;
+constexpr std::uint32_t kTexels = kImageWidth * kImageHeight;
 constexpr Buffer kBuffers[] = {
-    {"inputs", Descriptor::StorageBuffer, kInvocations* kInputWords, kNoFloats},
-    {"words", Descriptor::StorageBuffer, kInvocations* kSliceWords, kNoFloats},
-    {"hashes", Descriptor::StorageBuffer, kInvocations, kNoFloats},
-    {"counters", Descriptor::StorageBuffer, kCounterWords, kNoFloats},
+    {"inputs", Descriptor::StorageBuffer, kInvocations* kInputWords},
+    {"words", Descriptor::StorageBuffer, kInvocations* kSliceWords},
+    {"hashes", Descriptor::StorageBuffer, kInvocations},
+    {"counters", Descriptor::StorageBuffer, kCounterWords},
     {"job", Descriptor::UniformBuffer, kUniformWords, kUniformFirstFloat},
-    {"limits", Descriptor::UniformBuffer, kLimitWords, kNoFloats},
-    {"table", Descriptor::StorageBuffer, kTableWords, kNoFloats},
+    {"limits", Descriptor::UniformBuffer, kLimitWords},
+    {"table", Descriptor::StorageBuffer, kTableWords},
+    {"edge", Descriptor::StorageBuffer, kEdgeWords},
+    {"far", Descriptor::UniformBuffer, kFarWords},
+    {"picture", Descriptor::StorageImage, kTexels},
+    {"sampled", Descriptor::CombinedImageSampler, kTexels, kNoFloats, kPicture},
+    {"texels", Descriptor::UniformTexelBuffer, kEdgeWords, kNoFloats, kEdge},
+    {"sampled", Descriptor::CombinedImageSampler, kTexels},
+    {"texels", Descriptor::UniformTexelBuffer, kEdgeWords},
 };
 
 vulkan::Layout layout() {
-    vulkan::Layout layout{{},
-                          {{0, 0, {0}},
-                           {0, 1, {1}},
-                           {0, 2, {1}},
-                           {0, 3, {2}},
-                           {0, 4, {3}},
-                           {0, 5, {4}},
-                           {0, 6, {5}},
-                           {0, 7, {6}}},
-                          kPushWords * 4};
-    for (const Buffer& buffer : kBuffers)
-        layout.resources.push_back({buffer.kind, buffer.words * 4, 0, buffer.words * 4});
+    vulkan::Layout layout{{}, {}, kPushWords * 4};
+    for (const std::uint32_t buffer : {0U, 1U, 1U, 2U, 3U, 4U, 5U, 6U, 7U, 8U, 9U, 9U, 10U, 11U, 12U, 13U})
+        layout.bindings.push_back({0, static_cast<std::uint32_t>(layout.bindings.size()), {buffer}});
+    for (const Buffer& buffer : kBuffers) {
+        vulkan::Resource& resource = layout.resources.emplace_back(
+            vulkan::Resource{buffer.kind, buffer.owner ? 0 : buffer.words * 4, 0, buffer.words * 4});
+        resource.owner = buffer.owner;
+        if (buffer.kind <= Descriptor::UniformBuffer) continue;
+        resource.format = &vulkan::format_info(spirv::ImageFormat::R32ui);
+        resource.dim = resource.is_image() ? spirv::Dim::Dim2D : spirv::Dim::Buffer;
+        resource.extent = {kImageWidth, kImageHeight, 1};
+    }
     return layout;
 }
 
@@ -136,24 +150,44 @@ std::vector<Specialization> specializations(std::uint64_t seed) {
             {2, values[2].bits != 0 ? "true" : "false"}};
 }
 
+exec::Resources resources_of(vulkan::Data& data) {
+    static const vulkan::Layout kLayout = layout();
+    exec::Resources resources{{}, data.push};
+    for (const vulkan::Binding& binding : kLayout.bindings) {
+        const vulkan::Resource& resource = kLayout.resources[binding.resources[0]];
+        resources.bindings[{binding.set, binding.binding}] = {
+            {{data.resources[resource.owner.value_or(binding.resources[0])], {}},
+             resource.format != nullptr ? resource.image() : exec::Image{},
+             {}}};
+    }
+    return resources;
+}
+
 Kernel on_cpu(const Dispatch& dispatch) {
-    return [dispatch, bindings = layout().bindings](vulkan::Data data) {
-        exec::Resources resources{{}, data.push};
-        for (const vulkan::Binding& binding : bindings) {
-            resources.bindings[{binding.set, binding.binding}] = {
-                {{data.resources[binding.resources[0]], {}}, {}, {}}};
-        }
-        dispatch(resources, data.groups);
+    return [dispatch](vulkan::Data data) {
+        dispatch(resources_of(data), data.groups);
         return data.resources;
     };
 }
 
+/// Its first run also looks for races, which lockstep would hide.
 Kernel load_on_executor(spirv::WordSpan words) {
-    return on_cpu(
-        [program = exec::Program(words, "main")](const exec::Resources& resources, exec::Extent groups) {
-            const exec::Outcome outcome = program.dispatch(resources, groups);
-            if (!outcome.faults.empty()) throw Error(outcome.faults[0].diagnostic);
-        });
+    return [program = exec::Program(words, "main"), is_first = true](const vulkan::Data& given) mutable {
+        vulkan::Data data = given;
+        const exec::Resources resources = resources_of(data);
+        exec::BufferRaces races(exec::Sharing::Atomic);
+        exec::RunOptions options;
+        if (std::exchange(is_first, false)) {
+            options.races = &races;
+            program.dispatch(resources, data.groups, options);
+            races.end_listing();
+            for (std::size_t i = 0; i < given.resources.size(); ++i)
+                std::ranges::copy(given.resources[i], data.resources[i].begin());
+        }
+        const exec::Outcome outcome = program.dispatch(resources, data.groups, options);
+        if (!outcome.faults.empty()) throw Error(outcome.faults[0].diagnostic);
+        return data.resources;
+    };
 }
 
 Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std::uint64_t seed) {
@@ -166,11 +200,14 @@ Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std:
 Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
     const std::uint32_t groups = kInvocations / group_size(words);
     Random random(~seed);
+    Random for_edges(seed ^ 0xED6E5);
     Outputs outputs;
     for (std::uint32_t i = 0; i < kInputSets; ++i) {
         vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
-        for (const Buffer& buffer : kBuffers)
-            data.resources.push_back(fill(random, buffer.words, buffer.first_float));
+        for (const Buffer& buffer : kBuffers) {
+            data.resources.push_back(fill(data.resources.size() < kEdge ? random : for_edges,
+                                          buffer.owner ? 0 : buffer.words, buffer.first_float));
+        }
         impose_limits(random, data.resources[kLimits]);
         outputs.push_back(kernel(data));
     }
@@ -228,6 +265,18 @@ Pair probe(const vulkan::Device& device, const Pair& words, const std::string& s
     return {word_at(bytes, 0), word_at(bytes, 1)};
 }
 
+/// Throws Error at a switch with one way, or a loop that never repeats.
+void require_no_block(spirv::WordSpan words) {
+    const ir::Module module = ir::read(spirv::Binary(words));
+    for (const ir::Function& function : module.functions) {
+        for (const ir::Index index : function.all()) {
+            const ir::Inst& inst = function[index];
+            if (function.is_block(index) || (inst.op == spirv::Op::Loop && function.edges(inst.link) == 0))
+                throw Error("has a construct that runs once");
+        }
+    }
+}
+
 spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {},
                        bool with_host = false) {
     OptimizeOptions options;
@@ -235,8 +284,11 @@ spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specializ
     options.level = level;
     options.specializations = std::move(specializations);
     OptimizeResult result = optimize(words, options);
-    if (result.outcome == Outcome::Optimized) return std::move(result.words);
-    throw Error("not optimized: " + (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
+    if (result.outcome != Outcome::Optimized)
+        throw Error("not optimized: " +
+                    (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
+    require_no_block(result.words);
+    return std::move(result.words);
 }
 
 }  // namespace
@@ -281,6 +333,14 @@ ShaderOptions options_for(const vulkan::Device& device) {
             } while ((left >>= 11) != 0u);
             values[gl_LocalInvocationIndex] = hash;
         })") == Pair{5, 0x600060};
+    options.edges = device.is_robust();
+    options.reloads = options.edges && probe(device, {2, 7}, R"(
+        layout(binding = 0) buffer Values { uint values[]; };
+        void main() {
+            uint past = values[0];
+            values[past] = 9u;
+            values[1] = values[past];
+        })") == Pair{2, 0};
     return options;
 }
 

@@ -46,7 +46,8 @@ void serve(const std::vector<std::string>& arguments) {
     std::optional<vulkan::Device> device;
     if (arguments[1] != "executor") device.emplace(arguments[1]);
     ShaderOptions options = arguments[2] == "auto" && device ? options_for(*device) : ShaderOptions();
-    if (arguments[2] == "cautious") options.special_floats = options.divergence = false;
+    options.overlays = arguments[2] == "auto" && !device;
+    if (arguments[2] == "cautious") options.special_floats = options.divergence = options.reloads = false;
     options.size = number<std::uint32_t>(arguments[3]);
     const std::string& folder = arguments[4];
     std::vector<Variant> variants = optimizer_variants(device);
@@ -61,7 +62,10 @@ void serve(const std::vector<std::string>& arguments) {
         if (request == "device") {
             say("done " + (device ? device->name() + ", " + device->driver() : "the CPU executor") +
                 (options.special_floats ? "" : ", without special floats") +
-                (options.divergence ? "" : ", without divergence"));
+                (options.divergence ? "" : ", without divergence") +
+                (!options.edges    ? ", within bounds"
+                 : options.reloads ? ""
+                                   : ", with volatile reloads"));
             continue;
         }
         const std::size_t space = request.find(' ');
