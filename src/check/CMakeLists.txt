@@ -6,6 +6,7 @@ whittle_layer(check
         breed.cpp
         check.cpp
         compare.cpp
+        constants.cpp
         cpu_check.cpp
         device_draws.cpp
         evidence.cpp

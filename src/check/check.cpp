@@ -1,5 +1,6 @@
 #include "check/check.hpp"
 
+#include "check/constants.hpp"
 #include "check/evidence.hpp"
 #include "check/fit.hpp"
 #include "check/rebinding.hpp"
@@ -52,7 +53,8 @@ public:
         for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && goes_on(); ++run)
             try_input(scout_.next());
         const std::uint32_t ordinary_runs = report_.runs;
-        while (const std::optional<Case> input = goes_on() ? scout_.press_on() : std::nullopt)
+        while (const std::optional<Case> input =
+                   options_.presses_on && goes_on() ? scout_.press_on() : std::nullopt)
             try_input(*input);
         if (options_.rebinds && goes_on()) {
             try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
@@ -297,7 +299,10 @@ Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOpti
 Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options) {
     if (choose_entry(a, options.job.entry).stage != spirv::ExecutionModel::GLCompute)
         return check_on_cpu(a, b, options, &backend);
-    return Pair(a, b, backend, options).check();
+    return check_each_setting(a, b, options,
+                              [&](const Shader& first, const Shader& second, const CheckOptions& own) {
+                                  return Pair(first, second, backend, own).check();
+                              });
 }
 
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,

@@ -1,6 +1,8 @@
 // Do two shaders write the same bytes, and which is faster?
 #pragma once
 
+#include <whittle/optimize.hpp>
+
 #include "check/compare.hpp"
 #include "check/shrink.hpp"
 
@@ -14,10 +16,12 @@ struct CheckOptions {
     std::optional<double> tolerance;
     std::uint32_t subgroup_size = 32;  ///< on the executor
     bool shrinks = true;
-    /// Also tries shorter buffers and one resource at two bindings, and looks for races that only B has.
+    /// Also tries shorter buffers, one resource at two bindings and other specialization constants, and looks
+    /// for races that only B has.
     bool rebinds = true;
     /// There is no verdict unless the runs reached most of each shader.
     bool needs_evidence = true;
+    bool presses_on = true;  ///< makes more runs than `runs`, for code that has not run
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;
@@ -43,8 +47,9 @@ struct Report {
     std::optional<Difference> difference;
     /// The shrunk input of the difference, or else the first for which A wrote something.
     Case telling;
-    std::shared_ptr<const Plan> plan;  ///< of `telling`
-    std::string rebinding;             ///< how that plan differs from the usual one, if it does
+    std::shared_ptr<const Plan> plan;       ///< of `telling`
+    std::string rebinding;                  ///< how that plan differs from the usual one, if it does
+    std::vector<Specialization> constants;  ///< that were baked into both shaders for it
     /// With a difference: the first scalars of `telling` that are not 0, and how many there are.
     std::vector<NamedValue> nonzero;
     std::size_t nonzero_count = 0;

@@ -1,5 +1,6 @@
 // `check` on the CPU executor, which knows when a result is undefined.
 #include "check/check.hpp"
+#include "check/constants.hpp"
 #include "check/device_draws.hpp"
 #include "check/evidence.hpp"
 #include "check/rebinding.hpp"
@@ -70,7 +71,8 @@ public:
         for (std::uint32_t run = 0; report_.runs < options_.runs && run < tries && goes_on(); ++run)
             try_input(std::make_shared<Case>(scout_.next()));
         const std::uint32_t ordinary_runs = report_.runs;
-        while (std::optional<Case> input = goes_on() ? scout_.press_on() : std::nullopt)
+        while (std::optional<Case> input =
+                   options_.presses_on && goes_on() ? scout_.press_on() : std::nullopt)
             try_input(std::make_shared<Case>(std::move(*input)));
         if (options_.rebinds && !report_.difference && !unstable_) {
             try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
@@ -391,7 +393,10 @@ private:
 }  // namespace
 
 Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device) {
-    return CpuPair(a, b, options, device).check();
+    return check_each_setting(a, b, options,
+                              [device](const Shader& first, const Shader& second, const CheckOptions& own) {
+                                  return CpuPair(first, second, own, device).check();
+                              });
 }
 
 }  // namespace whittle::check

@@ -93,21 +93,33 @@ Extent default_groups(const Extent& size) {
             std::max(invocations[2] / size[2], 1U)};
 }
 
+void list_interpolation(const reflection::Field& input, const std::string& place,
+                        std::vector<std::string>& state) {
+    for (const std::string& each : input.decorations) {
+        if (each == "Flat" || each == "NoPerspective" || each == "Centroid" || each == "Sample")
+            state.push_back(place + ' ' + each);
+    }
+    for (std::size_t i = 0; i < input.type.members.size(); ++i) {
+        if (input.type.members[i].builtin.empty())
+            list_interpolation(input.type.members[i], fmt::format("{}.{}", place, i), state);
+    }
+}
+
 /// What changes a fragment's results, but does not show on generated inputs.
 std::vector<std::string> fragment_state(const spirv::Reflection& interface, const std::string& name) {
     std::vector<std::string> state;
     for (const reflection::EntryPoint& entry : interface.entry_points) {
         if (entry.name != name || entry.model != spirv::ExecutionModel::Fragment) continue;
         for (const std::string& mode : entry.modes) {
-            if (mode == "EarlyFragmentTests" || mode == "PostDepthCoverage") state.push_back(mode);
+            if (mode == "EarlyFragmentTests" || mode == "PostDepthCoverage" || mode == "OriginLowerLeft" ||
+                mode == "PixelCenterInteger")
+                state.push_back(mode);
         }
         for (const reflection::Field& input : entry.inputs) {
-            for (const std::string& each : input.decorations) {
-                if (input.location &&
-                    (each == "Flat" || each == "NoPerspective" || each == "Centroid" || each == "Sample"))
-                    state.push_back(
-                        fmt::format("{} {} {}", *input.location, input.component.value_or(0), each));
-            }
+            if (input.builtin.empty())
+                list_interpolation(
+                    input, fmt::format("{} {}", input.location.value_or(0), input.component.value_or(0)),
+                    state);
         }
     }
     return state;
@@ -151,7 +163,8 @@ private:
         const std::vector<std::string> state = fragment_state(interface, program.entry);
         if (!traits_.empty() && state != fragment_state_)
             throw Error({Severity::Error,
-                         "it differs from the first shader in interpolation, or in when fragments are tested",
+                         "it differs from the first shader in interpolation, in gl_FragCoord's origin, or in "
+                         "when fragments are tested",
                          shader.name});
         fragment_state_ = state;
         add_literals(shader.words, plan_.literals);

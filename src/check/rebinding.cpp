@@ -70,7 +70,7 @@ private:
             if (!plan_.is_compute || pair_.agrees_on(input)) small_inputs_.push_back(std::move(input));
         };
         for (const Scout::Witness& witness : witnesses_) add(*witness.input, 1);
-        if (plan_.is_compute && plan_.groups != Extent{1, 1, 1}) add(*witnesses_[0].input, 2);
+        if (plan_.is_compute && plan_.groups != Extent{1, 1, 1} && most_ > 1) add(*witnesses_[0].input, 2);
         if (small_inputs_.empty()) small_inputs_.push_back(*witnesses_[0].input);
     }
 

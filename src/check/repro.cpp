@@ -1,5 +1,6 @@
 #include "check/repro.hpp"
 
+#include "check/constants.hpp"
 #include "check/harness.hpp"
 #include "check/trial.hpp"
 #include "check/values.hpp"
@@ -249,10 +250,12 @@ std::string write_repro(const Shader& a, const Shader& b, const CheckOptions& op
                        one_line("This runs " + b.name + ", and expects what " + a.name + " gives."),
                        one_line(fmt::format("{}, {}: {} is expected, and {} came.", difference.resource,
                                             difference.member, difference.a, difference.b))) +
-           (difference.is_fault || is_aliased ? "SET ENGINE_DATA strict 1\n" : "") +
+           (difference.is_fault || is_aliased ? "SET ENGINE_DATA find_races 1\n" : "") +
            (difference.is_fault && plan.assumes_in_bounds ? "SET ENGINE_DATA assume_in_bounds 1\n" : "") +
-           (plan.is_compute ? writer.dispatch(b, subgroup_size)
-                            : writer.draw(b, decode(a, plan.a.entry, exec::Probe::None), subgroup_size));
+           (plan.is_compute ? writer.dispatch(as_reported(b, report), subgroup_size)
+                            : writer.draw(as_reported(b, report),
+                                          decode(as_reported(a, report), plan.a.entry, exec::Probe::None),
+                                          subgroup_size));
 }
 
 }  // namespace whittle::check

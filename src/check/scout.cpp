@@ -112,8 +112,18 @@ Case Scout::mended(Case input) {
 std::optional<Case> Scout::press_on() {
     const std::vector<exec::Reach> all = reach();
     if (std::ranges::none_of(all, has_gaps) || pressed_ == kMostPressedRuns) return std::nullopt;
-    if (pressed_++ == 0)
+    if (pressed_ == 0)
         effort_ = kSteeringEffortPerRun * std::clamp(runs_, kLeastRunsOfEffort, kMostRunsOfEffort);
+    // Each goal gets new tries, the first of them on the input that costs least.
+    for (std::vector<Lead>& leads : leads_) {
+        for (Lead& lead : leads) {
+            if (pressed_ == 0) lead.tries = {};
+            if (std::ranges::max(lead.tries) != 0) continue;
+            lead.input = lead.quick_input;
+            lead.cover.first = lead.quick_first;
+        }
+    }
+    ++pressed_;
     if (std::optional<Case> steered = pressed_ % 2 == 1 ? steer(all) : std::nullopt) return steered;
     if (std::optional<Case> bred = breed_further(all)) return bred;
     return steer(all);
@@ -172,6 +182,11 @@ void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
         if (!input) continue;
         lead.cover.first = cover.first;
         lead.input = input;
+        if (!lead.quick_input || outcome.steps < lead.quick_steps) {
+            lead.quick_input = input;
+            lead.quick_first = cover.first;
+            lead.quick_steps = outcome.steps;
+        }
         if (!input->is_level || plan_.is_compute || std::exchange(lead.was_level, true)) continue;
         const auto is_it = [&](const Base& base) {
             return base.input == input && base.lane == cover.first.lane;
@@ -295,6 +310,12 @@ std::optional<Case> Scout::steer(std::span<const exec::Reach> reach) {
             if (!plan_.exact_floats)
                 std::erase_if(knobs,
                               [](const Knob& knob) { return knob.scalar.kind == vulkan::Channel::Float; });
+            // A decoder's loops depend on its data, and yet end on any bits.
+            for (Knob& knob : knobs) {
+                if (!reach.empty() && knob.resource &&
+                    plan_.layout.resources[*knob.resource].kind != vulkan::Descriptor::UniformBuffer)
+                    knob.scalar.role = LoopRole::None;
+            }
             const std::vector<Knob> free = without(knobs, turned);
             // It waits for an input of its own, if another goal has taken a word that it may need.
             if (free.size() != knobs.size() && steered_ + goals.size() < runs_ / 2) continue;

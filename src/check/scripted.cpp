@@ -11,6 +11,10 @@ namespace {
 
 using exec::FaultKind;
 
+/// A script is run once more to look for races if it takes no more steps of one invocation, as far as those
+/// can be told.
+constexpr std::uint64_t kMostWorkForRaces = 200'000'000;
+
 script::RunOptions with(const Shader& shader, const Scripted& scripted, const CheckOptions& options) {
     script::RunOptions run = scripted.run;
     run.replacements[scripted.shader] = shader.words;
@@ -27,6 +31,21 @@ const script::Job& job_of(const script::Script& script, const script::Step& step
 bool uses_shader(const Scripted& scripted, const script::Step& step) {
     return std::ranges::any_of(job_of(scripted.script, step).shaders, [&](std::uint32_t index) {
         return scripted.script.shaders[index].name == scripted.shader;
+    });
+}
+
+/// Whether a multisampled image is resolved or bound as a descriptor, by which its samples can show.
+bool is_shown(const script::Script& script, std::uint32_t buffer) {
+    const auto is_it = [&](std::uint32_t resource) { return script.buffer_of[resource] == buffer; };
+    return std::ranges::any_of(script.jobs, [&](const script::Job& job) {
+        const auto resolves = [&](const vulkan::ColorOutput& color) {
+            return color.resolve && is_it(color.resource);
+        };
+        const auto binds = [&](const vulkan::Binding& binding) {
+            return std::ranges::any_of(binding.resources, is_it);
+        };
+        return std::ranges::any_of(job.pipeline.bindings, binds) ||
+               (job.pipeline.graphics && std::ranges::any_of(job.pipeline.graphics->colors, resolves));
     });
 }
 
@@ -67,6 +86,8 @@ public:
     }
 
     const script::Result& first() { return a_.result(); }
+    /// The name of a multisampled color attachment of which nothing was compared, if there is one.
+    const std::string& unseen() const { return unseen_; }
 
 private:
     void launch(const script::Step& step) {
@@ -88,7 +109,7 @@ private:
             result.first = {{},      "at its end", 0,
                             "state", "finished",   "a fault (" + b_.result().failures.back().message + ')'};
         const auto is_unsound = [](const exec::Fault& fault) {
-            return fault.kind >= exec::FaultKind::OutOfBounds;
+            return fault.kind >= FaultKind::OutOfBounds && fault.kind != FaultKind::BufferRace;
         };
         const auto own = std::ranges::find_if(b_.result().warnings, is_unsound);
         if (!result.first && own != b_.result().warnings.end() &&
@@ -105,6 +126,10 @@ private:
         std::vector<Bytes> a{a_.result().buffers[index]};
         std::vector<Bytes> b{b_.result().buffers[index]};
         if (a[0].empty()) {
+            const script::Buffer& buffer = scripted_.script.buffers[index];
+            const bool is_color = !buffer.type.format->has_depth && !buffer.type.format->has_stencil;
+            if (is_color && !buffer.name.starts_with('#') && !is_shown(scripted_.script, index))
+                unseen_ = buffer.name;
             const std::string warning =
                 "the multisampled image " + scripted_.script.buffers[index].name +
                 " is not compared on a device, but only what is resolved or read from it";
@@ -115,6 +140,9 @@ private:
         if (!plans_.contains(index)) plans_[index] = plan_for(scripted_.script.buffers[index]);
         const Comparison own = compare(plans_[index], {before}, a, b, report_.tolerance);
         result.first = own.first;
+        const Bytes& marks = b_.result().undefined[index];
+        if (result.first && !marks.empty() && marks[static_cast<std::size_t>(result.first->offset)] != 0)
+            result.first->b = "no defined value";
         result.wrote |= own.wrote;
     }
 
@@ -123,6 +151,7 @@ private:
     script::Runner b_;
     Report& report_;
     std::map<std::uint32_t, Plan> plans_;
+    std::string unseen_;
 };
 
 }  // namespace
@@ -134,7 +163,9 @@ Report check(const Shader& a, const Shader& b, const Scripted& scripted, const C
         options.tolerance.value_or(!on_device || find_traits(a.words).exact_floats ? 0 : kDefaultTolerance);
     script::RunOptions of_a = with(a, scripted, options);
     std::map<std::size_t, exec::Outcome> outcomes;  // specialized, a shader may have other branches
+    std::uint64_t work = 0;
     of_a.observer = [&](const std::string& name, const exec::Outcome& outcome) {
+        work += outcome.steps * std::min<std::uint64_t>(outcome.invocations, 256);
         if (name == scripted.shader) outcomes[outcome.branches.size()].add(outcome);
     };
     script::RunOptions of_b = with(b, scripted, options);
@@ -145,9 +176,19 @@ Report check(const Shader& a, const Shader& b, const Scripted& scripted, const C
         report.branches += static_cast<std::uint32_t>(count);
         report.branches_taken += static_cast<std::uint32_t>(std::ranges::count(outcome.branches, true));
     }
+    // The executor runs in lockstep, so a race shows only when it is looked for.
+    if (!on_device && !first.ended_by && !report.difference && options.rebinds && work <= kMostWorkForRaces) {
+        Report raced;
+        raced.tolerance = report.tolerance;
+        of_a.observer = nullptr;
+        of_a.finds_races = of_b.finds_races = true;
+        Duet careful(scripted, of_a, of_b, raced);
+        if (!careful.first().ended_by) report.difference = raced.difference;
+    }
     for (const exec::Fault& fault : first.warnings) {
         report.faults.push_back(fault.diagnostic);
-        if (report.difference && fault.kind != FaultKind::UndefinedResult)
+        if (report.difference && fault.kind != FaultKind::UndefinedResult &&
+            fault.kind != FaultKind::BufferRace)
             report.reason =
                 "they differ, but the script is undefined with the first shader: " + fault.diagnostic.message;
     }
@@ -170,6 +211,9 @@ Report check(const Shader& a, const Shader& b, const Scripted& scripted, const C
         report.reason = report.runs == 0          ? "no RUN of the script uses " + scripted.shader
                         : report.warnings.empty() ? "no run wrote anything"
                                                   : "no run wrote anything that can be compared";
+    if (report.reason.empty() && !report.difference && !duet.unseen().empty())
+        report.reason = "a device gives no bytes for the multisampled image " + duet.unseen() +
+                        ": resolve it, or use --on cpu";
     if (!report.reason.empty()) report.difference.reset();
     report.verdict = !report.reason.empty() ? Verdict::None
                      : report.difference    ? Verdict::Different

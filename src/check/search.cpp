@@ -97,7 +97,10 @@ void Search::run() {
     trace_.comparisons.clear();
     trace_.since_assumption = 0;
     trace_.broke_assumption = false;
-    effort_ -= effort_of(program_, run_and_undo(plan_, program_, input_, options_).outcome);
+    const exec::Outcome outcome = run_and_undo(plan_, program_, input_, options_).outcome;
+    effort_ -= effort_of(program_, outcome);
+    // An input on which it does not end is of no use, whatever it compares.
+    if (outcome.find(exec::FaultKind::StepLimit) != nullptr) trace_.comparisons.clear();
 }
 
 std::vector<Knob> Search::knobs() const {

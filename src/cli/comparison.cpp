@@ -72,9 +72,8 @@ void declare_subgroup_option(Options& options, std::uint32_t& size) {
 driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics) {
     driver::Input input = driver::load_input(path, options, diagnostics);
-    const spirv::Validation validation = driver::validate_input(input, options.target, diagnostics);
-    if (!validation.valid())
-        diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
+    if (const std::optional<Unsupported> unknown = require_sound(input, options.target, diagnostics))
+        throw Unsupported(*unknown);
     if (constants.empty()) return input;
     try {
         driver::Diagnostics warnings;
@@ -132,11 +131,15 @@ std::pair<check::Shader, check::Shader> Comparison::shaders() {
 Exit Comparison::run() {
     if (!on_vulkan_ && !device_.empty()) throw UsageError("--device needs --on vulkan");
     if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");
+    const check::CheckOptions usual;
+    const check::JobOptions& job = options_.job;
     if (!script_.empty() &&
-        (options_.job.groups || options_.job.image_size || !options_.job.given.empty() || !save_.empty()))
+        (job.groups || job.image_size || !job.given.empty() || !job.entry.empty() || !save_.empty() ||
+         job.words != usual.job.words || options_.runs != usual.runs || options_.seed != usual.seed))
         throw UsageError(
-            "--groups, --image-size, --data and --save are for generated inputs, so they cannot go with "
-            "--script");
+            "--runs, --seed, --entry, --groups, --words, --image-size, --data and --save are for generated "
+            "inputs, so "
+            "they cannot go with --script");
     if (save_ == kStandardStream) throw UsageError("--save needs a file");
     for (const std::string& input : {a_, b_}) {
         if (!save_.empty() && !input.empty() && !file_identity(save_).empty() &&

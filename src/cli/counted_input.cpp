@@ -19,9 +19,11 @@ void CountedInput::declare(Options& options) {
 
 CountedInput::Loaded CountedInput::load(const std::string& path, driver::Diagnostics& diagnostics) {
     if (!has_script() && !shader_name_.empty()) throw UsageError("--shader needs --script");
-    if (has_script() && (check.job.groups || check.job.image_size || !check.job.given.empty()))
+    if (has_script() && (check.job.groups || check.job.words != check::JobOptions().words ||
+                         check.job.image_size || !check.job.given.empty()))
         throw UsageError(
-            "--groups, --image-size and --data are for generated inputs, so they cannot go with --script");
+            "--groups, --words, --image-size and --data are for generated inputs, so they cannot go with "
+            "--script");
     input_.glsl.debug_info = true;
     Loaded loaded{load_valid(path, input_, constants_, diagnostics), {}, {}};
     loaded.shader = {loaded.input.name, loaded.input.words};

@@ -14,7 +14,7 @@ public:
     }
 
     Exit run() override {
-        return view_.print(diagnostics,
+        return view_.print(diagnostics, ModuleView::Needs::Complete,
                            [this](spirv::WordSpan words) { return spirv::disassemble(words, style_); });
     }
 

@@ -14,6 +14,9 @@ public:
                        "A shell command that fails for a wrong shader; {} is the SPIR-V file", command_);
         options.option("--timeout", "SECONDS",
                        "For --test (default: ten times what the original takes, and 2)", timeout_, 0.001);
+        options.flag("--expect-only",
+                     "With --script: judge by its EXPECTs, and not by the original's outputs too",
+                     expects_only_);
         options.option("--limit", "N", "Try only so many mutants, chosen by --seed", options_.limit, 1U);
         options.option("-j", "N", "Threads (default: all cores; 1 with --test)", options_.threads, 1U);
         options.flag("--json", "Print the result as JSON", json_);
@@ -23,15 +26,11 @@ public:
     Exit run() override {
         if (!command_.empty() && inputs_.has_script()) throw UsageError("give --script or --test, not both");
         if (command_.empty() && timeout_ != 0) throw UsageError("--timeout needs --test");
+        if (expects_only_ && !inputs_.has_script()) throw UsageError("--expect-only needs --script");
         if (!command_.empty() && options_.threads == 0) options_.threads = 1;
         options_.seed = inputs_.check.seed;
         const CountedInput::Loaded loaded = inputs_.load(path_, diagnostics);
-        const mutate::Test test =
-            !command_.empty()
-                ? mutate::command_test(command_, timeout_ != 0 ? std::optional(timeout_) : std::nullopt)
-            : inputs_.has_script() ? mutate::script_test(*inputs_.script(), inputs_.replaced(loaded),
-                                                         inputs_.check.subgroup_size)
-                                   : mutate::check_test(loaded.shader, inputs_.check);
+        const mutate::Test test = test_for(loaded);
         std::optional<ProgressBar> bar;
         std::once_flag is_started;
         const mutate::Campaign campaign =
@@ -48,9 +47,20 @@ public:
     }
 
 private:
+    mutate::Test test_for(const CountedInput::Loaded& loaded) const {
+        if (!command_.empty())
+            return mutate::command_test(command_, timeout_ != 0 ? std::optional(timeout_) : std::nullopt);
+        if (!inputs_.has_script()) return mutate::check_test(loaded.shader, inputs_.check);
+        const std::string replaced = inputs_.replaced(loaded);
+        return expects_only_
+                   ? mutate::script_test(*inputs_.script(), replaced, inputs_.check.subgroup_size)
+                   : mutate::comparing_script_test(*inputs_.script(), replaced, loaded.shader, inputs_.check);
+    }
+
     std::string path_;
     std::string command_;
     double timeout_ = 0;
+    bool expects_only_ = false;
     bool json_ = false;
     mutate::CampaignOptions options_;
     CountedInput inputs_;

@@ -14,7 +14,7 @@ public:
     }
 
     Exit run() override {
-        return view_.print(diagnostics, [](spirv::WordSpan words) {
+        return view_.print(diagnostics, ModuleView::Needs::Valid, [](spirv::WordSpan words) {
             return spirv::to_json(spirv::reflect(words), spirv::read_host_duties(spirv::Binary(words)));
         });
     }

@@ -39,7 +39,7 @@ public:
         const std::vector<std::size_t> images = find_images(script);
         std::optional<vulkan::Device> device;
         if (on_vulkan_) options_.device = &device.emplace(device_);
-        options_.tracks_undefined = !on_vulkan_;
+        options_.tracks_undefined = options_.is_strict = !on_vulkan_;
         script::Result result;
         try {
             result = script::run(script, options_);

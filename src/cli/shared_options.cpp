@@ -1,5 +1,6 @@
 #include "cli/shared_options.hpp"
 
+#include "ir/read.hpp"
 #include "support/files.hpp"
 
 #include <algorithm>
@@ -175,15 +176,32 @@ void write_beside(const driver::Input& input, const std::string& output, std::st
     write_file(output, bytes);
 }
 
+std::optional<Unsupported> require_sound(const driver::Input& input, const spirv::Target& target,
+                                         driver::Diagnostics& diagnostics) {
+    const spirv::Validation validation = driver::validate_input(input, target, diagnostics);
+    if (validation.valid()) return std::nullopt;
+    diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
+    // The reader tests what it needs, as it does for `build`.
+    try {
+        ir::read(spirv::Binary(input.words));
+    } catch (const Unsupported& reason) {
+        return Unsupported({Severity::Error, reason.diagnostic().message, input.name});
+    } catch (const Error&) {
+        driver::rethrow_in(input.name);
+    }
+    return std::nullopt;
+}
+
 void ModuleView::declare(Options& options) {
     options.argument("IN", "SPIR-V, SPIR-V text or GLSL; - is standard input", path_);
     options.option("-o", "OUT", "Write here, not to standard output", output_);
     declare_input_options(options, options_);
 }
 
-Exit ModuleView::print(driver::Diagnostics& diagnostics,
+Exit ModuleView::print(driver::Diagnostics& diagnostics, Needs needs,
                        const std::function<std::string(spirv::WordSpan)>& describe) const {
     const driver::Input input = driver::load_input(path_, options_, diagnostics);
+    if (needs == Needs::Valid) require_sound(input, options_.target, diagnostics);
     driver::require_complete(input);
     std::string text;
     try {

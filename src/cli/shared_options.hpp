@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "driver/input.hpp"
+#include "support/error.hpp"
 
 namespace whittle::cli {
 
@@ -28,11 +29,18 @@ void refuse_to_replace_any(std::span<const std::string> inputs, const std::strin
 /// includes.
 void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes);
 
+/// Throws the Error that `build` gives for a damaged module. If it is only newer than the validator, that is
+/// a warning; and if the IR cannot hold it either, it returns why.
+std::optional<Unsupported> require_sound(const driver::Input& input, const spirv::Target& target,
+                                         driver::Diagnostics& diagnostics);
+
 /// The options and the work of a command that writes a text about one input.
 class ModuleView {
 public:
+    enum class Needs : std::uint8_t { Complete, Valid };
+
     void declare(Options& options);
-    Exit print(driver::Diagnostics& diagnostics,
+    Exit print(driver::Diagnostics& diagnostics, Needs needs,
                const std::function<std::string(spirv::WordSpan)>& describe) const;
 
 private:

@@ -19,8 +19,15 @@ public:
         for (const std::string& path : paths_) {
             try {
                 const driver::Input input = driver::load_input(path, options_, diagnostics);
+                driver::Diagnostics broken_rules;
                 const spirv::Validation validation =
-                    driver::validate_input(input, options_.target, diagnostics);
+                    driver::validate_input(input, options_.target, broken_rules);
+                // With no stated target, it is held to the rules of the API that it looks made for.
+                for (Diagnostic rule : broken_rules) {
+                    rule.severity = Severity::Error;
+                    rule.message += "\n  --target-env says what else it is for";
+                    throw Error(rule);
+                }
                 if (validation.valid()) continue;
                 diagnostics.push_back({Severity::Warning, "no verdict: " + validation.message, input.name});
                 unknown = true;

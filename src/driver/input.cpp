@@ -173,7 +173,10 @@ Input preprocess_input(const std::string& path, const InputOptions& options, std
 }
 
 spirv::Validation validate_input(const Input& input, const spirv::Target& target, Diagnostics& diagnostics) {
-    spirv::Validation validation = spirv::validate(input.words, target);
+    // GLSL with no stated target is compiled for Vulkan.
+    const bool is_for_vulkan = input.kind == InputKind::Glsl && target.api == spirv::Api::Unspecified;
+    spirv::Validation validation =
+        spirv::validate(input.words, is_for_vulkan ? spirv::Target{spirv::Api::Vulkan, 3} : target);
     if (validation.verdict == spirv::Verdict::Invalid) throw Error(about(input, validation, Severity::Error));
     if (validation.valid() && !validation.message.empty()) {
         diagnostics.push_back(about(input, validation, Severity::Warning));

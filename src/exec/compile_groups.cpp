@@ -239,7 +239,7 @@ std::optional<Cells> Compiler::compile_group(Op op, Ref type) {
     case Op::ControlBarrier:
         emit([is_workgroup =
                   module_.scalar(args_[0]) == static_cast<Index>(spirv::Scope::Workgroup)](Machine& machine) {
-            machine.pass_barrier();
+            machine.pass_barrier(is_workgroup);
             const std::uint32_t* active = machine.mask();
             const std::uint32_t* end = active + machine.invocations;
             const std::uint32_t* first = std::find(active, end, ~0U);

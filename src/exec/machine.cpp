@@ -123,7 +123,7 @@ void Machine::reset() {
         std::fill_n(&shared_[first], count, SharedWord{0, 0});
     endings.assign(lanes, Ending::Finished);
     returns.clear();
-    epoch_ = 1;
+    epoch_ = workgroup_epoch_ = 1;
     next_step = 0;
 }
 
@@ -255,14 +255,15 @@ void Machine::mark_written(const Memory& memory, std::size_t at, std::size_t siz
 
 void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {
     SharedWord& state = shared_[word];
-    const bool follows_other = state.written_in == epoch_ && state.writer != lane;
+    const bool follows_other = is_unordered(state.written_in, state.writer, lane);
     // Writing what is there already changes nothing for anyone.
     if (state.poison == why && state.value == value && follows_other) return;
     if ((follows_other && !(is_atomic && state.write_is_atomic)) ||
-        (state.read_in == epoch_ && state.reader != lane)) {
+        is_unordered(state.read_in, state.reader, lane)) {
         fault(FaultKind::Race, lane);
     }
-    state = {value, why, epoch_, state.read_in, follows_other ? kManyLanes : lane, state.reader, is_atomic};
+    state = {value,        why,      epoch_, state.read_in, follows_other ? both(state.writer, lane) : lane,
+             state.reader, is_atomic};
 }
 
 std::string Machine::describe(FaultKind kind, Index lane, Poison why) const {

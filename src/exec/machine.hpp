@@ -181,15 +181,18 @@ public:
     };
     const SharedWord& read_shared(Index word, Index lane, bool is_atomic) {
         SharedWord& state = shared_[word];
-        if (state.written_in == epoch_ && state.writer != lane && !(is_atomic && state.write_is_atomic))
+        if (is_unordered(state.written_in, state.writer, lane) && !(is_atomic && state.write_is_atomic))
             fault(FaultKind::Race, lane);
         if (is_atomic) return state;
-        state.reader = state.read_in == epoch_ && state.reader != lane ? kManyLanes : lane;
+        state.reader = is_unordered(state.read_in, state.reader, lane) ? both(state.reader, lane) : lane;
         state.read_in = epoch_;
         return state;
     }
     void write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic);
-    void pass_barrier() { ++epoch_; }
+    void pass_barrier(bool is_workgroup) {
+        ++epoch_;
+        if (is_workgroup) workgroup_epoch_ = epoch_;
+    }
 
     const Code& code;
     const RunOptions& options;
@@ -204,7 +207,21 @@ public:
     Outcome outcome;
 
 private:
+    // In place of a lane: several of any subgroups, and a flag on one lane for several of its subgroup.
     static constexpr Index kManyLanes = 0xFFFFFFFF;
+    static constexpr Index kWithNeighbours = 0x80000000;
+
+    bool share_subgroup(Index other, Index lane) const {
+        return ((other & ~kWithNeighbours) ^ lane) < options.subgroup_size;
+    }
+    Index both(Index other, Index lane) const {
+        return share_subgroup(other, lane) ? lane | kWithNeighbours : kManyLanes;
+    }
+    /// Whether no barrier lies between an access by `other` in `epoch` and one by `lane` now.
+    bool is_unordered(Index epoch, Index other, Index lane) const {
+        return epoch >= workgroup_epoch_ && other != lane &&
+               (epoch == epoch_ || !share_subgroup(other, lane));
+    }
 
     Poison* taint(Index slot);
     bool has_active_poison(Cell cell) const;
@@ -221,6 +238,7 @@ private:
     std::unordered_map<const std::uint8_t*, std::size_t>
         logged_;  // by address: its latest entry among the writes
     Index epoch_ = 0;
+    Index workgroup_epoch_ = 0;  // that which the last barrier of the whole workgroup began
     Index site_ = 0;
 };
 

@@ -19,6 +19,9 @@ using Test = std::function<std::string(spirv::WordSpan module)>;
 Test check_test(const check::Shader& original, const check::CheckOptions& options);
 /// On the executor. A fault that the original does not make fails too. `script` must outlive the test.
 Test script_test(const script::Script& script, const std::string& replaced, std::uint32_t subgroup_size);
+/// The same, and a mutant also fails if any RUN leaves other bytes than with the original.
+Test comparing_script_test(const script::Script& script, const std::string& replaced,
+                           const check::Shader& original, const check::CheckOptions& options);
 /// A shell command, which gets a file's path in place of each {} and as $WHITTLE_MUTANT. Without a time
 /// limit, a mutant gets ten times what the original took, and two seconds.
 Test command_test(const std::string& command, std::optional<double> seconds);

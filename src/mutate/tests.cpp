@@ -1,5 +1,6 @@
 #include <whittle/optimize.hpp>
 
+#include "check/scripted.hpp"
 #include "mutate/campaign.hpp"
 #include "script/run.hpp"
 #include "support/files.hpp"
@@ -50,6 +51,20 @@ Test script_test(const script::Script& script, const std::string& replaced, std:
         }
         if (first == nullptr) *original = seen;
         return std::string();
+    };
+}
+
+Test comparing_script_test(const script::Script& script, const std::string& replaced,
+                           const check::Shader& original, const check::CheckOptions& options) {
+    // The script alone comes first, since it cuts an endless mutant short.
+    return [&script, replaced, original, options,
+            alone = script_test(script, replaced, options.subgroup_size)](spirv::WordSpan module) {
+        if (std::string failure = alone(module); !failure.empty()) return failure;
+        const check::Report report = check::check(original, {"the mutant", {module.begin(), module.end()}},
+                                                  check::Scripted{script, replaced, {}}, options);
+        if (report.verdict == check::Verdict::None && std::ranges::equal(module, original.words))
+            throw Unsupported({Severity::Error, "no verdict: " + report.reason, original.name});
+        return std::string(report.difference ? "different" : "");
     };
 }
 

@@ -35,7 +35,7 @@ public:
         : script_(script), options_(options), decoded_(script.jobs.size()) {}
 
     void launch(const Launch& launch, Result& result) override {
-        if (!script_.is_strict && !options_.finds_races) return launch_once(launch, result);
+        if (!script_.finds_races && !options_.finds_races) return launch_once(launch, result);
         races_.emplace(exec::Sharing::Atomic);
         const Result before = result;
         launch_once(launch, result);
@@ -184,7 +184,7 @@ private:
             // An undefined value, raced on or not, matters only where it is expected.
             const bool is_local =
                 fault.kind == exec::FaultKind::UndefinedResult || fault.kind == exec::FaultKind::BufferRace;
-            if (script_.is_strict ? is_local : fault.kind < exec::FaultKind::UndefinedChoice) {
+            if (options_.is_strict ? is_local : fault.kind < exec::FaultKind::UndefinedChoice) {
                 fault.diagnostic.severity = Severity::Warning;
                 if (std::ranges::count(result.warnings, fault.kind, &exec::Fault::kind) == 0)
                     result.warnings.push_back(fault);

@@ -123,18 +123,28 @@ std::optional<std::string> test(const Script& script, const ExpectPixels& expect
         }
         return true;
     };
+    const Bytes& marks = result.undefined[expect.buffer];
+    const auto is_defined = [&](std::size_t texel) {
+        for (std::size_t i = 0; i < expect.color.size() && !marks.empty(); ++i) {
+            const exec::BitField field = exec::field_of(image, i);
+            if (field.width != 0 && marks[texel * image.texel_size() + field.shift / 8] != 0) return false;
+        }
+        return true;
+    };
     std::string first;
     std::size_t wrong = 0;
     for (std::size_t y = expect.corner[1]; y < expect.corner[1] + expect.size[1]; ++y) {
         for (std::size_t x = expect.corner[0]; x < expect.corner[0] + expect.size[0]; ++x) {
             for (std::size_t sample = 0; sample < image.samples; ++sample) {
-                const auto pixel =
-                    read_pixel(image, bytes, (y * image.extent[0] + x) * image.samples + sample);
-                if (matches(pixel)) continue;
+                const std::size_t texel = (y * image.extent[0] + x) * image.samples + sample;
+                const auto pixel = read_pixel(image, bytes, texel);
+                if (is_defined(texel) && matches(pixel)) continue;
                 if (++wrong == 1) {
                     first = fmt::format("{} has {} at pixel ({}, {}), and {} was expected", buffer.name,
-                                        show_color(std::span(pixel).first(expect.color.size())), x, y,
-                                        show_color(expect.color));
+                                        is_defined(texel)
+                                            ? show_color(std::span(pixel).first(expect.color.size()))
+                                            : "an undefined value",
+                                        x, y, show_color(expect.color));
                 }
                 break;
             }

@@ -108,8 +108,8 @@ void Parser::declaration() {
         in_.word("its name");  // nothing that a script does can depend on one
     } else if (word == "SET") {
         in_.expect("ENGINE_DATA");
-        if (in_.accept("strict")) {
-            script_.is_strict = in_.integer("0 or 1", 0, 1) != 0;
+        if (in_.accept("find_races")) {
+            script_.finds_races = in_.integer("0 or 1", 0, 1) != 0;
         } else if (in_.accept("assume_in_bounds")) {
             script_.assumes_in_bounds = in_.integer("0 or 1", 0, 1) != 0;
         } else {

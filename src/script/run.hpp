@@ -22,6 +22,8 @@ struct RunOptions {
     exec::RunOptions exec{.step_limit = 100'000'000};
     exec::Probe probe = exec::Probe::None;
     bool finds_races = false;  ///< on buffers and images, which is slow
+    /// A fault after which a device may write anything ends the script. Otherwise it is a warning.
+    bool is_strict = false;
     /// Called after each dispatch, and each batch of vertices or fragments.
     std::function<void(const std::string& shader, const exec::Outcome&)> observer;
     bool tracks_undefined =

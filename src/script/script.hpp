@@ -127,7 +127,7 @@ struct Script {
     std::vector<std::pair<std::string, Place>> device_needs;  ///< features and extensions
     std::optional<double> timeout_seconds;
     // On the CPU:
-    bool is_strict = false;  ///< races on buffers and images are looked for, and undefined behaviour ends it
+    bool finds_races = false;  ///< on buffers and images
     bool assumes_in_bounds = false;
     std::vector<std::string> files;  ///< all that it read, itself too
 

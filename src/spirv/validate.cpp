@@ -1,6 +1,7 @@
 #include "spirv/validate.hpp"
 
 #include "spirv/coverage_rules.hpp"
+#include "spirv/flow_rules.hpp"
 #include "spirv/novelty.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -14,6 +15,9 @@
 
 namespace whittle::spirv {
 namespace {
+
+/// In a function of fewer blocks, SPIRV-Tools is quick enough with control flow.
+constexpr std::size_t kLeastBlocksToCutOff = 128;
 
 /// Only newer versions of SPIRV-Tools have these options, and the rules that they lift.
 template <typename Options>
@@ -58,6 +62,7 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
     options.SetFriendlyNames(with_names);
     allow_maintenance_features(static_cast<spv_validator_options>(options));
 
+    const CutOff cut = cut_off_sound_flow(binary, kLeastBlocksToCutOff);
     Validation result{Verdict::Invalid, {}, 0, target};
     spvtools::Context context(known_environment(environment_name(target)).value_or(SPV_ENV_VULKAN_1_3));
     context.SetMessageConsumer(
@@ -65,9 +70,10 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
             if (level > SPV_MSG_ERROR || !result.message.empty()) return;
             result.message = trim(message);
             // A message about an instruction quotes it on a line of its own.
-            if (result.message.find("\n  ") != std::string::npos) result.instruction = position.index;
+            if (result.message.find("\n  ") != std::string::npos)
+                result.instruction = cut.original_number(position.index);
         });
-    spv_const_binary_t words{binary.words().data(), binary.words().size()};
+    spv_const_binary_t words{cut.words.data(), cut.words.size()};
     if (spvValidateWithOptions(context.CContext(), options, &words, nullptr) == SPV_SUCCESS) {
         return {Verdict::Valid, {}, 0, target};
     }
@@ -76,7 +82,8 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
     return result;
 }
 
-/// The API that a module was made for, by what only that API allows.
+/// The API that a module was made for. Rectangle textures and integer pixel centers are no sign of OpenGL,
+/// since glslang lets them through for Vulkan.
 Api guess_api(const Binary& binary) {
     std::unordered_set<std::uint32_t> plain_types;
     const auto is = [](const Instruction& inst, std::size_t index, auto value) {
@@ -88,12 +95,9 @@ Api guess_api(const Binary& binary) {
         case Op::Function: return Api::Vulkan;
         case Op::Capability:
             if (is(inst, 1, Capability::Kernel) || is(inst, 1, Capability::Linkage)) return Api::Universal;
-            opengl = is(inst, 1, Capability::AtomicStorage) || is(inst, 1, Capability::SampledRect);
+            opengl = is(inst, 1, Capability::AtomicStorage);
             break;
-        case Op::ExecutionMode:
-            opengl =
-                is(inst, 2, ExecutionMode::OriginLowerLeft) || is(inst, 2, ExecutionMode::PixelCenterInteger);
-            break;
+        case Op::ExecutionMode: opengl = is(inst, 2, ExecutionMode::OriginLowerLeft); break;
         case Op::Decorate: opengl = is(inst, 2, Decoration::BuiltIn) && is(inst, 3, BuiltIn::VertexId); break;
         case Op::TypePointer:
             opengl = is(inst, 2, StorageClass::UniformConstant) && plain_types.contains(inst.word(3));
@@ -188,9 +192,13 @@ void require_complete(const Binary& binary) {
     std::vector<Instruction> uses;
     std::unordered_set<std::uint32_t> functions;
     bool has_memory_model = false;
+    bool is_library = false;
+    bool has_unknown = false;  // which may be a new kind of entry point
     bool in_function = false;
     for (const Instruction inst : binary) {
         has_memory_model |= inst.op == Op::MemoryModel;
+        has_unknown |= inst.op == Op::Unknown || std::string_view(info(inst.op).name).starts_with("Graph");
+        is_library |= inst.op == Op::Capability && Capability{inst.word(1)} == Capability::Linkage;
         if (inst.op == Op::EntryPoint || inst.op == Op::FunctionCall) uses.push_back(inst);
         if (inst.op == Op::Function) functions.insert(inst.word(2));
         in_function = inst.op == Op::Function || (in_function && inst.op != Op::FunctionEnd);
@@ -198,6 +206,8 @@ void require_complete(const Binary& binary) {
     const std::string end = "word " + std::to_string(binary.words().size()) + ": the module ";
     if (in_function) throw Error(end + "is truncated: it ends inside a function");
     if (!has_memory_model) throw Error(end + "has no OpMemoryModel: it may be truncated");
+    if (functions.empty() && uses.empty() && !is_library && !has_unknown)
+        throw Error(end + "has no entry point: it may be truncated");
     for (const Instruction& use : uses) {
         if (!functions.contains(use.word(use.op == Op::EntryPoint ? 2 : 3))) {
             use.fail("names a function that is not defined: the module may be truncated");

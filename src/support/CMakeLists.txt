@@ -10,4 +10,5 @@ whittle_layer(png SOURCES png.cpp PUBLIC whittle_support PRIVATE PNG::PNG)
 # Files, threads and the terminal. The optimizer does not link to it.
 whittle_layer(system
     SOURCES arguments.cpp encoding.cpp files.cpp parallel.cpp process.cpp shell.cpp terminal.cpp text.cpp
+            unnamed_file.cpp
     PUBLIC whittle_support)

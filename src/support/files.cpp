@@ -2,13 +2,13 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/unnamed_file.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -24,11 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
-
-struct Closer {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, Closer>;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
@@ -86,9 +81,9 @@ fs::path follow_links(fs::path path) {
     return path;
 }
 
-std::string temporary_name() {
+std::string temporary_beside(const fs::path& file) {
     static std::atomic<std::uint64_t> next = std::uint64_t{std::random_device()()} << 20;
-    return ".whittle-" + std::to_string(next++) + ".tmp";
+    return (file.parent_path() / (".whittle-" + std::to_string(next++) + ".tmp")).string();
 }
 
 }  // namespace
@@ -114,7 +109,14 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
     if (fs::exists(status) && !File(std::fopen(path_.c_str(), "r+b"))) fail(path_, "write", last_error());
 
     const fs::path destination = follow_links(path_);
-    std::string temporary = (destination.parent_path() / temporary_name()).string();
+    destination_ = destination.string();
+    unnamed_ = open_unnamed_file(destination.parent_path().string(),
+                                 fs::exists(status) ? std::optional(status.permissions()) : std::nullopt);
+    if (unnamed_) {
+        if (const std::error_code cause = write_all(unnamed_.get(), bytes)) fail(path_, "write", cause);
+        return;
+    }
+    std::string temporary = temporary_beside(destination);
     std::FILE* file = std::fopen(temporary.c_str(), "wbx");
     if (file == nullptr) fail(path_, "write", last_error());
     // Some file systems have no permissions to keep, so a failure here is none.
@@ -123,7 +125,6 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
         std::remove(temporary.c_str());
         fail(path_, "write", cause);
     }
-    destination_ = destination.string();
     temporary_ = std::move(temporary);
 }
 
@@ -133,7 +134,10 @@ StagedFile::~StagedFile() {
 
 void StagedFile::commit() {
     std::error_code error;
-    if (!temporary_.empty()) {
+    if (unnamed_) {
+        error = name_file(unnamed_.get(), destination_, temporary_beside(destination_));
+        unnamed_.reset();
+    } else if (!temporary_.empty()) {
         fs::rename(temporary_, destination_, error);
     } else if (path_ == kStandardStream) {
         error = write_all(in_binary_mode(stdout), bytes_);

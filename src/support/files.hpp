@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +12,11 @@ namespace whittle {
 
 /// As a path: standard input or standard output.
 inline constexpr std::string_view kStandardStream = "-";
+
+struct FileCloser {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
 
 /// What messages call an input: its path, or "<stdin>".
 std::string input_name(const std::string& path);
@@ -37,7 +44,9 @@ private:
     std::string path_;
     std::string_view bytes_;
     std::string destination_;  ///< where the links lead
-    std::string temporary_;    ///< empty for a stream, and after the commit
+    // A stream has neither of these, and after the commit nothing has.
+    File unnamed_;
+    std::string temporary_;  ///< where the file system has no files without a name
 };
 
 /// Replaces a file whole, or throws Error and leaves it as it was.

@@ -33,7 +33,7 @@ void expect_different(const Twins& twins, const Report& report, const std::strin
     for (const Shader& second : {a, shader(twins.declarations, twins.b)}) {
         driver::Diagnostics warnings;
         script::RunOptions options;
-        options.tracks_undefined = device == nullptr;
+        options.tracks_undefined = options.is_strict = device == nullptr;
         options.device = device;
         const script::Script script =
             script::parse(write_repro(a, second, {}, report, false), "r", {}, warnings);

@@ -1,0 +1,18 @@
+// Code that a specialization constant's default switches off.
+#pragma once
+
+#include "check/check.hpp"
+
+namespace whittle::check {
+
+using Checker = std::function<Report(const Shader& a, const Shader& b, const CheckOptions& options)>;
+
+/// Checks the two, and if they are the same, checks them briefly again with one of the constants that they
+/// share at another value: a boolean's other one, or one that the first shader tests it for.
+Report check_each_setting(const Shader& a, const Shader& b, const CheckOptions& options,
+                          const Checker& check);
+
+/// The shader with the report's constants baked in.
+Shader as_reported(const Shader& shader, const Report& report);
+
+}  // namespace whittle::check
