@@ -17,6 +17,9 @@ constexpr std::uint64_t kLongestSteeredLoop = 256;
 constexpr Effort kEffortToStart = 2000;
 constexpr Effort kEffortPerPort = 64;
 constexpr int kJiggles = 8;
+/// A changed input may take so many times the steps of the first, and these.
+constexpr std::uint64_t kMostGrowth = 16;
+constexpr std::uint64_t kLeastStepLimit = 200'000;
 
 std::uint64_t recode_float(std::uint64_t bits, unsigned width, bool to_order) {
     const std::uint64_t sign = std::uint64_t{1} << (width - 1);
@@ -99,6 +102,8 @@ void Search::run() {
     trace_.broke_assumption = false;
     const exec::Outcome outcome = run_and_undo(plan_, program_, input_, options_).outcome;
     effort_ -= effort_of(program_, outcome);
+    if (options_.step_limit == kStepLimit)
+        options_.step_limit = std::min(kMostGrowth * outcome.steps + kLeastStepLimit, kStepLimit - 1);
     // An input on which it does not end is of no use, whatever it compares.
     if (outcome.find(exec::FaultKind::StepLimit) != nullptr) trace_.comparisons.clear();
 }
@@ -124,7 +129,7 @@ Search::Gap Search::gap(const Aim& aim) const {
     const std::uint64_t all = lane_mask(site.width);
     Gap best;
     for (std::size_t i = 0; i < trace_.comparisons.size(); ++i) {
-        const auto [where, a, b] = trace_.comparisons[i];
+        const auto [where, a, b, reads] = trace_.comparisons[i];
         if (where != aim.site || aim.position.value_or(i) != i) continue;
         if (aim.orders[site.order_of(a, b)]) return {true, a, a, 0};
         const std::uint64_t goal = aim.orders[1] ? b : (aim.orders[0] ? b - 1 : b + 1) & all;
@@ -192,7 +197,14 @@ std::optional<Knob> Search::reach(const Aim& aim, std::span<const Knob> knobs) {
     const Gap start = gap(aim);
     if (!start.is_reached || start.distance == 0) return std::nullopt;
     const exec::Trace before = trace_;
+    // What it first reads after the comparison cannot change that.
+    std::size_t earlier = 0;
+    for (const exec::Trace::Compared& made : before.comparisons)
+        earlier = made.site == aim.site ? made.reads : earlier;
     for (const Knob& knob : knobs) {
+        const auto first =
+            static_cast<std::size_t>(std::ranges::find(before.reads, knob.at) - before.reads.begin());
+        if (first >= earlier && first < before.reads.size()) continue;
         std::array<std::uint8_t, 8> old{};
         std::copy_n(knob.at, knob.scalar.size, old.begin());
         if (turn(aim, knob, start)) return knob;

@@ -14,6 +14,7 @@ void check_build(const driver::BuildOptions& build, const driver::Input& input, 
                  driver::Diagnostics& diagnostics) {
     const OptimizeOptions& optimize = build.optimize;
     driver::Diagnostics said_before;
+    require_runnable(input, build.input.target, said_before);
     const spirv::Words words = driver::edited(input, build, said_before);
     const check::Shader source{
         input.name, spirv::specialize(spirv::Binary(words), optimize.specializations, said_before)};

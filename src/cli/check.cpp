@@ -2,6 +2,8 @@
 #include "cli/shared_options.hpp"
 #include "driver/build.hpp"
 
+#include <algorithm>
+
 namespace whittle::cli {
 namespace {
 
@@ -30,10 +32,15 @@ private:
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
         if (!b_.empty()) return Comparison::shaders();
-        const driver::Input a = constants_.empty() ? driver::load_input(a_, input_, diagnostics) : load(a_);
+        const driver::Input a = load(a_);
         driver::BuildOptions build{input_, optimize_};
         build.optimize.level = level_.value_or(Level::Speed);
-        spirv::Words optimized = driver::build(a, build, diagnostics);
+        driver::Diagnostics of_build;
+        spirv::Words optimized = driver::build(a, build, of_build);
+        for (const Diagnostic& diagnostic : of_build) {
+            if (std::ranges::count(diagnostics, diagnostic.message, &Diagnostic::message) == 0)
+                diagnostics.push_back(diagnostic);
+        }
         return {{a.name, a.words}, {"its optimized build", std::move(optimized)}};
     }
 

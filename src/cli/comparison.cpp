@@ -70,10 +70,15 @@ void declare_subgroup_option(Options& options, std::uint32_t& size) {
 }
 
 driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
-                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics) {
+                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics,
+                         bool is_run) {
     driver::Input input = driver::load_input(path, options, diagnostics);
-    if (const std::optional<Unsupported> unknown = require_sound(input, options.target, diagnostics))
-        throw Unsupported(*unknown);
+    if (is_run) {
+        require_runnable(input, options.target, diagnostics);
+    } else if (const spirv::Validation validation = require_sound(input, options.target, diagnostics);
+               !validation.valid()) {
+        diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
+    }
     if (constants.empty()) return input;
     try {
         driver::Diagnostics warnings;

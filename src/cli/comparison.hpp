@@ -12,9 +12,10 @@ namespace whittle::cli {
 void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed);
 void declare_subgroup_option(Options& options, std::uint32_t& size);
 
-/// Loads and validates an input, and bakes in the constants.
+/// Loads and validates an input, and bakes in the constants. One that `is_run` needs the validator's verdict.
 driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
-                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics);
+                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics,
+                         bool is_run = false);
 
 /// --on
 void declare_backend_option(Options& options, bool& on_vulkan);
@@ -27,7 +28,9 @@ public:
 
 protected:
     void declare_comparison(Options& options);
-    driver::Input load(const std::string& path) { return load_valid(path, input_, constants_, diagnostics); }
+    driver::Input load(const std::string& path) {
+        return load_valid(path, input_, constants_, diagnostics, true);
+    }
     /// Prints `output` if there is any to print, and gives the verdict's exit status.
     Exit finish(const check::Setting& setting, const check::Report& report, const std::string& output);
 

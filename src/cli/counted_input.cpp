@@ -25,7 +25,7 @@ CountedInput::Loaded CountedInput::load(const std::string& path, driver::Diagnos
             "--groups, --words, --image-size and --data are for generated inputs, so they cannot go with "
             "--script");
     input_.glsl.debug_info = true;
-    Loaded loaded{load_valid(path, input_, constants_, diagnostics), {}, {}};
+    Loaded loaded{load_valid(path, input_, constants_, diagnostics, true), {}, {}};
     loaded.shader = {loaded.input.name, loaded.input.words};
     loaded.sources = spirv::embedded_sources(spirv::Binary(loaded.input.words));
     // The text in the module may be a rewritten one. No file is read because a module names it.

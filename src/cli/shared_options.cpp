@@ -176,20 +176,25 @@ void write_beside(const driver::Input& input, const std::string& output, std::st
     write_file(output, bytes);
 }
 
-std::optional<Unsupported> require_sound(const driver::Input& input, const spirv::Target& target,
-                                         driver::Diagnostics& diagnostics) {
-    const spirv::Validation validation = driver::validate_input(input, target, diagnostics);
-    if (validation.valid()) return std::nullopt;
-    diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
-    // The reader tests what it needs, as it does for `build`.
+spirv::Validation require_sound(const driver::Input& input, const spirv::Target& target,
+                                driver::Diagnostics& diagnostics) {
+    spirv::Validation validation = driver::validate_input(input, target, diagnostics);
     try {
-        ir::read(spirv::Binary(input.words));
-    } catch (const Unsupported& reason) {
-        return Unsupported({Severity::Error, reason.diagnostic().message, input.name});
+        if (!validation.valid()) ir::read(spirv::Binary(input.words));
+    } catch (const Unsupported&) {
+        return validation;  // `build` copies it
     } catch (const Error&) {
         driver::rethrow_in(input.name);
     }
-    return std::nullopt;
+    return validation;
+}
+
+void require_runnable(const driver::Input& input, const spirv::Target& target,
+                      driver::Diagnostics& diagnostics) {
+    const spirv::Validation validation = require_sound(input, target, diagnostics);
+    if (!validation.valid())
+        throw Unsupported(
+            {Severity::Error, "a module must be validated to be run, and " + validation.message, input.name});
 }
 
 void ModuleView::declare(Options& options) {

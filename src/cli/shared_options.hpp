@@ -5,7 +5,6 @@
 
 #include "cli/command.hpp"
 #include "driver/input.hpp"
-#include "support/error.hpp"
 
 namespace whittle::cli {
 
@@ -29,10 +28,12 @@ void refuse_to_replace_any(std::span<const std::string> inputs, const std::strin
 /// includes.
 void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes);
 
-/// Throws the Error that `build` gives for a damaged module. If it is only newer than the validator, that is
-/// a warning; and if the IR cannot hold it either, it returns why.
-std::optional<Unsupported> require_sound(const driver::Input& input, const spirv::Target& target,
-                                         driver::Diagnostics& diagnostics);
+/// Throws the Error that `build` gives for a damaged module, also where the validator has no verdict.
+spirv::Validation require_sound(const driver::Input& input, const spirv::Target& target,
+                                driver::Diagnostics& diagnostics);
+/// The same, and throws Unsupported if there is no verdict: the executor is safe only on a valid module.
+void require_runnable(const driver::Input& input, const spirv::Target& target,
+                      driver::Diagnostics& diagnostics);
 
 /// The options and the work of a command that writes a text about one input.
 class ModuleView {

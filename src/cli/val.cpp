@@ -20,8 +20,7 @@ public:
             try {
                 const driver::Input input = driver::load_input(path, options_, diagnostics);
                 driver::Diagnostics broken_rules;
-                const spirv::Validation validation =
-                    driver::validate_input(input, options_.target, broken_rules);
+                const spirv::Validation validation = require_sound(input, options_.target, broken_rules);
                 // With no stated target, it is held to the rules of the API that it looks made for.
                 for (Diagnostic rule : broken_rules) {
                     rule.severity = Severity::Error;

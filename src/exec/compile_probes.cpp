@@ -121,7 +121,8 @@ void Compiler::watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed) {
         };
         if (Trace* trace = machine.options.trace) {
             if (machine.is_active(trace->lane) && trace->comparisons.size() < kLongestTrace)
-                trace->comparisons.push_back({site, operand(a, trace->lane), operand(b, trace->lane)});
+                trace->comparisons.push_back(
+                    {site, operand(a, trace->lane), operand(b, trace->lane), trace->reads.size()});
             return;
         }
         ComparisonCover& cover = machine.outcome.comparisons[site];

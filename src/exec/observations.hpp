@@ -68,6 +68,7 @@ struct Trace {
         /// Recoded so that their order is that of unsigned numbers.
         std::uint64_t a = 0;
         std::uint64_t b = 0;
+        std::size_t reads = 0;  ///< how many came before it
     };
 
     std::uint32_t lane = 0;  ///< the caller sets it

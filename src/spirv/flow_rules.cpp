@@ -54,8 +54,8 @@ struct Definitions {
     std::vector<bool> is_wide;           // by id: a type or a value of more than 32 bits
 };
 
-/// It knows the forms that compilers write: every branch but a back edge goes forward, and paths meet only at
-/// merge blocks, continue targets and cases. Each `false` means "not sure", and leaves the verdict to others.
+/// It knows the forms that compilers write: the only cycles are loops, and paths meet only at merge blocks,
+/// continue targets and cases. Each `false` means "not sure", and leaves the verdict to others.
 class Flow {
     using Kind = Construct::Kind;
 
@@ -64,9 +64,12 @@ public:
         : binary_(binary), definitions_(definitions), blocks_(std::move(blocks)) {}
 
     bool is_sound() {
-        if (!find_targets() || !is_structured()) return false;
+        if (!find_targets() || !sort_blocks() || !is_structured()) return false;
         find_dominators();
-        return uses_are_dominated();
+        const auto follows_dominator = [&](const Block& block) {
+            return block.dominator == kNone || blocks_[block.dominator].first < block.first;
+        };
+        return std::ranges::all_of(blocks_, follows_dominator) && uses_are_dominated();
     }
 
 private:
@@ -76,10 +79,14 @@ private:
     }
 
     bool find_targets() {
+        labels_.clear();
+        starts_.clear();
         for (Index i = 0; i < blocks_.size(); ++i) {
             if (!labels_.emplace((*binary_.at(blocks_[i].first)).word(1), i).second) return false;
+            starts_[blocks_[i].first] = i;
         }
         for (Block& block : blocks_) {
+            block.targets.clear();
             const Instruction& last = block.last;
             const auto add = [&](std::size_t word) { block.targets.push_back(block_of(last.word(word))); };
             if (last.op == Op::Branch) add(1);
@@ -92,6 +99,34 @@ private:
             if (std::ranges::count(block.targets, kNone) != 0) return false;
         }
         return true;
+    }
+
+    /// Into reverse postorder, in which every branch but a back edge goes forward. Each must be named by
+    /// another.
+    bool sort_blocks() {
+        std::vector<Block> sorted;
+        std::vector<bool> is_seen(blocks_.size());
+        is_seen[0] = true;
+        for (std::vector<std::pair<Index, std::size_t>> path{{0, 0}}; !path.empty();) {
+            const Block& block = blocks_[path.back().first];
+            const std::size_t named = block.merge.op == Op::LoopMerge        ? 2
+                                      : block.merge.op == Op::SelectionMerge ? 1
+                                                                             : 0;
+            const std::size_t edge = path.back().second++;
+            if (edge == named + block.targets.size()) {
+                sorted.push_back(block);
+                path.pop_back();
+                continue;
+            }
+            const Index next =
+                edge < named ? block_of(block.merge.word(1 + edge)) : block.targets[edge - named];
+            if (next == kNone) return false;
+            if (!is_seen[next]) path.emplace_back(next, 0);
+            is_seen[next] = true;
+        }
+        if (sorted.size() != blocks_.size()) return false;
+        blocks_.assign(sorted.rbegin(), sorted.rend());
+        return find_targets();
     }
 
     /// Gives a later block, which nothing has led to yet, to a construct.
@@ -265,9 +300,9 @@ private:
     bool is_available(Id value, Index user) const {
         const std::uint32_t offset = definitions_.offsets.at(value);
         if (offset == 0 || !is_reached(user)) return true;
-        if (offset < blocks_.front().first || offset > blocks_.back().last.offset) return false;
-        const auto owner = static_cast<Index>(std::ranges::upper_bound(blocks_, offset, {}, &Block::first) -
-                                              blocks_.begin() - 1);
+        if (offset < blocks_[0].first) return false;
+        const Index owner = std::prev(starts_.upper_bound(offset))->second;
+        if (offset > blocks_[owner].last.offset) return false;
         return is_reached(owner) && blocks_[user].order - blocks_[owner].order < blocks_[owner].descendants;
     }
 
@@ -294,6 +329,7 @@ private:
     const Definitions& definitions_;
     std::vector<Block> blocks_;
     std::unordered_map<Id, Index> labels_;
+    std::map<std::uint32_t, Index> starts_;  // by offset
     std::vector<Construct> constructs_;
 };
 

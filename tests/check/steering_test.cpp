@@ -130,6 +130,13 @@ TEST(Fragments, DifferInOutputsAndInterpolation) {
     EXPECT_TRUE(
         testing::contains(files.whittle("check a.frag depth.frag").err, "gl_FragDepth: no such output"));
     EXPECT_TRUE(testing::contains(files.whittle("check a.frag flat.frag").err, "interpolation"));
+    for (const std::string qualifier : {"smooth", "flat"}) {
+        files.write(qualifier + "-member.frag",
+                    "#version 450\nlayout(location = 0) in Block { " + qualifier +
+                        " vec4 v; }; layout(location = 0) out vec4 c; void main() { c = v; }");
+    }
+    EXPECT_TRUE(
+        testing::contains(files.whittle("check smooth-member.frag flat-member.frag").err, "interpolation"));
 }
 
 TEST(Shrinking, KeepsOnlyWhatMatters) {

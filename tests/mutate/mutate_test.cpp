@@ -81,7 +81,7 @@ protected:
 };
 
 TEST_F(MutateCommand, TellsHolesFromDeadAndUnrunCode) {
-    const testing::Ran ran = whittle("mutate a.comp --script a.amber");
+    const testing::Ran ran = whittle("mutate a.comp --script a.amber --expect-only");
     EXPECT_EQ(ran.status, 1);
     EXPECT_EQ(ran.out, R"(These change nothing, so they may point at dead code:
 a.comp:9: x = 7u;
@@ -103,6 +103,16 @@ a.comp:7: if (x == 99u)
 )");
 }
 
+TEST_F(MutateCommand, AScriptsOutputsAreComparedWithTheOriginals) {
+    // Both breaks of line 6 change a word that no EXPECT looks at.
+    write("bare.amber", script().substr(0, script().find("EXPECT")));
+    for (const std::string name : {"a.amber", "bare.amber"}) {
+        EXPECT_TRUE(contains(whittle("mutate a.comp --script " + name).out,
+                             "10 mutants: 6 killed, 2 change nothing, 0 explained, 1 never ran, 1 survived"));
+    }
+    exits(2, "mutate a.comp --expect-only", "needs --script");
+}
+
 TEST_F(MutateCommand, GeneratedInputsLeaveNoHole) {
     EXPECT_TRUE(contains(succeeds("mutate a.comp --words 16 --groups 1"), "8 killed, 2 change nothing"));
     EXPECT_TRUE(contains(succeeds("mutate a.comp --words 16 --groups 1 --limit 3"), "3 mutants of 10"));
@@ -112,7 +122,8 @@ TEST_F(MutateCommand, ACommentExplainsASurvivor) {
     write("a.comp",
           "#version 450\nlayout(binding = 0) buffer B { uint w[]; };\nvoid main() { w[1] = 48;\n"
           "w[2] = w[0]; // mutate-ok: only a debugger reads it\n}");
-    EXPECT_TRUE(contains(succeeds("mutate a.comp --script a.amber --json"), "\"explained\": 1"));
+    EXPECT_TRUE(
+        contains(succeeds("mutate a.comp --script a.amber --expect-only --json"), "\"explained\": 1"));
 }
 
 #ifndef _WIN32
