@@ -124,9 +124,11 @@ std::optional<Case> Scout::press_on() {
         }
     }
     ++pressed_;
-    if (std::optional<Case> steered = pressed_ % 2 == 1 ? steer(all) : std::nullopt) return steered;
-    if (std::optional<Case> bred = breed_further(all)) return bred;
-    return steer(all);
+    // Chance comes first, since it finds much at once. Each goes on until it fails, and then the other.
+    for (int turn = 0; turn < 2; ++turn, is_breeding_ = !is_breeding_) {
+        if (std::optional<Case> input = is_breeding_ ? breed_further(all) : steer(all)) return input;
+    }
+    return std::nullopt;
 }
 
 std::optional<Case> Scout::breed_further(std::span<const exec::Reach> reach) {
@@ -145,7 +147,6 @@ std::optional<Case> Scout::breed_further(std::span<const exec::Reach> reach) {
             breed(plan_, programs_[program], input, random_, breeding_);
         if (outcome && is_news(program, *outcome)) return mended(std::move(input));
     }
-    breeding_.effort = 0;
     return std::nullopt;
 }
 

@@ -106,6 +106,7 @@ private:
     std::uint32_t levelled_ = 0;
     std::uint32_t varied_ = 0;
     std::uint32_t pressed_ = 0;
+    bool is_breeding_ = true;
     Breeding breeding_;
     int mends_to_try_ = 0;
 };
