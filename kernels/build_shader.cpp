@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
         if (argc < 4) throw Error("usage: whittle-build-shader SOURCE FOLDER NAME [DEFINE...]");
         driver::BuildOptions options;
         options.input.target.set_environment("vulkan1.1");
+        options.optimize.assume_in_bounds = true;
         for (int i = 4; i < argc; ++i)
             options.input.glsl.macros.push_back(glsl::parse_macro(argv[i]).value());
         driver::Input input = driver::load_input(argv[1], options.input, diagnostics);

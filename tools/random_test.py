@@ -30,6 +30,7 @@ class Trial:
     seed: int
     digest: str
     failures: list[str]
+    driver_faults: list[str]  # in the unoptimized module
 
 
 class Worker(Server):
@@ -48,12 +49,12 @@ class Worker(Server):
         failures = answer.tagged("failure")
         if answer.fault:
             failures.append(f"{['starting', *answer.tagged('step')][-1]}: {answer.fault}")
-        if failures and keep:
+        if keep and (failures or answer.tagged("driver")):
             kept = keep / str(seed)
             shutil.rmtree(kept, ignore_errors=True)
             shutil.copytree(self.folder, kept)
             (kept / "log.txt").write_text("\n".join([*answer.lines, answer.fault]), errors="replace")
-        return Trial(seed, answer.value, failures)
+        return Trial(seed, answer.value, failures, answer.tagged("driver"))
 
 
 def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: Path) -> Path:
@@ -88,10 +89,12 @@ def run_trials(args: argparse.Namespace, seeds: Sequence[int], scratch: Path) ->
     start = time.monotonic()
     digests: list[str] = []
     failed: list[int] = []
+    miscompiled = 0
     for trial in map_on(workers, lambda worker, seed: worker.trial(seed, args.source, args.keep), seeds):
         digests.append(f"{trial.seed} {trial.digest}\n")
         failed += [trial.seed] * bool(trial.failures)
-        for failure in trial.failures:
+        miscompiled += bool(trial.driver_faults)
+        for failure in trial.driver_faults + trial.failures:
             print(f"seed {trial.seed}: {failure}", flush=True)
         if len(digests) % 1000 == 0:
             print(f"{len(digests)} done, {len(failed)} failed", file=sys.stderr, flush=True)
@@ -100,8 +103,10 @@ def run_trials(args: argparse.Namespace, seeds: Sequence[int], scratch: Path) ->
     total = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
     seconds = time.monotonic() - start
     print(f"{len(seeds) - len(failed)} of {len(seeds)} shaders passed in {seconds:.0f} s; digest {total}")
-    if failed:
-        print(f"the sources and modules of the others are in {args.keep}")
+    if miscompiled:
+        print(f"the driver gets {miscompiled} wrong before they are optimized")
+    if failed or miscompiled:
+        print(f"their sources and modules are in {args.keep}")
     if args.cut_down:
         for folder in map_on(workers, lambda worker, seed: cut_down_seed(args, worker, seed, scratch), failed):
             print(f"cut down in {folder}" if folder.exists() else f"{folder.parents[1]} cannot be cut down")

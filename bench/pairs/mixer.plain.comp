@@ -1,4 +1,5 @@
 // Mixes two voices of signed 16-bit stereo sound, as a console's sound chip does.
+// needs: --assume-in-bounds
 // job: 200, 90
 #version 450
 #extension GL_GOOGLE_include_directive : require

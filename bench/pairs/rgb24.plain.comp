@@ -1,4 +1,5 @@
 // Widens four packed 24-bit pixels to RGBA8.
+// needs: --assume-in-bounds
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_8bit_storage : require

@@ -1,4 +1,5 @@
 // Filters a column of an image with a run of taps. The samples are either 8-bit or the top 10 bits of 16.
+// needs: --assume-in-bounds
 // job: 12, 640, 1, 0,  1, 0, 0, 0,  -3, 0, 0, 0,  7, 0, 0, 0,  -14, 0, 0, 0,  29, 0, 0, 0,  108, 0, 0, 0,  108, 0, 0, 0,  29, 0, 0, 0,  -14, 0, 0, 0,  7, 0, 0, 0,  -3, 0, 0, 0,  1, 0, 0, 0
 #version 450
 #extension GL_GOOGLE_include_directive : require

@@ -169,13 +169,13 @@ private:
         const std::size_t outer_continue_target_at = continue_target_at_;
         begin_block(header);
         const std::size_t phis_at = out_.size();
-        // NVIDIA's compiler (580) can crash if a boolean phi's next value comes from before the loop, but not
-        // if the loop copies it.
+        // NVIDIA's compiler (580) can crash if a boolean phi's next value comes from before the loop or is
+        // another of its phis, but not if the loop copies it.
         std::vector<std::pair<std::uint32_t, Ref>> copies;
         for (const Index phi : function_.phis(index)) {
             const RefSpan args = function_.args(phi);
-            const bool needs_copy =
-                Range{1, index}.contains(args[1]) && view_.type(args[1]).lane_kind == TypeKind::Bool;
+            const bool needs_copy = Range{1, function_.phis(index).last}.contains(args[1]) &&
+                                    view_.type(args[1]).lane_kind == TypeKind::Bool;
             const std::uint32_t back =
                 needs_copy ? copies.emplace_back(context_.fresh_id(), args[1]).first : values_.word(args[1]);
             InstructionWriter(out_, Op::Phi) << context_.id(function_[phi].type) << values_.id(phi)

@@ -91,15 +91,8 @@ protected:
 
 TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
     const std::vector<Variant> variants = optimizer_variants(device());
-    // That driver gets about two seeds in a thousand wrong (docs/testing.md), so the executor may overrule
-    // it.
-    int excuses = is_lavapipe_22(device()) ? 2 : 0;
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
-        const std::vector<Failure> failures = trial(seed, variants).failures;
-        if (!failures.empty() && excuses-- > 0 &&
-            run_trial({}, source(seed), seed, variants).failures.empty())
-            continue;
-        for (const Failure& failure : failures) {
+        for (const Failure& failure : trial(seed, variants).failures) {
             ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'
                           << failure.variant << ": " << failure.cause;
         }
@@ -124,10 +117,10 @@ TEST_F(RandomShaders, ShowAnInvalidModule) {
 }
 
 TEST_F(RandomShaders, GiveTheSameBytesOnTheExecutorAsOnTheDevice) {
-    const ShaderOptions options = options_for(device());
     for (std::uint64_t seed = 0; seed < 30; ++seed) {
-        const TrialResult result = run_trial(std::nullopt, generate_shader(seed, options), seed, {});
-        EXPECT_EQ(result.digest, trial(seed, {}).digest) << "seed " << seed;
+        const TrialResult result = trial(seed, {});
+        EXPECT_TRUE(result.failures.empty()) << "seed " << seed;
+        EXPECT_EQ(result.driver_fault, "") << "seed " << seed;
     }
 }
 

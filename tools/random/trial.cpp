@@ -220,18 +220,19 @@ std::uint32_t word_at(const Bytes& bytes, std::size_t index) {
     return word;
 }
 
-/// Throws Error at the first difference.
-void require_same(const Outputs& expected, const Outputs& got) {
+/// Empty if there is none.
+std::string first_difference(const Outputs& expected, const Outputs& got) {
     for (std::size_t set = 0; set < expected.size(); ++set) {
         for (std::size_t buffer = 0; buffer < std::size(kBuffers); ++buffer) {
             const Bytes& a = expected[set][buffer];
             const Bytes& b = got[set][buffer];
             if (a == b) continue;
             const auto word = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin()) / 4;
-            throw Error(fmt::format("differs: with input set {}, {}[{}] is 0x{:08X}, not 0x{:08X}", set,
-                                    kBuffers[buffer].name, word, word_at(b, word), word_at(a, word)));
+            return fmt::format("differs: with input set {}, {}[{}] is 0x{:08X}, not 0x{:08X}", set,
+                               kBuffers[buffer].name, word, word_at(b, word), word_at(a, word));
         }
     }
+    return {};
 }
 
 /// FNV-1a
@@ -307,7 +308,9 @@ spirv::Words with_constants(spirv::WordSpan words, std::uint64_t seed) {
 }
 
 void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Dispatch& dispatch) {
-    require_same(run(load_on_executor(words), words, seed), run(on_cpu(dispatch), words, seed));
+    const std::string difference =
+        first_difference(run(load_on_executor(words), words, seed), run(on_cpu(dispatch), words, seed));
+    if (!difference.empty()) throw Error(difference);
 }
 
 ShaderOptions options_for(const vulkan::Device& device) {
@@ -344,10 +347,6 @@ ShaderOptions options_for(const vulkan::Device& device) {
     return options;
 }
 
-bool is_lavapipe_22(const vulkan::Device& device) {
-    return device.driver().find("llvmpipe Mesa 22.") != std::string::npos;
-}
-
 std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device) {
     using spirv::WordSpan;
     const auto again = [](WordSpan, WordSpan previous, std::uint64_t seed) {
@@ -363,7 +362,7 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
         {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
              return optimized(original, Level::Speed, {}, true);
          }}};
-    if (device && is_lavapipe_22(*device)) variants.pop_back();
+    if (device && device->driver().find("llvmpipe Mesa 22.") != std::string::npos) variants.pop_back();
     return variants;
 }
 
@@ -374,6 +373,7 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
     TrialResult result;
     std::vector<spirv::Words> passed;
     Outputs expected;
+    Outputs on_executor;
     const auto attempt = [&](const std::string& name, const std::function<spirv::Words()>& make) {
         try {
             if (observer) observer(name, {});
@@ -383,8 +383,14 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
                 const spirv::Validation validation = spirv::validate(words, target(seed));
                 if (!validation.valid()) throw Error("invalid: " + validation.message);
                 const Outputs outputs = run(load(session, words, seed), words, seed);
-                if (passed.empty()) expected = outputs;
-                require_same(expected, outputs);
+                if (passed.empty()) {
+                    expected = outputs;
+                    on_executor =
+                        device ? run(load_on_executor(with_constants(words, seed)), words, seed) : outputs;
+                    result.driver_fault = first_difference(on_executor, outputs);
+                }
+                if (outputs != expected && outputs != on_executor)
+                    throw Error(first_difference(on_executor, outputs));
             }
             passed.push_back(std::move(words));
         } catch (const vulkan::Timeout&) {

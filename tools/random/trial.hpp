@@ -26,8 +26,6 @@ void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Di
 /// Probes the driver, and turns off the options that it is known to get wrong.
 ShaderOptions options_for(const vulkan::Device& device);
 
-bool is_lavapipe_22(const vulkan::Device& device);
-
 /// A module that should behave as the original does.
 struct Variant {
     std::string name;
@@ -47,6 +45,8 @@ struct Failure {
 struct TrialResult {
     std::vector<Failure> failures;
     std::uint64_t digest = 0;  ///< of what the original wrote: the same on every conformant device
+    /// Where the device's bytes for the original are not the executor's. A variant may then give either.
+    std::string driver_fault;
 };
 
 /// Told of each module before it is made (with no words) and before it is run, so that a crash has a name.

@@ -76,6 +76,7 @@ void serve(const std::vector<std::string>& arguments) {
         const TrialResult result = run_trial(device, source, seed, variants, observer);
         for (const Failure& failure : result.failures)
             say("failure " + failure.variant + ": " + failure.cause);
+        if (!result.driver_fault.empty()) say("driver original: " + result.driver_fault);
         say("done " + std::to_string(result.digest));
     }
 }
