@@ -1,7 +1,9 @@
 #include "passes/avoid_driver_faults.hpp"
 
+#include "analysis/memory.hpp"
 #include "passes/rewrite.hpp"
 
+#include <bitset>
 #include <set>
 
 namespace whittle::passes {
@@ -10,23 +12,84 @@ using namespace ir;
 
 namespace {
 
-/// A set of forms, a bit for each.
-using Forms = unsigned;
-constexpr Forms kVectorAnd = 1;
-constexpr Forms kFloatNegation = 2;
-constexpr Forms kUnsignedIsZero = 4;
+enum Form : std::uint8_t {
+    kNone,
+    // These stay in a module whose input has them.
+    kVectorAnd,
+    kFloatNegation,
+    kUnsignedIsZero,
+    // These never do, since whether the driver fails on them depends on the code around.
+    kVectorDivision,
+    kConstantToLane,
+    kTestBesideLoop,
+    kFormCount,
+};
+using Forms = std::bitset<kFormCount>;
 
-Forms form_of(const View& view, Index index) {
+constexpr Index kLongestTest = 8;
+
+/// Whether a shuffle takes a vector that is shorter than its result or its other operand.
+bool lengthens_a_vector(const View& view) {
+    return std::ranges::any_of(view.function().all(), [&](Index index) {
+        const Ref value = Ref::local(index);
+        if (view.op(value) != Op::VectorShuffle) return false;
+        const Index first = view.type(view.arg(value, 0)).count;
+        return first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
+    });
+}
+
+/// The type of the vector that an access chain leads to a lane of, if it does.
+Ref vector_of_lane(const View& view, Ref pointer) {
+    if (!view.is_access_chain(pointer) || view.arg_count(pointer) < 2) return {};
+    Ref type = view.type(view.arg(pointer, 0)).element;
+    for (Index i = 1; i + 1 < view.arg_count(pointer); ++i)
+        type = view.module().element_type(type, view.module().scalar(view.arg(pointer, i)).value_or(0));
+    return view.module().type(type).is_vector() ? type : Ref();
+}
+
+bool stores_constant_to_lane(const View& view, Index store) {
+    const RefSpan args = view.function().args(store);
+    const StorageClass storage = view.type(args[0]).storage;
+    return args[1].is_global() && (storage == StorageClass::Function || storage == StorageClass::Private) &&
+           is_in_bounds(view, args[0]) && vector_of_lane(view, args[0]) &&
+           analysis::is_plain_store(view, store);
+}
+
+/// The arm of an If that only works out a boolean, while the other has a loop. Its jump is left out.
+Range test_beside_loop(const View& view, Index branch) {
+    const Function& function = view.function();
+    for (const Index arm : {branch, function[branch].link}) {
+        const Range test{arm + 1, function[arm].link - 1};
+        if (test.empty() || test.size() > kLongestTest ||
+            view.type(Ref::local(test.last - 1)).kind != TypeKind::Bool ||
+            std::ranges::any_of(test, [&](Index index) { return function[index].effect != Effect::Pure; }))
+            continue;
+        if (std::ranges::any_of(function.region(arm == branch ? function[branch].link : branch),
+                                [&](Index index) { return function[index].op == Op::Loop; }))
+            return test;
+    }
+    return {};
+}
+
+Form form_of(const View& view, Index index) {
     const Inst& inst = view.function()[index];
-    const Type type = view.module().type(inst.type);
+    const auto type = [&] { return view.module().type(inst.type); };
     switch (inst.op) {
-    case Op::BitwiseAnd: return type.is_vector() ? kVectorAnd : 0;
-    case Op::FNegate: return type.lane_kind == TypeKind::Float ? kFloatNegation : 0;
+    case Op::BitwiseAnd: return type().is_vector() ? kVectorAnd : kNone;
+    case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
     case Op::IEqual: {
         const Ref other = view.function().args(index)[1];
-        return view.module().splat_value(other) == 0U && !view.type(other).is_signed ? kUnsignedIsZero : 0;
+        return view.module().splat_value(other) == 0U && !view.type(other).is_signed ? kUnsignedIsZero
+                                                                                     : kNone;
     }
-    default: return 0;
+    case Op::UDiv:
+    case Op::SDiv:
+    case Op::UMod:
+    case Op::SMod:
+    case Op::SRem: return type().is_vector() ? kVectorDivision : kNone;
+    case Op::Store: return stores_constant_to_lane(view, index) ? kConstantToLane : kNone;
+    case Op::If: return test_beside_loop(view, index).empty() ? kNone : kTestBesideLoop;
+    default: return kNone;
     }
 }
 
@@ -34,7 +97,7 @@ Forms forms_in(const spirv::Binary& binary) {
     std::set<std::uint32_t> vectors;
     std::set<std::uint32_t> unsigned_types;
     std::set<std::uint32_t> zeros;
-    Forms forms = 0;
+    Forms forms;
     for (const spirv::Instruction inst : binary) {
         const auto is_zero = [&](std::uint32_t id) { return zeros.contains(id); };
         switch (inst.op) {
@@ -50,9 +113,13 @@ Forms forms_in(const spirv::Binary& binary) {
             if (inst.words.size() > 3 && std::ranges::all_of(inst.words.subspan(3), is_zero))
                 zeros.insert(inst.word(2));
             break;
-        case Op::BitwiseAnd: forms |= vectors.contains(inst.word(1)) ? kVectorAnd : 0; break;
-        case Op::FNegate: forms |= kFloatNegation; break;
-        case Op::IEqual: forms |= is_zero(inst.word(3)) || is_zero(inst.word(4)) ? kUnsignedIsZero : 0; break;
+        case Op::BitwiseAnd:
+            if (vectors.contains(inst.word(1))) forms.set(kVectorAnd);
+            break;
+        case Op::FNegate: forms.set(kFloatNegation); break;
+        case Op::IEqual:
+            if (is_zero(inst.word(3)) || is_zero(inst.word(4))) forms.set(kUnsignedIsZero);
+            break;
         default: break;
         }
     }
@@ -61,9 +128,10 @@ Forms forms_in(const spirv::Binary& binary) {
 
 Forms forms_in(Module& module, const Function& function) {
     const View view(module, function);
-    Forms forms = 0;
-    for (const Index index : function.all()) forms |= form_of(view, index);
-    return forms;
+    Forms forms;
+    for (const Index index : function.all()) forms.set(form_of(view, index));
+    if (forms[kVectorDivision] && !lengthens_a_vector(view)) forms.reset(kVectorDivision);
+    return forms.reset(kNone);
 }
 
 class Respeller : public Rewriter {
@@ -73,25 +141,49 @@ public:
 
 private:
     void visit(Index index) override {
-        const Forms form = form_of(in_, index) & unwanted_;
-        form == 0 ? copy(index) : define(index, respell(form, source_[index], map_args(index)));
+        if (is_defined(index)) return;
+        const Inst& inst = source_[index];
+        const Form form = form_of(in_, index);
+        const Refs args = unwanted_[form] ? map_args(index) : Refs{};
+        switch (unwanted_[form] ? form : kNone) {
+        case kVectorAnd:
+        case kVectorDivision: return define(index, by_lanes(inst, args));
+        case kFloatNegation: {
+            const Ref factor = module_.constant(inst.type, encode_float(-1, module_.type(inst.type).width));
+            return define(index, out_.emit(Op::FMul, inst.type, {args[0], factor}, inst.attrs));
+        }
+        case kUnsignedIsZero: {
+            const Ref one = module_.constant(out_.type_of(args[1]), 1);
+            return define(index, out_.emit(Op::ULessThan, inst.type, {args[0], one}, inst.attrs));
+        }
+        case kConstantToLane: return store_whole_vector(args[0], args[1]);
+        case kTestBesideLoop: copy_range(test_beside_loop(in_, index)); [[fallthrough]];
+        default: return copy(index);
+        }
     }
 
-    Ref respell(Forms form, const Inst& inst, const Refs& args) {
+    Ref by_lanes(const Inst& inst, const Refs& args) {
         const Type type = module_.type(inst.type);
-        if (form == kUnsignedIsZero)
-            return out_.emit(Op::ULessThan, inst.type, {args[0], module_.constant(out_.type_of(args[1]), 1)},
-                             inst.attrs);
-        if (form == kFloatNegation)
-            return out_.emit(Op::FMul, inst.type,
-                             {args[0], module_.constant(inst.type, encode_float(-1, type.width))},
-                             inst.attrs);
         Refs lanes;
-        for (Index i = 0; i < type.count; ++i) {
-            lanes.push_back(out_.emit(Op::BitwiseAnd, type.element,
+        for (Index i = 0; i < type.count; ++i)
+            lanes.push_back(out_.emit(inst.op, type.element,
                                       {out_.extract(args[0], i), out_.extract(args[1], i)}, inst.attrs));
-        }
-        return out_.emit(Op::CompositeConstruct, inst.type, lanes, inst.attrs);
+        return out_.emit(Op::CompositeConstruct, inst.type, lanes,
+                         inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+    }
+
+    void store_whole_vector(Ref pointer, Ref value) {
+        const Ref type = vector_of_lane(out_, pointer);
+        const Refs chain = out_.args(pointer);
+        const auto lane = static_cast<Index>(module_.scalar(chain[chain.size() - 1]).value_or(0));
+        const Ref whole =
+            chain.size() == 2
+                ? chain[0]
+                : out_.emit(Op::AccessChain, module_.pointer_type(out_.type(pointer).storage, type),
+                            RefSpan(chain).first(chain.size() - 1));
+        const Ref old = out_.emit(Op::Load, type, {whole});
+        out_.emit(Op::Store, {},
+                  {whole, out_.emit(Op::CompositeInsert, type, {value, old, Ref::literal(lane)})});
     }
 
     Forms unwanted_;
@@ -105,9 +197,10 @@ void avoid_driver_faults(Module& module, const spirv::Binary& input) {
     for (Function& function : module.functions) {
         remove_blocks(context, function);
         const Forms forms = forms_in(module, function);
-        if (forms != 0 && !allowed) allowed = forms_in(input);
+        if (forms.none()) continue;
+        if (!allowed) allowed = forms_in(input);
         // With no peephole, which would undo it.
-        if (const Forms unwanted = forms & ~allowed.value_or(0))
+        if (const Forms unwanted = forms & ~*allowed; unwanted.any())
             rewrite<Respeller, nullptr>(context, function, unwanted);
     }
 }

@@ -1,5 +1,5 @@
-// The last step before writing: forms that are known to break a driver are spelled in another way, unless the
-// input has them itself. docs/drivers.md lists them, with those that the writer avoids.
+// The last step before writing: forms that are known to break a driver are spelled in another way.
+// docs/drivers.md lists them, with those that the writer avoids.
 #pragma once
 
 #include "ir/module.hpp"

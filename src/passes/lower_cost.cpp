@@ -80,7 +80,7 @@ void lower_cost(Context& context, Function& function) {
     if (function.is_import) return;
     const bool is_for_speed = context.level == Level::Speed;
     bool changed = unstage_shared(context, function);
-    if (select_elements(context, function)) {
+    if (is_for_speed && select_elements(context, function)) {
         remove_variables(context, function);
         changed = true;
     }

@@ -172,12 +172,6 @@ private:
             args.push_back(Ref::literal((source == args[0] ? 0 : first_size) + (lane.vector ? lane.at : i)));
         }
         if (!args[1]) args[1] = args[0];
-        // NVIDIA's compiler (580) can pick the wrong lanes if the first vector is the shorter.
-        if (const Index second_size = builder_.type(args[1]).count; first_size < second_size) {
-            std::swap(args[0], args[1]);
-            for (Index i = 2; i < args.size(); ++i)
-                args[i] = Ref::literal((args[i].index() + second_size) % (first_size + second_size));
-        }
         return keep(Op::VectorShuffle, args);
     }
 

@@ -2,9 +2,6 @@
 // less, each access gets constant indices, and the array then becomes plain values.
 //
 //   x = a[i]   =>   x = i == 0 ? a[0] : a[1];          a[i] = x   =>   a[0] = i == 0 ? x : a[0];  a[1] = …
-//
-// A matrix that also has single numbers stored to it gets selects at any price: NVIDIA's compiler (580) moves
-// such a store past a read of a column whose index is not constant.
 #include "analysis/uses.hpp"
 #include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
@@ -27,23 +24,21 @@ Ref indexed_array(const View& view, Ref pointer) {
     const Ref array = view.arg(pointer, 0);
     const Refs rest = view.args(pointer, 2);
     const Type type = view.module().type(view.type(array).element);
-    const bool fits =
-        array.is_local() && view.op(array) == Op::Variable && type.kind != TypeKind::Struct &&
-        type.count != 0 && type.count <= kLongestArray && !view.module().is_constant(view.arg(pointer, 1)) &&
-        view.module().type(view.type(pointer).element).lanes() != 0 &&
-        view.module().type(view.type(pointer).element).is_plain && !type.is_storage_only &&
-        (type.kind == TypeKind::Matrix ||
-         std::ranges::all_of(rest, [&](Ref index) { return view.module().is_constant(index); }));
+    const bool fits = array.is_local() && view.op(array) == Op::Variable && type.kind != TypeKind::Struct &&
+                      type.count != 0 && type.count <= kLongestArray &&
+                      !view.module().is_constant(view.arg(pointer, 1)) &&
+                      view.module().type(view.type(pointer).element).lanes() != 0 &&
+                      view.module().type(view.type(pointer).element).is_plain && !type.is_storage_only &&
+                      std::ranges::all_of(rest, [&](Ref index) { return view.module().is_constant(index); });
     return fits ? array : Ref();
 }
 
 /// By variable: what it saves, where a loop is taken to run eight times.
-std::map<Index, double> find_savings(const View& view, Level level) {
+std::map<Index, double> find_savings(const View& view) {
     constexpr double kNever = -1e30;
-    constexpr double kAlways = 1e20;
     const Function& function = view.function();
     std::map<Index, double> savings;
-    double weight = level == Level::Speed ? 1 : 0;
+    double weight = 1;
     for (const Index index : function.all()) {
         const Inst& inst = function[index];
         if (inst.op == Op::Loop) weight *= 8;
@@ -58,12 +53,9 @@ std::map<Index, double> find_savings(const View& view, Level level) {
             const bool is_access =
                 (inst.op == Op::Load && inst.effect == Effect::Reads) ||
                 (inst.op == Op::Store && inst.count == 2 && arg == function.args(index)[0]);
-            const bool is_matrix = view.module().type(view.type(root).element).kind == TypeKind::Matrix;
             if (!is_access || view.attrs(root).extra != 0 ||
-                (!is_matrix && !is_in_bounds(view, arg) && !indexed_array(view, arg)))
+                (!is_in_bounds(view, arg) && !indexed_array(view, arg)))
                 saving = kNever;
-            if (is_matrix && inst.op == Op::Store && view.module().type(view.type(arg).element).lanes() == 1)
-                saving += kAlways;
             saving += weight * static_cast<double>(analysis::price_of(view, index));
             if (!indexed_array(view, arg)) continue;
             const Index count = view.module().type(view.type(root).element).count;
@@ -112,7 +104,7 @@ private:
 bool select_elements(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Variable)) return false;
     const View view(context.module, function);
-    std::map<Index, double> savings = find_savings(view, context.level);
+    std::map<Index, double> savings = find_savings(view);
     std::erase_if(savings, [](const auto& each) { return each.second <= 0; });
     const bool any = std::ranges::any_of(function.all(), [&](Index index) {
         const Ref array = indexed_array(view, Ref::local(index));
