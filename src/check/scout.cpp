@@ -15,7 +15,9 @@ constexpr Effort kSteeringEffortPerRun = 200'000;
 constexpr std::uint32_t kMostRunsOfEffort = 256;
 /// Beyond the runs that were wanted, for code that has not run.
 constexpr std::uint32_t kLeastRunsOfEffort = 32;
-constexpr Effort kBreedingEffortPerRun = 1'000'000;
+constexpr Effort kPressingEffortPerRun = 1'000'000;
+/// So that a few dear goals do not take it all.
+constexpr Effort kPressingEffortPerGoal = 400'000;
 constexpr std::uint32_t kMostPressedRuns = 192;
 constexpr int kMostBarrenTries = 256;
 constexpr Effort kMendingEffort = 2'000'000;
@@ -54,7 +56,7 @@ Scout::Scout(const Plan& plan, std::vector<exec::Program> programs, std::uint64_
       runs_(runs),
       random_(~seed),
       effort_(kSteeringEffortPerRun * std::min(runs, kMostRunsOfEffort)),
-      breeding_{kBreedingEffortPerRun * std::clamp(runs, kLeastRunsOfEffort, kMostRunsOfEffort)} {
+      breeding_{kPressingEffortPerRun * std::clamp(runs, kLeastRunsOfEffort, kMostRunsOfEffort)} {
     for (const exec::Program& program : programs_) {
         ports_.insert(ports_.end(), program.ports().begin(), program.ports().end());
         leads_.emplace_back(program.comparisons().size());
@@ -112,18 +114,12 @@ Case Scout::mended(Case input) {
 std::optional<Case> Scout::press_on() {
     const std::vector<exec::Reach> all = reach();
     if (std::ranges::none_of(all, has_gaps) || pressed_ == kMostPressedRuns) return std::nullopt;
-    if (pressed_ == 0)
-        effort_ = kSteeringEffortPerRun * std::clamp(runs_, kLeastRunsOfEffort, kMostRunsOfEffort);
-    // Each goal gets new tries, the first of them on the input that costs least.
-    for (std::vector<Lead>& leads : leads_) {
-        for (Lead& lead : leads) {
-            if (pressed_ == 0) lead.tries = {};
-            if (std::ranges::max(lead.tries) != 0) continue;
-            lead.input = lead.quick_input;
-            lead.cover.first = lead.quick_first;
+    if (pressed_++ == 0) {
+        effort_ = kPressingEffortPerRun * std::clamp(runs_, kLeastRunsOfEffort, kMostRunsOfEffort);
+        for (std::vector<Lead>& leads : leads_) {
+            for (Lead& lead : leads) lead.tries = {};
         }
     }
-    ++pressed_;
     // Chance comes first, since it finds much at once. Each goes on until it fails, and then the other.
     for (int turn = 0; turn < 2; ++turn, is_breeding_ = !is_breeding_) {
         if (std::optional<Case> input = is_breeding_ ? breed_further(all) : steer(all)) return input;
@@ -183,11 +179,6 @@ void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
         if (!input) continue;
         lead.cover.first = cover.first;
         lead.input = input;
-        if (!lead.quick_input || outcome.steps < lead.quick_steps) {
-            lead.quick_input = input;
-            lead.quick_first = cover.first;
-            lead.quick_steps = outcome.steps;
-        }
         if (!input->is_level || plan_.is_compute || std::exchange(lead.was_level, true)) continue;
         const auto is_it = [&](const Base& base) {
             return base.input == input && base.lane == cover.first.lane;
@@ -322,7 +313,10 @@ std::optional<Case> Scout::steer(std::span<const exec::Reach> reach) {
             if (free.size() != knobs.size() && steered_ + goals.size() < runs_ / 2) continue;
             Aim aim{goal.site, {}, {}};
             aim.orders[goal.order] = true;
+            const Effort spared = reach.empty() ? 0 : std::max<Effort>(effort_ - kPressingEffortPerGoal, 0);
+            effort_ -= spared;
             const std::optional<Knob> knob = search.reach(aim, free);
+            effort_ += spared;
             if (knob || free.size() == knobs.size()) ++lead.tries[goal.order];
             if (!knob) continue;
             turned.push_back(*knob);

@@ -57,10 +57,6 @@ private:
     struct Lead {
         exec::ComparisonCover cover;
         std::shared_ptr<const Case> input;  // on which `cover.first` comes there
-        // The same, for the quickest run that came there.
-        std::shared_ptr<const Case> quick_input;
-        exec::Invocation quick_first;
-        std::uint64_t quick_steps = 0;
         std::array<std::uint8_t, 3> tries{};
         bool was_level = false;  // a level input has come there
     };

@@ -17,9 +17,7 @@ constexpr std::uint64_t kLongestSteeredLoop = 256;
 constexpr Effort kEffortToStart = 2000;
 constexpr Effort kEffortPerPort = 64;
 constexpr int kJiggles = 8;
-/// A changed input may take so many times the steps of the first, and these.
-constexpr std::uint64_t kMostGrowth = 16;
-constexpr std::uint64_t kLeastStepLimit = 200'000;
+constexpr std::uint64_t kSpareSteps = 4000;
 
 std::uint64_t recode_float(std::uint64_t bits, unsigned width, bool to_order) {
     const std::uint64_t sign = std::uint64_t{1} << (width - 1);
@@ -87,25 +85,22 @@ struct Search::Gap {
 Search::Search(const Plan& plan, const exec::Program& program, Case& input, exec::Invocation invocation,
                Effort& effort)
     : plan_(plan), program_(program), input_(input), effort_(effort) {
-    options_.step_limit = kStepLimit;
     options_.first_group = invocation.group;
     options_.most_groups = 1;
     options_.trace = &trace_;
     trace_.lane = invocation.lane;
-    run();
+    run(kStepLimit);
 }
 
-void Search::run() {
+bool Search::run(std::uint64_t step_limit) {
     trace_.reads.clear();
     trace_.comparisons.clear();
     trace_.since_assumption = 0;
     trace_.broke_assumption = false;
+    options_.step_limit = step_limit;
     const exec::Outcome outcome = run_and_undo(plan_, program_, input_, options_).outcome;
     effort_ -= effort_of(program_, outcome);
-    if (options_.step_limit == kStepLimit)
-        options_.step_limit = std::min(kMostGrowth * outcome.steps + kLeastStepLimit, kStepLimit - 1);
-    // An input on which it does not end is of no use, whatever it compares.
-    if (outcome.find(exec::FaultKind::StepLimit) != nullptr) trace_.comparisons.clear();
+    return outcome.find(exec::FaultKind::StepLimit) == nullptr;
 }
 
 std::vector<Knob> Search::knobs() const {
@@ -129,7 +124,7 @@ Search::Gap Search::gap(const Aim& aim) const {
     const std::uint64_t all = lane_mask(site.width);
     Gap best;
     for (std::size_t i = 0; i < trace_.comparisons.size(); ++i) {
-        const auto [where, a, b, reads] = trace_.comparisons[i];
+        const auto [where, a, b, reads, steps] = trace_.comparisons[i];
         if (where != aim.site || aim.position.value_or(i) != i) continue;
         if (aim.orders[site.order_of(a, b)]) return {true, a, a, 0};
         const std::uint64_t goal = aim.orders[1] ? b : (aim.orders[0] ? b - 1 : b + 1) & all;
@@ -142,7 +137,7 @@ Search::Gap Search::gap(const Aim& aim) const {
 
 Search::Gap Search::gap_with(const Aim& aim, const Knob& knob, std::uint64_t value) {
     if (effort_ <= 0 || !knob.set(value)) return {};
-    run();
+    run(steps_to_aim_);
     return gap(aim);
 }
 
@@ -197,17 +192,18 @@ std::optional<Knob> Search::reach(const Aim& aim, std::span<const Knob> knobs) {
     const Gap start = gap(aim);
     if (!start.is_reached || start.distance == 0) return std::nullopt;
     const exec::Trace before = trace_;
-    // What it first reads after the comparison cannot change that.
-    std::size_t earlier = 0;
-    for (const exec::Trace::Compared& made : before.comparisons)
-        earlier = made.site == aim.site ? made.reads : earlier;
+    // What comes after the comparison cannot change it: neither the words that are read there, nor the steps.
+    exec::Trace::Compared last;
+    for (const exec::Trace::Compared& made : before.comparisons) last = made.site == aim.site ? made : last;
+    steps_to_aim_ = std::min(2 * last.steps + kSpareSteps, kStepLimit);
     for (const Knob& knob : knobs) {
         const auto first =
             static_cast<std::size_t>(std::ranges::find(before.reads, knob.at) - before.reads.begin());
-        if (first >= earlier && first < before.reads.size()) continue;
+        if (first >= last.reads && first < before.reads.size()) continue;
         std::array<std::uint8_t, 8> old{};
         std::copy_n(knob.at, knob.scalar.size, old.begin());
-        if (turn(aim, knob, start)) return knob;
+        // An input on which it does not end is of no use.
+        if (turn(aim, knob, start) && run(kStepLimit)) return knob;
         std::copy_n(old.begin(), knob.scalar.size, knob.at);
     }
     trace_ = before;
@@ -225,7 +221,7 @@ void Search::jiggle(const Knob& knob, Random& random) {
             random.bits64() & lane_mask(bits) & ~lane_mask(random.percent(50) ? 0 : bits / 2);
         const std::uint64_t old = knob.get();
         if (!knob.set(random.percent(50) ? old + step : old - step)) continue;
-        run();
+        run(kStepLimit);
         if (!trace_.broke_assumption) continue;
         knob.set(old);
         trace_ = before;

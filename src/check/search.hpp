@@ -52,7 +52,8 @@ public:
 private:
     struct Gap;
 
-    void run();
+    /// Returns whether it ended.
+    bool run(std::uint64_t step_limit);
     Gap gap(const Aim& aim) const;
     Gap gap_with(const Aim& aim, const Knob& knob, std::uint64_t value);
     bool turn(const Aim& aim, const Knob& knob, const Gap& start);
@@ -63,6 +64,7 @@ private:
     exec::RunOptions options_;
     Effort& effort_;
     exec::Trace trace_;
+    std::uint64_t steps_to_aim_ = 0;
 };
 
 }  // namespace whittle::check

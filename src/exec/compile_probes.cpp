@@ -121,8 +121,8 @@ void Compiler::watch_pair(Op op, Cell a, Cell b, std::optional<bool> assumed) {
         };
         if (Trace* trace = machine.options.trace) {
             if (machine.is_active(trace->lane) && trace->comparisons.size() < kLongestTrace)
-                trace->comparisons.push_back(
-                    {site, operand(a, trace->lane), operand(b, trace->lane), trace->reads.size()});
+                trace->comparisons.push_back({site, operand(a, trace->lane), operand(b, trace->lane),
+                                              trace->reads.size(), machine.steps});
             return;
         }
         ComparisonCover& cover = machine.outcome.comparisons[site];

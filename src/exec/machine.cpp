@@ -130,8 +130,7 @@ void Machine::reset() {
 void Machine::run() {
     const auto size = static_cast<Index>(code.steps.size());
     outcome.invocations += invocations;
-    std::uint64_t steps = 0;
-    for (; next_step < size; ++steps) {
+    for (steps = 0; next_step < size; ++steps) {
         const Step& step = code.steps[next_step++];
         site_ = step.site;
         if (steps >= options.step_limit && any_active()) {

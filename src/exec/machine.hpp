@@ -201,6 +201,7 @@ public:
     Extent group{};
     const Invocations* batch = nullptr;  ///< of vertices or fragments
     Index next_step = 0;
+    std::uint64_t steps = 0;  ///< of this workgroup or batch
     std::vector<Index> returns;
     std::vector<Descriptor> descriptors;  ///< number 0 is empty
     std::vector<Ending> endings;

@@ -68,7 +68,9 @@ struct Trace {
         /// Recoded so that their order is that of unsigned numbers.
         std::uint64_t a = 0;
         std::uint64_t b = 0;
-        std::size_t reads = 0;  ///< how many came before it
+        // How many came before it:
+        std::size_t reads = 0;
+        std::uint64_t steps = 0;
     };
 
     std::uint32_t lane = 0;  ///< the caller sets it
