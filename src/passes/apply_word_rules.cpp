@@ -7,6 +7,7 @@
 
 #include <set>
 #include <tuple>
+#include <utility>
 
 namespace whittle::passes {
 
@@ -26,10 +27,22 @@ public:
             if (source[index].op == Op::UDiv)
                 quotients_.emplace(source.args(index)[0].bits(), source.args(index)[1].bits(),
                                    region_of(index));
+            if (set == RuleSet::Machine) note_shared_indices(Ref::local(index));
         }
     }
 
 private:
+    /// A driver folds an array's stride into a shift and a mask, but not into a bit field.
+    void note_shared_indices(Ref chain) {
+        if (!in_.is_access_chain(chain) || in_.type(chain).storage != StorageClass::Workgroup) return;
+        for (const Ref step : in_.args(chain, 1)) {
+            const Ref index = analysis::skip_sign_casts(in_, step);
+            if (analysis::plain_op(in_, index) == Op::BitwiseAnd ||
+                analysis::plain_op(in_, index) == Op::ShiftRightLogical)
+                shared_indices_.insert(index.index());
+        }
+    }
+
     /// The first marker after it: instructions that share one run together.
     Index region_of(Index index) const {
         const Index last = std::min(index + 256, source_.size());
@@ -48,7 +61,9 @@ private:
             return define(index,
                           emit(Op::ISub, x, emit(Op::IMul, emit(Op::UDiv, x, map(args[1])), map(args[1]))));
         }
+        const RuleSet set = std::exchange(set_, shared_indices_.contains(index) ? RuleSet::Ranges : set_);
         copy(index);
+        set_ = set;
         if (inst.effect > Effect::Partial || !analysis::is_word(module_.type(inst.type))) return;
         const analysis::Bounds bounds = facts_.of(map(Ref::local(index)));
         if (bounds.low != bounds.high || !map(Ref::local(index)).is_local()) return;
@@ -120,6 +135,7 @@ private:
     RuleSet set_;
     int depth_ = 0;
     std::set<std::tuple<std::uint32_t, std::uint32_t, Index>> quotients_;
+    std::set<Index> shared_indices_;
 };
 
 }  // namespace

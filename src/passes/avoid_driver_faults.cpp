@@ -4,6 +4,7 @@
 #include "passes/rewrite.hpp"
 
 #include <bitset>
+#include <map>
 #include <set>
 
 namespace whittle::passes {
@@ -20,7 +21,7 @@ enum Form : std::uint8_t {
     kUnsignedIsZero,
     // These never do, since whether the driver fails on them depends on the code around.
     kVectorDivision,
-    kConstantToLane,
+    kLaneOfConstant,
     kTestBesideLoop,
     kFormCount,
 };
@@ -28,15 +29,24 @@ using Forms = std::bitset<kFormCount>;
 
 constexpr Index kLongestTest = 8;
 
-/// Whether a shuffle takes a vector that is shorter than its result or its other operand.
-bool lengthens_a_vector(const View& view) {
-    return std::ranges::any_of(view.function().all(), [&](Index index) {
-        const Ref value = Ref::local(index);
-        if (view.op(value) != Op::VectorShuffle) return false;
-        const Index first = view.type(view.arg(value, 0)).count;
-        return first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
-    });
-}
+/// What the forms of single instructions depend on.
+struct Surroundings {
+    explicit Surroundings(const View& view) {
+        for (const Index index : view.function().all()) {
+            const Ref value = Ref::local(index);
+            if (view.op(value) == Op::VectorShuffle) {
+                const Index first = view.type(view.arg(value, 0)).count;
+                lengthens_a_vector |=
+                    first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
+            } else if (view.op(value) == Op::Store && view.arg(value, 1).is_global()) {
+                given_constants.insert(view.root(view.arg(value, 0)).bits());
+            }
+        }
+    }
+
+    bool lengthens_a_vector = false;          // in a shuffle
+    std::set<std::uint32_t> given_constants;  // variables
+};
 
 /// The type of the vector that an access chain leads to a lane of, if it does.
 Ref vector_of_lane(const View& view, Ref pointer) {
@@ -47,12 +57,16 @@ Ref vector_of_lane(const View& view, Ref pointer) {
     return view.module().type(type).is_vector() ? type : Ref();
 }
 
-bool stores_constant_to_lane(const View& view, Index store) {
-    const RefSpan args = view.function().args(store);
-    const StorageClass storage = view.type(args[0]).storage;
-    return args[1].is_global() && (storage == StorageClass::Function || storage == StorageClass::Private) &&
-           is_in_bounds(view, args[0]) && vector_of_lane(view, args[0]) &&
-           analysis::is_plain_store(view, store);
+/// Whether it changes one fixed lane of a private variable that holds constants. The new value may turn out
+/// to be one too, once the driver has specialized the shader.
+bool changes_lane_of_constant(const View& view, const Surroundings& around, Index store) {
+    const Ref pointer = view.function().args(store)[0];
+    const StorageClass storage = view.type(pointer).storage;
+    if (storage != StorageClass::Function && storage != StorageClass::Private) return false;
+    const Ref variable = view.root(pointer);
+    return is_in_bounds(view, pointer) && vector_of_lane(view, pointer) &&
+           analysis::is_plain_store(view, store) &&
+           (around.given_constants.contains(variable.bits()) || view.arg_count(variable) > 1);
 }
 
 /// The arm of an If that only works out a boolean, while the other has a loop. Its jump is left out.
@@ -71,7 +85,7 @@ Range test_beside_loop(const View& view, Index branch) {
     return {};
 }
 
-Form form_of(const View& view, Index index) {
+Form form_of(const View& view, const Surroundings& around, Index index) {
     const Inst& inst = view.function()[index];
     const auto type = [&] { return view.module().type(inst.type); };
     switch (inst.op) {
@@ -86,8 +100,8 @@ Form form_of(const View& view, Index index) {
     case Op::SDiv:
     case Op::UMod:
     case Op::SMod:
-    case Op::SRem: return type().is_vector() ? kVectorDivision : kNone;
-    case Op::Store: return stores_constant_to_lane(view, index) ? kConstantToLane : kNone;
+    case Op::SRem: return type().is_vector() && around.lengthens_a_vector ? kVectorDivision : kNone;
+    case Op::Store: return changes_lane_of_constant(view, around, index) ? kLaneOfConstant : kNone;
     case Op::If: return test_beside_loop(view, index).empty() ? kNone : kTestBesideLoop;
     default: return kNone;
     }
@@ -126,26 +140,19 @@ Forms forms_in(const spirv::Binary& binary) {
     return forms;
 }
 
-Forms forms_in(Module& module, const Function& function) {
-    const View view(module, function);
-    Forms forms;
-    for (const Index index : function.all()) forms.set(form_of(view, index));
-    if (forms[kVectorDivision] && !lengthens_a_vector(view)) forms.reset(kVectorDivision);
-    return forms.reset(kNone);
-}
-
 class Respeller : public Rewriter {
 public:
-    Respeller(Builder& out, const Function& source, Forms unwanted)
-        : Rewriter(out, source), unwanted_(unwanted) {}
+    Respeller(Builder& out, const Function& source, const std::map<Index, Form>& found)
+        : Rewriter(out, source), found_(found) {}
 
 private:
     void visit(Index index) override {
         if (is_defined(index)) return;
+        const auto form = found_.find(index);
+        if (form == found_.end()) return copy(index);
         const Inst& inst = source_[index];
-        const Form form = form_of(in_, index);
-        const Refs args = unwanted_[form] ? map_args(index) : Refs{};
-        switch (unwanted_[form] ? form : kNone) {
+        const Refs args = map_args(index);
+        switch (form->second) {
         case kVectorAnd:
         case kVectorDivision: return define(index, by_lanes(inst, args));
         case kFloatNegation: {
@@ -156,7 +163,7 @@ private:
             const Ref one = module_.constant(out_.type_of(args[1]), 1);
             return define(index, out_.emit(Op::ULessThan, inst.type, {args[0], one}, inst.attrs));
         }
-        case kConstantToLane: return store_whole_vector(args[0], args[1]);
+        case kLaneOfConstant: return store_whole_vector(args[0], args[1]);
         case kTestBesideLoop: copy_range(test_beside_loop(in_, index)); [[fallthrough]];
         default: return copy(index);
         }
@@ -186,7 +193,7 @@ private:
                   {whole, out_.emit(Op::CompositeInsert, type, {value, old, Ref::literal(lane)})});
     }
 
-    Forms unwanted_;
+    const std::map<Index, Form>& found_;
 };
 
 }  // namespace
@@ -196,12 +203,17 @@ void avoid_driver_faults(Module& module, const spirv::Binary& input) {
     std::optional<Forms> allowed;
     for (Function& function : module.functions) {
         remove_blocks(context, function);
-        const Forms forms = forms_in(module, function);
-        if (forms.none()) continue;
-        if (!allowed) allowed = forms_in(input);
+        const View view(module, function);
+        const Surroundings around(view);
+        std::map<Index, Form> found;
+        for (const Index index : function.all()) {
+            const Form form = form_of(view, around, index);
+            if (form == kNone) continue;
+            if (!allowed) allowed = forms_in(input);
+            if (!allowed->test(form)) found.emplace(index, form);
+        }
         // With no peephole, which would undo it.
-        if (const Forms unwanted = forms & ~*allowed; unwanted.any())
-            rewrite<Respeller, nullptr>(context, function, unwanted);
+        if (!found.empty()) rewrite<Respeller, nullptr>(context, function, found);
     }
 }
 
