@@ -3,8 +3,10 @@ whittle_layer(check
         assumptions.cpp
         backend.cpp
         blocks.cpp
+        breed.cpp
         check.cpp
         compare.cpp
+        constants.cpp
         cpu_check.cpp
         device_draws.cpp
         evidence.cpp

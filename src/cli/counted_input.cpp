@@ -19,11 +19,13 @@ void CountedInput::declare(Options& options) {
 
 CountedInput::Loaded CountedInput::load(const std::string& path, driver::Diagnostics& diagnostics) {
     if (!has_script() && !shader_name_.empty()) throw UsageError("--shader needs --script");
-    if (has_script() && (check.job.groups || check.job.image_size || !check.job.given.empty()))
+    if (has_script() && (check.job.groups || check.job.words != check::JobOptions().words ||
+                         check.job.image_size || !check.job.given.empty()))
         throw UsageError(
-            "--groups, --image-size and --data are for generated inputs, so they cannot go with --script");
+            "--groups, --words, --image-size and --data are for generated inputs, so they cannot go with "
+            "--script");
     input_.glsl.debug_info = true;
-    Loaded loaded{load_valid(path, input_, constants_, diagnostics), {}, {}};
+    Loaded loaded{load_valid(path, input_, constants_, diagnostics, true), {}, {}};
     loaded.shader = {loaded.input.name, loaded.input.words};
     loaded.sources = spirv::embedded_sources(spirv::Binary(loaded.input.words));
     // The text in the module may be a rewritten one. No file is read because a module names it.

@@ -1,5 +1,6 @@
 #include "cli/shared_options.hpp"
 
+#include "ir/read.hpp"
 #include "support/files.hpp"
 
 #include <algorithm>
@@ -175,15 +176,37 @@ void write_beside(const driver::Input& input, const std::string& output, std::st
     write_file(output, bytes);
 }
 
+spirv::Validation require_sound(const driver::Input& input, const spirv::Target& target,
+                                driver::Diagnostics& diagnostics) {
+    spirv::Validation validation = driver::validate_input(input, target, diagnostics);
+    try {
+        if (!validation.valid()) ir::read(spirv::Binary(input.words));
+    } catch (const Unsupported&) {
+        return validation;  // `build` copies it
+    } catch (const Error&) {
+        driver::rethrow_in(input.name);
+    }
+    return validation;
+}
+
+void require_runnable(const driver::Input& input, const spirv::Target& target,
+                      driver::Diagnostics& diagnostics) {
+    const spirv::Validation validation = require_sound(input, target, diagnostics);
+    if (!validation.valid())
+        throw Unsupported(
+            {Severity::Error, "a module must be validated to be run, and " + validation.message, input.name});
+}
+
 void ModuleView::declare(Options& options) {
     options.argument("IN", "SPIR-V, SPIR-V text or GLSL; - is standard input", path_);
     options.option("-o", "OUT", "Write here, not to standard output", output_);
     declare_input_options(options, options_);
 }
 
-Exit ModuleView::print(driver::Diagnostics& diagnostics,
+Exit ModuleView::print(driver::Diagnostics& diagnostics, Needs needs,
                        const std::function<std::string(spirv::WordSpan)>& describe) const {
     const driver::Input input = driver::load_input(path_, options_, diagnostics);
+    if (needs == Needs::Valid) require_sound(input, options_.target, diagnostics);
     driver::require_complete(input);
     std::string text;
     try {

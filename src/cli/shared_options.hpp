@@ -28,11 +28,20 @@ void refuse_to_replace_any(std::span<const std::string> inputs, const std::strin
 /// includes.
 void write_beside(const driver::Input& input, const std::string& output, std::string_view bytes);
 
+/// Throws the Error that `build` gives for a damaged module, also where the validator has no verdict.
+spirv::Validation require_sound(const driver::Input& input, const spirv::Target& target,
+                                driver::Diagnostics& diagnostics);
+/// The same, and throws Unsupported if there is no verdict: the executor is safe only on a valid module.
+void require_runnable(const driver::Input& input, const spirv::Target& target,
+                      driver::Diagnostics& diagnostics);
+
 /// The options and the work of a command that writes a text about one input.
 class ModuleView {
 public:
+    enum class Needs : std::uint8_t { Complete, Valid };
+
     void declare(Options& options);
-    Exit print(driver::Diagnostics& diagnostics,
+    Exit print(driver::Diagnostics& diagnostics, Needs needs,
                const std::function<std::string(spirv::WordSpan)>& describe) const;
 
 private:

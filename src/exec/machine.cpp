@@ -64,6 +64,7 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
     outcome.comparisons.resize(code.comparisons.size());
     for (const auto& [cell, bits] : code.constants) fill(cell, bits, 0);
     for (const Cell cell : code.undefined) fill(cell, 0, 1);
+    if (options.census != nullptr) *options.census = {{}, std::vector<bool>(lanes)};
     derive(resources);
     bind(resources);
 }
@@ -122,7 +123,7 @@ void Machine::reset() {
         std::fill_n(&shared_[first], count, SharedWord{0, 0});
     endings.assign(lanes, Ending::Finished);
     returns.clear();
-    epoch_ = 1;
+    epoch_ = workgroup_epoch_ = 1;
     next_step = 0;
 }
 
@@ -201,6 +202,8 @@ void Machine::note_read(const std::uint8_t* at, Index lane) const {
     Trace* trace = options.trace;
     if (trace != nullptr && trace->lane == lane && trace->reads.size() < kLongestTrace)
         trace->reads.push_back(at);
+    Census* census = options.census;
+    if (census != nullptr && census->reads.size() < kLongestCensus) census->reads.push_back({at, lane});
 }
 
 void Machine::note_write(std::uint8_t* at, std::size_t size, Index lane) {
@@ -252,14 +255,15 @@ void Machine::mark_written(const Memory& memory, std::size_t at, std::size_t siz
 
 void Machine::write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic) {
     SharedWord& state = shared_[word];
-    const bool follows_other = state.written_in == epoch_ && state.writer != lane;
+    const bool follows_other = is_unordered(state.written_in, state.writer, lane);
     // Writing what is there already changes nothing for anyone.
     if (state.poison == why && state.value == value && follows_other) return;
     if ((follows_other && !(is_atomic && state.write_is_atomic)) ||
-        (state.read_in == epoch_ && state.reader != lane)) {
+        is_unordered(state.read_in, state.reader, lane)) {
         fault(FaultKind::Race, lane);
     }
-    state = {value, why, epoch_, state.read_in, follows_other ? kManyLanes : lane, state.reader, is_atomic};
+    state = {value,        why,      epoch_, state.read_in, follows_other ? both(state.writer, lane) : lane,
+             state.reader, is_atomic};
 }
 
 std::string Machine::describe(FaultKind kind, Index lane, Poison why) const {
@@ -291,6 +295,8 @@ void Machine::fault(FaultKind kind, Index lane, Poison why) {
         mask_[lane] = 0;
         endings[lane] = Ending::Faulted;
     }
+    if (options.census != nullptr && kind != FaultKind::UndefinedResult)
+        options.census->has_faulted[lane] = true;
     // A helper's inputs lie outside its primitive, so they may be anything.
     if (outcome.find(kind) != nullptr || (is_helper(lane) && kind != FaultKind::StepLimit)) return;
     const Site& site = code.sites[site_];
