@@ -2,8 +2,9 @@ foreach(stage vert frag)
     add_custom_command(
         OUTPUT lighting.${stage}.h
         COMMAND whittle build --opengl ${CMAKE_CURRENT_SOURCE_DIR}/lighting.${stage}
+                --previous-stage ${CMAKE_CURRENT_SOURCE_DIR}/lighting.vert
                 --header lighting_${stage} -o lighting.${stage}.h
-        DEPENDS whittle lighting.${stage})
+        DEPENDS whittle lighting.vert lighting.${stage})
 endforeach()
 add_executable(whittle-lighting lighting.cpp lighting.vert.h lighting.frag.h)
 target_include_directories(whittle-lighting PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -93,16 +93,28 @@ private:
                              level_size(level)));
     }
 
-    /// `upward` is how the value of KTXorientation says that rows go up.
-    void read_metadata(std::uint64_t at, std::uint64_t size, std::string_view upward) {
-        using namespace std::string_view_literals;
-        constexpr std::string_view kKey = "KTXorientation\0"sv;
+    /// KTX writes "S=r,T=u", and KTX2 "ru".
+    void read_orientation(std::string_view value) {
+        Shape& shape = texture_.shape;
+        shape.right_first = value.find('l') != std::string_view::npos;
+        shape.bottom_first = value.find('u') != std::string_view::npos;
+        shape.back_first = value.find('o') != std::string_view::npos;
+    }
+
+    void read_metadata(std::uint64_t at, std::uint64_t size) {
         part(at, size, "the metadata");
         for (const std::uint64_t end = at + size; at + 4 <= end;) {
             const std::uint64_t length = std::min<std::uint64_t>(number(at), end - at - 4);
             const std::string_view entry = bytes_.substr(at + 4, length);
-            if (entry.starts_with(kKey) && entry.find(upward, kKey.size()) != std::string_view::npos)
-                texture_.shape.bottom_first = true;
+            const std::string_view key = entry.substr(0, entry.find('\0'));
+            std::string_view value = entry.substr(std::min(key.size() + 1, entry.size()));
+            value = value.substr(0, value.find('\0'));
+            if (key == "KTXorientation") read_orientation(value);
+            if (key == "KTXswizzle") {
+                if (value.size() != 4 || value.find_first_not_of("rgba01") != std::string_view::npos)
+                    fail("KTXswizzle is not four of r, g, b, a, 0 and 1");
+                texture_.swizzle = value;
+            }
             at += 4 + kernels::round_up(length, 4);
         }
     }
@@ -116,6 +128,7 @@ private:
             fail(fmt::format("{}x{}x{} is not an ASTC footprint", footprint.width, footprint.height,
                              block_depth));
         set_format(footprint, WHITTLE_ASTC_LDR);
+        texture_.may_be_hdr = true;
         const std::uint32_t depth = number(13, 3);
         if (depth == 0) fail("the depth is 0");
         set_shape({number(7, 3), number(10, 3), depth == 1 ? 0 : depth}, 1);
@@ -133,9 +146,10 @@ private:
         if (index >= astc::kFootprints.size())
             fail(fmt::format("the OpenGL format {:#06x} is not ASTC", format));
         set_format(astc::kFootprints[index], format >= kSrgb ? WHITTLE_ASTC_SRGB : WHITTLE_ASTC_LDR);
+        texture_.may_be_hdr = format < kSrgb;
         const std::uint32_t levels =
             set_shape({number(36), number(40), number(44), number(48), number(52)}, number(56));
-        read_metadata(64, number(60), "T=u");
+        read_metadata(64, number(60));
 
         // The size before a level of a cube that is no array is that of one face.
         const std::uint64_t sizes_per_level = texture_.shape.layers == 0 ? texture_.shape.faces : 1;
@@ -176,7 +190,7 @@ private:
         const std::uint32_t scheme = number(44);
         if (scheme != kNone && scheme != kZstd && scheme != kZlib)
             fail(fmt::format("the supercompression scheme {} is neither zstd nor zlib", scheme));
-        read_metadata(number(56), number(60), "u");
+        read_metadata(number(56), number(60));
 
         std::vector<std::string_view> found;
         for (std::uint64_t level = 0; level < levels; ++level) {

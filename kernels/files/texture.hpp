@@ -17,7 +17,9 @@ struct Shape {
     std::uint32_t depth = 0;
     std::uint32_t layers = 0;
     std::uint32_t faces = 1;
-    bool bottom_first = false;  ///< the order of the rows
+    bool right_first = false;  ///< the order of the columns
+    bool bottom_first = false;  ///< of the rows
+    bool back_first = false;  ///< of the slices
 
     std::uint32_t width_at(std::size_t level) const { return std::max(width >> level, 1U); }
     std::uint32_t height_at(std::size_t level) const { return std::max(height >> level, 1U); }
@@ -32,11 +34,13 @@ struct Texture {
     Shape shape;
     whittle_astc_profile profile = WHITTLE_ASTC_LDR;  ///< for texels: RGBA8, sRGB RGBA8 or RGBA16F
     std::vector<std::string> levels;
+    std::string swizzle = "rgba";  ///< what each channel is to be read as: r, g, b, a, 0 or 1
 };
 
 struct AstcTexture : Texture {
     std::uint32_t block_width = 0;
     std::uint32_t block_height = 0;
+    bool may_be_hdr = false;  ///< the file's format is the same for LDR and HDR
 
     whittle_astc_format format() const { return {block_width, block_height, profile}; }
 };

@@ -27,14 +27,17 @@ std::string format_descriptor(whittle_astc_profile profile) {
     return bytes;
 }
 
-std::string metadata(const Shape& shape) {
+std::string metadata(const Texture& texels) {
+    const Shape& shape = texels.shape;
     std::string bytes;
     const auto add = [&](const std::string& key, const std::string& value) {
         append(bytes, {key.size() + value.size() + 2});
         bytes += key + '\0' + value + '\0';
         bytes.resize(kernels::round_up(bytes.size(), 4));
     };
-    if (shape.bottom_first) add("KTXorientation", shape.depth != 0 ? "rui" : "ru");
+    const std::string directions{shape.right_first ? 'l' : 'r', shape.bottom_first ? 'u' : 'd', shape.back_first ? 'o' : 'i'};
+    if (directions != "rdi") add("KTXorientation", directions.substr(0, shape.depth != 0 ? 3 : 2));
+    if (texels.swizzle != "rgba") add("KTXswizzle", texels.swizzle);
     add("KTXwriter", "whittle");
     return bytes;
 }
@@ -47,7 +50,7 @@ std::string ktx2_file(const Texture& texels) {
     const std::uint64_t channel_size = texels.profile == WHITTLE_ASTC_HDR ? 2 : 1;
     const Shape& shape = texels.shape;
     const std::string descriptor = format_descriptor(texels.profile);
-    const std::string keys = metadata(shape);
+    const std::string keys = metadata(texels);
     const std::uint64_t descriptor_at = 80 + 24 * texels.levels.size();
     const std::uint64_t keys_at = descriptor_at + descriptor.size();
     const std::uint64_t levels_at = kernels::round_up(keys_at + keys.size(), 4 * channel_size);

@@ -91,24 +91,46 @@ std::vector<Piece> cut(const files::AstcTexture& texture, std::size_t index, std
     return pieces;
 }
 
-/// Judged on a sample of the blocks.
-bool looks_like_hdr(std::string_view blocks, Footprint footprint) {
-    const std::size_t count = blocks.size() / kBlockSize;
-    std::size_t sampled = 0;
-    std::size_t hdr = 0;
-    for (std::size_t i = 0; i < count; i += count / 256 + 1, ++sampled) {
-        const Bits bits(reinterpret_cast<const std::uint8_t*>(&blocks[i * kBlockSize]));
-        const std::optional<Header> header = read_header(bits, footprint);
-        hdr += header ? bit(0xC88C, header->endpoint_modes[0]) : bits.get(0, 10) == 0x3FC ? 1 : 0;
+/// Whether an encoder made them in the HDR profile: some are HDR, and none is illegal.
+bool are_hdr(std::string_view blocks, Footprint footprint) {
+    constexpr std::uint32_t kHdrModes = 0xC88C;
+    bool has_hdr = false;
+    for (std::size_t at = 0; at < blocks.size(); at += kBlockSize) {
+        const Bits bits(reinterpret_cast<const std::uint8_t*>(&blocks[at]));
+        if (const std::optional<Header> header = read_header(bits, footprint)) {
+            for (std::uint32_t i = 0; i < header->partitions; ++i) has_hdr |= bit(kHdrModes, header->endpoint_modes[i]) != 0;
+        } else if (bits.get(0, 9) == 0x1FC) {
+            has_hdr |= bits.get(9, 1) != 0;
+        } else {
+            return false;
+        }
     }
-    return hdr * 2 > sampled;
+    return has_hdr;
 }
 
-void flip_images(std::string& texels, std::size_t row_size, std::size_t height) {
-    for (char* image = texels.data(); image != texels.data() + texels.size(); image += row_size * height) {
-        for (std::size_t y = 0; y < height / 2; ++y)
-            std::swap_ranges(image + y * row_size, image + (y + 1) * row_size,
-                             image + (height - 1 - y) * row_size);
+/// In each run of `count` parts of `size` bytes, puts the parts in the opposite order.
+void reverse_parts(std::string& texels, std::size_t size, std::size_t count) {
+    for (char* run = texels.data(); run != texels.data() + texels.size(); run += size * count) {
+        for (std::size_t i = 0; i < count / 2; ++i)
+            std::swap_ranges(run + i * size, run + (i + 1) * size, run + (count - 1 - i) * size);
+    }
+}
+
+/// Applies what the metadata says to the first level, for a file that has none.
+void make_plain(files::Texture& texture) {
+    std::string& texels = texture.levels[0];
+    const files::Shape& shape = texture.shape;
+    const std::size_t size = texel_size(texture.profile);
+    if (shape.right_first) reverse_parts(texels, size, shape.width);
+    if (shape.bottom_first) reverse_parts(texels, size * shape.width, shape.height);
+    if (shape.back_first) reverse_parts(texels, size * shape.width * shape.height, std::max(shape.depth, 1U));
+    if (texture.swizzle == "rgba") return;
+    // A texel's channels, and then 0 and 1.
+    std::string choices = std::string(size + size / 4, '\0') + (size == 4 ? std::string("\xFF") : std::string("\0\x3C", 2));
+    for (std::size_t at = 0; at < texels.size(); at += size) {
+        texels.copy(choices.data(), size, at);
+        for (std::size_t c = 0; c < 4; ++c)
+            choices.copy(&texels[at + c * size / 4], size / 4, std::string_view("rgba01").find(texture.swizzle[c]) * size / 4);
     }
 }
 
@@ -124,25 +146,22 @@ public:
         }
     }
 
-    void convert(const FileJob& job, std::vector<Diagnostic>& warnings) {
+    void convert(const FileJob& job) {
         const std::string name = input_name(job.input);
         files::AstcTexture texture = files::read_astc(read_file(job.input), name);
         texture.profile = batch_.profile.value_or(texture.profile);
         if (texture.profile == WHITTLE_ASTC_HDR && job.kind == FileKind::Png)
             throw Error("the texture is HDR, which PNG cannot hold; write KTX2 or raw");
         if (batch_.level || job.kind != FileKind::Ktx2) keep_one_level(texture, batch_.level.value_or(0));
-        if (texture.profile != WHITTLE_ASTC_HDR &&
-            looks_like_hdr(texture.levels[0], footprint_of(texture.format())))
-            warnings.push_back(
-                {Severity::Warning, "most blocks are HDR, which is magenta without --hdr", name});
+        if (!batch_.profile && texture.may_be_hdr && are_hdr(texture.levels[0], footprint_of(texture.format())))
+            throw Error("it has HDR blocks: give --hdr, or --ldr to decode them as magenta");
 
         files::Texture texels{texture.shape, texture.profile,
-                              std::vector<std::string>(texture.levels.size())};
+                              std::vector<std::string>(texture.levels.size()), texture.swizzle};
         for (std::size_t i = 0; i < texels.levels.size(); ++i) decode(texture, i, texels.levels[i]);
         std::string& first = texels.levels[0];
         const files::Shape& shape = texels.shape;
-        if (job.kind != FileKind::Ktx2 && shape.bottom_first)
-            flip_images(first, std::size_t{shape.width} * texel_size(texels.profile), shape.height);
+        if (job.kind != FileKind::Ktx2) make_plain(texels);
         const std::string bytes =
             job.kind == FileKind::Ktx2 ? files::ktx2_file(texels)
             : job.kind == FileKind::Png
@@ -243,7 +262,7 @@ BatchResult decode_files(const Batch& batch, const std::vector<FileJob>& jobs,
             results[i] = {{error}, 1, is_unsupported ? 1U : 0U};
         };
         try {
-            converter.convert(jobs[i], results[i].diagnostics);
+            converter.convert(jobs[i]);
         } catch (const Unsupported& error) {
             fail(error.diagnostic(), true);
         } catch (const Error& error) {

@@ -86,7 +86,19 @@ whittle_result read_blending(Part part, Paint& paint) {
     return kDone;
 }
 
+/// Whether its alpha factors ask for the alpha that its colour factors make.
+bool has_plain_alpha(Part part, const Paint& paint) {
+    constexpr std::uint32_t kSourceK1 = 0;
+    constexpr std::uint32_t kBelowK2 = 0, kBelowRest = 1, kBelowZero = 2;
+    if (part.get(40, 3) != kSourceK1) return false;
+    const std::uint32_t below = part.get(44, 3);
+    if (paint.blend != Blend::Replace) return below == kBelowRest;
+    return (below == kBelowK2 && part.level(16) == 0) || (below == kBelowZero && part.level(0) == 255);
+}
+
 whittle_result read_slot(Part part, SlotConfig& slot) {
+    if (part.has(1, 2) || part.has(64, 20) || part.has(84, 20))
+        return unimplemented("the noise and detail filters are not implemented");
     if (part.has(16, 4)) return unimplemented("fields and subpictures are not implemented");
     if (part.has(24, 12)) return unimplemented("panoramic scaling is not implemented");
     if (part.has(171, 3)) return unimplemented("stereo interleaving is not implemented");
@@ -108,7 +120,7 @@ whittle_result read_slot(Part part, SlotConfig& slot) {
     return read_blending(part.at(kBlending), slot.paint);
 }
 
-whittle_result read_alpha_fill(Part part, Config& config) {
+whittle_result read_alpha_fill(Part part, bool is_alpha_plain, Config& config) {
     enum Mode : std::uint32_t { kOpaque, kBackground, kDestination, kStream, kComposited, kSourceAlpha };
     const std::uint32_t mode = part.get(0, 3);
     if (mode == kOpaque || !config.output.format->has_alpha) {
@@ -123,6 +135,8 @@ whittle_result read_alpha_fill(Part part, Config& config) {
                 "alpha from one slot is implemented only for a lone slot that does not blend");
     } else if (mode != kComposited) {
         return unimplemented("the alpha fill mode is not implemented");
+    } else if (!is_alpha_plain) {
+        return unimplemented("a slot's pair of alpha factors is not implemented");
     }
     return kDone;
 }
@@ -141,13 +155,15 @@ whittle_result parse(std::span<const std::uint8_t, WHITTLE_VIC_CONFIG_SIZE> byte
     config.target = output.rect(64, 14, 1);
     config.background = {output.level(16), output.level(26), output.level(36), output.level(6)};
     config.matrix = read_matrix(all.at(kOutputMatrix));
+    bool is_alpha_plain = true;
     for (std::size_t i = 0; i < config.slots.size(); ++i) {
         const Part slot = all.at(kSlots + i * kSlotSize);
         if (!slot.has(0)) continue;
-        if (const whittle_result result = read_slot(slot, config.slots[i].emplace()); failed(result))
-            return result;
+        SlotConfig& added = config.slots[i].emplace();
+        if (const whittle_result result = read_slot(slot, added); failed(result)) return result;
+        is_alpha_plain &= has_plain_alpha(slot.at(kBlending), added.paint);
     }
-    return read_alpha_fill(output, config);
+    return read_alpha_fill(output, is_alpha_plain, config);
 }
 
 }  // namespace whittle::vic

@@ -62,6 +62,8 @@ void Lowering::read_modes(const ir::EntryPoint& entry) {
                   R"( "denormal-fp-math-f32")" + setting(!asks(ExecutionMode::DenormPreserve, true));
     if (std::ranges::count(modes.all, ExecutionMode::RoundingModeRTZ) != 0)
         unsupported("the mode RoundingModeRTZ");
+    if (std::ranges::count(modes.all, ExecutionMode::PixelCenterInteger) != 0)
+        unsupported("the mode PixelCenterInteger");
     const auto& [x, y, z] = modes.group_size;
     if (std::max({x, y, z}) > kMostGroupSize || x * y * z - 1 >= kMostGroupSize)
         unsupported("a workgroup that is empty or larger than 1,024");

@@ -137,6 +137,7 @@ Value Lowering::global_variable(Ref variable) {
     }
     switch (pointer.storage) {
     case StorageClass::UniformConstant:
+        if (has_initializer) unsupported("a uniform with an initializer");
         result_.uniforms.emplace_back(shapes_.decorations.name(variable), uniform_bytes_);
         return {{},
                 Space::Buffer,

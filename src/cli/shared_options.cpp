@@ -41,10 +41,13 @@ std::optional<spirv::DescriptorPlace> parse_place(std::string_view text) {
 void declare_opengl_options(Options& options, driver::InputOptions& input) {
     glsl::Options& glsl = input.glsl;
     options.group("OpenGL and subroutines");
-    options.flag("--opengl", "Accept loose uniforms, missing bindings and locations, and gl_VertexID",
-                 glsl.opengl);
-    options.option("--previous-stage", "FILE", "With --opengl: match inputs to this shader's outputs by name",
-                   input.previous_stage);
+    options.flag("--opengl", "The source is written for OpenGL, and keeps that meaning", glsl.opengl);
+    options.option("--previous-stage", "FILE", "With --opengl: an earlier stage of the program",
+                   [&](const std::string& path) {
+                       if (path.empty()) throw UsageError("the path is empty");
+                       input.previous_stages.push_back(path);
+                   });
+    options.flag("--zero-to-one-depth", "With --opengl: gl_Position has Vulkan's depth already", glsl.zero_to_one_depth);
     options.option("--link", "FILE", "Another source file of the same stage", [&](const std::string& path) {
         if (path.empty()) throw UsageError("the path is empty");
         if (std::count(glsl.linked.begin(), glsl.linked.end(), path) == 0) glsl.linked.push_back(path);
@@ -52,6 +55,7 @@ void declare_opengl_options(Options& options, driver::InputOptions& input) {
     options.option("--subroutines", "MODE", "switch (the default), ladder or spec",
                    [&](const std::string& text) {
                        glsl.dispatch = expect(spirv::parse_dispatch(text), text, "switch, ladder or spec");
+                       glsl.subroutines = true;
                    });
     options.option("--bind", "UNIFORM=FUNCTION", "Fix a subroutine uniform", [&](const std::string& text) {
         glsl.binds.push_back(expect(parse_bind(text), text, "UNIFORM=FUNCTION"));
@@ -59,6 +63,7 @@ void declare_opengl_options(Options& options, driver::InputOptions& input) {
     options.option("--subroutine-binding", "[SET.]BINDING", "The place of the selectors' uniform block",
                    [&](const std::string& text) {
                        glsl.subroutine_binding = expect(parse_place(text), text, "BINDING or SET.BINDING");
+                       glsl.subroutines = true;
                    });
 }
 

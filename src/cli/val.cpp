@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/shared_options.hpp"
-#include "driver/input.hpp"
+#include "driver/program.hpp"
 
 namespace whittle::cli {
 namespace {
@@ -9,16 +9,19 @@ class Validate : public Command {
 public:
     void declare(Options& options) override {
         options.arguments("IN", "SPIR-V, SPIR-V text or GLSL; - is standard input",
-                          [this](const std::string& path) { paths_.push_back(path); });
+                          [this](const std::string& path) { files_.push_back({path}); });
         declare_input_options(options, options_);
     }
 
     Exit run() override {
         bool invalid = false;
         bool unknown = false;
-        for (const std::string& path : paths_) {
+        for (driver::StageFile& file : files_) file.stage = options_.glsl.stage;
+        const auto siblings = driver::find_siblings(files_);
+        for (std::size_t i = 0; i < files_.size(); ++i) {
             try {
-                const driver::Input input = driver::load_input(path, options_, diagnostics);
+                options_.siblings = siblings[i];
+                const driver::Input input = driver::load_input(files_[i].path, options_, diagnostics);
                 const spirv::Validation validation =
                     driver::validate_input(input, options_.target, diagnostics);
                 if (validation.valid()) continue;
@@ -33,7 +36,7 @@ public:
     }
 
 private:
-    std::vector<std::string> paths_;
+    std::vector<driver::StageFile> files_;
     driver::InputOptions options_;
 };
 

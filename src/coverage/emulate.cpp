@@ -140,7 +140,7 @@ Id first_covered(Patch& patch, Id mask, Id sample) {
     const Id word = patch.int_type();
     const Id first =
         patch.make(code, Op::ExtInst, word, patch.glsl(), spirv::info(Op::GlslFindILsb).opcode, mask);
-    const Id variable = patch.private_variable(word);
+    const Id variable = patch.variable(StorageClass::Private, word);
     spirv::emit(
         code, Op::Store, variable,
         patch.make(code, Op::ExtInst, word, patch.glsl(), spirv::info(Op::GlslSMax).opcode, first, sample));
@@ -237,7 +237,7 @@ Words emulate(const spirv::Binary& module, bool splits_pixels) {
             patch.make_private(id);
     }
     if (emulation != Emulation::None) patch.record(emulation);
-    return patch.write();
+    return patch.finish();
 }
 
 Words with_d3d_coverage(const spirv::Binary& module) {
@@ -265,7 +265,7 @@ Words with_d3d_coverage(const spirv::Binary& module) {
     }
     patch.require(spirv::kCoverageCapability);
     patch.require(spirv::kCoverageExtension);
-    return patch.write();
+    return patch.finish();
 }
 
 }  // namespace whittle::coverage

@@ -86,6 +86,8 @@ Plan plan(const spirv::Binary& module, const Pipeline& pipeline) {
         refuse("the module was emulated for one invocation a pixel, and minSampleShading asks for more");
     if (emulation == Emulation::Rate && !pipeline.splits_pixels())
         refuse("the module was emulated for a minSampleShading that splits the pixel, and this one does not");
+    if (emulation != Emulation::None && pipeline.has_shading_rate)
+        refuse("a fragment shading rate makes fragments of several pixels");
     if (emulation == Emulation::Pixel) return {};
     if (emulation == Emulation::None && !looks_replayed(module)) return {{}, pipeline.min_sample_shading};
     if (emulation == Emulation::None)
@@ -95,11 +97,15 @@ Plan plan(const spirv::Binary& module, const Pipeline& pipeline) {
     if (!has_replay_constants(module))
         refuse("the module is emulated, and has lost one of the specialization constants 4096 to 4099");
 
+    if (pipeline.has_custom_locations) refuse("each sample's draw takes it to be at its standard location");
+
     const float rate = emulation == Emulation::Sample ? 1 : pipeline.min_sample_shading;
     Plan result{replays(pipeline, samples_per_invocation(pipeline.samples, rate))};
     if (result.replays.size() == 1) return result;
     if (pipeline.earlier_stages_write)
         refuse("an earlier stage writes memory, and would do so again in each sample's draw");
+    if (pipeline.reads_other_samples)
+        refuse("the shader reads other samples of an attachment, which an earlier sample's draw has written");
     // Early tests see all samples in each draw, since they come before the shader's mask.
     if (!has_mode(module, spirv::ExecutionMode::EarlyFragmentTests)) return result;
     if (pipeline.counts_samples) refuse("with early tests, a query would count each sample in every draw");

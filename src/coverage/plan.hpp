@@ -21,6 +21,9 @@ struct Pipeline {
     bool writes = false;  ///< depth or stencil
     bool counts_samples = false;
     bool earlier_stages_write = false;
+    bool has_custom_locations = false;
+    bool has_shading_rate = false;
+    bool reads_other_samples = false;  ///< of an attachment that the draw writes
 
     bool splits_pixels() const { return samples_per_invocation(samples, min_sample_shading) < samples; }
 };

@@ -2,6 +2,7 @@
 
 #include "driver/depfile.hpp"
 #include "driver/job_header.hpp"
+#include "driver/uniform_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 
@@ -40,6 +41,7 @@ void refuse_to_replace_sources(const Job& job, const Input& input, const Files& 
 BuildOptions options_of(const Job& job) {
     BuildOptions options = job.batch->build;
     if (job.input.stage) options.input.glsl.stage = job.input.stage;
+    options.input.siblings = job.siblings;
     return options;
 }
 
@@ -53,8 +55,11 @@ std::string dependencies(const Job& job, const Input& input) {
 std::string spelled(const Batch& batch, const BuildOptions& options, const Input& input,
                     spirv::WordSpan words) {
     if (batch.product == Product::Assembly) return spirv::disassemble(words);
-    if (!batch.header.empty())
-        return c_header(batch.header, words, job_header(batch.header, input, options, words));
+    if (!batch.header.empty()) {
+        JobHeader more = job_header(batch.header, input, options, words);
+        more.host.insert(0, uniform_header(batch.header, words));
+        return c_header(batch.header, words, more);
+    }
     if (batch.format == Format::Numbers) return number_list(words) + '\n';
     if (batch.format == Format::CList) return '{' + number_list(words) + "}\n";
     return std::string(as_bytes(words));

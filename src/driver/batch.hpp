@@ -63,6 +63,7 @@ struct Job {
     std::string target;  ///< of the rule in a depfile
     bool in_place = false;
     std::vector<std::string> written{};  ///< the identities of the output and the depfile
+    std::vector<StageFile> siblings{};
 };
 
 /// One job for each distinct input of each batch. Throws UsageError if an output would land on another or on

@@ -1,8 +1,8 @@
 #include "driver/input.hpp"
 
 #include "coverage/emulate.hpp"
+#include "driver/program.hpp"
 #include "spirv/coverage.hpp"
-#include "spirv/reflect.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -29,45 +29,9 @@ spirv::Words to_words(std::string_view bytes) {
     return words;
 }
 
-/// By the names that OpenGL matches: a block goes by that of its type.
-std::map<std::string, std::uint32_t> output_locations(const Input& input) {
-    std::map<std::string, std::uint32_t> locations;
-    for (const spirv::reflection::EntryPoint& entry : spirv::reflect(input.words).entry_points) {
-        for (const spirv::reflection::Field& output : entry.outputs) {
-            if (!output.location) continue;
-            const spirv::reflection::Type* type = &output.type;
-            while (type->kind == spirv::reflection::TypeKind::Array) type = type->element.get();
-            if (!type->members.empty()) locations.emplace(type->name, *output.location);
-            locations[output.name] = *output.location;
-        }
-    }
-    return locations;
-}
-
-/// Compiles a stage whose inputs follow the outputs of another.
-glsl::Result compile_after(std::string_view bytes, const std::string& name, const InputOptions& options) {
-    if (!options.glsl.opengl) throw Error("--previous-stage needs --opengl");
-    InputOptions other{{}, options.target, {}};
-    other.glsl.opengl = true;
-    other.glsl.standard = options.glsl.standard;
-    other.glsl.macros = options.glsl.macros;
-    other.glsl.include_folders = options.glsl.include_folders;
-    Diagnostics its_warnings;
-    const Input previous = load_input(options.previous_stage, other, its_warnings);
-
-    glsl::Options own = options.glsl;
-    own.input_locations = output_locations(previous);
-    glsl::Result result = glsl::compile(bytes, name, own, options.target);
-    result.includes.push_back(options.previous_stage);
-    result.includes.insert(result.includes.end(), previous.includes.begin(), previous.includes.end());
-    return result;
-}
-
 void compile_glsl(std::string_view bytes, const InputOptions& options, Input& input,
                   Diagnostics& diagnostics) {
-    glsl::Result result = options.previous_stage.empty()
-                              ? glsl::compile(bytes, input.name, options.glsl, options.target)
-                              : compile_after(bytes, input.name, options);
+    glsl::Result result = compile_in_program(bytes, input.name, options);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     input.words = std::move(result.words);
     input.includes = std::move(result.includes);
@@ -86,13 +50,10 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
 }
 
 /// Only a valid module can be edited, and its faults are best told in the terms of what the user wrote.
-void apply_coverage_options(Input& input, const InputOptions& options, Diagnostics& diagnostics) {
+void apply_coverage_options(Input& input, const InputOptions& options) {
     if (options.coverage == Coverage::Native &&
         spirv::read_emulation(spirv::Binary(input.words)) != spirv::Emulation::None) {
-        diagnostics.push_back(
-            {Severity::Warning,
-             "its coverage mask stays emulated: --coverage=native needs the source, or a native module",
-             input.name});
+        throw Error("its coverage mask is emulated: --coverage=native needs the source, or a native module");
     }
     const bool emulates = options.coverage == Coverage::Emulate;
     if (!options.d3d_coverage && !(emulates && spirv::mentions_coverage(spirv::Binary(input.words)))) return;
@@ -143,7 +104,7 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
             break;
         }
         [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
-        apply_coverage_options(input, options, diagnostics);
+        apply_coverage_options(input, options);
     } catch (const Unsupported&) {
         // A refused edit can name its line only in a module that has lines.
         if (input.kind == InputKind::Glsl && !input.words.empty() && !options.glsl.debug_info) {
@@ -169,6 +130,8 @@ Input preprocess_input(const std::string& path, const InputOptions& options, std
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     text = std::move(result.text);
     input.includes = std::move(result.includes);
+    input.includes.insert(input.includes.end(), options.previous_stages.begin(), options.previous_stages.end());
+    for (const StageFile& sibling : options.siblings) input.includes.push_back(sibling.path);
     return input;
 }
 

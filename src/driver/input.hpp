@@ -19,12 +19,20 @@ enum class InputKind : std::uint8_t { Glsl, Binary, Text };
 
 enum class Coverage : std::uint8_t { AsGiven, Native, Emulate };
 
+struct StageFile {
+    std::string path;
+    std::optional<glsl::Stage> stage{};  ///< if the command line gives it
+};
+
 struct InputOptions {
     glsl::Options glsl;
     spirv::Target target;
-    std::string previous_stage;  ///< the path of the shader whose outputs give GLSL inputs their locations
+    /// With --opengl: the paths of the program's earlier stages, each of which is built on its own.
+    std::vector<std::string> previous_stages;
     bool d3d_coverage = false;
     Coverage coverage = Coverage::AsGiven;
+    /// Without those: the command's other inputs that have this one's stem.
+    std::vector<StageFile> siblings{};
 };
 
 struct Input {

@@ -1,6 +1,7 @@
 // From command lines to jobs whose files do not collide.
 #include "driver/batch.hpp"
 #include "driver/c_header.hpp"
+#include "driver/program.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -69,6 +70,17 @@ void check_options(const Batch& batch) {
     }
 }
 
+void add_jobs(const Batch& batch, std::vector<Job>& jobs) {
+    const std::size_t first = jobs.size();
+    for (const BatchInput& input : batch.inputs) jobs.push_back(job_for(batch, input));
+    const glsl::Options& glsl = batch.build.input.glsl;
+    if (!glsl.opengl) return;
+    std::vector<StageFile> files;
+    for (const BatchInput& input : batch.inputs) files.push_back({input.path, input.stage ? input.stage : glsl.stage});
+    std::vector<std::vector<StageFile>> siblings = find_siblings(files);
+    for (std::size_t i = 0; i < files.size(); ++i) jobs[first + i].siblings = std::move(siblings[i]);
+}
+
 struct Identities {
     std::string input, output, depfile;
 };
@@ -119,7 +131,7 @@ std::vector<Job> plan_jobs(std::span<const Batch> batches, unsigned threads) {
     std::vector<Job> wanted;
     for (const Batch& batch : batches) {
         check_options(batch);
-        for (const BatchInput& input : batch.inputs) wanted.push_back(job_for(batch, input));
+        add_jobs(batch, wanted);
     }
     // Asking the file system about a small shader takes a fair part of the time to build it.
     std::vector<Identities> identities(wanted.size());

@@ -10,17 +10,29 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/glsl/includes.gen.inc CONT
 
 whittle_layer(glsl
     SOURCES
+        argument_order.cpp
+        bindings.cpp
+        built_ins.cpp
+        clip_depth.cpp
         compile.cpp
+        condition.cpp
         dispatch.cpp
+        expansion.cpp
+        finishing.cpp
         interface.cpp
+        locations.cpp
         log.cpp
         opengl.cpp
+        precise.cpp
+        rectangles.cpp
         rewrite.cpp
         sources.cpp
         stage.cpp
         subroutines.cpp
         syntax.cpp
         tokens.cpp
+        uniform_records.cpp
+        uniforms.cpp
     PUBLIC whittle_reflect whittle_spirv_tools
     PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
 if(WHITTLE_SANITIZE MATCHES "undefined")

@@ -1,6 +1,9 @@
 #include "glsl/compile.hpp"
 
+#include "glsl/argument_order.hpp"
+#include "glsl/expansion.hpp"
 #include "glsl/log.hpp"
+#include "glsl/precise.hpp"
 #include "glsl/rewrite.hpp"
 #include "glsl/sources.hpp"
 #include "glsl/tokens.hpp"
@@ -8,14 +11,17 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
+#include <fmt/core.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 #include <glslang/build_info.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 namespace whittle::glsl {
@@ -31,6 +37,8 @@ static_assert(static_cast<int>(Resource::Image) == glslang::EResImage &&
 constexpr int kDefaultVersion = 110;
 constexpr std::string_view kStagePragma = "shader_stage";
 constexpr const char* kIncludeExtension = "#extension GL_GOOGLE_include_directive : enable\n";
+/// What whittle adds to glslang's extensions.
+constexpr const char* kOwnMacros = "#define GL_ARB_shader_subroutine 1\n#define GL_ARB_arrays_of_arrays 1\n";
 
 bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
 
@@ -159,9 +167,22 @@ public:
         if (!options_.stage) stage = stage_from_pragma(stage).value_or(stage);
         if (failed()) return finish();
         require_version_for(stage);
-        const std::vector<Text> texts = preprocess(stage);
+        // As `translate` does, it offers subroutines unasked only to a shader that cannot do without.
+        std::vector<Text> texts = preprocess(stage, wants_subroutines());
+        if (!wants_subroutines() && (failed() || std::ranges::count(tokens_, "subroutine") != 0) && mentions("subroutine")) {
+            result_ = {};
+            texts = preprocess(stage, true);
+        }
         if (!failed()) result_.text = standing_alone(texts[0]);
         return finish();
+    }
+
+    std::optional<Stage> find_stage() {
+        if (options_.stage) return options_.stage;
+        const std::optional<Stage> named = stage_from_path(sources_.root().path);
+        if (!mentions_pragma() && !mentions("include")) return named;
+        const std::optional<Stage> stated = stage_from_pragma(named.value_or(Stage::Vertex));
+        return stated ? stated : named;
     }
 
 private:
@@ -176,7 +197,12 @@ private:
 
     bool mentions_pragma() const { return mentions(kStagePragma); }
 
+    bool wants_subroutines() const {
+        return options_.subroutines || options_.opengl || !options_.linked.empty() || !options_.binds.empty();
+    }
+
     Result finish() {
+        if (!failed() && result_.ok()) result_.words = mark_precise(std::move(result_.words), tokens_);
         if (failed()) result_.words.clear();
         for (const Source& file : sources_.all()) {
             if (!file.built_in && file.path != sources_.root().path) result_.includes.push_back(file.path);
@@ -271,7 +297,57 @@ private:
         return shader;
     }
 
+    /// Preprocesses a text that has no includes. With --opengl, the predefined macros are OpenGL's.
+    std::string preprocessed(Stage stage, const std::string& text, bool as_opengl) {
+        std::string output;
+        with_glslang([&](Program& program) {
+            glslang::TShader& shader = program.shaders.emplace_back(stage, sources_.root().name, text).shader;
+            if (!as_opengl) configure(shader);
+            shader.setPreamble("");
+            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(), false,
+                              as_opengl ? EShMsgDefault : messages(), &output, includer_);
+        });
+        return output;
+    }
+
+    /// Asks glslang, once in a process.
+    std::optional<std::string> predefined(Stage stage, bool as_opengl, const std::string& version_line, std::string_view name) {
+        static std::mutex mutex;
+        static std::map<std::string, std::optional<std::string>> answers;
+        const std::string question = fmt::format("{0}\n#ifdef {1}\nwhittleValue {1}\n#endif\n", version_line, name);
+        const std::string key = fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(stage), as_opengl, for_opengl(), target_.effective_spirv_version(),
+                                            options_.standard.has_value(), version(), static_cast<int>(profile()), question);
+        if (const std::lock_guard lock(mutex); answers.contains(key)) return answers[key];
+        // glslang would print its built-ins for a stage that the version lacks.
+        const std::string output = preprocessed(has_version_for(stage) ? stage : Stage::Vertex, question, as_opengl);
+        std::string_view rest = std::string_view(output).substr(std::min(output.find("whittleValue"), output.size()));
+        std::optional<std::string> answer;
+        if (take_prefix(rest, "whittleValue") && !trim(rest).empty()) answer = trim(rest);
+        const std::lock_guard lock(mutex);
+        return answers[key] = answer;
+    }
+
+    /// Comes before each run of glslang on the user's files, and fills `tokens_`. Throws Error.
+    void expand_all(std::span<const Source* const> files, Stage stage, const std::string& preamble, bool as_opengl) {
+        expansions_.clear();
+        tokens_.clear();
+        const auto ask = [&](const std::string& version_line, std::string_view name) {
+            return predefined(stage, as_opengl, version_line, name);
+        };
+        try {
+            for (const Source* file : files) {
+                const Expansion& expansion = expansions_.emplace_back(expand(sources_, *file, preamble, ask));
+                tokens_.insert(tokens_.end(), expansion.tokens.begin(), expansion.tokens.end());
+            }
+        } catch (const Error& error) {
+            throw Error(placed(error.diagnostic(), sources_));
+        }
+    }
+
+    void expand_root(Stage stage) { expand_all(std::array{&sources_.root()}, stage, preamble_, false); }
+
     std::optional<Stage> stage_from_pragma(Stage guess) {
+        expand_root(guess);
         std::string output;
         with_glslang([&](Program& program) {
             glslang::TShader& shader = add_root(program, guess);
@@ -315,9 +391,8 @@ private:
         throw Error(error);
     }
 
-    /// glslang refuses such a shader too, but prints all its built-ins to standard output first.
-    void require_version_for(Stage stage) const {
-        if (stage == Stage::Vertex || stage == Stage::Fragment) return;
+    bool has_version_for(Stage stage) const {
+        if (stage == Stage::Vertex || stage == Stage::Fragment) return true;
         int newest = options_.standard ? options_.standard->version : 0;
         for (std::string_view rest = sources_.root().text;
              !rest.empty() && !options_.standard && newest < 150;) {
@@ -327,7 +402,12 @@ private:
             newest =
                 std::max(newest, parse_number<int>(trim(line.substr(word + 7)).substr(0, 3)).value_or(150));
         }
-        if (newest >= 150) return;
+        return newest >= 150;
+    }
+
+    /// glslang refuses such a shader too, but prints all its built-ins to standard output first.
+    void require_version_for(Stage stage) const {
+        if (has_version_for(stage)) return;
         throw Error({Severity::Error,
                      "this stage needs a later GLSL: begin with a line such as '#version 450'",
                      sources_.root().path, 1, 1});
@@ -336,20 +416,27 @@ private:
     void translate(Stage stage) {
         require_version_for(stage);
         includer_.set_stage(stage);
-        if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) {
-            const std::vector<Text> texts = preprocess(stage);
+        const auto rewrite_all = [&](bool offers_subroutines) {
+            const std::vector<Text> texts = preprocess(stage, offers_subroutines);
             if (!failed()) rewrite(stage, texts);
-            return;
-        }
+        };
+        if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) return rewrite_all(true);
+        expand_root(stage);
+        if (options_.subroutines && (mentions("subroutine") || preamble_.find("subroutine") != std::string::npos))
+            return rewrite_all(true);
         with_glslang([&](Program& program) {
             if (parse(add_root(program, stage), options_.standard.has_value())) link(program, messages());
         });
+        if (!failed()) {
+            if (misordered_functions(tokens_).empty()) return;
+            result_ = {};
+            return rewrite_all(false);
+        }
         // glslang refuses subroutines, so a shader without them never pays for the search.
-        if (!failed()) return;
         const std::string said = preamble_ + result_.diagnostics.back().message;
         if (!mentions("subroutine") && said.find("subroutine") == std::string::npos) return;
         Result refusal = std::exchange(result_, {});
-        const std::vector<Text> texts = preprocess(stage);
+        const std::vector<Text> texts = preprocess(stage, true);
         if (!uses_subroutines(texts[0].text)) {
             result_ = std::move(refusal);
         } else if (!failed()) {
@@ -357,13 +444,12 @@ private:
         }
     }
 
-    std::vector<Text> preprocess(Stage stage) {
+    std::vector<Text> preprocess(Stage stage, bool offers_subroutines) {
         std::vector<const Source*> files{&sources_.root()};
         for (const std::string& path : options_.linked) files.push_back(&sources_.link(path));
         // Without the blank lines, glslang would count the pragma as a line of the source file.
-        const std::string preamble = preamble_ + "#define GL_ARB_shader_subroutine 1\n" +
-                                     "#define GL_ARB_arrays_of_arrays 1\n" + std::string(kStartPragma) +
-                                     "\n\n\n";
+        const std::string preamble = preamble_ + (offers_subroutines ? kOwnMacros : "") + std::string(kStartPragma) + "\n\n\n";
+        expand_all(files, stage, preamble, options_.opengl);
         std::vector<Text> texts;
         for (const Source* file : files) {
             std::string& output = texts.emplace_back(Text{file->name, {}}).text;
@@ -444,6 +530,8 @@ private:
     Sources sources_;
     Includer includer_;
     std::string preamble_;
+    std::deque<Expansion> expansions_;
+    std::vector<std::string_view> tokens_;  ///< of those
     Result result_;
 };
 
@@ -491,6 +579,15 @@ Result preprocess(std::string_view source, const std::string& path, const Option
         return Compilation(source, path, options, target).run_preprocessor();
     } catch (const Error& error) {
         return {{}, {error.diagnostic()}, {}};
+    }
+}
+
+std::optional<Stage> find_stage(std::string_view source, const std::string& path, const Options& options,
+                                const spirv::Target& target) {
+    try {
+        return Compilation(source, path, options, target).find_stage();
+    } catch (const Error&) {
+        return std::nullopt;
     }
 }
 

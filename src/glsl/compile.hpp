@@ -50,6 +50,22 @@ struct BindingBase {
     std::uint32_t base = 0;
 };
 
+/// Another stage of an OpenGL program.
+struct OtherStage {
+    std::string name;  ///< for messages
+    spirv::Words words;
+};
+
+/// Where a stage stands in its OpenGL program.
+struct Neighbours {
+    std::vector<OtherStage> earlier;  ///< in the pipeline's order
+    std::vector<OtherStage> later;
+    /// No later stage reads gl_Position.
+    bool feeds_rasterizer = true;
+    /// The module is only to be looked at, so its inputs need no stage before it.
+    bool is_draft = false;
+};
+
 struct Options {
     /// Without one, `#pragma shader_stage` decides, and then the file's extension.
     std::optional<Stage> stage;
@@ -65,10 +81,13 @@ struct Options {
     bool auto_map_locations = false;
     /// The source is written for OpenGL.
     bool opengl = false;
-    /// With `opengl`: the locations of the outputs of the stage before, by name.
-    std::optional<std::map<std::string, std::uint32_t>> input_locations;
+    /// With `opengl`: gl_Position has Vulkan's depth already, as after glClipControl.
+    bool zero_to_one_depth = false;
+    Neighbours neighbours;
     /// The paths of the stage's other source files.
     std::vector<std::string> linked;
+    /// GL_ARB_shader_subroutine is defined also for a shader that compiles without it.
+    bool subroutines = false;
     spirv::Dispatch dispatch = spirv::Dispatch::Switch;
     std::vector<Bind> binds;  ///< a later one wins
     std::optional<spirv::DescriptorPlace> subroutine_binding;
@@ -96,6 +115,10 @@ Result compile(std::string_view source, const std::string& path, const Options& 
 /// The source after includes and macros, as one file that compiles as they did. It needs no stage.
 Result preprocess(std::string_view source, const std::string& path, const Options& options,
                   const spirv::Target& target);
+
+/// The stage that `compile` would take. Nothing if it would fail to tell.
+std::optional<Stage> find_stage(std::string_view source, const std::string& path, const Options& options,
+                                const spirv::Target& target);
 
 /// "16.6.0"
 std::string glslang_version();

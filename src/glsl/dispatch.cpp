@@ -1,5 +1,6 @@
 #include "glsl/dispatch.hpp"
 
+#include "glsl/argument_order.hpp"
 #include "glsl/opengl.hpp"
 
 #include <fmt/core.h>
@@ -137,30 +138,6 @@ void wrap(Unit& unit, const FunctionSyntax& function) {
                     forwarding_call(function, name));
 }
 
-/// The subroutine functions that are called by name, with arguments that can be out of order.
-std::set<std::string> directly_called(const Units& units) {
-    std::set<std::string> called;
-    for (const Unit& unit : units) {
-        std::set<std::size_t> declarations;
-        for (const FunctionSyntax& function : unit.functions) declarations.insert(function.name);
-        for (std::size_t at = 0; at < unit.tokens.size(); ++at) {
-            if (unit.tokens.is(at + 1, "(") && !declarations.contains(at)) called.insert(unit.text(at));
-        }
-    }
-    std::set<std::string> names;
-    for (const Unit& unit : units) {
-        for (const FunctionSyntax& function : unit.functions) {
-            const std::string& name = unit.text(function.name);
-            if (function.types.empty() || function.parameters.size() < 2 || !called.contains(name)) continue;
-            // One that calls itself keeps its name, for glslang to report the recursion.
-            if (std::none_of(function.calls.begin(), function.calls.end(),
-                             [&](std::size_t at) { return unit.text(at) == name; }))
-                names.insert(name);
-        }
-    }
-    return names;
-}
-
 /// Calls `visit(number of the unit, uniform)` for the first declaration of each uniform.
 template <typename Visit>
 void each_uniform(const Units& units, Visit visit) {
@@ -231,13 +208,14 @@ private:
     /// Statements that set `whittleSelector`.
     std::string selector(const Subroutines::Uniform& uniform) const {
         std::string element = "0u";
-        for (std::size_t i = 0; i < uniform.lengths.size(); ++i)
-            element = fmt::format("({} * {}u + uint(whittleIndex{}))", element, uniform.lengths[i], i);
+        for (std::size_t i = 0; i < uniform.lengths.size(); ++i) {
+            element = fmt::format("({0} * {1}u + (uint(whittleIndex{2}) < {3}u ? uint(whittleIndex{2}) : {3}u))", element,
+                                  uniform.lengths[i], i, uniform.lengths[i] - 1);
+        }
         std::string code;
         std::string location = fmt::format("{}u", uniform.location);
         if (uniform.size() > 1) {
-            code = fmt::format("uint whittleAt = {0}; whittleAt = whittleAt < {1}u ? whittleAt : {1}u; ",
-                               element, uniform.size() - 1);
+            code = fmt::format("uint whittleAt = {}; ", element);
             location = fmt::format("({} + whittleAt)", location);
         }
         std::vector<std::string> values;  // of each element that is a constant
@@ -333,8 +311,13 @@ void lower_uses(Unit& unit) {
     }
 }
 
-void order_direct_calls(Units& units) {
-    const std::set<std::string> names = directly_called(units);
+void order_arguments(Units& units) {
+    std::set<std::string> names;
+    for (const Unit& unit : units) {
+        std::vector<std::string_view> tokens(unit.tokens.size());
+        for (std::size_t at = 0; at < tokens.size(); ++at) tokens[at] = unit.text(at);
+        names.merge(misordered_functions(tokens));
+    }
     for (Unit& unit : units) {
         for (const FunctionSyntax& function : unit.functions) {
             if (!names.contains(unit.text(function.name))) continue;

@@ -15,9 +15,8 @@ namespace whittle::glsl {
 /// Edits the declarations and uses in place.
 void lower_uses(Unit& unit);
 
-/// Gives each subroutine function that is also called by name a wrapper, which reads its arguments in order.
-/// The wrapper takes the function's name.
-void order_direct_calls(Units& units);
+/// Gives each of the `misordered_functions` a wrapper, which takes its name and reads its arguments in order.
+void order_arguments(Units& units);
 
 /// For the end of each unit: the selectors, and the bodies of the dispatchers that it is the first to
 /// declare.

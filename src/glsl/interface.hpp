@@ -1,5 +1,5 @@
-// Finishes the module of a rewritten shader: numbers bindings and locations, adds the subroutine records, and
-// puts back the user's own names and source text.
+// Finishes the module of a rewritten shader: puts back the user's own names and source text, and runs the steps of
+// finishing.hpp.
 #pragma once
 
 #include "glsl/sources.hpp"

@@ -4,6 +4,7 @@
 #include "glsl/interface.hpp"
 #include "glsl/log.hpp"
 #include "glsl/opengl.hpp"
+#include "glsl/uniforms.hpp"
 #include "spirv/declarations.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -43,7 +44,7 @@ public:
     Result run(const std::vector<Text>& preprocessed) {
         for (const Text& file : preprocessed) read(file);
         check_names(units_);
-        order_direct_calls(units_);
+        order_arguments(units_);
         for (std::size_t i = 0; i < units_.size(); ++i)
             bodies_.push_back({preprocessed[i].name, write(units_[i])});
 
@@ -86,6 +87,7 @@ private:
         parse(unit);
         if (options_.opengl) respell_for_vulkan(unit, stage_);
         lower_uses(unit);
+        if (options_.opengl) note_uniforms(unit, units_.size() - 1);
         if (tokens.profile != "es" && tokens.extensions.contains("GL_ARB_arrays_of_arrays"))
             tokens.version = std::max(tokens.version, 430);
     }

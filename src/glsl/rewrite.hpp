@@ -1,4 +1,5 @@
-// Compiles what glslang does not take as it is: subroutines, OpenGL's GLSL, and several files for one stage.
+// Compiles what glslang does not take as it is: subroutines, OpenGL's GLSL, several files for one stage, and
+// calls whose arguments it would read out of order.
 //
 //   preprocessed text -> tokens -> declarations and uses -> plain GLSL -> glslang -> the finished module
 #pragma once

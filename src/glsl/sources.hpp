@@ -31,7 +31,10 @@ public:
     /// Another source file of the stage, which is read once. Throws Error.
     const Source& link(const std::string& path);
     /// Says which source file the next includes are for.
-    void start(const Source& file) { open_.assign(1, &file); }
+    void start(const Source& file) {
+ open_.assign(1, &file);
+ included_bytes_ = 0;
+ }
 
     /// The file for an #include at `depth`, which is 1 in the root. A quoted name is looked for beside the
     /// file that has the directive, and then like any other: among the built-in files and in the folders.

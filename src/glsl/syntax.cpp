@@ -131,6 +131,7 @@ private:
         } else if (!start.terms.empty()) {
             const std::size_t first = unit_.globals.size();
             declarators(start, end, true);
+            if (is_uniform(start) && !tokens_.is(start.end, "{")) loose_uniforms(start, end);
             const bool is_bound = layout_value(start, "binding", false).has_value();
             for (std::size_t i = first; is_bound && i < unit_.globals.size(); ++i)
                 unit_.with_bindings.insert(unit_.text(unit_.globals[i]));
@@ -269,7 +270,6 @@ private:
         for (const Range part : tokens_.split({std::min(at, end), end})) {
             expression({std::max(part.begin + 1, start.end), part.end});
             declare(part.begin, global);
-            if (global && is_uniform(start)) note_initializer(start, part);
         }
     }
 
@@ -278,13 +278,20 @@ private:
                            [&](std::size_t at) { return tokens_.is(at, "uniform"); });
     }
 
-    void note_initializer(const Head& start, Range declarator) {
-        std::size_t at = declarator.begin;
-        std::vector<Range> lengths = term(at).lengths;
-        if (!tokens_.is(at, "=") || at >= declarator.end || start.terms.size() < 2) return;
-        const std::vector<Range>& inner = start.terms[start.terms.size() - 2].lengths;
-        lengths.insert(lengths.end(), inner.begin(), inner.end());
-        unit_.initialized_uniforms.push_back({lengths, {at + 1, declarator.end}});
+    void loose_uniforms(const Head& start, std::size_t end) {
+        const bool is_named = start.terms.size() > 1;
+        LooseUniform common{{}, slot(start, is_named), {}, layout_value(start, "location", false),
+                            layout_value(start, "binding", false), layout_value(start, "offset", false), end};
+        if (!is_named) return unit_.loose_uniforms.push_back(common);
+        common.slot.lengths = start.terms[start.terms.size() - 2].lengths;
+        for (const Range part : tokens_.split({std::min(start.terms.back().range.begin, end), end})) {
+            LooseUniform& uniform = unit_.loose_uniforms.emplace_back(common);
+            std::size_t at = part.begin;
+            uniform.name = at;
+            const std::vector<Range> outer = term(at).lengths;
+            uniform.slot.lengths.insert(uniform.slot.lengths.begin(), outer.begin(), outer.end());
+            if (at < part.end && tokens_.is(at, "=")) uniform.value = Range{at + 1, part.end};
+        }
     }
 
     /// A declaration or an expression.

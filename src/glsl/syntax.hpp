@@ -44,10 +44,13 @@ struct Use {
     bool is_call = false;
 };
 
-/// `uniform T name[] = value`
-struct Initialized {
-    std::vector<Range> lengths;
-    Range value;
+/// `layout(...) uniform T name[] = value`, in no block
+struct LooseUniform {
+    std::optional<std::size_t> name;  ///< none where only the next atomic counter's offset is set
+    Slot slot;
+    std::optional<Range> value;
+    std::optional<Range> location, binding, offset;
+    std::size_t end = 0;  ///< the declaration's semicolon
 };
 
 /// One source file with its includes. Parsing hides the tokens that only subroutines have.
@@ -60,7 +63,7 @@ struct Unit {
     std::vector<Signature> types;
     std::vector<FunctionSyntax> functions;  ///< all prototypes and definitions
     std::vector<UniformSyntax> uniforms;
-    std::vector<Initialized> initialized_uniforms;
+    std::vector<LooseUniform> loose_uniforms;
     std::vector<Use> uses;                ///< one inside another's index comes first
     std::vector<std::size_t> globals;     ///< the names of other variables, of blocks and of structs
     std::set<std::string> with_bindings;  ///< those of them that have `layout(binding)`

@@ -29,15 +29,20 @@ std::size_t number_length(std::string_view text) {
 std::size_t other_length(std::string_view text) {
     if (text[0] == '"') {
         std::size_t end = 1;
-        while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
-        return end + 1;
+        while (end < text.size() && text[end] != '"' && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
+        return end < text.size() && text[end] == '"' ? end + 1 : std::min(end, text.size());
     }
+    if (text.size() < 2 || (text[1] != '=' && text[1] != text[0])) return 1;
     for (const std::string_view mark :
          {"<<=", ">>=", "...", "<<", ">>", "++", "--", "<=", ">=", "==", "!=", "&&",
-          "||",  "^^",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "::"}) {
+          "||",  "^^",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "::", "##"}) {
         if (text.starts_with(mark)) return mark.size();
     }
     return 1;
+}
+
+bool starts_number(std::string_view text) {
+    return is_digit(text[0]) || (text[0] == '.' && text.size() > 1 && is_digit(text[1]));
 }
 
 std::string_view take_word(std::string_view& text) {
@@ -47,6 +52,13 @@ std::string_view take_word(std::string_view& text) {
 }
 
 }  // namespace
+
+std::size_t token_length(std::string_view text) {
+    if (starts_number(text)) return number_length(text);
+    std::size_t length = 0;
+    while (length < text.size() && is_identifier_character(text[length])) ++length;
+    return length != 0 ? length : other_length(text);
+}
 
 class TokenList::Reader {
 public:
@@ -77,17 +89,9 @@ private:
     }
 
     void token(std::string_view& line) {
-        Token::Kind kind = Token::Kind::Other;
-        std::size_t length = 0;
-        if (is_digit(line[0]) || (line[0] == '.' && line.size() > 1 && is_digit(line[1]))) {
-            kind = Token::Kind::Number;
-            length = number_length(line);
-        } else if (is_identifier_character(line[0])) {
-            kind = Token::Kind::Word;
-            while (length < line.size() && is_identifier_character(line[length])) ++length;
-        } else {
-            length = std::min(other_length(line), line.size());
-        }
+        const Token::Kind kind = starts_number(line) ? Token::Kind::Number
+                                 : is_identifier_character(line[0]) ? Token::Kind::Word : Token::Kind::Other;
+        const std::size_t length = token_length(line);
         add(kind, line.substr(0, length));
         line.remove_prefix(length);
     }

@@ -12,6 +12,9 @@ namespace whittle::glsl {
 /// The last line of what the preprocessor is given before a source file.
 inline constexpr std::string_view kStartPragma = "#pragma whittle_start";
 
+/// Of the token that `text` starts with. A string ends with its line.
+std::size_t token_length(std::string_view text);
+
 struct Token {
     enum class Kind : std::uint8_t { Word, Number, Other, End };
 

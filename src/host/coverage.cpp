@@ -24,7 +24,7 @@ coverage::Pipeline convert(const whittle_coverage_pipeline& given) {
         throw Error("samples is not a VkSampleCountFlagBits");
     if (!(given.min_sample_shading >= 0 && given.min_sample_shading <= 1))
         throw Error("min_sample_shading is not from 0 to 1");
-    if (given.flags >= 2 * WHITTLE_COVERAGE_EARLIER_STAGES_WRITE) throw Error("a flag is unknown");
+    if (given.flags >= 2 * WHITTLE_COVERAGE_READS_OTHER_SAMPLES) throw Error("a flag is unknown");
     const auto has = [&](std::uint32_t flags) { return (given.flags & flags) != 0; };
     return {given.samples,
             given.sample_mask,
@@ -32,7 +32,10 @@ coverage::Pipeline convert(const whittle_coverage_pipeline& given) {
             has(WHITTLE_COVERAGE_TESTS_DEPTH_STENCIL | WHITTLE_COVERAGE_WRITES_DEPTH_STENCIL),
             has(WHITTLE_COVERAGE_WRITES_DEPTH_STENCIL),
             has(WHITTLE_COVERAGE_COUNTS_SAMPLES),
-            has(WHITTLE_COVERAGE_EARLIER_STAGES_WRITE)};
+            has(WHITTLE_COVERAGE_EARLIER_STAGES_WRITE),
+            has(WHITTLE_COVERAGE_CUSTOM_LOCATIONS),
+            has(WHITTLE_COVERAGE_SHADING_RATE),
+            has(WHITTLE_COVERAGE_READS_OTHER_SAMPLES)};
 }
 
 std::unique_ptr<OwningPlan> make_plan(spirv::WordSpan words, const coverage::Pipeline& pipeline) {

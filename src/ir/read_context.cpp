@@ -1,5 +1,6 @@
 #include "ir/read_context.hpp"
 
+#include "spirv/precise.hpp"
 #include "support/error.hpp"
 
 namespace whittle::ir {
@@ -10,7 +11,13 @@ ReadContext::ReadContext(const spirv::Binary& source, Module& target, const Read
       options(wanted),
       values(source.bound()),
       blocks(source.bound()),
-      first_annotation_(source.bound()) {}
+      first_annotation_(source.bound()) {
+    if (!options.fast_math) return;
+    is_precise_.resize(source.bound());
+    for (const Index id : spirv::guess_precise_built_ins(source)) {
+        if (id < is_precise_.size()) is_precise_[id] = true;
+    }
+}
 
 Index ReadContext::checked(const spirv::Instruction& inst, std::uint32_t id) const {
     if (id == 0 || id >= values.size())
@@ -52,6 +59,7 @@ void ReadContext::attach(Index id, Index annotation) {
 
 Attrs ReadContext::attrs_of(Index id, bool is_variable) {
     Attrs attrs;
+    if (!is_precise_.empty() && is_precise_[id]) attrs.flags |= Attrs::kNoContraction;
     if (first_annotation_[id] == 0) return attrs;
     std::vector<Index> others;
     std::vector<std::uint32_t> key;

@@ -46,6 +46,7 @@ public:
     std::vector<std::uint8_t> is_id;  ///< scratch for `mark_id_operands`
 
 private:
+    std::vector<bool> is_precise_;         // by id, though it has no decoration; empty without fast math
     std::vector<Index> first_annotation_;  // by id; links are 1 + the index
     std::vector<Index> next_annotation_;
     std::map<std::vector<std::uint32_t>, std::uint16_t> decoration_sets_;

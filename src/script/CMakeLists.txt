@@ -5,7 +5,7 @@ whittle_layer(script
         expect.cpp
         interface.cpp
         jobs.cpp
-        lexer.cpp
+        lexer.cpp link.cpp
         parse.cpp
         parse_buffers.cpp
         parse_commands.cpp

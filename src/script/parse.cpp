@@ -180,6 +180,11 @@ void Parser::shader() {
     // Each job emulates it, since that knows its shading rate.
     if (options.coverage == driver::Coverage::Emulate) options.coverage = driver::Coverage::AsGiven;
     if (shader.stage) options.glsl.stage = glsl_stage(*shader.stage);
+    if (is_glsl && options.glsl.opengl) {
+        options.previous_stages.clear();
+        options.glsl.neighbours.is_draft = true;
+        drafts_[script_.shaders.size()] = {source, name, options};
+    }
     try {
         if (trim(source).empty()) in_.fail(place, "the shader is empty");
         const driver::InputKind kind = is_glsl                      ? driver::InputKind::Glsl

@@ -170,6 +170,7 @@ void Parser::pipeline(bool is_derived) {
     }
     pipeline.name = name;
     for (in_.end_line(); in_.in_block(start, "PIPELINE"); in_.end_line()) pipeline_line(pipeline);
+    link(pipeline, start);
     finish(pipeline, start);
     pipelines_.push_back(std::move(pipeline));
 }

@@ -56,6 +56,14 @@ struct DrawKind {
         default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 };
 
+/// An OpenGL shader that is compiled again in its pipeline.
+struct Draft {
+    std::string source;
+    std::string name;
+    driver::InputOptions options;
+    bool is_linked = false;
+};
+
 class Parser {
 public:
     Parser(std::string_view text, const std::string& path, const driver::InputOptions& options,
@@ -93,6 +101,9 @@ private:
     void bind_descriptors(DeclaredPipeline& pipeline, std::vector<View> views, bool is_dynamic);
     void vertex_data(DeclaredPipeline& pipeline);
 
+    // link.cpp
+    void link(const DeclaredPipeline& pipeline, Place place);
+
     // jobs.cpp
     std::uint32_t add_buffer(Buffer buffer);
     /// Gives a FORMAT buffer that has no size yet that of the framebuffer.
@@ -126,6 +137,7 @@ private:
     Names sampler_names_;
     Names pipeline_names_;
     Structs structs_;
+    std::map<std::size_t, Draft> drafts_;  ///< by shader
     std::map<std::string, std::pair<std::string_view, std::uint32_t>>
         virtual_files_;  ///< text and first line
     std::vector<exec::Sampler> samplers_;

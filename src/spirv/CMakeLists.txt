@@ -15,13 +15,14 @@ whittle_layer(spirv
         grammar.cpp
         host_program.cpp
         operands.cpp
+        precise.cpp
         ${generated}/enums.gen.hpp
     PUBLIC whittle_support)
 target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
-# A module's interface, and its JSON.
+# A module's interface, its JSON, and edits that need to look it up.
 whittle_layer(reflect
-    SOURCES declarations.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
+    SOURCES declarations.cpp editor.cpp opengl_records.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
     PUBLIC whittle_spirv
     PRIVATE nlohmann_json::nlohmann_json)
 

@@ -1,7 +1,6 @@
 #include "spirv/edit.hpp"
 
-#include "spirv/coverage.hpp"
-#include "spirv/host_program.hpp"
+#include "spirv/record.hpp"
 #include "support/error.hpp"
 #include "support/number.hpp"
 
@@ -166,7 +165,7 @@ Words strip_debug_info(const Binary& binary) {
         }
     }
     return filter(binary, [&](const Instruction& inst, Words&) {
-        if (is_host_record(inst) || is_emulation_record(inst)) return true;
+        if (is_record(inst)) return true;
         if (inst.op == Op::String) return still_used.contains(inst.word(1));
         if (inst.op == Op::ExtInstImport) return !debug_sets.contains(inst.word(1));
         return is_extended(inst) ? !debug_sets.contains(inst.word(3)) : info(inst.op).group != OpClass::Debug;

@@ -121,4 +121,13 @@ void mark_id_operands(const Instruction& inst, std::vector<std::uint8_t>& is_id)
     }
 }
 
+void mark_possible_ids(const Instruction& inst, std::vector<std::uint8_t>& is_id) {
+    try {
+        mark_id_operands(inst, is_id);
+    } catch (const Unsupported&) {
+        is_id.assign(inst.words.size(), 1);
+        is_id[0] = 0;
+    }
+}
+
 }  // namespace whittle::spirv

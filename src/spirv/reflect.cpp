@@ -1,6 +1,7 @@
 #include "spirv/reflect.hpp"
 
 #include "spirv/declarations.hpp"
+#include "spirv/opengl_records.hpp"
 #include "spirv/reflect_types.hpp"
 #include "support/error.hpp"
 
@@ -304,6 +305,7 @@ Reflection reflect(WordSpan words) {
     try {
         Reflection result = reflection::Reflector(binary).run();
         result.subroutines = read_subroutines(binary);
+        apply_opengl_records(read_opengl_records(binary), result.descriptors);
         return result;
     } catch (const Error& error) {
         // What looks undeclared may be declared by an instruction that we cannot read.

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <iterator>
 #include <set>
+#include <utility>
 
 namespace whittle::spirv {
 namespace {
@@ -32,6 +33,7 @@ Json json(const Descriptor& descriptor);
 Json json(const Variable& variable);
 Json json(const SpecConstant& constant);
 Json json(const EntryPoint& entry);
+Json take_value(const Type& type, std::span<const std::uint64_t>& scalars);
 
 template <typename Item>
 Json list(const std::vector<Item>& items) {
@@ -86,6 +88,9 @@ Json with_field(Json out, const Field& field) {
     put(out, "offset", field.offset);
     put(out, "location", field.location);
     put(out, "component", field.component);
+    put(out, "gl_location", field.gl_location);
+    if (std::span<const std::uint64_t> scalars = field.initial; !scalars.empty())
+        out["initial"] = take_value(field.type, scalars);
     if (!field.builtin.empty()) out["builtin"] = field.builtin;
     if (!field.decorations.empty()) out["decorations"] = field.decorations;
     out["type"] = json(field.type);
@@ -143,6 +148,17 @@ Json default_value(const Type& type, std::uint64_t bits) {
                                            : std::bit_cast<double>(bits);
     if (std::isfinite(value)) return value;
     return std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf";
+}
+
+/// A number, or a list of the components, columns, elements or members.
+Json take_value(const Type& type, std::span<const std::uint64_t>& scalars) {
+    Json parts = Json::array();
+    if (scalars.empty()) return parts;
+    if (type.kind != TypeKind::Struct && !type.element) return default_value(type, std::exchange(scalars, scalars.subspan(1))[0]);
+    for (const Field& member : type.members) parts.push_back(take_value(member.type, scalars));
+    for (std::uint32_t i = 0; type.element && type.element->size != 0 && i < type.count && !scalars.empty(); ++i)
+        parts.push_back(take_value(*type.element, scalars));
+    return parts;
 }
 
 Json json(const SpecConstant& constant) {

@@ -1,6 +1,7 @@
 #include "spirv/subroutines.hpp"
 
 #include "spirv/declarations.hpp"
+#include "spirv/record.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -11,30 +12,6 @@ namespace {
 
 constexpr std::string_view kPrefix = "whittle.subroutines ";
 constexpr std::uint32_t kVersion = 1;
-
-/// The words of one record.
-class Record {
-public:
-    explicit Record(const Instruction& inst) : inst_(inst), rest_(inst.string(1).substr(kPrefix.size())) {}
-
-    bool done() const { return rest_.empty(); }
-    std::string word() {
-        const std::string_view first = rest_.substr(0, rest_.find(' '));
-        if (first.empty()) fail();
-        rest_.remove_prefix(std::min(first.size() + 1, rest_.size()));
-        return std::string(first);
-    }
-    std::uint32_t number(std::uint32_t limit) {
-        const std::uint32_t value = parse_number<std::uint32_t>(word()).value_or(limit);
-        if (value >= limit) fail();
-        return value;
-    }
-    [[noreturn]] void fail() const { inst_.fail("holds a malformed subroutine record"); }
-
-private:
-    Instruction inst_;
-    std::string_view rest_;
-};
 
 void read_header(Record& record, Subroutines& table) {
     const std::string version = record.word();
@@ -65,6 +42,8 @@ void read_record(Record& record, Subroutines& table) {
     } else if (kind == "bound") {
         const std::uint32_t location = record.number(kMaxSubroutineLocations);
         table.bound[location] = record.number(kMaxSubroutines);
+    } else if (kind == "block") {
+        table.block = {record.number(), record.number()};
     } else if (parse_number<std::uint32_t>(kind)) {
         record.fail();  // a second header
     }
@@ -158,10 +137,9 @@ const Subroutines::Function* Subroutines::function(std::string_view name) const 
 Words subroutine_records(const Subroutines& table) {
     Words out;
     const auto add = [&](const std::string& record) {
-        Words operands;
-        append_string(operands, std::string(kPrefix) + record);
-        if (operands.size() >= 0xFFFF) throw Error("a subroutine function has too many types");
-        append_instruction(out, Op::SourceExtension, operands);
+        const std::string text = std::string(kPrefix) + record;
+        if (string_words(text) >= 0xFFFF) throw Error("a subroutine function has too many types");
+        append_record(out, text);
     };
     add(std::to_string(kVersion) + ' ' + dispatch_name(table.dispatch));
     for (const std::string& type : table.types) add("type " + type);
@@ -178,6 +156,7 @@ Words subroutine_records(const Subroutines& table) {
     }
     for (const auto& [location, index] : table.bound)
         add("bound " + std::to_string(location) + ' ' + std::to_string(index));
+    if (table.block) add("block " + std::to_string(table.block->set) + ' ' + std::to_string(table.block->binding));
     return out;
 }
 
@@ -186,8 +165,8 @@ std::optional<Subroutines> read_subroutines(const Binary& binary) {
     bool found = false;
     for (const Instruction inst : binary) {
         if (inst.op == Op::Function) break;
-        if (inst.op != Op::SourceExtension || !inst.string(1).starts_with(kPrefix)) continue;
-        Record record(inst);
+        if (!is_record(inst, kPrefix)) continue;
+        Record record(inst, kPrefix, "subroutine");
         if (found) {
             read_record(record, table);
         } else {
@@ -199,6 +178,7 @@ std::optional<Subroutines> read_subroutines(const Binary& binary) {
     table.sort();
     check_consistent(table);
 
+    // The block's decorations come first, as another tool may have renumbered them. Its name may be stripped.
     const Declarations module(binary);
     for (const Instruction& variable : module.variables) {
         const Subject subject{variable.word(2)};

@@ -5,6 +5,7 @@
 //   whittle.subroutines function NAME INDEX TYPE...
 //   whittle.subroutines uniform NAME TYPE LOCATION LENGTH...
 //   whittle.subroutines bound LOCATION INDEX
+//   whittle.subroutines block SET BINDING
 #pragma once
 
 #include "spirv/binary.hpp"
@@ -59,7 +60,7 @@ struct Subroutines {
     std::vector<Function> functions;               ///< by index
     std::vector<Uniform> uniforms;                 ///< by location
     std::map<std::uint32_t, std::uint32_t> bound;  ///< the function of each location that the build fixed
-    std::optional<DescriptorPlace> block;          ///< from the block's decorations, not from a record
+    std::optional<DescriptorPlace> block;          ///< of the selectors
 
     void sort();
     /// One more than the last location.

@@ -20,7 +20,7 @@ public:
         ignored(4 * 128);  // clear rectangles
         for (const std::optional<SlotConfig>& each : config.slots) {
             put(each ? 1 : 0, 1);
-            each ? slot(*each) : ignored(176 * 8 - 1);
+            each ? slot(*each, config.alpha || !config.output.format->has_alpha) : ignored(176 * 8 - 1);
         }
         if (at_ != bytes_.size() * 8) throw std::logic_error("the fields do not fill the struct");
         return bytes_;
@@ -77,14 +77,17 @@ private:
         }
     }
 
-    void slot(const SlotConfig& config) {
+    void slot(const SlotConfig& config, bool fills_alpha) {
         const Paint& paint = config.paint;
-        ignored(7 + 8);  // noise, motion and fields
+        put(0, 2);  // no noise is removed
+        ignored(5 + 8);  // motion and fields
         put(0, 4);       // progressive
         for (const Filter filter : {config.filters[1], config.filters[0]})
             put(filter == Filter::Bicubic ? 2 + any() % 2 : static_cast<std::uint32_t>(filter), 2);
         put(0, 12);  // not panoramic
-        ignored(22 + 6 + 4 * 10 + 4 + 3 + 11 + 4 + 2);
+        ignored(22 + 6);
+        put(0, 4 * 10);  // the noise and detail filters
+        ignored(4 + 3 + 11 + 4 + 2);
         put(paint.colours.low, 10);
         put(paint.colours.high, 10);
         ignored(3 + 9);
@@ -106,18 +109,25 @@ private:
         ignored(2 + 21);
         matrix(paint.colours.matrix);
         matrix({});
-        blending(paint);
+        blending(paint, fills_alpha);
     }
 
-    void blending(const Paint& paint) {
+    void blending(const Paint& paint, bool fills_alpha) {
         const bool replaces = paint.blend == Blend::Replace;
         const bool is_blank = replaces && any() % 2 == 0;
         level(is_blank ? 0 : replaces ? 255 : paint.opacity);
-        ignored(6 + 10 + 6);
+        const auto if_composed = [&](std::uint32_t value, int width) { fills_alpha ? ignored(width) : put(value, width); };
+        ignored(6);
+        is_blank ? if_composed(0, 10) : ignored(10);  // K2
+        ignored(6);
         put(paint.blend == Blend::Over ? 3 : 0, 3);
         ignored(1);
         put(is_blank ? 0 : replaces ? 5 : 4, 3);
-        ignored(1 + 4 + 4 + 4 * 4 + 2 + 4 * 10 + 2);
+        ignored(1);
+        if_composed(0, 3);
+        ignored(1);
+        if_composed(is_blank ? 0 : replaces ? 2 : 1, 3);
+        ignored(1 + 4 * 4 + 2 + 4 * 10 + 2);
         put(0, 4 + 4);  // overrides and masks
         ignored(12);
     }

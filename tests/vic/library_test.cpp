@@ -52,7 +52,7 @@ TEST(Library, NamesAFeatureThatItLacks) {
         {32 * 8 + 12, "neither pitch"},  {kSlot + 16, "fields"},      {kSlot + 35, "panoramic"},
         {kSlot + 171, "stereo"},         {kSlot + 182, "clear"},      {kSlot + 183, "degamma"},
         {kSlot + 186, "compressed"},     {kSlot + 744, "luma keys"},  {kSlot + 1151, "gamut"},
-        {kSlot + 1312, "blend factors"}, {kSlot + 1395, "masks"},
+        {kSlot + 1312, "blend factors"}, {kSlot + 1395, "masks"}, {kSlot + 1, "noise"}, {kSlot + 2, "noise"}, {kSlot + 64, "noise"}, {kSlot + 103, "detail"}, {kSlot + 1320, "alpha factors"}, {kSlot + 1324, "alpha factors"},
     };
     for (const auto& [bit, cause] : bits) {
         Case job = changed([](Case& each) { each.config.slots[1] = each.config.slots[0]; });
