@@ -16,6 +16,7 @@ whittle_layer(glsl
         clip_depth.cpp
         compile.cpp
         condition.cpp
+        descriptor_arrays.cpp
         dispatch.cpp
         expansion.cpp
         finishing.cpp
@@ -23,7 +24,9 @@ whittle_layer(glsl
         locations.cpp
         log.cpp
         opengl.cpp
+        options.cpp
         precise.cpp
+        predefined.cpp
         rectangles.cpp
         rewrite.cpp
         sources.cpp

@@ -74,12 +74,14 @@ private:
         bool is_fixed = false;
         bool is_subroutine = false;
         bool has_value = false;
+        bool is_instruction = false;  // which glslang calls as it does a built-in function
         std::size_t at = first;
         for (; at < tokens_.size() && !is(at, ";"); at = after(at)) {
             is_fixed |= is(at, "const") || is(at, "uniform") || is(at, "in");
             is_subroutine |= is(at, "subroutine");
             has_value |= is(at, "=");
-            if (is(at, "(") && !has_value && is_name(text(at - 1)) && !is(at - 1, "layout")) {
+            is_instruction |= is(at, "spirv_instruction");
+            if (is(at, "(") && !has_value && !is_instruction && is_name(text(at - 1)) && !is(at - 1, "layout")) {
                 std::size_t next = after(at);
                 while (is(next, "[")) next = after(next);
                 if (is(next, "{") || is(next, ";")) return function(at, next);
@@ -122,12 +124,13 @@ private:
         return is(at - 1, "++") || is(at - 1, "--");
     }
 
+    /// They are written as the call returns.
     void note_outputs(std::size_t open) {
         for (std::size_t at = open + 1; at < ends_[open]; at = after(at)) {
             if (at != open + 1 && !is(at - 1, ",")) continue;
             std::size_t root = at;
             while (is(root, "(")) ++root;
-            if (is_variable(root)) writes_[text(root)].push_back(root);
+            if (is_variable(root)) writes_[text(root)].push_back(ends_[open]);
         }
     }
 

@@ -4,6 +4,7 @@
 #include "glsl/expansion.hpp"
 #include "glsl/log.hpp"
 #include "glsl/precise.hpp"
+#include "glsl/predefined.hpp"
 #include "glsl/rewrite.hpp"
 #include "glsl/sources.hpp"
 #include "glsl/tokens.hpp"
@@ -21,7 +22,6 @@
 #include <array>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 namespace whittle::glsl {
@@ -310,29 +310,16 @@ private:
         return output;
     }
 
-    /// Asks glslang, once in a process.
-    std::optional<std::string> predefined(Stage stage, bool as_opengl, const std::string& version_line, std::string_view name) {
-        static std::mutex mutex;
-        static std::map<std::string, std::optional<std::string>> answers;
-        const std::string question = fmt::format("{0}\n#ifdef {1}\nwhittleValue {1}\n#endif\n", version_line, name);
-        const std::string key = fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(stage), as_opengl, for_opengl(), target_.effective_spirv_version(),
-                                            options_.standard.has_value(), version(), static_cast<int>(profile()), question);
-        if (const std::lock_guard lock(mutex); answers.contains(key)) return answers[key];
-        // glslang would print its built-ins for a stage that the version lacks.
-        const std::string output = preprocessed(has_version_for(stage) ? stage : Stage::Vertex, question, as_opengl);
-        std::string_view rest = std::string_view(output).substr(std::min(output.find("whittleValue"), output.size()));
-        std::optional<std::string> answer;
-        if (take_prefix(rest, "whittleValue") && !trim(rest).empty()) answer = trim(rest);
-        const std::lock_guard lock(mutex);
-        return answers[key] = answer;
-    }
-
     /// Comes before each run of glslang on the user's files, and fills `tokens_`. Throws Error.
     void expand_all(std::span<const Source* const> files, Stage stage, const std::string& preamble, bool as_opengl) {
         expansions_.clear();
         tokens_.clear();
         const auto ask = [&](const std::string& version_line, std::string_view name) {
-            return predefined(stage, as_opengl, version_line, name);
+            const std::string settings = fmt::format("{} {} {} {} {} {} {}", static_cast<int>(stage), as_opengl, for_opengl(), target_.effective_spirv_version(),
+                                            options_.standard.has_value(), version(), static_cast<int>(profile()));
+            return predefined_value(version_line, name, settings, [&](const std::string& text) {
+                return preprocessed(has_version_for(stage) ? stage : Stage::Vertex, text, as_opengl);
+            });
         };
         try {
             for (const Source* file : files) {
@@ -536,33 +523,6 @@ private:
 };
 
 }  // namespace
-
-std::optional<Macro> parse_macro(std::string_view text) {
-    const std::string_view name = text.substr(0, text.find('='));
-    const std::string_view value = text.substr(std::min(name.size() + 1, text.size()));
-    const std::size_t open = name.find('(');
-    if (!is_identifier(name.substr(0, open)) || (open != std::string_view::npos && !name.ends_with(')'))) {
-        return std::nullopt;
-    }
-    if (text.find_first_of("\r\n") != std::string_view::npos || text.ends_with('\\')) return std::nullopt;
-    return Macro{std::string(name), std::string(value)};
-}
-
-std::optional<Standard> parse_standard(std::string_view text) {
-    constexpr int kDesktop[] = {110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460};
-    const int version = parse_number<int>(text.substr(0, 3)).value_or(0);
-    const std::string_view profile = text.substr(std::min<std::size_t>(3, text.size()));
-    if (version == 100 || version == 300 || version == 310 || version == 320) {
-        return profile.empty() || profile == "es" ? std::optional(Standard{version, Profile::Es})
-                                                  : std::nullopt;
-    }
-    if (std::find(std::begin(kDesktop), std::end(kDesktop), version) == std::end(kDesktop))
-        return std::nullopt;
-    if (profile.empty()) return Standard{version, Profile::None};
-    if (profile == "core") return Standard{version, Profile::Core};
-    if (profile == "compatibility") return Standard{version, Profile::Compatibility};
-    return std::nullopt;
-}
 
 Result compile(std::string_view source, const std::string& path, const Options& options,
                const spirv::Target& target) {

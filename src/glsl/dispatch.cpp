@@ -22,7 +22,7 @@ std::string shape(const std::string& uniform, std::size_t dimension) {
 
 std::string qualifiers(const Unit& unit, const Slot& slot) {
     std::string text;
-    for (const std::size_t at : slot.qualifiers) text += unit.text(at) + ' ';
+    for (const std::size_t at : slot.qualifiers) text += unit.tokens[at].output + ' ';
     return text;
 }
 

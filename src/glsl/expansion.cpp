@@ -154,7 +154,7 @@ private:
     }
 
     bool condition(std::string_view kind) {
-        if (kind != "if") return (find(files_.back().token()) != nullptr) == (kind == "ifdef");
+        if (kind != "if") return is_defined(files_.back().token()) == (kind == "ifdef");
         const Pieces given = rest_of_line();
         Pieces decided;
         for (std::size_t i = 0; i < given.size(); ++i) {
@@ -163,7 +163,7 @@ private:
                 decided.push_back(given[i]);
                 continue;
             }
-            decided.push_back({find(given[i + 1 + brackets].text) != nullptr ? "1" : "0"});
+            decided.push_back({is_defined(given[i + 1 + brackets].text) ? "1" : "0"});
             i += 1 + 2 * brackets;
         }
         const std::string line = std::to_string(files_.back().line);
@@ -211,6 +211,9 @@ private:
         }
         return found->second.is_defined ? &found->second : nullptr;
     }
+
+    /// glslang expands __VERSION__, but does not count it as a macro.
+    bool is_defined(std::string_view name) { return name != "__VERSION__" && find(name) != nullptr; }
 
     void spend(std::string_view token) {
         spent_ += token.size() + 1;

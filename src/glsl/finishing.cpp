@@ -11,14 +11,15 @@ namespace {
 
 using spirv::reflection::Type;
 
-bool same(const Type& a, const Type& b, bool by_name) {
+bool same(const Type& a, const Type& b, Match match) {
     const auto outline = [](const Type& type) {
         return std::tuple(type.kind, type.bits, type.count, type.members.size(), type.image.dim, type.image.depth,
                           type.image.arrayed, type.image.multisampled);
     };
-    if (outline(a) != outline(b) || (a.element && !same(*a.element, *b.element, by_name))) return false;
+    if (outline(a) != outline(b) || (a.element && !same(*a.element, *b.element, match))) return false;
+    if (match == Match::Layout && (a.stride != b.stride || a.row_major != b.row_major)) return false;
     return std::ranges::equal(a.members, b.members, [&](const auto& x, const auto& y) {
-        return (!by_name || x.name == y.name) && same(x.type, y.type, by_name);
+        return (match == Match::Shape || x.name == y.name) && (match != Match::Layout || x.offset == y.offset) && same(x.type, y.type, match);
     });
 }
 
@@ -71,8 +72,9 @@ std::set<Id> StageModule::used_variables() const {
     return used;
 }
 
-std::optional<std::string> difference(const Type& here, const Type& there, const std::string& file, bool by_name) {
-    if (same(here, there, by_name)) return std::nullopt;
+std::optional<std::string> difference(const Type& here, const Type& there, const std::string& file, Match match) {
+    if (same(here, there, match)) return std::nullopt;
+    if (same(here, there, Match::MemberNames)) return "has another layout in " + file;
     if (here.name != there.name) return "is " + here.name + " here, and " + there.name + " in " + file;
     return (here.members.empty() ? "has another type in " : "has other members in ") + file;
 }

@@ -48,10 +48,12 @@ struct StageModule {
     spirv::OpenGlRecords records;
 };
 
-/// Nothing if the types are the same for OpenGL; else "is vec3 here, and vec4 in a.vert". The names of members
-/// count only `by_name`.
+/// What must be the same in two types; each takes in those before it.
+enum class Match : std::uint8_t { Shape, MemberNames, Layout };
+
+/// Nothing if the types match; else "is vec3 here, and vec4 in a.vert".
 std::optional<std::string> difference(const spirv::reflection::Type& here, const spirv::reflection::Type& there,
-                                      const std::string& file, bool by_name);
+                                      const std::string& file, Match match);
 
 struct Finishing {
     Finishing(spirv::WordSpan words, const Rewritten& rewritten, std::vector<Diagnostic>& all_warnings);

@@ -1,5 +1,6 @@
 #include "glsl/interface.hpp"
 
+#include "glsl/descriptor_arrays.hpp"
 #include "glsl/dispatch.hpp"
 #include "glsl/finishing.hpp"
 #include "glsl/opengl.hpp"
@@ -111,7 +112,7 @@ Words finish_module(spirv::WordSpan words, const Rewritten& shader, std::vector<
     convert_depth(module);
     const Words more = spirv::write_opengl_records(module.own.records);
     records.insert(records.end(), more.begin(), more.end());
-    return lower_rectangles(module.editor.write());
+    return lower_rectangles(flatten_descriptor_arrays(module.editor.write()));
 }
 
 }  // namespace whittle::glsl

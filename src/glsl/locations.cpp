@@ -94,6 +94,7 @@ public:
         const bool is_input = storage_ == StorageClass::Input;
         if (is_input && stage != Stage::Vertex && stage <= Stage::Fragment && !module_.shader.options.neighbours.is_draft)
             match_stage_before();
+        if (is_input && stage == Stage::Vertex) refuse_overlaps();
         // Stages meet by name, so only what the host sees goes by the order of the source.
         if (stage == (is_input ? Stage::Vertex : Stage::Fragment)) sort_as_declared();
         for (const Varying& varying : varyings_) {
@@ -115,6 +116,21 @@ private:
         for (auto at = static_cast<std::uint32_t>(first); at < first + count; ++at) {
             used_[at] = 1;
             if (storage_ == StorageClass::Output) module_.output_locations.insert(at);
+        }
+    }
+
+    /// OpenGL lets attributes share a location, and gives a dvec3 or a dvec4 only one.
+    void refuse_overlaps() const {
+        std::map<std::pair<std::uint32_t, std::uint32_t>, const Varying*> owners;
+        for (const Varying& input : varyings_) {
+            for (const Part& part : input.parts) {
+                for (std::uint32_t i = 0; i < locations_of(part.type); ++i) {
+                    const Varying* owner = owners.emplace(std::pair(part.location + i, part.component), &input).first->second;
+                    if (owner == &input) continue;
+                    module_.fail(input.name(), "on Vulkan it cannot share location " + std::to_string(part.location + i) + " with '" +
+                                                   owner->name() + "', and a dvec3 or a dvec4 takes two");
+                }
+            }
         }
     }
 
@@ -163,7 +179,7 @@ private:
             const bool is_stripped = std::ranges::count(outputs, std::string(), &Varying::name) != 0;
             return is_stripped ? "of this name: its names are stripped, so pass its source" : "of this name";
         }
-        require_same(input, *output, difference(input.type, output->type, before.file, true), before);
+        require_same(input, *output, difference(input.type, output->type, before.file, Match::MemberNames), before);
         input.location = output->parts[0].location;
         const std::uint32_t component = input.variable->is_block ? 0 : output->parts[0].component;
         input.parts = parts_of(input, component);
@@ -186,7 +202,7 @@ private:
                     continue;
                 for (const Part& other : output.parts) {
                     if (other.location != part.location || other.component != part.component) continue;
-                    require_same(input, output, difference(part.type, other.type, before.file, false), before);
+                    require_same(input, output, difference(part.type, other.type, before.file, Match::Shape), before);
                     is_written = true;
                 }
             }

@@ -35,13 +35,19 @@ bool is_modern_lookup(std::string_view word) {
     return word == "texture" || word == "textureProj" || word == "textureLod" || word == "textureProjLod";
 }
 
+/// Whether a precision qualifier is there, or a statement that sets a default one. In old versions, they are names.
+bool is_precision(const TokenList& tokens, std::size_t at) {
+    if (tokens.is(at, "precision")) return tokens.is(at + 3, ";") && is_precision(tokens, at + 1);
+    return (tokens.is(at, "lowp") || tokens.is(at, "mediump") || tokens.is(at, "highp")) && tokens[at + 1].is_word();
+}
+
 /// Before the first declaration, but after the #extension lines.
 void declare(TokenList& tokens, const std::string& declaration) { tokens[0].directives += declaration + ";\n"; }
 
 void declare_output(TokenList& tokens, const std::string& declarator) {
     if (tokens.profile != "es" && tokens.version < 330)
         tokens[0].directives += "#extension GL_ARB_explicit_attrib_location : enable\n";
-    declare(tokens, "layout(location = 0) out highp vec4 " + declarator);
+    declare(tokens, "layout(location = 0) out " + tokens.highp() + "vec4 " + declarator);
 }
 
 /// Gives OpenGL's values to the built-in variables that have others on Vulkan, or none. Both put y = -1 in a
@@ -75,14 +81,14 @@ private:
 
     std::string range_type() {
         std::string name = std::string(kNamePrefix) + "gl_DepthRangeParameters";
-        declare_once("struct " + name + " { highp float near, far, diff; }");
+        declare_once("struct " + name + " { " + tokens_.highp() + "float near, far, diff; }");
         return name;
     }
 
     std::string uniform(const std::string& name) {
         const auto found = std::ranges::find(built_in_uniforms(), name, &BuiltInUniform::name);
         std::string spelled = std::string(kNamePrefix) + name;
-        declare_once("uniform " + found->type + ' ' + spelled);
+        declare_once("uniform " + (found->type == "int" || found->type == "float" ? tokens_.highp() : "") + found->type + ' ' + spelled);
         return spelled;
     }
 
@@ -90,7 +96,7 @@ private:
         if (word == "gl_VertexID") {
             output = "gl_VertexIndex";
         } else if (word == "gl_InstanceID" || word == "gl_InstanceIDARB") {
-            declare_once("highp int " + std::string(kBaseInstance));
+            declare_once(tokens_.highp() + "int " + std::string(kBaseInstance));
             output = "(gl_InstanceIndex - " + std::string(kBaseInstance) + ')';
         } else if (word == "gl_BaseVertex" || word == "gl_BaseVertexARB") {
             // Without indices, OpenGL's is 0 and Vulkan's is the first vertex.
@@ -135,9 +141,9 @@ const std::vector<BuiltInUniform>& built_in_uniforms() {
     constexpr std::uint64_t kOne = std::bit_cast<std::uint32_t>(1.0F);
     static const std::vector<BuiltInUniform> all = {
         {"gl_DepthRange", std::string(kNamePrefix) + "gl_DepthRangeParameters", {0, kOne, kOne}},
-        {"gl_NumSamples", "highp int", {1}},
+        {"gl_NumSamples", "int", {1}},
         {"whittle_DrawIsIndexed", "bool", {1}},
-        {"whittle_FramebufferHeight", "highp float", {}},
+        {"whittle_FramebufferHeight", "float", {}},
     };
     return all;
 }
@@ -163,6 +169,14 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
             if (!word.starts_with("shadow")) continue;
             output.insert(0, "vec4(vec3(");
             tokens[tokens[at + 1].partner].output += "), 1.0)";
+        } else if (tokens.profile == "es" && tokens.is(at + 1, "(") && (word == "atomicCounterIncrement" || word == "atomicCounterDecrement")) {
+            // glslang would add a signed number, which ES does not convert.
+            output = "(atomicAdd";
+            tokens[tokens[at + 1].partner].output = word == "atomicCounterIncrement" ? ", 1u))" : ", ~0u) - 1u)";
+        } else if (tokens.profile != "es" && is_precision(tokens, at)) {
+            // On the desktop they mean nothing, and on Vulkan they would.
+            const std::size_t end = at + (word == "precision" ? 4 : 1);
+            for (std::size_t each = at; each < end; ++each) tokens[each].output.clear();
         } else if (word == "attribute" || word == "varying") {
             output = word == "varying" && stage == Stage::Vertex ? "out" : "in";
         } else if (stage == Stage::Fragment && (word == "gl_FragColor" || word == "gl_FragData")) {

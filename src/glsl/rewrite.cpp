@@ -69,6 +69,10 @@ public:
 
         Result result = compile(dispatchers(units_, constants, table), false);
         if (!result.ok()) return result;
+        // It is about what `finish_module` flattens.
+        std::erase_if(result.diagnostics, [&](const Diagnostic& each) {
+            return options_.opengl && each.message.find("Generating SPIR-V array-of-arrays") != std::string::npos;
+        });
         result.words = finish_module(result.words, {units_, table, sources_, options_, stage_}, warnings);
         for (Diagnostic& warning : warnings)
             result.diagnostics.push_back(placed(std::move(warning), sources_));

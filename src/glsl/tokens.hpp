@@ -58,6 +58,8 @@ public:
 
     /// Whether the shader has a desktop feature, by its version or by an extension.
     bool has(int since, const std::string& extension) const;
+    /// The qualifier that gives a type its full precision, with a space.
+    std::string highp() const { return profile == "es" ? "highp " : ""; }
     /// Throws Error: "'token': cause". Its file is the name that glslang knows.
     [[noreturn]] void fail(std::size_t at, const std::string& cause) const;
     const std::string& file_of(std::size_t at) const { return files_[(*this)[at].file]; }

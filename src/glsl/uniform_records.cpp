@@ -29,6 +29,7 @@ struct Uniform {
     Said said;
     const Variable* variable = nullptr;
     std::optional<std::uint32_t> member{};  ///< of the default block
+    std::uint64_t count = 1;  ///< of descriptors, each of `type`
 };
 
 /// By name. A block's name has a space added, since it may be a variable's too.
@@ -44,7 +45,10 @@ std::map<std::string, Uniform> uniforms_of(const StageModule& stage) {
             }
         } else if (!variable.name.starts_with(kCounterBlock) && stage.declared.name({variable.id}) != spirv::kSelectorBlock) {
             Uniform& uniform = uniforms[variable.name + (variable.is_block ? " " : "")];
-            uniform = {stage.describe(variable.type), {}, &variable};
+            // An array of arrays is flat in a module that is finished.
+            uniform = {stage.describe(variable.element), {}, &variable};
+            for (Instruction array = variable.type; array.op == Op::TypeArray; array = stage.declared.definition(array.word(2), array))
+                uniform.count *= stage.declared.value(array.word(3)).value_or(1);
             const auto located = records.resource_locations.find({stage.place_of(variable), variable.name});
             if (located != records.resource_locations.end()) uniform.said.location = located->second;
         }
@@ -170,8 +174,9 @@ private:
                 if (other.said.location) locations_.push_back(span_of(name, other));
                 continue;
             }
-            if (const auto different = difference(own->second.type, other.type, stage.file, true))
+            if (const auto different = difference(own->second.type, other.type, stage.file, other.variable->is_block && !other.member ? Match::Layout : Match::MemberNames))
                 module_.fail(other.member ? name : other.variable->name, *different);
+            if (own->second.count != other.count) module_.fail(other.variable->name, "has another length in " + stage.file);
             learn(name, other.said, stage.file);
         }
     }
@@ -183,7 +188,7 @@ private:
 
     static Span span_of(const std::string& name, const Uniform& uniform) {
         const std::uint64_t first = uniform.said.location.value_or(0);
-        return {name, first, first + locations_of(uniform.type)};
+        return {name, first, first + uniform.count * locations_of(uniform.type)};
     }
 
     void claim(std::vector<Span>& taken, const Span& span, const std::string& what) const {

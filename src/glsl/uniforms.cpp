@@ -33,9 +33,9 @@ std::string initial_note(TokenList& tokens, const LooseUniform& uniform, Range v
     const std::size_t type = slot.type.begin + (tokens.is(slot.type.begin, "struct") ? 1 : 0);
     if (!tokens[type].is_word()) tokens.fail(slot.type.begin, "needs a name, as its uniform has an initializer");
     text += tokens[type].output + ' ' + name;
-    for (const Range length : slot.lengths) text += '[' + tokens.spell(length) + ']';
-    text += " = " + tokens.spell(value) + "; ";
     size_array(tokens, slot.lengths, value);
+    for (const Range length : slot.lengths) text += '[' + tokens.spell({length.begin, length.end + 1});
+    text += " = " + tokens.spell(value) + "; ";
     tokens.hide({value.begin - 1, value.end});
     return text;
 }
@@ -59,7 +59,7 @@ void note_uniforms(Unit& unit, std::size_t number) {
         std::string notes;
         // Only an integer has a complement.
         const auto note = [&](std::string_view kind, Range value) {
-            notes += fmt::format("highp int {} = int(~~({})); ", note_name(kind, number, i), tokens.spell(value));
+            notes += fmt::format("{}int {} = int(~~({})); ", tokens.highp(), note_name(kind, number, i), tokens.spell(value));
         };
         if (uniform.value) notes += initial_note(tokens, uniform, *uniform.value, note_name("Initial", number, i));
         if (uniform.location) {

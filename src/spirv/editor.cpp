@@ -127,6 +127,12 @@ Id Editor::variable(StorageClass storage, Id of) {
     return id;
 }
 
+void Editor::retype(Id variable, Id of) {
+    const Instruction& old = definition(variable);
+    replace(old);
+    emit(globals_, Op::Variable, type(Op::TypePointer, old.word(3), of), variable, old.word(3));
+}
+
 void Editor::remove(Id variable) {
     replace(definition(variable));
     unlist(variable);

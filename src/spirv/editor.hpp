@@ -60,10 +60,12 @@ public:
         return next_++;
     }
 
-    /// The entry point that the next three edit. It is the module's first unless `choose_entry` names another.
+    /// The entry point that the next members edit. It is the module's first unless `choose_entry` names another.
     const Instruction& entry() const { return entry_; }
     /// A new variable of the entry point.
     Id variable(StorageClass storage, Id of);
+    /// Makes a global variable hold another type.
+    void retype(Id variable, Id of);
     /// Takes a variable out of the entry point's interface.
     void unlist(Id variable) { unlisted_.insert(variable); }
     /// Takes it out of the module, with its name and decorations. Its uses are the caller's to replace.

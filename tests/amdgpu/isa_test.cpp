@@ -258,6 +258,11 @@ TEST(IsaCommand, NamesWhatItCannotDo) {
     const testing::Ran feature = scratch.whittle("isa a.frag");
     EXPECT_EQ(feature.status, 3);
     EXPECT_TRUE(contains(feature.err, "a.frag:20: error: cannot lower interpolateAtSample"));
+    for (const char* declaration : {"layout(pixel_center_integer) in vec4 gl_FragCoord; const float k = 1.0;",
+                                    "layout(location = 0) uniform float k = 1.0;"}) {
+        scratch.write("gl.frag", "#version 450\n" + std::string(declaration) + "void main() { gl_FragDepth = gl_FragCoord.x * k; }");
+        EXPECT_EQ(scratch.whittle("isa gl.frag --target-env=opengl --emit-llvm").status, 3) << declaration;
+    }
     EXPECT_EQ(scratch.whittle("isa a.vert").status, 3);
     EXPECT_EQ(scratch.whittle("isa a.frag --gpu gfx803").status, 2);
     EXPECT_EQ(scratch.whittle("isa a.frag --isel fast").status, 2);

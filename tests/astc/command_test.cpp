@@ -112,6 +112,30 @@ TEST_F(Command, PutsTheTopRowFirst) {
     EXPECT_TRUE(contains(convert(upward, "", "out.ktx2"), "KTXorientation\0ru\0"s));
 }
 
+TEST_F(Command, AppliesOrKeepsASwizzleAndColumnsFromTheRight) {
+    const std::string file = ktx_file(false, numbers({23}) + "KTXorientation\0S=l,T=d\0\0"s + numbers({16}) + "KTXswizzle\0ar01\0"s);
+    const std::string stored = expected(WHITTLE_ASTC_SRGB);
+    std::string wanted;
+    for (std::size_t i = 0; i < stored.size() / 4; ++i) {
+        const std::size_t at = (i / 13 * 13 + 12 - i % 13) * 4;
+        wanted += {stored[at + 3], stored[at], '\0', '\xFF'};
+    }
+    EXPECT_EQ(convert(file), wanted);
+    EXPECT_EQ(convert(file, "--hdr").substr(4, 4), numbers({0, 0x3C00}, 2));
+    const std::string kept = convert(file, "", "out.ktx2");
+    EXPECT_TRUE(contains(kept, "KTXorientation\0ld\0"s));
+    EXPECT_TRUE(contains(kept, "KTXswizzle\0ar01\0"s));
+}
+
+TEST_F(Command, AsksForTheProfileOfHdrBlocks) {
+    // Two void extents: white as LDR, and then as HDR.
+    const std::string file = "\x13\xAB\xA1\x5C\4\4\1" + numbers({8, 1, 1}, 3) +
+                             numbers({0xFFFF'FFFF'FFFF'FDFC, ~0ULL, 0xFFFF'FFFF'FFFF'FFFC, 0x3C00'3C00'3C00'3C00}, 8);
+    EXPECT_EQ(convert(file, "--ldr").substr(12, 8), numbers({0xFFFFFFFF, 0xFFFF00FF}));
+    EXPECT_EQ(convert(file, "--hdr").substr(32, 8), numbers({0x3C00'3C00'3C00'3C00}, 8));
+    expect_failure("in --on cpu -o a.png", 1, "in: error: it has HDR blocks: give --hdr");
+}
+
 TEST_F(Command, WritesPng) {
     const std::string file = convert(ktx_file(), "", "OUT.PNG");
     png_image image{};

@@ -56,6 +56,18 @@ TEST(Host, SplitsAPixelOnlyForAShadingRate) {
     EXPECT_TRUE(contains(built.reason, "minSampleShading asks for more"));
 }
 
+TEST(Host, RefusesAPipelineThatItsDrawsWouldGetWrong) {
+    const std::pair<std::uint32_t, const char*> cases[] = {{WHITTLE_COVERAGE_CUSTOM_LOCATIONS, "standard location"},
+                                                           {WHITTLE_COVERAGE_SHADING_RATE, "shading rate"},
+                                                           {WHITTLE_COVERAGE_READS_OTHER_SAMPLES, "other samples"}};
+    for (const auto& [flag, cause] : cases) {
+        const Planned made(per_sample(), {4, ~0U, 0, flag});
+        EXPECT_EQ(made.status, WHITTLE_COVERAGE_REFUSED);
+        EXPECT_TRUE(contains(made.reason, cause));
+    }
+    EXPECT_EQ(Planned(per_pixel(), {4, ~0U, 0, WHITTLE_COVERAGE_CUSTOM_LOCATIONS}).status, WHITTLE_COVERAGE_OK);
+}
+
 TEST(Host, RefusesAnEmulatedModuleThatHasLostAPart) {
     const spirv::Words emulated = coverage::emulate(spirv::Binary(per_sample()));
     const auto reason_without = [&](const auto& is_lost) {
@@ -91,7 +103,7 @@ TEST(Host, SaysWhatAPipelineNeedsOrWhyItCannot) {
         contains(Planned(early, {4, ~0U, 0, WHITTLE_COVERAGE_EARLIER_STAGES_WRITE}).reason, "earlier stage"));
     EXPECT_TRUE(contains(Planned(early, {32, ~0U, 0, 0}).reason, "standard positions"));
     for (const whittle_coverage_pipeline& wrong :
-         {whittle_coverage_pipeline{3, 1, 0, 0}, {4, 1, 2, 0}, {4, 1, 0, 16}}) {
+         {whittle_coverage_pipeline{3, 1, 0, 0}, {4, 1, 2, 0}, {4, 1, 0, 128}}) {
         const Planned made(early, wrong);
         EXPECT_EQ(made.status, WHITTLE_COVERAGE_INVALID);
         EXPECT_EQ(made.plan, nullptr);

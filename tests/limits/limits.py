@@ -45,6 +45,7 @@ def job(side, slots=""):
 BUILD = "build a.comp -o out"
 CALLS = "uint f0(uint x) { return x * x + 1u; }\n" + "".join(
     f"uint f{i}(uint x) {{ return f{i - 1}(f{i - 1}(x) ^ x); }}\n" for i in range(1, 61))
+DOUBLING = "#define M0\n" + "".join(f"#define M{i} M{i - 1} M{i - 1}\n" for i in range(1, 61))
 STRUCTS = "struct S0 { uint a; };\n" + "".join(f"struct S{i} {{ S{i - 1} a; }};\n" for i in range(1, 300))
 # Name, files (a number is a size), command, and what a refusal says; None where the input is within the limit.
 TRIES = [
@@ -63,6 +64,8 @@ TRIES = [
     ("includes 101 deep", includes(101, 1), BUILD, "more than 100 deep"),
     ("a file that includes itself", {**includes(1, 1), "1.glsl": '#include "1.glsl"\n'}, BUILD, "include cycle"),
     ("includes that double 60 times", includes(60, 2), BUILD, "too much is included"),
+    ("macros that double 16 times", shader("w[0] = 0u;", DOUBLING + "M16\n"), BUILD, None),
+    ("macros that double 60 times", shader("M60", DOUBLING), BUILD, "more than 16 MiB"),
     ("a response file that names itself", {"r": "@r"}, "build @r", "more than 64 response files"),
     ("calls that double 60 times", shader("w[0] = f60(w[1]);", CALLS), BUILD, None),
     ("14 nested loops", shader("for (int k = 0; k < 4; k++) " * 14 + "w[0] = w[w[0] & 7u];"), BUILD, None),

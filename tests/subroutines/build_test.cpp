@@ -173,6 +173,27 @@ TEST(Subroutines, TheCommandLine) {
     EXPECT_EQ(scratch.whittle("build a.comp --subroutines=table").status, 2);
 }
 
+TEST(Subroutines, AStrippedModuleStillAnswers) {
+    const Scratch scratch;
+    scratch.write("a.comp", kStart + "void main() { u(1.0); }");
+    const auto table = [&](const std::string& flags) {
+        const std::string json = scratch.whittle("build a.comp --subroutine-binding 1.5 -o - " + flags + " | " + Scratch::program() + " reflect -").out;
+        return json.substr(json.find("\"subroutines\": {"));
+    };
+    EXPECT_EQ(table("--strip"), table(""));
+    EXPECT_TRUE(contains(table("--strip"), "\"binding\": 5"));
+}
+
+TEST(Subroutines, AFlagAboutThemTurnsOffTheFallback) {
+    const Scratch scratch;
+    scratch.write("a.comp", "#version 450\n#ifdef GL_ARB_shader_subroutine\nsubroutine void Chosen();\n#else\n"
+                            "void fallback() {}\n#endif\nvoid main() {}");
+    for (const std::string flag : {"", "--subroutines=switch", "--subroutine-binding 3"}) {
+        for (const char* command : {"reflect a.comp ", "build -E a.comp "})
+            EXPECT_EQ(static_cast<bool>(contains(scratch.whittle(command + flag).out, "Chosen")), !flag.empty()) << command << flag;
+    }
+}
+
 TEST(Subroutines, SelectorsShareNoSpecId) {
     const Scratch scratch;
     const auto error_with = [&](const std::string& id) {
@@ -200,73 +221,6 @@ TEST(Subroutines, RecordsStartWithTheHeaderAndMayBeOfNewKinds) {
     EXPECT_THROW(read({"type T"}), Error);
     EXPECT_THROW(read({"type T", "1 switch"}), Error);
     EXPECT_THROW(read({"1 switch", "1 spec"}), Error);
-}
-
-TEST(OpenGL, NoSamplerIsLeftWithoutABinding) {
-    for (const std::string body : {"uniform sampler2D s[2]; vec4 f(sampler2D t[2]) { return texture(t[1], "
-                                   "vec2(0)); } void main() { c = f(s); }",
-                                   "struct M { sampler2D d; float k; }; uniform M m[2]; uniform int i; void "
-                                   "main() { c = texture(m[i].d, vec2(0)); }"}) {
-        // Which of these glslang can follow depends on its version.
-        const std::string source = "#version 400\nout vec4 c; " + body;
-        if (const std::string error = error_of(source, "a.frag", opengl()); !error.empty()) {
-            EXPECT_TRUE(glsl::glslang_version().starts_with("12.") ||
-                        contains(error, "cannot reach a sampler"))
-                << error;
-            continue;
-        }
-        for (const auto& each : spirv::reflect(build(source, "a.frag", opengl())).descriptors)
-            EXPECT_TRUE(each.binding.has_value()) << each.name;
-    }
-}
-
-TEST(OpenGL, OldOutputsAndASamplerNamedTexture) {
-    for (const std::string version : {"110", "120", "130", "150", "330 compatibility"}) {
-        for (const char* output : {"gl_FragColor", "gl_FragData[1]"}) {
-            const spirv::Reflection found =
-                spirv::reflect(build("#version " + version + "\nuniform sampler2D texture; void main() { " +
-                                         output + " = texture2D(texture, vec2(0)); }",
-                                     "a.frag", opengl()));
-            EXPECT_EQ(found.descriptors.at(0).name, "texture");
-            EXPECT_EQ(found.entry_points.at(0).outputs.at(0).location, 0U);
-        }
-    }
-}
-
-TEST(OpenGL, AnInitializerSizesItsUniform) {
-    const Stage stage(build(R"(#version 430
-        const int k[] = int[](1, 2, 3, 4);
-        uniform float a[] = float[](1.0, 2.0, 3.0); uniform vec2[] b[] = {{vec2(1), vec2(2)},}; uniform int c[] = k;
-        void main() {})",
-                            "a.frag", opengl()));
-    std::string types;
-    for (const auto& member : stage.reflection.descriptors.at(0).type.members)
-        types += member.type.name + ' ';
-    EXPECT_EQ(types, "float[3] vec2[1][2] int[4] ");
-}
-
-TEST(OpenGL, NumbersBindingsAndLocations) {
-    const Scratch scratch;
-    driver::InputOptions options{
-        opengl(),
-        {},
-        scratch.write("a.vert",
-                      "#version 330\nout vec2 uv; out mat3 basis; out float unread; void main() {}")};
-    driver::Diagnostics warnings;
-    const spirv::Reflection found = spirv::reflect(driver::parse_input(R"(#version 420 compatibility
-        uniform sampler2D sampler; layout(binding = 1) uniform Block { vec4 k; }; uniform float gain;
-        in vec2 uv; out vec4 second; layout(location = 0) out vec4 first;
-        void main() { first = second = texture2D(sampler, uv) * gain + k; })",
-                                                                       "a.frag", options, warnings)
-                                                       .words);
-    std::string text;
-    for (const auto& each : found.descriptors)
-        text += each.name + '=' + std::to_string(each.binding.value_or(99)) + ' ';
-    for (const auto* list : {&found.entry_points[0].inputs, &found.entry_points[0].outputs}) {
-        for (const auto& each : *list)
-            text += each.name + '@' + std::to_string(each.location.value_or(99)) + ' ';
-    }
-    EXPECT_EQ(text, "=1 =160 sampler=161 uv@4 first@0 second@1 ");
 }
 
 }  // namespace

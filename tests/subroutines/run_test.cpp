@@ -72,6 +72,32 @@ TEST_F(Calls, DirectCallsReadArgumentsInOrder) {
            {{"op", "add"}}, {2, 4, -1, 8}, options);
 }
 
+TEST_F(Calls, OrdinaryFunctionsReadArgumentsInOrder) {
+    const std::string start = R"(#version 450
+        layout(binding = 0, std430) buffer Out { int o[8]; };
+        struct S { int v[2]; };
+        int global = 1;
+        int pair(int a, int b);
+        int bump(inout int n) { return ++n; }
+        int deeper() { global = 7; return 0; }
+        int deep() { return deeper(); }
+        int pair(int a, int b) { a *= 10; return a + b; }
+        int pair(S s, int b) { return pair(s.v[1], b); }
+        #define NEXT(n) n++
+        void main() { int x = 1; S s = S(int[](0, 2)); o[1] = 3; o[0] = )";
+    const std::pair<const char*, int> cases[] = {
+        {"pair(x, x++)", 11},      {"pair(x, NEXT(x))", 11},   {"pair(x, x = 5)", 15},     {"pair((x), --(x))", 10},
+        {"pair(x, bump(x))", 12},  {"pair(global, deep())", 10}, {"pair(s, s.v[1] += 4)", 26}, {"pair(o[1], atomicAdd(o[1], 1))", 33}};
+    for (const auto& [call, value] : cases)
+        EXPECT_EQ(run(Stage(build(start + call + "; }", "a.comp")), 1), Values{value}) << call;
+}
+
+TEST_F(Calls, EachIndexIsClampedOnItsOwn) {
+    expect(kStart + "uniform int one; subroutine uniform Op grid[2][2];" + kFunctions +
+               "void main() { o[0] = grid[0][one * 2](7, 3); o[1] = grid[one * 5][0](7, 3); }",
+           {{"grid[0][1]", "sub"}, {"grid[1][0]", "mul"}}, {4, 21});
+}
+
 TEST_F(Calls, ArraysTakeAUniformIndex) {
     expect(
         kStart + R"(uniform int one; const int N = 2;
@@ -157,9 +183,11 @@ TEST_F(Calls, OneNameInTwoStagesIsSetApart) {
         common + "out float red, green; void main() { red = level(); green = 0.0; gl_Position = " + kCorners +
             "; }",
         "a.vert", opengl()));
+    glsl::Options after = opengl();
+    after.neighbours.earlier = {{"a.vert", vertex.words}};
     Stage fragment(
         build(common + "in float green, red; void main() { gl_FragColor = vec4(red, green, level(), 1); }",
-              "a.frag", opengl()));
+              "a.frag", after));
     for (const bool flip : {false, true}) {
         vertex.choose("level", flip ? "high" : "low");
         fragment.choose("level", flip ? "low" : "high");

@@ -1,0 +1,11 @@
+// Vulkan has no arrays of arrays of samplers, images or blocks. Each becomes one array, row by row.
+#pragma once
+
+#include "spirv/binary.hpp"
+
+namespace whittle::glsl {
+
+/// Throws Error.
+spirv::Words flatten_descriptor_arrays(spirv::Words words);
+
+}  // namespace whittle::glsl
