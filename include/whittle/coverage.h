@@ -22,8 +22,8 @@ typedef enum whittle_coverage_status {
 #define WHITTLE_COVERAGE_WRITES_DEPTH_STENCIL 2u /* and it can change the attachment */
 #define WHITTLE_COVERAGE_COUNTS_SAMPLES 4u       /* a precise occlusion query is active */
 #define WHITTLE_COVERAGE_EARLIER_STAGES_WRITE 8u /* stores, atomics or transform feedback */
-#define WHITTLE_COVERAGE_CUSTOM_LOCATIONS 16u /* sampleLocationsEnable is on */
-#define WHITTLE_COVERAGE_SHADING_RATE 32u /* a fragment may be larger than a pixel */
+#define WHITTLE_COVERAGE_CUSTOM_LOCATIONS 16u    /* sampleLocationsEnable is on */
+#define WHITTLE_COVERAGE_SHADING_RATE 32u        /* a fragment may be larger than a pixel */
 #define WHITTLE_COVERAGE_READS_OTHER_SAMPLES 64u /* of an attachment that the draw writes */
 
 /* The state that the shader would be drawn with on a driver that has the extension. */

@@ -17,9 +17,9 @@ struct Shape {
     std::uint32_t depth = 0;
     std::uint32_t layers = 0;
     std::uint32_t faces = 1;
-    bool right_first = false;  ///< the order of the columns
+    bool right_first = false;   ///< the order of the columns
     bool bottom_first = false;  ///< of the rows
-    bool back_first = false;  ///< of the slices
+    bool back_first = false;    ///< of the slices
 
     std::uint32_t width_at(std::size_t level) const { return std::max(width >> level, 1U); }
     std::uint32_t height_at(std::size_t level) const { return std::max(height >> level, 1U); }

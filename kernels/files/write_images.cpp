@@ -35,7 +35,8 @@ std::string metadata(const Texture& texels) {
         bytes += key + '\0' + value + '\0';
         bytes.resize(kernels::round_up(bytes.size(), 4));
     };
-    const std::string directions{shape.right_first ? 'l' : 'r', shape.bottom_first ? 'u' : 'd', shape.back_first ? 'o' : 'i'};
+    const std::string directions{shape.right_first ? 'l' : 'r', shape.bottom_first ? 'u' : 'd',
+                                 shape.back_first ? 'o' : 'i'};
     if (directions != "rdi") add("KTXorientation", directions.substr(0, shape.depth != 0 ? 3 : 2));
     if (texels.swizzle != "rgba") add("KTXswizzle", texels.swizzle);
     add("KTXwriter", "whittle");

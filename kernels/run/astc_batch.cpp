@@ -98,7 +98,8 @@ bool are_hdr(std::string_view blocks, Footprint footprint) {
     for (std::size_t at = 0; at < blocks.size(); at += kBlockSize) {
         const Bits bits(reinterpret_cast<const std::uint8_t*>(&blocks[at]));
         if (const std::optional<Header> header = read_header(bits, footprint)) {
-            for (std::uint32_t i = 0; i < header->partitions; ++i) has_hdr |= bit(kHdrModes, header->endpoint_modes[i]) != 0;
+            for (std::uint32_t i = 0; i < header->partitions; ++i)
+                has_hdr |= bit(kHdrModes, header->endpoint_modes[i]) != 0;
         } else if (bits.get(0, 9) == 0x1FC) {
             has_hdr |= bits.get(9, 1) != 0;
         } else {
@@ -126,11 +127,13 @@ void make_plain(files::Texture& texture) {
     if (shape.back_first) reverse_parts(texels, size * shape.width * shape.height, std::max(shape.depth, 1U));
     if (texture.swizzle == "rgba") return;
     // A texel's channels, and then 0 and 1.
-    std::string choices = std::string(size + size / 4, '\0') + (size == 4 ? std::string("\xFF") : std::string("\0\x3C", 2));
+    std::string choices =
+        std::string(size + size / 4, '\0') + (size == 4 ? std::string("\xFF") : std::string("\0\x3C", 2));
     for (std::size_t at = 0; at < texels.size(); at += size) {
         texels.copy(choices.data(), size, at);
         for (std::size_t c = 0; c < 4; ++c)
-            choices.copy(&texels[at + c * size / 4], size / 4, std::string_view("rgba01").find(texture.swizzle[c]) * size / 4);
+            choices.copy(&texels[at + c * size / 4], size / 4,
+                         std::string_view("rgba01").find(texture.swizzle[c]) * size / 4);
     }
 }
 
@@ -153,11 +156,12 @@ public:
         if (texture.profile == WHITTLE_ASTC_HDR && job.kind == FileKind::Png)
             throw Error("the texture is HDR, which PNG cannot hold; write KTX2 or raw");
         if (batch_.level || job.kind != FileKind::Ktx2) keep_one_level(texture, batch_.level.value_or(0));
-        if (!batch_.profile && texture.may_be_hdr && are_hdr(texture.levels[0], footprint_of(texture.format())))
+        if (!batch_.profile && texture.may_be_hdr &&
+            are_hdr(texture.levels[0], footprint_of(texture.format())))
             throw Error("it has HDR blocks: give --hdr, or --ldr to decode them as magenta");
 
-        files::Texture texels{texture.shape, texture.profile,
-                              std::vector<std::string>(texture.levels.size()), texture.swizzle};
+        files::Texture texels{texture.shape, texture.profile, std::vector<std::string>(texture.levels.size()),
+                              texture.swizzle};
         for (std::size_t i = 0; i < texels.levels.size(); ++i) decode(texture, i, texels.levels[i]);
         std::string& first = texels.levels[0];
         const files::Shape& shape = texels.shape;

@@ -17,7 +17,8 @@ public:
                            batch_.kind = astc::file_kind(text);
                            if (!batch_.kind) throw UsageError("'" + text + "' is not png, ktx2 or raw");
                        });
-        options.flag("--ldr", "Decode as linear LDR, whatever the file says", [this] { choose(WHITTLE_ASTC_LDR); });
+        options.flag("--ldr", "Decode as linear LDR, whatever the file says",
+                     [this] { choose(WHITTLE_ASTC_LDR); });
         options.flag("--srgb", "Decode as sRGB, whatever the file says",
                      [this] { choose(WHITTLE_ASTC_SRGB); });
         options.flag("--hdr", "Decode as HDR, to half floats", [this] { choose(WHITTLE_ASTC_HDR); });
@@ -56,7 +57,8 @@ public:
 private:
     void choose(whittle_astc_profile profile) {
         if (batch_.profile.value_or(profile) != profile)
-            throw UsageError("a texture has one profile: it cannot be both sRGB and HDR, or either and --ldr");
+            throw UsageError(
+                "a texture has one profile: it cannot be both sRGB and HDR, or either and --ldr");
         batch_.profile = profile;
     }
 

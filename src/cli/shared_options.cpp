@@ -47,7 +47,8 @@ void declare_opengl_options(Options& options, driver::InputOptions& input) {
                        if (path.empty()) throw UsageError("the path is empty");
                        input.previous_stages.push_back(path);
                    });
-    options.flag("--zero-to-one-depth", "With --opengl: gl_Position has Vulkan's depth already", glsl.zero_to_one_depth);
+    options.flag("--zero-to-one-depth", "With --opengl: gl_Position has Vulkan's depth already",
+                 glsl.zero_to_one_depth);
     options.option("--link", "FILE", "Another source file of the same stage", [&](const std::string& path) {
         if (path.empty()) throw UsageError("the path is empty");
         if (std::count(glsl.linked.begin(), glsl.linked.end(), path) == 0) glsl.linked.push_back(path);

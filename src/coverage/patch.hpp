@@ -1,4 +1,5 @@
-// The edits that emulation needs beyond the editor's: a wrapper around the entry point, which fills its inputs.
+// The edits that emulation needs beyond the editor's: a wrapper around the entry point, which fills its
+// inputs.
 #pragma once
 
 #include "coverage/refuse.hpp"

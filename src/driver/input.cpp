@@ -130,7 +130,8 @@ Input preprocess_input(const std::string& path, const InputOptions& options, std
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     text = std::move(result.text);
     input.includes = std::move(result.includes);
-    input.includes.insert(input.includes.end(), options.previous_stages.begin(), options.previous_stages.end());
+    input.includes.insert(input.includes.end(), options.previous_stages.begin(),
+                          options.previous_stages.end());
     for (const StageFile& sibling : options.siblings) input.includes.push_back(sibling.path);
     return input;
 }

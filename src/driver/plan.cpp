@@ -76,7 +76,8 @@ void add_jobs(const Batch& batch, std::vector<Job>& jobs) {
     const glsl::Options& glsl = batch.build.input.glsl;
     if (!glsl.opengl) return;
     std::vector<StageFile> files;
-    for (const BatchInput& input : batch.inputs) files.push_back({input.path, input.stage ? input.stage : glsl.stage});
+    for (const BatchInput& input : batch.inputs)
+        files.push_back({input.path, input.stage ? input.stage : glsl.stage});
     std::vector<std::vector<StageFile>> siblings = find_siblings(files);
     for (std::size_t i = 0; i < files.size(); ++i) jobs[first + i].siblings = std::move(siblings[i]);
 }

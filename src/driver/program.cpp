@@ -22,7 +22,8 @@ std::string stem_of(const std::string& path) {
 
 /// Its place in a graphics pipeline, if it has one.
 std::optional<int> rank_of(std::optional<Stage> stage) {
-    constexpr Stage kOrder[] = {Stage::Vertex, Stage::TessControl, Stage::TessEvaluation, Stage::Geometry, Stage::Mesh, Stage::Fragment};
+    constexpr Stage kOrder[] = {Stage::Vertex,   Stage::TessControl, Stage::TessEvaluation,
+                                Stage::Geometry, Stage::Mesh,        Stage::Fragment};
     const Stage* found = std::ranges::find(kOrder, stage);
     return found != std::end(kOrder) ? std::optional(static_cast<int>(found - kOrder)) : std::nullopt;
 }
@@ -30,7 +31,8 @@ std::optional<int> rank_of(std::optional<Stage> stage) {
 std::optional<Stage> stage_of(const spirv::Words& words) {
     using spirv::ExecutionModel;
     const spirv::Declarations module{spirv::Binary(words)};
-    if (module.entry_points.size() != 1) throw Error("a stage of an OpenGL program must have one entry point");
+    if (module.entry_points.size() != 1)
+        throw Error("a stage of an OpenGL program must have one entry point");
     const ExecutionModel model{module.entry_points[0].word(1)};
     if (model == ExecutionModel::MeshNV || model == ExecutionModel::MeshEXT) return Stage::Mesh;
     // The first five are in the same order.
@@ -64,7 +66,8 @@ public:
             shared.glsl.stage = options.siblings[i].stage;
             add({options.siblings[i].path, shared}, false);
         }
-        if (is_given && members_.empty() && rank != 0) throw Error("--previous-stage names no stage that comes before this one");
+        if (is_given && members_.empty() && rank != 0)
+            throw Error("--previous-stage names no stage that comes before this one");
     }
 
     glsl::Result compile(std::string_view bytes, const std::string& name) {
@@ -101,12 +104,14 @@ private:
         try {
             member.bytes = read_file(member.path);
             if (detect_kind(member.bytes, name) == InputKind::Glsl) {
-                const std::optional<Stage> stage = glsl::find_stage(member.bytes, name, member.options.glsl, options_.target);
+                const std::optional<Stage> stage =
+                    glsl::find_stage(member.bytes, name, member.options.glsl, options_.target);
                 if (!stage && is_given) load(member);
                 rank = rank_of(stage);
             } else {
                 Diagnostics its_warnings;
-                const Input input = parse_input(member.bytes, name, member.options = {{}, options_.target, {}}, its_warnings);
+                const Input input =
+                    parse_input(member.bytes, name, member.options = {{}, options_.target, {}}, its_warnings);
                 validate_input(input, {}, its_warnings);
                 rank = rank_of(stage_of(input.words));
             }
@@ -114,14 +119,17 @@ private:
             if (is_given) rethrow_in(name);
         }
         if (!rank || *rank == rank_ || (is_given && *rank > rank_)) return;
-        if (members_.contains(*rank) && !is_given && file_identity(members_[*rank].path) != file_identity(member.path))
-            throw Error(members_[*rank].path + " and " + member.path + " are both the same stage of this program: build them apart");
+        if (members_.contains(*rank) && !is_given &&
+            file_identity(members_[*rank].path) != file_identity(member.path))
+            throw Error(members_[*rank].path + " and " + member.path +
+                        " are both the same stage of this program: build them apart");
         members_[*rank] = std::move(member);
     }
 
     bool feeds_rasterizer(int rank) const {
         const auto is_between = [&](int other) { return other > rank && other < rank_of(Stage::Mesh); };
-        return !is_between(rank_) && std::ranges::none_of(members_, [&](const auto& each) { return is_between(each.first); });
+        return !is_between(rank_) &&
+               std::ranges::none_of(members_, [&](const auto& each) { return is_between(each.first); });
     }
 
     glsl::OtherStage load(const Member& member) {
@@ -156,10 +164,13 @@ std::vector<std::vector<StageFile>> find_siblings(std::span<const StageFile> inp
     return siblings;
 }
 
-glsl::Result compile_in_program(std::string_view bytes, const std::string& name, const InputOptions& options) {
-    if (!options.previous_stages.empty() && !options.glsl.opengl) throw Error("--previous-stage needs --opengl");
+glsl::Result compile_in_program(std::string_view bytes, const std::string& name,
+                                const InputOptions& options) {
+    if (!options.previous_stages.empty() && !options.glsl.opengl)
+        throw Error("--previous-stage needs --opengl");
     if (options.glsl.opengl && !(options.previous_stages.empty() && options.siblings.empty())) {
-        if (const std::optional<int> rank = rank_of(glsl::find_stage(bytes, name, options.glsl, options.target)))
+        if (const std::optional<int> rank =
+                rank_of(glsl::find_stage(bytes, name, options.glsl, options.target)))
             return Program(options, *rank).compile(bytes, name);
     }
     return glsl::compile(bytes, name, options.glsl, options.target);

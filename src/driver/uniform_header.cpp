@@ -28,7 +28,8 @@ std::vector<std::uint8_t> initial_bytes(const spirv::reflection::Type& block) {
 }  // namespace
 
 std::string uniform_header(const std::string& name, spirv::WordSpan words) {
-    const std::optional<spirv::DescriptorPlace> place = spirv::read_opengl_records(spirv::Binary(words)).block;
+    const std::optional<spirv::DescriptorPlace> place =
+        spirv::read_opengl_records(spirv::Binary(words)).block;
     if (!place) return {};
     for (const spirv::reflection::Descriptor& block : spirv::reflect(words).descriptors) {
         if (block.set != place->set || block.binding != place->binding) continue;
@@ -38,7 +39,8 @@ std::string uniform_header(const std::string& name, spirv::WordSpan words) {
             "static const uint8_t {0}_uniforms[{3}] = {{",
             name, place->set, place->binding, (block.type.size + 15) / 16 * 16);
         const std::vector<std::uint8_t> bytes = initial_bytes(block.type);
-        for (std::size_t i = 0; i < bytes.size(); ++i) text += fmt::format("{}{:#04x},", i % 16 == 0 ? "\n    " : " ", bytes[i]);
+        for (std::size_t i = 0; i < bytes.size(); ++i)
+            text += fmt::format("{}{:#04x},", i % 16 == 0 ? "\n    " : " ", bytes[i]);
         return text + "\n};\n";
     }
     return {};

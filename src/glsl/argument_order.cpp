@@ -13,7 +13,9 @@ namespace {
 
 using Name = std::string_view;
 
-bool is_name(std::string_view token) { return !token.empty() && token[0] > '9' && is_identifier_character(token[0]); }
+bool is_name(std::string_view token) {
+    return !token.empty() && token[0] > '9' && is_identifier_character(token[0]);
+}
 
 bool assigns(std::string_view token) {
     return token == "++" || token == "--" ||
@@ -22,7 +24,8 @@ bool assigns(std::string_view token) {
 
 /// Those of GLSL's own functions that may write an argument.
 bool built_in_writes(Name name) {
-    constexpr Name kStarts[] = {"atomic", "modf", "frexp", "uaddCarry", "usubBorrow", "umulExtended", "imulExtended", "sparse", "textureFootprint"};
+    constexpr Name kStarts[] = {"atomic",       "modf",         "frexp",  "uaddCarry",       "usubBorrow",
+                                "umulExtended", "imulExtended", "sparse", "textureFootprint"};
     return std::ranges::any_of(kStarts, [&](Name start) { return name.starts_with(start); });
 }
 
@@ -63,11 +66,15 @@ private:
         std::size_t open;
     };
 
-    std::string_view text(std::size_t at) const { return at < tokens_.size() ? tokens_[at] : std::string_view(); }
+    std::string_view text(std::size_t at) const {
+        return at < tokens_.size() ? tokens_[at] : std::string_view();
+    }
     bool is(std::size_t at, std::string_view token) const { return text(at) == token; }
     bool opens(std::size_t at) const { return is(at, "(") || is(at, "[") || is(at, "{"); }
     std::size_t after(std::size_t at) const { return at < ends_.size() ? ends_[at] + 1 : at + 1; }
-    bool is_variable(std::size_t at) const { return is_name(text(at)) && !is(at - 1, ".") && !is(at + 1, "("); }
+    bool is_variable(std::size_t at) const {
+        return is_name(text(at)) && !is(at - 1, ".") && !is(at + 1, "(");
+    }
 
     /// Returns the token after it.
     std::size_t declaration(std::size_t first) {
@@ -81,7 +88,8 @@ private:
             is_subroutine |= is(at, "subroutine");
             has_value |= is(at, "=");
             is_instruction |= is(at, "spirv_instruction");
-            if (is(at, "(") && !has_value && !is_instruction && is_name(text(at - 1)) && !is(at - 1, "layout")) {
+            if (is(at, "(") && !has_value && !is_instruction && is_name(text(at - 1)) &&
+                !is(at - 1, "layout")) {
                 std::size_t next = after(at);
                 while (is(next, "[")) next = after(next);
                 if (is(next, "{") || is(next, ";")) return function(at, next);
@@ -98,7 +106,8 @@ private:
 
     std::size_t function(std::size_t open, std::size_t body) {
         Function& function = functions_[text(open - 1)];
-        for (std::size_t at = open; at < ends_[open]; ++at) function.has_outputs |= is(at, "out") || is(at, "inout") || has_references_;
+        for (std::size_t at = open; at < ends_[open]; ++at)
+            function.has_outputs |= is(at, "out") || is(at, "inout") || has_references_;
         if (is(body, "{")) bodies_.push_back(function.bodies.emplace_back(Range{body, ends_[body]}));
         return after(body);
     }
@@ -111,10 +120,12 @@ private:
             if (is(next, "(")) {
                 const auto callee = functions_.find(text(at));
                 if (callee != functions_.end()) calls_.push_back({text(at), next});
-                if (callee != functions_.end() ? callee->second.has_outputs : built_in_writes(text(at))) note_outputs(next);
+                if (callee != functions_.end() ? callee->second.has_outputs : built_in_writes(text(at)))
+                    note_outputs(next);
                 continue;
             }
-            while (is(next, "[") || is(next, ")") || is(next, ".")) next = is(next, ".") ? next + 2 : after(next);
+            while (is(next, "[") || is(next, ")") || is(next, "."))
+                next = is(next, ".") ? next + 2 : after(next);
             if (assigns(text(next)) || is_stepped(at)) writes_[text(at)].push_back(at);
         }
     }
@@ -145,7 +156,9 @@ private:
             if (callee.bodies.empty()) return true;
             // The entry is made first, which ends a recursion.
             const auto [known, is_new] = writers_.emplace(std::pair(call->name, variable), false);
-            if (is_new) known->second = std::ranges::any_of(callee.bodies, [&](Range body) { return may_write(body, variable); });
+            if (is_new)
+                known->second =
+                    std::ranges::any_of(callee.bodies, [&](Range body) { return may_write(body, variable); });
             if (known->second) return true;
         }
         return false;
@@ -181,6 +194,8 @@ private:
 
 }  // namespace
 
-std::set<std::string> misordered_functions(std::span<const std::string_view> tokens) { return Finder(tokens).run(); }
+std::set<std::string> misordered_functions(std::span<const std::string_view> tokens) {
+    return Finder(tokens).run();
+}
 
 }  // namespace whittle::glsl

@@ -1,5 +1,5 @@
-// GLSL evaluates a call's arguments from left to right, but glslang reads a variable only after the side effects of
-// all of them: `g(x, x++)` gets the new x twice. This finds the calls where that can show.
+// GLSL evaluates a call's arguments from left to right, but glslang reads a variable only after the side
+// effects of all of them: `g(x, x++)` gets the new x twice. This finds the calls where that can show.
 #pragma once
 
 #include <set>
@@ -9,8 +9,8 @@
 
 namespace whittle::glsl {
 
-/// The functions that these tokens call with an argument that a later one may change. It goes by names alone, so
-/// it may find too many.
+/// The functions that these tokens call with an argument that a later one may change. It goes by names alone,
+/// so it may find too many.
 std::set<std::string> misordered_functions(std::span<const std::string_view> tokens);
 
 }  // namespace whittle::glsl

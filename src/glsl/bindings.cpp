@@ -10,11 +10,14 @@ namespace {
 /// Each stage numbers its own bindings from a multiple of this, so that a pipeline's stages stay apart.
 constexpr std::uint32_t kBindingsPerStage = 32;
 
-/// It differs where the descriptor type does. OpenGL has a range of bindings for each, and Vulkan one for all.
+/// It differs where the descriptor type does. OpenGL has a range of bindings for each, and Vulkan one for
+/// all.
 auto kind_of(const StageModule& module, const Variable& variable) {
     const Instruction& element = variable.element;
-    const Instruction& image = element.op == Op::TypeSampledImage ? module.declared.definition(element.word(2), element) : element;
-    return std::tuple(element.op, image.op == Op::TypeImage && spirv::Dim{image.word(3)} == spirv::Dim::Buffer,
+    const Instruction& image =
+        element.op == Op::TypeSampledImage ? module.declared.definition(element.word(2), element) : element;
+    return std::tuple(element.op,
+                      image.op == Op::TypeImage && spirv::Dim{image.word(3)} == spirv::Dim::Buffer,
                       variable.storage == StorageClass::StorageBuffer ||
                           module.declared.has({element.word(1)}, Decoration::BufferBlock));
 }
@@ -24,7 +27,8 @@ public:
     explicit Binder(Finishing& module) : module_(module), own_(module.own), options_(module.shader.options) {
         for (const StageModule& stage : module.earlier) {
             for (const Variable& variable : stage.variables) {
-                if (stage.declared.has({variable.id}, Decoration::Binding)) take(stage.place_of(variable), stage, variable);
+                if (stage.declared.has({variable.id}, Decoration::Binding))
+                    take(stage.place_of(variable), stage, variable);
             }
         }
     }
@@ -47,7 +51,8 @@ public:
             }
         }
         if (selectors != nullptr && options_.subroutine_binding) {
-            if (const Owner& owner = take(*options_.subroutine_binding, own_, *selectors); owner.variable != selectors)
+            if (const Owner& owner = take(*options_.subroutine_binding, own_, *selectors);
+                owner.variable != selectors)
                 throw Error("--subroutine-binding: " + spelled(owner) + " has that binding");
             move(*selectors, *options_.subroutine_binding);
         } else if (selectors != nullptr) {
@@ -89,7 +94,8 @@ private:
         const Owner& owner = take(place, own_, variable);
         if (options_.opengl && (kind_of(*owner.stage, *owner.variable) != kind_of(own_, variable) ||
                                 owner.stage->records.chosen_bindings.contains(place))) {
-            module_.warnings.push_back(module_.about(variable.name, Severity::Warning,
+            module_.warnings.push_back(
+                module_.about(variable.name, Severity::Warning,
                               "gets a new binding: on Vulkan it cannot share that of " + spelled(owner)));
             return false;
         }
@@ -101,8 +107,10 @@ private:
         module_.places[variable.id] = place;
         if (options_.opengl) own_.records.chosen_bindings.insert(place);
         for (const spirv::Decorated& decorated : own_.declared.decorations({variable.id})) {
-            if (decorated.kind() == Decoration::Binding) module_.editor.replace_word(decorated.inst, 3, place.binding);
-            if (decorated.kind() == Decoration::DescriptorSet) module_.editor.replace_word(decorated.inst, 3, place.set);
+            if (decorated.kind() == Decoration::Binding)
+                module_.editor.replace_word(decorated.inst, 3, place.binding);
+            if (decorated.kind() == Decoration::DescriptorSet)
+                module_.editor.replace_word(decorated.inst, 3, place.set);
         }
     }
 

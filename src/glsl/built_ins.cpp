@@ -12,7 +12,8 @@ void read_base_instance(Finishing& module, const Variable& stand_in) {
     if (!module.own.used_variables().contains(stand_in.id)) return;
     Id base = 0;
     for (const Variable& variable : module.own.variables) {
-        if (editor.declared().literal({variable.id}, Decoration::BuiltIn) == static_cast<std::uint32_t>(spirv::BuiltIn::BaseInstance))
+        if (editor.declared().literal({variable.id}, Decoration::BuiltIn) ==
+            static_cast<std::uint32_t>(spirv::BuiltIn::BaseInstance))
             base = variable.id;
     }
     if (base == 0) {
@@ -20,7 +21,8 @@ void read_base_instance(Finishing& module, const Variable& stand_in) {
         editor.decorate(base, Decoration::BuiltIn, spirv::BuiltIn::BaseInstance);
     }
     editor.require(spirv::Capability::DrawParameters);
-    if (editor.binary().version() < spirv::version_word(1, 3)) editor.require("SPV_KHR_shader_draw_parameters");
+    if (editor.binary().version() < spirv::version_word(1, 3))
+        editor.require("SPV_KHR_shader_draw_parameters");
     for (const Instruction inst : editor.binary()) {
         if (inst.op == Op::Load && inst.word(3) == stand_in.id) editor.replace_word(inst, 3, base);
     }
@@ -43,15 +45,16 @@ void broadcast(Finishing& module, const Variable& color) {
     }
 }
 
-/// OpenGL's tessellator has the origin of its domain at the lower left, and Vulkan's at the upper left, so each
-/// one's clockwise is the other's counter-clockwise.
+/// OpenGL's tessellator has the origin of its domain at the lower left, and Vulkan's at the upper left, so
+/// each one's clockwise is the other's counter-clockwise.
 void swap_vertex_order(spirv::Editor& editor) {
     using spirv::ExecutionMode;
     for (const Instruction inst : editor.binary()) {
         if (inst.op != Op::ExecutionMode) continue;
         const ExecutionMode mode{inst.word(2)};
         if (mode != ExecutionMode::VertexOrderCw && mode != ExecutionMode::VertexOrderCcw) continue;
-        const ExecutionMode other = mode == ExecutionMode::VertexOrderCw ? ExecutionMode::VertexOrderCcw : ExecutionMode::VertexOrderCw;
+        const ExecutionMode other = mode == ExecutionMode::VertexOrderCw ? ExecutionMode::VertexOrderCcw
+                                                                         : ExecutionMode::VertexOrderCw;
         editor.replace_word(inst, 2, static_cast<std::uint32_t>(other));
     }
 }

@@ -1,5 +1,5 @@
-// The last stage before the rasterizer hands on (z + w) / 2 in place of gl_Position.z. A stage that is built alone
-// cannot know whether it is the last, so it does so too, and one that reads its gl_Position undoes it.
+// The last stage before the rasterizer hands on (z + w) / 2 in place of gl_Position.z. A stage that is built
+// alone cannot know whether it is the last, so it does so too, and one that reads its gl_Position undoes it.
 #include "glsl/finishing.hpp"
 #include "support/error.hpp"
 
@@ -26,7 +26,8 @@ std::optional<Position> find_position(const StageModule& stage, StorageClass sto
         if (variable.storage != storage) continue;
         for (std::uint32_t i = 0; i < (variable.is_block ? variable.element.words.size() - 2 : 1); ++i) {
             const Position position{&variable, variable.is_block ? std::optional(i) : std::nullopt};
-            if (stage.declared.literal(position.subject(), Decoration::BuiltIn) == static_cast<std::uint32_t>(spirv::BuiltIn::Position))
+            if (stage.declared.literal(position.subject(), Decoration::BuiltIn) ==
+                static_cast<std::uint32_t>(spirv::BuiltIn::Position))
                 return position;
         }
     }
@@ -46,7 +47,8 @@ public:
     bool convert_output(const Position& position) {
         if (!is_used(position)) return false;
         if (position.is_arrayed()) refuse("this is a mesh shader");
-        if (editor_.declared().has(position.subject(), Decoration::Offset)) refuse("transform feedback captures it");
+        if (editor_.declared().has(position.subject(), Decoration::Offset))
+            refuse("transform feedback captures it");
         if (module_.shader.stage != Stage::Geometry) {
             for (const Instruction& exit : exits_of(editor_)) halve(position, editor_.before(exit));
             return true;
@@ -65,11 +67,13 @@ public:
     void restore_input(const Position& position) {
         std::map<Id, Instruction> chains;
         for (const Instruction inst : editor_.binary()) {
-            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id && may_reach(inst, position))
+            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id &&
+                may_reach(inst, position))
                 chains.emplace(inst.word(2), inst);
             if (inst.op != Op::Load) continue;
             const auto chain = chains.find(inst.word(3));
-            if (inst.word(3) == position.variable->id || (chain != chains.end() && chain->second.words.size() < 4 + position.depth()))
+            if (inst.word(3) == position.variable->id ||
+                (chain != chains.end() && chain->second.words.size() < 4 + position.depth()))
                 refuse("the shader copies gl_in as a whole");
             if (chain != chains.end()) restore(inst, chain->second, position.depth());
         }
@@ -80,13 +84,16 @@ private:
 
     bool may_reach(const Instruction& chain, const Position& position) const {
         const std::size_t at = 3 + position.depth();
-        return !position.member || chain.words.size() <= at || editor_.declared().value(chain.word(at)) == position.member;
+        return !position.member || chain.words.size() <= at ||
+               editor_.declared().value(chain.word(at)) == position.member;
     }
 
     bool is_used(const Position& position) const {
         if (!position.member) return module_.own.used_variables().contains(position.variable->id);
         for (const Instruction inst : editor_.binary()) {
-            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id && may_reach(inst, position)) return true;
+            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id &&
+                may_reach(inst, position))
+                return true;
         }
         return false;
     }
@@ -97,14 +104,17 @@ private:
         const Id pointer = editor_.type(Op::TypePointer, StorageClass::Output, number);
         const auto component = [&](std::uint32_t index) {
             const Id variable = position.variable->id;
-            return position.member ? editor_.make(code, Op::AccessChain, pointer, variable, editor_.constant(*position.member), editor_.constant(index))
-                                   : editor_.make(code, Op::AccessChain, pointer, variable, editor_.constant(index));
+            return position.member
+                       ? editor_.make(code, Op::AccessChain, pointer, variable,
+                                      editor_.constant(*position.member), editor_.constant(index))
+                       : editor_.make(code, Op::AccessChain, pointer, variable, editor_.constant(index));
         };
         const Id at_z = component(kZ);
         const Id z = editor_.make(code, Op::Load, number, at_z);
         const Id w = editor_.make(code, Op::Load, number, component(kW));
         const Id sum = editor_.make(code, Op::FAdd, number, z, w);
-        spirv::emit(code, Op::Store, at_z, editor_.make(code, Op::FMul, number, sum, editor_.float_constant(0.5F)));
+        spirv::emit(code, Op::Store, at_z,
+                    editor_.make(code, Op::FMul, number, sum, editor_.float_constant(0.5F)));
         return {at_z, z};
     }
 
@@ -119,12 +129,14 @@ private:
         const Id given = editor_.make(code, Op::Load, vec4(), operands[1]);
         const Id half = editor_.make(code, Op::CompositeExtract, number, given, kZ);
         const Id w = editor_.make(code, Op::CompositeExtract, number, given, kW);
-        const Id z = editor_.make(code, Op::FSub, number, editor_.make(code, Op::FAdd, number, half, half), w);
+        const Id z =
+            editor_.make(code, Op::FSub, number, editor_.make(code, Op::FAdd, number, half, half), w);
         const Id whole = editor_.make(code, Op::CompositeInsert, vec4(), z, given, kZ);
         if (chain.words.size() == 4 + depth) {
             spirv::emit(code, Op::CopyObject, load.word(1), load.word(2), whole);
         } else {
-            spirv::emit(code, Op::VectorExtractDynamic, load.word(1), load.word(2), whole, chain.words.back());
+            spirv::emit(code, Op::VectorExtractDynamic, load.word(1), load.word(2), whole,
+                        chain.words.back());
         }
     }
 
@@ -139,11 +151,13 @@ void convert_depth(Finishing& module) {
     const Stage stage = module.shader.stage;
     Converter converter(module);
     // A control stage is never the last.
-    const bool gets_converted = !module.earlier.empty() ? module.earlier.back().records.converts_depth
-                                                        : !options.zero_to_one_depth && stage != Stage::TessEvaluation;
+    const bool gets_converted = !module.earlier.empty()
+                                    ? module.earlier.back().records.converts_depth
+                                    : !options.zero_to_one_depth && stage != Stage::TessEvaluation;
     if (const auto input = find_position(module.own, StorageClass::Input); input && gets_converted)
         converter.restore_input(*input);
-    if (options.zero_to_one_depth || !options.neighbours.feeds_rasterizer || stage == Stage::TessControl) return;
+    if (options.zero_to_one_depth || !options.neighbours.feeds_rasterizer || stage == Stage::TessControl)
+        return;
     if (const auto output = find_position(module.own, StorageClass::Output))
         module.own.records.converts_depth = converter.convert_output(*output);
 }

@@ -169,7 +169,8 @@ public:
         require_version_for(stage);
         // As `translate` does, it offers subroutines unasked only to a shader that cannot do without.
         std::vector<Text> texts = preprocess(stage, wants_subroutines());
-        if (!wants_subroutines() && (failed() || std::ranges::count(tokens_, "subroutine") != 0) && mentions("subroutine")) {
+        if (!wants_subroutines() && (failed() || std::ranges::count(tokens_, "subroutine") != 0) &&
+            mentions("subroutine")) {
             result_ = {};
             texts = preprocess(stage, true);
         }
@@ -304,19 +305,22 @@ private:
             glslang::TShader& shader = program.shaders.emplace_back(stage, sources_.root().name, text).shader;
             if (!as_opengl) configure(shader);
             shader.setPreamble("");
-            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(), false,
-                              as_opengl ? EShMsgDefault : messages(), &output, includer_);
+            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
+                              false, as_opengl ? EShMsgDefault : messages(), &output, includer_);
         });
         return output;
     }
 
     /// Comes before each run of glslang on the user's files, and fills `tokens_`. Throws Error.
-    void expand_all(std::span<const Source* const> files, Stage stage, const std::string& preamble, bool as_opengl) {
+    void expand_all(std::span<const Source* const> files, Stage stage, const std::string& preamble,
+                    bool as_opengl) {
         expansions_.clear();
         tokens_.clear();
         const auto ask = [&](const std::string& version_line, std::string_view name) {
-            const std::string settings = fmt::format("{} {} {} {} {} {} {}", static_cast<int>(stage), as_opengl, for_opengl(), target_.effective_spirv_version(),
-                                            options_.standard.has_value(), version(), static_cast<int>(profile()));
+            const std::string settings =
+                fmt::format("{} {} {} {} {} {} {}", static_cast<int>(stage), as_opengl, for_opengl(),
+                            target_.effective_spirv_version(), options_.standard.has_value(), version(),
+                            static_cast<int>(profile()));
             return predefined_value(version_line, name, settings, [&](const std::string& text) {
                 return preprocessed(has_version_for(stage) ? stage : Stage::Vertex, text, as_opengl);
             });
@@ -409,7 +413,8 @@ private:
         };
         if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) return rewrite_all(true);
         expand_root(stage);
-        if (options_.subroutines && (mentions("subroutine") || preamble_.find("subroutine") != std::string::npos))
+        if (options_.subroutines &&
+            (mentions("subroutine") || preamble_.find("subroutine") != std::string::npos))
             return rewrite_all(true);
         with_glslang([&](Program& program) {
             if (parse(add_root(program, stage), options_.standard.has_value())) link(program, messages());
@@ -435,7 +440,8 @@ private:
         std::vector<const Source*> files{&sources_.root()};
         for (const std::string& path : options_.linked) files.push_back(&sources_.link(path));
         // Without the blank lines, glslang would count the pragma as a line of the source file.
-        const std::string preamble = preamble_ + (offers_subroutines ? kOwnMacros : "") + std::string(kStartPragma) + "\n\n\n";
+        const std::string preamble =
+            preamble_ + (offers_subroutines ? kOwnMacros : "") + std::string(kStartPragma) + "\n\n\n";
         expand_all(files, stage, preamble, options_.opengl);
         std::vector<Text> texts;
         for (const Source* file : files) {

@@ -49,7 +49,10 @@ std::int32_t number(std::string_view token) {
     const bool is_hex = token.starts_with("0x") || token.starts_with("0X");
     if (is_hex) token.remove_prefix(2);
     std::uint32_t value = 0;
-    std::from_chars(token.data(), token.data() + token.size(), value, is_hex ? 16 : token.starts_with('0') ? 8 : 10);
+    std::from_chars(token.data(), token.data() + token.size(), value,
+                    is_hex                   ? 16
+                    : token.starts_with('0') ? 8
+                                             : 10);
     return static_cast<std::int32_t>(value);
 }
 
@@ -81,7 +84,8 @@ private:
         }
         if (token == "!") return expression(kUnary, depth + 1) == 0;
         if (token == "~") return ~expression(kUnary, depth + 1);
-        if (token == "+" || token == "-") return static_cast<std::int32_t>(apply(token, 0, expression(kUnary, depth + 1)));
+        if (token == "+" || token == "-")
+            return static_cast<std::int32_t>(apply(token, 0, expression(kUnary, depth + 1)));
         return number(token);
     }
 

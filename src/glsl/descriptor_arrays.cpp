@@ -10,18 +10,21 @@ void flatten(spirv::Editor& editor, const Variable& variable) {
     const auto refuse = [&](const std::string& cause) { throw Error('\'' + variable.name + "': " + cause); };
     Words lengths;
     std::uint64_t count = 1;
-    for (Instruction type = variable.type; type.offset != variable.element.offset; type = editor.definition(type.word(2))) {
+    for (Instruction type = variable.type; type.offset != variable.element.offset;
+         type = editor.definition(type.word(2))) {
         if (type.op != Op::TypeArray || editor.definition(type.word(3)).op != Op::Constant)
             refuse("an array of arrays of resources needs constant sizes");
         count *= lengths.emplace_back(editor.definition(type.word(3)).word(3));
         if (count > INT32_MAX) refuse("has too many elements");
     }
-    const Id array = editor.type(Op::TypeArray, variable.element.word(1), editor.constant(static_cast<std::uint32_t>(count)));
+    const Id array = editor.type(Op::TypeArray, variable.element.word(1),
+                                 editor.constant(static_cast<std::uint32_t>(count)));
     editor.retype(variable.id, array);
 
     const Id integer = editor.int_type();
     for (const Instruction inst : editor.binary()) {
-        if (inst.op == Op::Load && inst.word(3) == variable.id) refuse("only one element of it can be used at a time");
+        if (inst.op == Op::Load && inst.word(3) == variable.id)
+            refuse("only one element of it can be used at a time");
         if (inst.op != Op::AccessChain || inst.word(3) != variable.id) continue;
         if (inst.words.size() < 4 + lengths.size()) refuse("only one element of it can be used at a time");
         Words& code = editor.replace(inst);
@@ -39,7 +42,8 @@ void flatten(spirv::Editor& editor, const Variable& variable) {
             const Id term = editor.make(code, Op::IMul, integer, index, editor.constant(stride));
             varying = varying == 0 ? term : editor.make(code, Op::IAdd, integer, varying, term);
         }
-        const Id index = varying == 0 ? editor.constant(fixed) : editor.make(code, Op::IAdd, integer, varying, editor.constant(fixed));
+        const Id index = varying == 0 ? editor.constant(fixed)
+                                      : editor.make(code, Op::IAdd, integer, varying, editor.constant(fixed));
         Words operands{inst.word(1), inst.word(2), variable.id, index};
         const spirv::WordSpan rest = inst.words.subspan(4 + lengths.size());
         operands.insert(operands.end(), rest.begin(), rest.end());
@@ -53,7 +57,8 @@ Words flatten_descriptor_arrays(Words words) {
     const StageModule module({}, words);
     std::optional<spirv::Editor> editor;
     for (const Variable& variable : module.variables) {
-        if (!module.declared.has({variable.id}, Decoration::Binding) || variable.type.offset == variable.element.offset ||
+        if (!module.declared.has({variable.id}, Decoration::Binding) ||
+            variable.type.offset == variable.element.offset ||
             variable.type.word(2) == variable.element.word(1))
             continue;
         flatten(editor ? *editor : editor.emplace(module.binary), variable);

@@ -209,8 +209,9 @@ private:
     std::string selector(const Subroutines::Uniform& uniform) const {
         std::string element = "0u";
         for (std::size_t i = 0; i < uniform.lengths.size(); ++i) {
-            element = fmt::format("({0} * {1}u + (uint(whittleIndex{2}) < {3}u ? uint(whittleIndex{2}) : {3}u))", element,
-                                  uniform.lengths[i], i, uniform.lengths[i] - 1);
+            element =
+                fmt::format("({0} * {1}u + (uint(whittleIndex{2}) < {3}u ? uint(whittleIndex{2}) : {3}u))",
+                            element, uniform.lengths[i], i, uniform.lengths[i] - 1);
         }
         std::string code;
         std::string location = fmt::format("{}u", uniform.location);

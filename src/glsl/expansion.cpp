@@ -54,7 +54,9 @@ struct Lexer {
         return {};
     }
 
-    std::string_view take(std::size_t length) { return std::exchange(rest, rest.substr(length)).substr(0, length); }
+    std::string_view take(std::size_t length) {
+        return std::exchange(rest, rest.substr(length)).substr(0, length);
+    }
 
     void next_line() {
         while (!token().empty()) {
@@ -67,7 +69,8 @@ struct Lexer {
 
 struct Piece {
     std::string_view text;  ///< empty at the end of the input, or of an argument
-    /// It comes of an argument that was expanded. glslang forgets that once it is in another macro's argument.
+    /// It comes of an argument that was expanded. glslang forgets that once it is in another macro's
+    /// argument.
     bool is_final = false;
 };
 using Pieces = std::vector<Piece>;
@@ -77,7 +80,8 @@ struct Macro {
     bool takes_arguments = false;
     bool is_busy = false;
     std::size_t parameters = 0;
-    std::vector<std::pair<std::string_view, std::size_t>> body{};  ///< each with its parameter's number, or npos
+    std::vector<std::pair<std::string_view, std::size_t>>
+        body{};  ///< each with its parameter's number, or npos
 };
 
 class Expander {
@@ -94,7 +98,8 @@ public:
 
 private:
     void open(std::string_view name, std::string_view text) {
-        files_.push_back({name, text.find("\\\n") == npos ? text : result_.texts.emplace_back(spliced(text))});
+        files_.push_back(
+            {name, text.find("\\\n") == npos ? text : result_.texts.emplace_back(spliced(text))});
     }
 
     /// The next token of the files that is in no directive and is not skipped.
@@ -127,7 +132,9 @@ private:
         if (name == "if" || name == "ifdef" || name == "ifndef") {
             groups_.push_back(is_skipping() ? Group::Done : condition(name) ? Group::Taken : Group::Sought);
         } else if ((name == "elif" || name == "else") && !groups_.empty()) {
-            groups_.back() = groups_.back() != Group::Sought ? Group::Done : name == "else" || condition("if") ? Group::Taken : Group::Sought;
+            groups_.back() = groups_.back() != Group::Sought     ? Group::Done
+                             : name == "else" || condition("if") ? Group::Taken
+                                                                 : Group::Sought;
         } else if (name == "endif" && !groups_.empty()) {
             groups_.pop_back();
         } else if (is_skipping()) {
@@ -168,7 +175,8 @@ private:
         }
         const std::string line = std::to_string(files_.back().line);
         std::vector<std::string_view> tokens;
-        for (const Piece& piece : expand_all(decided)) tokens.push_back(piece.text == "__LINE__" ? line : piece.text);
+        for (const Piece& piece : expand_all(decided))
+            tokens.push_back(piece.text == "__LINE__" ? line : piece.text);
         return holds(tokens);
     }
 
@@ -176,7 +184,8 @@ private:
         Macro& macro = macros_[file.token()];
         macro = {true, file.rest.starts_with('(')};
         std::unordered_map<std::string_view, std::size_t> parameters;
-        for (std::string_view token; macro.takes_arguments && !(token = file.token()).empty() && token != ")";) {
+        for (std::string_view token;
+             macro.takes_arguments && !(token = file.token()).empty() && token != ")";) {
             if (token != "(" && token != ",") parameters.emplace(token, macro.parameters++);
         }
         for (const Piece& piece : rest_of_line()) {
@@ -218,12 +227,14 @@ private:
     void spend(std::string_view token) {
         spent_ += token.size() + 1;
         if (spent_ <= kMaxExpandedBytes) return;
-        throw Error({Severity::Error, '\'' + std::string(outermost_) + "': macros expand to more than 16 MiB in all",
+        throw Error({Severity::Error,
+                     '\'' + std::string(outermost_) + "': macros expand to more than 16 MiB in all",
                      std::string(files_.back().name), files_.back().line});
     }
 
     Piece next() {
-        for (; !busy_.empty() && busy_.back().second >= pending_.size(); busy_.pop_back()) busy_.back().first->is_busy = false;
+        for (; !busy_.empty() && busy_.back().second >= pending_.size(); busy_.pop_back())
+            busy_.back().first->is_busy = false;
         if (pending_.empty()) return {read()};
         const Piece piece = pending_.back();
         if (!piece.text.empty()) pending_.pop_back();
@@ -233,7 +244,8 @@ private:
     std::string_view expanded() {
         while (true) {
             const Piece piece = next();
-            if (piece.text.empty() || piece.is_final || !is_identifier_character(piece.text[0])) return piece.text;
+            if (piece.text.empty() || piece.is_final || !is_identifier_character(piece.text[0]))
+                return piece.text;
             Macro* macro = find(piece.text);
             if (macro == nullptr || macro->is_busy) return piece.text;
             if (busy_.empty() && calls_ == 0) outermost_ = piece.text;
@@ -256,7 +268,8 @@ private:
         for (std::string_view token; !(token = expanded()).empty();) all.push_back({token, true});
         pending_.pop_back();
         // The name of a macro may yet find its arguments.
-        if (const Macro* last = all.empty() ? nullptr : find(all.back().text)) all.back().is_final = !last->takes_arguments;
+        if (const Macro* last = all.empty() ? nullptr : find(all.back().text))
+            all.back().is_final = !last->takes_arguments;
         return all;
     }
 
@@ -330,7 +343,8 @@ private:
 
 }  // namespace
 
-Expansion expand(Sources& sources, const Source& file, const std::string& preamble, const Predefined& predefined) {
+Expansion expand(Sources& sources, const Source& file, const std::string& preamble,
+                 const Predefined& predefined) {
     return Expander(sources, predefined).run(file, preamble);
 }
 

@@ -13,13 +13,14 @@ using spirv::reflection::Type;
 
 bool same(const Type& a, const Type& b, Match match) {
     const auto outline = [](const Type& type) {
-        return std::tuple(type.kind, type.bits, type.count, type.members.size(), type.image.dim, type.image.depth,
-                          type.image.arrayed, type.image.multisampled);
+        return std::tuple(type.kind, type.bits, type.count, type.members.size(), type.image.dim,
+                          type.image.depth, type.image.arrayed, type.image.multisampled);
     };
     if (outline(a) != outline(b) || (a.element && !same(*a.element, *b.element, match))) return false;
     if (match == Match::Layout && (a.stride != b.stride || a.row_major != b.row_major)) return false;
     return std::ranges::equal(a.members, b.members, [&](const auto& x, const auto& y) {
-        return (match == Match::Shape || x.name == y.name) && (match != Match::Layout || x.offset == y.offset) && same(x.type, y.type, match);
+        return (match == Match::Shape || x.name == y.name) &&
+               (match != Match::Layout || x.offset == y.offset) && same(x.type, y.type, match);
     });
 }
 
@@ -34,7 +35,8 @@ StageModule::StageModule(std::string path, spirv::WordSpan words)
         while (variable.element.op == Op::TypeArray || variable.element.op == Op::TypeRuntimeArray)
             variable.element = declared.definition(variable.element.word(2), inst);
         const spirv::Subject element{variable.element.word(1)};
-        variable.is_block = declared.has(element, Decoration::Block) || declared.has(element, Decoration::BufferBlock);
+        variable.is_block =
+            declared.has(element, Decoration::Block) || declared.has(element, Decoration::BufferBlock);
         variable.name = declared.name(variable.is_block ? element : spirv::Subject{variable.id});
         variables.push_back(std::move(variable));
     }
@@ -72,7 +74,8 @@ std::set<Id> StageModule::used_variables() const {
     return used;
 }
 
-std::optional<std::string> difference(const Type& here, const Type& there, const std::string& file, Match match) {
+std::optional<std::string> difference(const Type& here, const Type& there, const std::string& file,
+                                      Match match) {
     if (same(here, there, match)) return std::nullopt;
     if (same(here, there, Match::MemberNames)) return "has another layout in " + file;
     if (here.name != there.name) return "is " + here.name + " here, and " + there.name + " in " + file;
@@ -80,15 +83,21 @@ std::optional<std::string> difference(const Type& here, const Type& there, const
 }
 
 Finishing::Finishing(spirv::WordSpan words, const Rewritten& rewritten, std::vector<Diagnostic>& all_warnings)
-    : shader(rewritten), warnings(all_warnings), own(rewritten.sources.root().path, words), editor(own.binary) {
-    for (const OtherStage& other : shader.options.neighbours.earlier) earlier.emplace_back(other.name, other.words);
-    for (const OtherStage& other : shader.options.neighbours.later) later.emplace_back(other.name, other.words);
+    : shader(rewritten),
+      warnings(all_warnings),
+      own(rewritten.sources.root().path, words),
+      editor(own.binary) {
+    for (const OtherStage& other : shader.options.neighbours.earlier)
+        earlier.emplace_back(other.name, other.words);
+    for (const OtherStage& other : shader.options.neighbours.later)
+        later.emplace_back(other.name, other.words);
 }
 
 Diagnostic Finishing::about(const std::string& name, Severity severity, const std::string& cause) const {
     Diagnostic diagnostic{severity, '\'' + name + "': " + cause, {}};
     for (const Unit& unit : shader.units) {
-        const auto at = std::ranges::find_if(unit.globals, [&](std::size_t each) { return unit.text(each) == name; });
+        const auto at =
+            std::ranges::find_if(unit.globals, [&](std::size_t each) { return unit.text(each) == name; });
         if (at == unit.globals.end()) continue;
         diagnostic.file = unit.tokens.file_of(*at);
         diagnostic.line = unit.tokens[*at].line;

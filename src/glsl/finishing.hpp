@@ -52,8 +52,9 @@ struct StageModule {
 enum class Match : std::uint8_t { Shape, MemberNames, Layout };
 
 /// Nothing if the types match; else "is vec3 here, and vec4 in a.vert".
-std::optional<std::string> difference(const spirv::reflection::Type& here, const spirv::reflection::Type& there,
-                                      const std::string& file, Match match);
+std::optional<std::string> difference(const spirv::reflection::Type& here,
+                                      const spirv::reflection::Type& there, const std::string& file,
+                                      Match match);
 
 struct Finishing {
     Finishing(spirv::WordSpan words, const Rewritten& rewritten, std::vector<Diagnostic>& all_warnings);
@@ -67,7 +68,7 @@ struct Finishing {
     StageModule own;  ///< as it was, but each step adds to its records
     spirv::Editor editor;
     std::deque<StageModule> earlier, later;
-    std::map<Id, DescriptorPlace> places;  ///< of all resources, once they are numbered
+    std::map<Id, DescriptorPlace> places;      ///< of all resources, once they are numbered
     std::set<std::uint32_t> output_locations;  ///< likewise
 };
 

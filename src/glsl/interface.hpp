@@ -1,5 +1,5 @@
-// Finishes the module of a rewritten shader: puts back the user's own names and source text, and runs the steps of
-// finishing.hpp.
+// Finishes the module of a rewritten shader: puts back the user's own names and source text, and runs the
+// steps of finishing.hpp.
 #pragma once
 
 #include "glsl/sources.hpp"

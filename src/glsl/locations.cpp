@@ -1,5 +1,5 @@
-// Gives inputs and outputs their locations. OpenGL's stages meet by name or by a stated location, and Vulkan's by
-// location alone.
+// Gives inputs and outputs their locations. OpenGL's stages meet by name or by a stated location, and
+// Vulkan's by location alone.
 #include "glsl/finishing.hpp"
 
 #include <algorithm>
@@ -40,7 +40,9 @@ struct Varying {
     const std::string& name() const { return variable->name; }
 };
 
-ExecutionModel model_of(const StageModule& stage) { return ExecutionModel{stage.declared.entry_points.at(0).word(1)}; }
+ExecutionModel model_of(const StageModule& stage) {
+    return ExecutionModel{stage.declared.entry_points.at(0).word(1)};
+}
 
 bool has_vertex_arrays(ExecutionModel model, StorageClass storage) {
     if (model == ExecutionModel::TessellationControl) return true;
@@ -52,7 +54,8 @@ bool has_vertex_arrays(ExecutionModel model, StorageClass storage) {
 std::vector<Part> parts_of(const Varying& varying, std::uint32_t component) {
     const Type& type = varying.type;
     if (!varying.variable->is_block || type.members.empty())
-        return varying.location ? std::vector<Part>{{*varying.location, component, type}} : std::vector<Part>{};
+        return varying.location ? std::vector<Part>{{*varying.location, component, type}}
+                                : std::vector<Part>{};
     std::vector<Part> parts;
     std::optional<std::uint32_t> next = varying.location;
     for (const spirv::reflection::Field& member : type.members) {
@@ -72,8 +75,11 @@ std::vector<Varying> varyings_of(const StageModule& stage, StorageClass storage)
             return declared.has({variable.id}, kind) || declared.has({variable.element.word(1), 0}, kind);
         };
         if (variable.storage != storage || has(Decoration::BuiltIn)) continue;
-        Varying varying{&variable, stage.describe(variable.type), has(Decoration::Patch),
-                        declared.literal({variable.id}, Decoration::Location), {}};
+        Varying varying{&variable,
+                        stage.describe(variable.type),
+                        has(Decoration::Patch),
+                        declared.literal({variable.id}, Decoration::Location),
+                        {}};
         if (varying.type.kind == TypeKind::Array && !varying.is_patch &&
             (has_vertex_arrays(model_of(stage), storage) || has(Decoration::PerVertexKHR)))
             varying.type = Type(*varying.type.element);
@@ -87,12 +93,16 @@ std::vector<Varying> varyings_of(const StageModule& stage, StorageClass storage)
 class Locator {
 public:
     Locator(Finishing& module, StorageClass storage)
-        : module_(module), storage_(storage), varyings_(varyings_of(module.own, storage)), used_(kMaxLocations) {}
+        : module_(module),
+          storage_(storage),
+          varyings_(varyings_of(module.own, storage)),
+          used_(kMaxLocations) {}
 
     void run() {
         const Stage stage = module_.shader.stage;
         const bool is_input = storage_ == StorageClass::Input;
-        if (is_input && stage != Stage::Vertex && stage <= Stage::Fragment && !module_.shader.options.neighbours.is_draft)
+        if (is_input && stage != Stage::Vertex && stage <= Stage::Fragment &&
+            !module_.shader.options.neighbours.is_draft)
             match_stage_before();
         if (is_input && stage == Stage::Vertex) refuse_overlaps();
         // Stages meet by name, so only what the host sees goes by the order of the source.
@@ -103,7 +113,8 @@ public:
         for (const Varying& varying : varyings_) {
             if (!varying.parts.empty()) continue;
             const std::uint32_t count = locations_of(varying.type);
-            const auto first = static_cast<std::uint32_t>(std::search_n(used_.begin(), used_.end(), count, 0) - used_.begin());
+            const auto first = static_cast<std::uint32_t>(
+                std::search_n(used_.begin(), used_.end(), count, 0) - used_.begin());
             take(varying, first, count);
             module_.editor.decorate(varying.variable->id, Decoration::Location, first);
             if (!is_input && stage != Stage::Fragment) module_.own.records.chosen_outputs.insert(first);
@@ -125,9 +136,11 @@ private:
         for (const Varying& input : varyings_) {
             for (const Part& part : input.parts) {
                 for (std::uint32_t i = 0; i < locations_of(part.type); ++i) {
-                    const Varying* owner = owners.emplace(std::pair(part.location + i, part.component), &input).first->second;
+                    const Varying* owner =
+                        owners.emplace(std::pair(part.location + i, part.component), &input).first->second;
                     if (owner == &input) continue;
-                    module_.fail(input.name(), "on Vulkan it cannot share location " + std::to_string(part.location + i) + " with '" +
+                    module_.fail(input.name(), "on Vulkan it cannot share location " +
+                                                   std::to_string(part.location + i) + " with '" +
                                                    owner->name() + "', and a dvec3 or a dvec4 takes two");
                 }
             }
@@ -139,16 +152,18 @@ private:
         for (const Unit& unit : module_.shader.units) {
             for (const std::size_t name : unit.globals) order.emplace(unit.text(name), order.size());
         }
-        std::ranges::stable_sort(varyings_, {}, [&](const Varying& varying) { return order[varying.name()]; });
+        std::ranges::stable_sort(varyings_, {},
+                                 [&](const Varying& varying) { return order[varying.name()]; });
     }
 
     void match_stage_before() {
         if (module_.earlier.empty()) {
             for (const Varying& input : varyings_) {
                 if (!input.parts.empty()) continue;
-                module_.fail(input.name(),
-                             "this input has no location, so the stage before decides it: pass --previous-stage "
-                             "FILE, or build both stages in one command under one stem, as a.vert and a.frag");
+                module_.fail(
+                    input.name(),
+                    "this input has no location, so the stage before decides it: pass --previous-stage "
+                    "FILE, or build both stages in one command under one stem, as a.vert and a.frag");
             }
             return;
         }
@@ -156,37 +171,43 @@ private:
         const std::vector<Varying> outputs = varyings_of(before, StorageClass::Output);
         const std::set<Id> used = module_.own.used_variables();
         for (Varying& input : varyings_) {
-            const std::optional<std::string> lack =
-                input.parts.empty() ? match_by_name(input, outputs, before) : match_by_location(input, outputs, before);
+            const std::optional<std::string> lack = input.parts.empty()
+                                                        ? match_by_name(input, outputs, before)
+                                                        : match_by_location(input, outputs, before);
             if (!lack) continue;
-            if (used.contains(input.variable->id)) module_.fail(input.name(), before.file + " has no output " + *lack);
+            if (used.contains(input.variable->id))
+                module_.fail(input.name(), before.file + " has no output " + *lack);
             // OpenGL lets a stage declare what nothing writes, and Vulkan does not.
             module_.editor.unlist(input.variable->id);
         }
     }
 
-    void require_same(const Varying& input, const Varying& output, const std::optional<std::string>& different,
-                      const StageModule& before) const {
+    void require_same(const Varying& input, const Varying& output,
+                      const std::optional<std::string>& different, const StageModule& before) const {
         if (different) module_.fail(input.name(), *different);
         if (input.is_patch != output.is_patch)
-            module_.fail(input.name(), std::string(input.is_patch ? "is" : "is not") + " 'patch' here, unlike in " + before.file);
+            module_.fail(input.name(), std::string(input.is_patch ? "is" : "is not") +
+                                           " 'patch' here, unlike in " + before.file);
     }
 
     /// These two say what the stage before lacks, if it has no output for the input.
-    std::optional<std::string> match_by_name(Varying& input, const std::vector<Varying>& outputs, const StageModule& before) {
+    std::optional<std::string> match_by_name(Varying& input, const std::vector<Varying>& outputs,
+                                             const StageModule& before) {
         const auto output = std::ranges::find(outputs, input.name(), &Varying::name);
         if (output == outputs.end() || output->parts.empty()) {
             const bool is_stripped = std::ranges::count(outputs, std::string(), &Varying::name) != 0;
             return is_stripped ? "of this name: its names are stripped, so pass its source" : "of this name";
         }
-        require_same(input, *output, difference(input.type, output->type, before.file, Match::MemberNames), before);
+        require_same(input, *output, difference(input.type, output->type, before.file, Match::MemberNames),
+                     before);
         input.location = output->parts[0].location;
         const std::uint32_t component = input.variable->is_block ? 0 : output->parts[0].component;
         input.parts = parts_of(input, component);
         if (!std::ranges::equal(input.parts, output->parts, [](const Part& a, const Part& b) {
                 return a.location == b.location && a.component == b.component;
             }))
-            module_.fail(input.name(), "has other members or locations in " + before.file + ": declare it as it is there");
+            module_.fail(input.name(),
+                         "has other members or locations in " + before.file + ": declare it as it is there");
         module_.editor.decorate(input.variable->id, Decoration::Location, input.parts[0].location);
         if (component != 0) module_.editor.decorate(input.variable->id, Decoration::Component, component);
         return std::nullopt;
@@ -198,11 +219,13 @@ private:
             bool is_written = false;
             for (const Varying& output : outputs) {
                 // A location that the source does not state promises nothing to another name.
-                if (output.location && before.records.chosen_outputs.contains(*output.location) && output.name() != input.name())
+                if (output.location && before.records.chosen_outputs.contains(*output.location) &&
+                    output.name() != input.name())
                     continue;
                 for (const Part& other : output.parts) {
                     if (other.location != part.location || other.component != part.component) continue;
-                    require_same(input, output, difference(part.type, other.type, before.file, Match::Shape), before);
+                    require_same(input, output, difference(part.type, other.type, before.file, Match::Shape),
+                                 before);
                     is_written = true;
                 }
             }

@@ -35,14 +35,18 @@ bool is_modern_lookup(std::string_view word) {
     return word == "texture" || word == "textureProj" || word == "textureLod" || word == "textureProjLod";
 }
 
-/// Whether a precision qualifier is there, or a statement that sets a default one. In old versions, they are names.
+/// Whether a precision qualifier is there, or a statement that sets a default one. In old versions, they are
+/// names.
 bool is_precision(const TokenList& tokens, std::size_t at) {
     if (tokens.is(at, "precision")) return tokens.is(at + 3, ";") && is_precision(tokens, at + 1);
-    return (tokens.is(at, "lowp") || tokens.is(at, "mediump") || tokens.is(at, "highp")) && tokens[at + 1].is_word();
+    return (tokens.is(at, "lowp") || tokens.is(at, "mediump") || tokens.is(at, "highp")) &&
+           tokens[at + 1].is_word();
 }
 
 /// Before the first declaration, but after the #extension lines.
-void declare(TokenList& tokens, const std::string& declaration) { tokens[0].directives += declaration + ";\n"; }
+void declare(TokenList& tokens, const std::string& declaration) {
+    tokens[0].directives += declaration + ";\n";
+}
 
 void declare_output(TokenList& tokens, const std::string& declarator) {
     if (tokens.profile != "es" && tokens.version < 330)
@@ -51,7 +55,8 @@ void declare_output(TokenList& tokens, const std::string& declarator) {
 }
 
 /// Gives OpenGL's values to the built-in variables that have others on Vulkan, or none. Both put y = -1 in a
-/// framebuffer's first row, which OpenGL calls the bottom, so only what OpenGL counts from the top is turned over.
+/// framebuffer's first row, which OpenGL calls the bottom, so only what OpenGL counts from the top is turned
+/// over.
 class BuiltIns {
 public:
     BuiltIns(TokenList& tokens, Stage stage) : tokens_(tokens), stage_(stage) {}
@@ -88,7 +93,8 @@ private:
     std::string uniform(const std::string& name) {
         const auto found = std::ranges::find(built_in_uniforms(), name, &BuiltInUniform::name);
         std::string spelled = std::string(kNamePrefix) + name;
-        declare_once("uniform " + (found->type == "int" || found->type == "float" ? tokens_.highp() : "") + found->type + ' ' + spelled);
+        declare_once("uniform " + (found->type == "int" || found->type == "float" ? tokens_.highp() : "") +
+                     found->type + ' ' + spelled);
         return spelled;
     }
 
@@ -107,7 +113,8 @@ private:
     /// Vulkan allows neither of the layouts that it may have.
     void drop_redeclaration(std::size_t name) {
         if (!tokens_.is(name + 1, ";")) tokens_.fail(name, "syntax error, expected ';' after it");
-        for (std::size_t at = name + 2; at-- > 0 && (at > name || !(tokens_.is(at, ";") || tokens_.is(at, "}")));) {
+        for (std::size_t at = name + 2;
+             at-- > 0 && (at > name || !(tokens_.is(at, ";") || tokens_.is(at, "}")));) {
             const std::string word = lower_case(tokens_[at].text);
             has_whole_centres_ |= word == "pixel_center_integer";
             starts_at_top_ |= word == "origin_upper_left";
@@ -122,7 +129,8 @@ private:
         has_read_coord_ = true;
         std::string value = "gl_FragCoord";
         if (starts_at_top_)
-            value = "(" + value + " * vec4(1, -1, 1, 1) + vec4(0, " + uniform("whittle_FramebufferHeight") + ", 0, 0))";
+            value = "(" + value + " * vec4(1, -1, 1, 1) + vec4(0, " + uniform("whittle_FramebufferHeight") +
+                    ", 0, 0))";
         return has_whole_centres_ ? '(' + value + " - vec4(0.5, 0.5, 0, 0))" : value;
     }
 
@@ -169,10 +177,12 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
             if (!word.starts_with("shadow")) continue;
             output.insert(0, "vec4(vec3(");
             tokens[tokens[at + 1].partner].output += "), 1.0)";
-        } else if (tokens.profile == "es" && tokens.is(at + 1, "(") && (word == "atomicCounterIncrement" || word == "atomicCounterDecrement")) {
+        } else if (tokens.profile == "es" && tokens.is(at + 1, "(") &&
+                   (word == "atomicCounterIncrement" || word == "atomicCounterDecrement")) {
             // glslang would add a signed number, which ES does not convert.
             output = "(atomicAdd";
-            tokens[tokens[at + 1].partner].output = word == "atomicCounterIncrement" ? ", 1u))" : ", ~0u) - 1u)";
+            tokens[tokens[at + 1].partner].output =
+                word == "atomicCounterIncrement" ? ", 1u))" : ", ~0u) - 1u)";
         } else if (tokens.profile != "es" && is_precision(tokens, at)) {
             // On the desktop they mean nothing, and on Vulkan they would.
             const std::size_t end = at + (word == "precision" ? 4 : 1);
@@ -183,8 +193,10 @@ void respell_for_vulkan(Unit& unit, Stage stage) {
             output.insert(0, kNamePrefix);
             has_color |= word == "gl_FragColor";
             if (word == "gl_FragColor") continue;
-            const auto index = tokens.is(at + 3, "]") ? parse_number<std::uint32_t>(unit.text(at + 2)) : std::nullopt;
-            data_outputs = std::max(data_outputs, std::min(index.value_or(kDrawBuffers), kDrawBuffers - 1) + 1);
+            const auto index =
+                tokens.is(at + 3, "]") ? parse_number<std::uint32_t>(unit.text(at + 2)) : std::nullopt;
+            data_outputs =
+                std::max(data_outputs, std::min(index.value_or(kDrawBuffers), kDrawBuffers - 1) + 1);
         } else if (word.starts_with("gl_")) {
             built_ins.respell(at);
         } else if (is_vulkan_keyword(word) ||

@@ -7,8 +7,8 @@
 namespace whittle::glsl {
 namespace {
 
-/// Adds what the tokens after a `precise` declare: variables, a parameter, a function, or a block's members. A
-/// few types come with them, which name nothing else.
+/// Adds what the tokens after a `precise` declare: variables, a parameter, a function, or a block's members.
+/// A few types come with them, which name nothing else.
 void add_declared(std::span<const std::string_view> tokens, bool is_parameter, spirv::Names& names) {
     std::size_t depth = 0;  // of round and square brackets, and of an initializer's braces
     std::size_t blocks = 0;
@@ -56,7 +56,8 @@ spirv::Words mark_precise(spirv::Words words, std::span<const std::string_view> 
     if (names.empty()) return words;
     const spirv::Binary binary(words);
     spirv::Editor editor(binary);
-    for (const spirv::Id id : spirv::find_precise(binary, names)) editor.decorate(id, spirv::Decoration::NoContraction);
+    for (const spirv::Id id : spirv::find_precise(binary, names))
+        editor.decorate(id, spirv::Decoration::NoContraction);
     return editor.write();
 }
 

@@ -7,13 +7,15 @@
 
 namespace whittle::glsl {
 
-std::optional<std::string> predefined_value(const std::string& version, std::string_view name, const std::string& settings,
-                                            const std::function<std::string(const std::string&)>& preprocess) {
+std::optional<std::string> predefined_value(
+    const std::string& version, std::string_view name, const std::string& settings,
+    const std::function<std::string(const std::string&)>& preprocess) {
     constexpr std::string_view kMarker = "whittleValue";
     static std::mutex mutex;
     static std::map<std::string, std::optional<std::string>> answers;
     const std::string question = version + '\n' + std::string(kMarker) + ' ' + std::string(name) + '\n';
-    if (const std::lock_guard lock(mutex); answers.contains(settings + question)) return answers[settings + question];
+    if (const std::lock_guard lock(mutex); answers.contains(settings + question))
+        return answers[settings + question];
 
     const std::string output = preprocess(question);
     std::optional<std::string> answer;

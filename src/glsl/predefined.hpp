@@ -8,9 +8,10 @@
 
 namespace whittle::glsl {
 
-/// The value of a macro after `version`: a #version line, or nothing. `preprocess` runs glslang on a text, and
-/// `settings` spells all else that its output depends on. Thread-safe.
-std::optional<std::string> predefined_value(const std::string& version, std::string_view name, const std::string& settings,
+/// The value of a macro after `version`: a #version line, or nothing. `preprocess` runs glslang on a text,
+/// and `settings` spells all else that its output depends on. Thread-safe.
+std::optional<std::string> predefined_value(const std::string& version, std::string_view name,
+                                            const std::string& settings,
                                             const std::function<std::string(const std::string&)>& preprocess);
 
 }  // namespace whittle::glsl

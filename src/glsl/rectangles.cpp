@@ -47,8 +47,8 @@ constexpr Lookup kLookups[] = {
 };
 
 bool is_rectangle_capability(const Instruction& inst) {
-    return inst.op == Op::Capability &&
-           (Capability{inst.word(1)} == Capability::SampledRect || Capability{inst.word(1)} == Capability::ImageRect);
+    return inst.op == Op::Capability && (Capability{inst.word(1)} == Capability::SampledRect ||
+                                         Capability{inst.word(1)} == Capability::ImageRect);
 }
 
 bool is_rectangle_type(const Instruction& inst) {
@@ -66,10 +66,13 @@ public:
                 editor_.replace_word(inst, 3, static_cast<std::uint32_t>(spirv::Dim::Dim2D));
                 if (inst.word(7) == 1) images_[inst.word(1)] = inst.word(1);
             }
-            if (inst.op == Op::TypeSampledImage && images_.contains(inst.word(2))) images_[inst.word(1)] = inst.word(2);
+            if (inst.op == Op::TypeSampledImage && images_.contains(inst.word(2)))
+                images_[inst.word(1)] = inst.word(2);
             if (spirv::info(inst.op).has_type) {
                 types_[inst.word(2)] = inst.word(1);
-                if (spirv::info(inst.op).group == spirv::OpClass::Image && images_.contains(types_[inst.word(3)])) lower(inst);
+                if (spirv::info(inst.op).group == spirv::OpClass::Image &&
+                    images_.contains(types_[inst.word(3)]))
+                    lower(inst);
             }
         }
         return editor_.write();
@@ -79,13 +82,15 @@ private:
     void lower(const Instruction& inst) {
         Words operands(inst.words.begin() + 1, inst.words.end());
         if (inst.op == Op::ImageQuerySize) {
-            spirv::emit(editor_.replace(inst), Op::ImageQuerySizeLod, inst.word(1), inst.word(2), inst.word(3), editor_.constant(0));
+            spirv::emit(editor_.replace(inst), Op::ImageQuerySizeLod, inst.word(1), inst.word(2),
+                        inst.word(3), editor_.constant(0));
         } else if (inst.op == Op::ImageFetch || inst.op == Op::ImageSparseFetch) {
             operands.resize(std::max<std::size_t>(operands.size(), 5));
             if ((operands[4] & kLod) == 0) operands.insert(operands.begin() + 5, editor_.constant(0));
             operands[4] |= kLod;
             spirv::append_instruction(editor_.replace(inst), inst.op, operands);
-        } else if (const Lookup* lookup = std::ranges::find(kLookups, inst.op, &Lookup::op); lookup != std::end(kLookups)) {
+        } else if (const Lookup* lookup = std::ranges::find(kLookups, inst.op, &Lookup::op);
+                   lookup != std::end(kLookups)) {
             Words& code = editor_.replace(inst);
             normalize(*lookup, operands, code);
             spirv::append_instruction(code, lookup->unprojected, operands);
@@ -98,20 +103,27 @@ private:
     Id size_of(Id sampler, Words& code) {
         editor_.require(Capability::ImageQuery);
         const Id image = editor_.make(code, Op::Image, images_.at(types_[sampler]), sampler);
-        if (editor_.declared().has({sampler}, spirv::Decoration::NonUniform)) editor_.decorate(image, spirv::Decoration::NonUniform);
-        const Id size = editor_.make(code, Op::ImageQuerySizeLod, pair_of(editor_.int_type()), image, editor_.constant(0));
+        if (editor_.declared().has({sampler}, spirv::Decoration::NonUniform))
+            editor_.decorate(image, spirv::Decoration::NonUniform);
+        const Id size = editor_.make(code, Op::ImageQuerySizeLod, pair_of(editor_.int_type()), image,
+                                     editor_.constant(0));
         return editor_.make(code, Op::ConvertSToF, vec2(), size);
     }
 
-    /// A coordinate on the border between two texels belongs to the later one, and must not be rounded into the
-    /// earlier. A gather's borders are at the texels' centres, and it has no weights that a nudge could change.
+    /// A coordinate on the border between two texels belongs to the later one, and must not be rounded into
+    /// the earlier. A gather's borders are at the texels' centres, and it has no weights that a nudge could
+    /// change.
     Id nudged(Id texels, bool gathers, Words& code) {
-        const Id distance = editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(), spirv::info(Op::GlslFAbs).opcode, texels);
-        const Id step = editor_.make(code, Op::VectorTimesScalar, vec2(), distance, editor_.float_constant(kNudge));
+        const Id distance =
+            editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(), spirv::info(Op::GlslFAbs).opcode, texels);
+        const Id step =
+            editor_.make(code, Op::VectorTimesScalar, vec2(), distance, editor_.float_constant(kNudge));
         const Id further = editor_.make(code, Op::FAdd, vec2(), texels, step);
         if (gathers) return further;
-        const Id whole = editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(), spirv::info(Op::GlslFloor).opcode, texels);
-        const Id on_border = editor_.make(code, Op::FOrdEqual, pair_of(editor_.type(Op::TypeBool)), texels, whole);
+        const Id whole = editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(),
+                                      spirv::info(Op::GlslFloor).opcode, texels);
+        const Id on_border =
+            editor_.make(code, Op::FOrdEqual, pair_of(editor_.type(Op::TypeBool)), texels, whole);
         return editor_.make(code, Op::Select, vec2(), on_border, further, texels);
     }
 
@@ -120,7 +132,8 @@ private:
         const Id number = editor_.float_type();
         const Id given = operands[3];
         if (editor_.definition(types_[given]).word(2) != number)
-            throw Error("--opengl cannot sample a rectangle texture at 16-bit coordinates: convert them to float");
+            throw Error(
+                "--opengl cannot sample a rectangle texture at 16-bit coordinates: convert them to float");
         Id texels = editor_.make(code, Op::VectorShuffle, vec2(), given, given, 0, 1);
         if (lookup.op != lookup.unprojected) {
             const Id divisors = editor_.make(code, Op::VectorShuffle, vec2(), given, given, 2, 2);
@@ -135,7 +148,8 @@ private:
         const std::size_t mask = lookup.has_extra ? 5 : 4;
         if (mask >= operands.size() || (operands[mask] & kGrad) == 0) return;
         const std::size_t first = mask + 1 + (operands[mask] & kBias);
-        for (const std::size_t at : {first, first + 1}) operands[at] = editor_.make(code, Op::FDiv, vec2(), operands[at], size);
+        for (const std::size_t at : {first, first + 1})
+            operands[at] = editor_.make(code, Op::FDiv, vec2(), operands[at], size);
     }
 
     spirv::Editor editor_;

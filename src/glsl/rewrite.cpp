@@ -71,7 +71,8 @@ public:
         if (!result.ok()) return result;
         // It is about what `finish_module` flattens.
         std::erase_if(result.diagnostics, [&](const Diagnostic& each) {
-            return options_.opengl && each.message.find("Generating SPIR-V array-of-arrays") != std::string::npos;
+            return options_.opengl &&
+                   each.message.find("Generating SPIR-V array-of-arrays") != std::string::npos;
         });
         result.words = finish_module(result.words, {units_, table, sources_, options_, stage_}, warnings);
         for (Diagnostic& warning : warnings)

@@ -32,9 +32,9 @@ public:
     const Source& link(const std::string& path);
     /// Says which source file the next includes are for.
     void start(const Source& file) {
- open_.assign(1, &file);
- included_bytes_ = 0;
- }
+        open_.assign(1, &file);
+        included_bytes_ = 0;
+    }
 
     /// The file for an #include at `depth`, which is 1 in the root. A quoted name is looked for beside the
     /// file that has the directive, and then like any other: among the built-in files and in the folders.

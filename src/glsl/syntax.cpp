@@ -280,8 +280,13 @@ private:
 
     void loose_uniforms(const Head& start, std::size_t end) {
         const bool is_named = start.terms.size() > 1;
-        LooseUniform common{{}, slot(start, is_named), {}, layout_value(start, "location", false),
-                            layout_value(start, "binding", false), layout_value(start, "offset", false), end};
+        LooseUniform common{{},
+                            slot(start, is_named),
+                            {},
+                            layout_value(start, "location", false),
+                            layout_value(start, "binding", false),
+                            layout_value(start, "offset", false),
+                            end};
         if (!is_named) return unit_.loose_uniforms.push_back(common);
         common.slot.lengths = start.terms[start.terms.size() - 2].lengths;
         for (const Range part : tokens_.split({std::min(start.terms.back().range.begin, end), end})) {

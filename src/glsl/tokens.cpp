@@ -89,8 +89,9 @@ private:
     }
 
     void token(std::string_view& line) {
-        const Token::Kind kind = starts_number(line) ? Token::Kind::Number
-                                 : is_identifier_character(line[0]) ? Token::Kind::Word : Token::Kind::Other;
+        const Token::Kind kind = starts_number(line)                ? Token::Kind::Number
+                                 : is_identifier_character(line[0]) ? Token::Kind::Word
+                                                                    : Token::Kind::Other;
         const std::size_t length = token_length(line);
         add(kind, line.substr(0, length));
         line.remove_prefix(length);

@@ -1,5 +1,5 @@
-// Reads the notes of uniforms.hpp into the module's records. A uniform belongs to the whole program, so what one
-// source file or stage says of it holds in the others, and they must agree.
+// Reads the notes of uniforms.hpp into the module's records. A uniform belongs to the whole program, so what
+// one source file or stage says of it holds in the others, and they must agree.
 #include "glsl/finishing.hpp"
 #include "glsl/opengl.hpp"
 #include "glsl/uniforms.hpp"
@@ -29,7 +29,7 @@ struct Uniform {
     Said said;
     const Variable* variable = nullptr;
     std::optional<std::uint32_t> member{};  ///< of the default block
-    std::uint64_t count = 1;  ///< of descriptors, each of `type`
+    std::uint64_t count = 1;                ///< of descriptors, each of `type`
 };
 
 /// By name. A block's name has a space added, since it may be a variable's too.
@@ -41,13 +41,17 @@ std::map<std::string, Uniform> uniforms_of(const StageModule& stage) {
         if (variable.name == kDefaultBlock) {
             const Type block = stage.describe(variable.type);
             for (std::uint32_t i = 0; i < block.members.size(); ++i) {
-                uniforms[block.members[i].name] = {block.members[i].type, records.members.contains(i) ? records.members.at(i) : Said{}, &variable, i};
+                uniforms[block.members[i].name] = {
+                    block.members[i].type, records.members.contains(i) ? records.members.at(i) : Said{},
+                    &variable, i};
             }
-        } else if (!variable.name.starts_with(kCounterBlock) && stage.declared.name({variable.id}) != spirv::kSelectorBlock) {
+        } else if (!variable.name.starts_with(kCounterBlock) &&
+                   stage.declared.name({variable.id}) != spirv::kSelectorBlock) {
             Uniform& uniform = uniforms[variable.name + (variable.is_block ? " " : "")];
             // An array of arrays is flat in a module that is finished.
             uniform = {stage.describe(variable.element), {}, &variable};
-            for (Instruction array = variable.type; array.op == Op::TypeArray; array = stage.declared.definition(array.word(2), array))
+            for (Instruction array = variable.type; array.op == Op::TypeArray;
+                 array = stage.declared.definition(array.word(2), array))
                 uniform.count *= stage.declared.value(array.word(3)).value_or(1);
             const auto located = records.resource_locations.find({stage.place_of(variable), variable.name});
             if (located != records.resource_locations.end()) uniform.said.location = located->second;
@@ -68,7 +72,8 @@ public:
     }
 
     void run() {
-        for (const BuiltInUniform& built_in : built_in_uniforms()) learn(built_in.name, {{}, built_in.initial}, {});
+        for (const BuiltInUniform& built_in : built_in_uniforms())
+            learn(built_in.name, {{}, built_in.initial}, {});
         for (std::size_t i = 0; i < module_.shader.units.size(); ++i) read_notes(i);
         for (const std::deque<StageModule>* stages : {&module_.earlier, &module_.later}) {
             for (const StageModule& stage : *stages) compare_with(stage);
@@ -91,7 +96,8 @@ private:
         if (!constants_.contains(value)) return false;
         const Instruction& constant = module_.editor.definition(value);
         if (constant.op == Op::ConstantComposite)
-            return std::ranges::all_of(constant.words.subspan(3), [&](Id part) { return flatten(part, scalars); });
+            return std::ranges::all_of(constant.words.subspan(3),
+                                       [&](Id part) { return flatten(part, scalars); });
         scalars.push_back(own_.declared.value(value).value_or(0));
         return true;
     }
@@ -125,7 +131,9 @@ private:
                 if (scalars[0] > INT32_MAX) unit.tokens.fail(at, "its layout has a negative number");
                 return static_cast<std::uint32_t>(scalars[0]);
             };
-            learn(unit.text(at), {number_of("Location"), take_note(note_name("Initial", number, i), unit, at)}, "another source file");
+            learn(unit.text(at),
+                  {number_of("Location"), take_note(note_name("Initial", number, i), unit, at)},
+                  "another source file");
             if (!unit.tokens.is(syntax.slot.type.begin, "atomic_uint")) continue;
             std::uint64_t& next = next_offsets[number_of("Binding").value_or(0)];
             // In a list of names, the offset is the first one's.
@@ -142,8 +150,10 @@ private:
             for (std::uint32_t i = 0; i + 2 < block.type.words.size(); ++i) {
                 const spirv::Subject member{block.type.word(1), i};
                 if (own_.declared.name(member) != name) continue;
-                const std::uint64_t size = own_.describe(module_.editor.definition(block.type.word(i + 2))).size;
-                if (offset % 4 != 0 || offset + size > INT32_MAX) module_.fail(name, "its offset must be a multiple of 4, within 2 GiB");
+                const std::uint64_t size =
+                    own_.describe(module_.editor.definition(block.type.word(i + 2))).size;
+                if (offset % 4 != 0 || offset + size > INT32_MAX)
+                    module_.fail(name, "its offset must be a multiple of 4, within 2 GiB");
                 claim(counters_[block.id], {name, offset, offset + size}, "offset");
                 for (const spirv::Decorated& decorated : own_.declared.decorations(member)) {
                     if (decorated.kind() == Decoration::Offset)
@@ -174,9 +184,12 @@ private:
                 if (other.said.location) locations_.push_back(span_of(name, other));
                 continue;
             }
-            if (const auto different = difference(own->second.type, other.type, stage.file, other.variable->is_block && !other.member ? Match::Layout : Match::MemberNames))
+            if (const auto different = difference(
+                    own->second.type, other.type, stage.file,
+                    other.variable->is_block && !other.member ? Match::Layout : Match::MemberNames))
                 module_.fail(other.member ? name : other.variable->name, *different);
-            if (own->second.count != other.count) module_.fail(other.variable->name, "has another length in " + stage.file);
+            if (own->second.count != other.count)
+                module_.fail(other.variable->name, "has another length in " + stage.file);
             learn(name, other.said, stage.file);
         }
     }
@@ -193,8 +206,10 @@ private:
 
     void claim(std::vector<Span>& taken, const Span& span, const std::string& what) const {
         for (const Span& other : taken) {
-            if (other.name == span.name ? other.first != span.first : other.first < span.end && span.first < other.end)
-                module_.fail(span.name, what + ' ' + std::to_string(span.first) + " clashes with that of '" + other.name + '\'');
+            if (other.name == span.name ? other.first != span.first
+                                        : other.first < span.end && span.first < other.end)
+                module_.fail(span.name, what + ' ' + std::to_string(span.first) + " clashes with that of '" +
+                                            other.name + '\'');
         }
         taken.push_back(span);
     }

@@ -24,14 +24,16 @@ void size_array(TokenList& tokens, const std::vector<Range>& lengths, Range valu
     }
 }
 
-std::string initial_note(TokenList& tokens, const LooseUniform& uniform, Range value, const std::string& name) {
+std::string initial_note(TokenList& tokens, const LooseUniform& uniform, Range value,
+                         const std::string& name) {
     const Slot& slot = uniform.slot;
     std::string text;
     for (const std::size_t at : slot.qualifiers) {
         if (!tokens.is(at, "uniform")) text += tokens[at].output + ' ';
     }
     const std::size_t type = slot.type.begin + (tokens.is(slot.type.begin, "struct") ? 1 : 0);
-    if (!tokens[type].is_word()) tokens.fail(slot.type.begin, "needs a name, as its uniform has an initializer");
+    if (!tokens[type].is_word())
+        tokens.fail(slot.type.begin, "needs a name, as its uniform has an initializer");
     text += tokens[type].output + ' ' + name;
     size_array(tokens, slot.lengths, value);
     for (const Range length : slot.lengths) text += '[' + tokens.spell({length.begin, length.end + 1});
@@ -46,7 +48,8 @@ void hide_item(TokenList& tokens, Range value) {
     if (tokens.is(item.end, ",")) {
         tokens.hide({item.begin, item.end + 1});
     } else {
-        tokens.hide({item.begin - (tokens.is(item.begin - 1, ",") ? 1 : 2), item.end + (tokens.is(item.begin - 1, ",") ? 0 : 1)});
+        tokens.hide({item.begin - (tokens.is(item.begin - 1, ",") ? 1 : 2),
+                     item.end + (tokens.is(item.begin - 1, ",") ? 0 : 1)});
     }
 }
 
@@ -59,9 +62,11 @@ void note_uniforms(Unit& unit, std::size_t number) {
         std::string notes;
         // Only an integer has a complement.
         const auto note = [&](std::string_view kind, Range value) {
-            notes += fmt::format("{}int {} = int(~~({})); ", tokens.highp(), note_name(kind, number, i), tokens.spell(value));
+            notes += fmt::format("{}int {} = int(~~({})); ", tokens.highp(), note_name(kind, number, i),
+                                 tokens.spell(value));
         };
-        if (uniform.value) notes += initial_note(tokens, uniform, *uniform.value, note_name("Initial", number, i));
+        if (uniform.value)
+            notes += initial_note(tokens, uniform, *uniform.value, note_name("Initial", number, i));
         if (uniform.location) {
             note("Location", *uniform.location);
             hide_item(tokens, *uniform.location);

@@ -1,5 +1,5 @@
-// Keeps what glslang drops of a loose uniform: its initializer, its location, and an atomic counter's offset. Each
-// becomes the initializer of a variable, a note, so that glslang works out its value:
+// Keeps what glslang drops of a loose uniform: its initializer, its location, and an atomic counter's offset.
+// Each becomes the initializer of a variable, a note, so that glslang works out its value:
 //
 //   layout(location = N) uniform vec2 u = vec2(K);
 //   =>  uniform vec2 u;  vec2 whittleInitial0x0 = vec2(K);  int whittleLocation0x0 = N;

@@ -14,10 +14,13 @@ void Parser::link(const DeclaredPipeline& pipeline, Place place) {
         if (const auto found = drafts_.find(index); found != drafts_.end() && !neighbours.earlier.empty()) {
             Draft& draft = found->second;
             draft.options.glsl.neighbours = neighbours;
-            const driver::Input input = driver::parse_input(draft.source, draft.name, draft.options, diagnostics_);
+            const driver::Input input =
+                driver::parse_input(draft.source, draft.name, draft.options, diagnostics_);
             driver::validate_input(input, draft.options.target, diagnostics_);
             if (draft.is_linked && input.words != shader.words)
-                in_.fail(place, shader.name + " has other locations or bindings in an earlier pipeline: declare it twice");
+                in_.fail(place,
+                         shader.name +
+                             " has other locations or bindings in an earlier pipeline: declare it twice");
             draft.is_linked = true;
             shader.words = input.words;
         }

@@ -54,7 +54,8 @@ bool derives_pointer(const Instruction& inst) {
 }
 
 Editor::Editor(const Binary& module) : binary_(module), declared_(module), next_(module.bound()) {
-    if (!declared_.entry_points.empty()) choose_entry(declared_.entry_points[0], declared_.entry_points[0].word(2));
+    if (!declared_.entry_points.empty())
+        choose_entry(declared_.entry_points[0], declared_.entry_points[0].word(2));
     for (const Instruction inst : binary_) {
         if (first_.words.empty()) first_ = inst;
         if (inst.op == Op::Function) break;
@@ -122,7 +123,8 @@ void Editor::choose_entry(const Instruction& entry_point, Id function) {
 
 Id Editor::variable(StorageClass storage, Id of) {
     const Id id = make(globals_, Op::Variable, type(Op::TypePointer, storage, of), storage);
-    if (storage == StorageClass::Input || storage == StorageClass::Output || binary_.version() >= version_word(1, 4))
+    if (storage == StorageClass::Input || storage == StorageClass::Output ||
+        binary_.version() >= version_word(1, 4))
         listed_.push_back(id);
     return id;
 }
@@ -156,7 +158,7 @@ Words Editor::write() {
     if (entry_function_ != 0) edit_entry();
     // By Part: what goes at its end.
     const Words none;
-    const Words* const additions[] = {&capabilities_, &extensions_,  &imports_, &records_, &names_,
+    const Words* const additions[] = {&capabilities_, &extensions_,  &imports_, &records_,  &names_,
                                       &none,          &annotations_, &globals_, &functions_};
     Words out(binary_.words().begin(), binary_.words().begin() + kHeaderWords);
     out[3] = next_;
@@ -168,7 +170,8 @@ Words Editor::write() {
     for (const Instruction inst : binary_) {
         end_parts(static_cast<std::size_t>(part_of(inst)));
         if ((inst.op == Op::Name || inst.op == Op::Decorate) && removed_.contains(inst.word(1))) continue;
-        if (const auto inserted = insertions_.find(inst.offset); inserted != insertions_.end()) add(inserted->second);
+        if (const auto inserted = insertions_.find(inst.offset); inserted != insertions_.end())
+            add(inserted->second);
         const auto found = replacements_.find(inst.offset);
         add(found != replacements_.end() ? found->second : inst.words);
     }

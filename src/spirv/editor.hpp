@@ -60,7 +60,8 @@ public:
         return next_++;
     }
 
-    /// The entry point that the next members edit. It is the module's first unless `choose_entry` names another.
+    /// The entry point that the next members edit. It is the module's first unless `choose_entry` names
+    /// another.
     const Instruction& entry() const { return entry_; }
     /// A new variable of the entry point.
     Id variable(StorageClass storage, Id of);

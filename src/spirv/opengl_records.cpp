@@ -50,7 +50,8 @@ void add_scalars(const Type& type, std::uint64_t offset, std::uint64_t step, std
     }
     if (!type.element) return;
     const Type& element = *type.element;
-    if (type.kind != TypeKind::Vector) step = type.row_major && element.element ? element.element->size : type.stride;
+    if (type.kind != TypeKind::Vector)
+        step = type.row_major && element.element ? element.element->size : type.stride;
     if (step == 0) step = element.size;
     for (std::uint64_t i = 0; i < type.count && out.size() < most; ++i) {
         const std::size_t before = out.size();
@@ -71,7 +72,8 @@ Words write_opengl_records(const OpenGlRecords& records) {
     for (const auto& [index, member] : records.members) {
         for (std::size_t at = 0; at < member.initial.size();) {
             std::string text = "initial " + to_string(index);
-            for (const std::size_t end = std::min(at + kScalarsPerRecord, member.initial.size()); at < end; ++at)
+            for (const std::size_t end = std::min(at + kScalarsPerRecord, member.initial.size()); at < end;
+                 ++at)
                 text += ' ' + to_string(member.initial[at]);
             add(text);
         }
@@ -112,11 +114,13 @@ void apply_opengl_records(const OpenGlRecords& records, std::vector<reflection::
             descriptor.gl_location = located->second;
         if (place != records.block) continue;
         for (const auto& [index, recorded] : records.members) {
-            if (index >= descriptor.type.members.size()) throw Error("the OpenGL records name a uniform that is not there");
+            if (index >= descriptor.type.members.size())
+                throw Error("the OpenGL records name a uniform that is not there");
             reflection::Field& member = descriptor.type.members[index];
             member.gl_location = recorded.location;
             member.initial = recorded.initial;
-            if (!member.initial.empty() && scalars_of(member, member.initial.size() + 1).size() != member.initial.size())
+            if (!member.initial.empty() &&
+                scalars_of(member, member.initial.size() + 1).size() != member.initial.size())
                 throw Error("the OpenGL records give a uniform a value of another type");
         }
     }

@@ -45,7 +45,8 @@ private:
         // A function's name has its parameters' types after a bracket.
         if (inst.op == Op::Name && names.contains(inst.string(2).substr(0, inst.string(2).find('('))))
             reach(inst.word(1));
-        if (inst.op == Op::MemberName && names.contains(inst.string(3))) with_precise_member_.insert(inst.word(1));
+        if (inst.op == Op::MemberName && names.contains(inst.string(3)))
+            with_precise_member_.insert(inst.word(1));
         if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::NoContraction) {
             marked_.insert(inst.word(1));
             reach(inst.word(1));
@@ -54,7 +55,8 @@ private:
 
     void declare_type(const Instruction& inst) {
         const bool has_lanes = inst.op == Op::TypeVector || inst.op == Op::TypeMatrix;
-        if (inst.op == Op::TypeFloat || (has_lanes && floats_.contains(inst.word(2)))) floats_.insert(inst.word(1));
+        if (inst.op == Op::TypeFloat || (has_lanes && floats_.contains(inst.word(2))))
+            floats_.insert(inst.word(1));
         if (inst.op == Op::TypePointer) pointers_.insert(inst.word(1));
         for (const Id part : operands(inst)) {
             if (with_precise_member_.contains(part)) with_precise_member_.insert(inst.word(1));
@@ -72,7 +74,8 @@ private:
 
     /// Whoever reads the variable that `pointer` points into needs `value`.
     void stores(Id pointer, Id value) {
-        if (const auto root = roots_.find(pointer); root != roots_.end()) sources_[root->second].push_back(value);
+        if (const auto root = roots_.find(pointer); root != roots_.end())
+            sources_[root->second].push_back(value);
     }
 
     void connect(const Instruction& inst) {
@@ -84,7 +87,8 @@ private:
         const Words used = operands(inst);
         sources_[id].insert(sources_[id].end(), used.begin(), used.end());
         if (pointers_.contains(inst.word(1))) {
-            const bool derives = inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::CopyObject;
+            const bool derives =
+                inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::CopyObject;
             const Id root = derives && roots_.contains(inst.word(3)) ? roots_[inst.word(3)] : id;
             roots_[id] = root;
             if (with_precise_member_.contains(inst.word(1))) reach(root);
@@ -95,7 +99,8 @@ private:
         const bool is_glsl = inst.op == Op::ExtInst && inst.word(3) == glsl_;
         const Op op = is_glsl ? op_from_glsl(inst.word(4)) : inst.op;
         if (op == Op::GlslModf || op == Op::GlslFrexp) stores(inst.word(6), id);
-        if ((is_glsl || info(op).group == OpClass::Arithmetic) && floats_.contains(inst.word(1)) && !marked_.contains(id))
+        if ((is_glsl || info(op).group == OpClass::Arithmetic) && floats_.contains(inst.word(1)) &&
+            !marked_.contains(id))
             unmarked_.push_back({id, op});
     }
 
@@ -136,7 +141,8 @@ Words guess_precise_built_ins(const Binary& binary) {
     const Flow flow(binary, {});
     Words found;
     for (const auto& [id, op] : flow.unmarked()) {
-        if (op == Op::GlslFma || (info(op).group == OpClass::Glsl && flow.is_precise(id))) found.push_back(id);
+        if (op == Op::GlslFma || (info(op).group == OpClass::Glsl && flow.is_precise(id)))
+            found.push_back(id);
     }
     return found;
 }

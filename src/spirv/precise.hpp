@@ -1,5 +1,5 @@
-// Which float operations a `precise` value rests on. glslang gives NoContraction to the operators and to `dot`,
-// but to no other built-in function, and to nothing in a function that is called.
+// Which float operations a `precise` value rests on. glslang gives NoContraction to the operators and to
+// `dot`, but to no other built-in function, and to nothing in a function that is called.
 #pragma once
 
 #include "spirv/binary.hpp"
@@ -10,13 +10,13 @@ namespace whittle::spirv {
 
 using Names = std::set<std::string, std::less<>>;
 
-/// The results of the unmarked float operations that feed a marked one, or a variable, a member, a parameter or
-/// a function with one of these names. It ignores the order of loads and stores, so it may find too many. Throws
-/// Error.
+/// The results of the unmarked float operations that feed a marked one, or a variable, a member, a parameter
+/// or a function with one of these names. It ignores the order of loads and stores, so it may find too many.
+/// Throws Error.
 Words find_precise(const Binary& binary, const Names& declared_precise);
 
-/// For a module whose source is not at hand: the built-in functions among those, and every Fma, since a precise
-/// value may be made of nothing else. Throws Error.
+/// For a module whose source is not at hand: the built-in functions among those, and every Fma, since a
+/// precise value may be made of nothing else. Throws Error.
 Words guess_precise_built_ins(const Binary& binary);
 
 }  // namespace whittle::spirv

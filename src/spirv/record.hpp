@@ -1,5 +1,5 @@
-// What whittle tells a host beyond SPIR-V's own means: lines of words, each in an OpSourceExtension that starts
-// with "whittle." and its topic. Drivers ignore them, and --strip keeps them.
+// What whittle tells a host beyond SPIR-V's own means: lines of words, each in an OpSourceExtension that
+// starts with "whittle." and its topic. Drivers ignore them, and --strip keeps them.
 #pragma once
 
 #include "spirv/binary.hpp"

@@ -68,7 +68,8 @@ struct Field {
     std::optional<std::uint32_t> component;
     std::string builtin;                   ///< "GlobalInvocationId", or empty
     std::vector<std::string> decorations;  ///< all the others, sorted: "Flat", "XfbBuffer 0"
-    /// Of a uniform that was written for OpenGL: its layout(location), and the bits of its initializer's scalars.
+    /// Of a uniform that was written for OpenGL: its layout(location), and the bits of its initializer's
+    /// scalars.
     std::optional<std::uint32_t> gl_location{};
     std::vector<std::uint64_t> initial{};
 };

@@ -154,9 +154,11 @@ Json default_value(const Type& type, std::uint64_t bits) {
 Json take_value(const Type& type, std::span<const std::uint64_t>& scalars) {
     Json parts = Json::array();
     if (scalars.empty()) return parts;
-    if (type.kind != TypeKind::Struct && !type.element) return default_value(type, std::exchange(scalars, scalars.subspan(1))[0]);
+    if (type.kind != TypeKind::Struct && !type.element)
+        return default_value(type, std::exchange(scalars, scalars.subspan(1))[0]);
     for (const Field& member : type.members) parts.push_back(take_value(member.type, scalars));
-    for (std::uint32_t i = 0; type.element && type.element->size != 0 && i < type.count && !scalars.empty(); ++i)
+    for (std::uint32_t i = 0; type.element && type.element->size != 0 && i < type.count && !scalars.empty();
+         ++i)
         parts.push_back(take_value(*type.element, scalars));
     return parts;
 }

@@ -156,7 +156,8 @@ Words subroutine_records(const Subroutines& table) {
     }
     for (const auto& [location, index] : table.bound)
         add("bound " + std::to_string(location) + ' ' + std::to_string(index));
-    if (table.block) add("block " + std::to_string(table.block->set) + ' ' + std::to_string(table.block->binding));
+    if (table.block)
+        add("block " + std::to_string(table.block->set) + ' ' + std::to_string(table.block->binding));
     return out;
 }
 

@@ -260,7 +260,8 @@ TEST(IsaCommand, NamesWhatItCannotDo) {
     EXPECT_TRUE(contains(feature.err, "a.frag:20: error: cannot lower interpolateAtSample"));
     for (const char* declaration : {"layout(pixel_center_integer) in vec4 gl_FragCoord; const float k = 1.0;",
                                     "layout(location = 0) uniform float k = 1.0;"}) {
-        scratch.write("gl.frag", "#version 450\n" + std::string(declaration) + "void main() { gl_FragDepth = gl_FragCoord.x * k; }");
+        scratch.write("gl.frag", "#version 450\n" + std::string(declaration) +
+                                     "void main() { gl_FragDepth = gl_FragCoord.x * k; }");
         EXPECT_EQ(scratch.whittle("isa gl.frag --target-env=opengl --emit-llvm").status, 3) << declaration;
     }
     EXPECT_EQ(scratch.whittle("isa a.vert").status, 3);

@@ -113,7 +113,8 @@ TEST_F(Command, PutsTheTopRowFirst) {
 }
 
 TEST_F(Command, AppliesOrKeepsASwizzleAndColumnsFromTheRight) {
-    const std::string file = ktx_file(false, numbers({23}) + "KTXorientation\0S=l,T=d\0\0"s + numbers({16}) + "KTXswizzle\0ar01\0"s);
+    const std::string file = ktx_file(
+        false, numbers({23}) + "KTXorientation\0S=l,T=d\0\0"s + numbers({16}) + "KTXswizzle\0ar01\0"s);
     const std::string stored = expected(WHITTLE_ASTC_SRGB);
     std::string wanted;
     for (std::size_t i = 0; i < stored.size() / 4; ++i) {
@@ -129,8 +130,9 @@ TEST_F(Command, AppliesOrKeepsASwizzleAndColumnsFromTheRight) {
 
 TEST_F(Command, AsksForTheProfileOfHdrBlocks) {
     // Two void extents: white as LDR, and then as HDR.
-    const std::string file = "\x13\xAB\xA1\x5C\4\4\1" + numbers({8, 1, 1}, 3) +
-                             numbers({0xFFFF'FFFF'FFFF'FDFC, ~0ULL, 0xFFFF'FFFF'FFFF'FFFC, 0x3C00'3C00'3C00'3C00}, 8);
+    const std::string file =
+        "\x13\xAB\xA1\x5C\4\4\1" + numbers({8, 1, 1}, 3) +
+        numbers({0xFFFF'FFFF'FFFF'FDFC, ~0ULL, 0xFFFF'FFFF'FFFF'FFFC, 0x3C00'3C00'3C00'3C00}, 8);
     EXPECT_EQ(convert(file, "--ldr").substr(12, 8), numbers({0xFFFFFFFF, 0xFFFF00FF}));
     EXPECT_EQ(convert(file, "--hdr").substr(32, 8), numbers({0x3C00'3C00'3C00'3C00}, 8));
     expect_failure("in --on cpu -o a.png", 1, "in: error: it has HDR blocks: give --hdr");

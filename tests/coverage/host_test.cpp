@@ -57,15 +57,17 @@ TEST(Host, SplitsAPixelOnlyForAShadingRate) {
 }
 
 TEST(Host, RefusesAPipelineThatItsDrawsWouldGetWrong) {
-    const std::pair<std::uint32_t, const char*> cases[] = {{WHITTLE_COVERAGE_CUSTOM_LOCATIONS, "standard location"},
-                                                           {WHITTLE_COVERAGE_SHADING_RATE, "shading rate"},
-                                                           {WHITTLE_COVERAGE_READS_OTHER_SAMPLES, "other samples"}};
+    const std::pair<std::uint32_t, const char*> cases[] = {
+        {WHITTLE_COVERAGE_CUSTOM_LOCATIONS, "standard location"},
+        {WHITTLE_COVERAGE_SHADING_RATE, "shading rate"},
+        {WHITTLE_COVERAGE_READS_OTHER_SAMPLES, "other samples"}};
     for (const auto& [flag, cause] : cases) {
         const Planned made(per_sample(), {4, ~0U, 0, flag});
         EXPECT_EQ(made.status, WHITTLE_COVERAGE_REFUSED);
         EXPECT_TRUE(contains(made.reason, cause));
     }
-    EXPECT_EQ(Planned(per_pixel(), {4, ~0U, 0, WHITTLE_COVERAGE_CUSTOM_LOCATIONS}).status, WHITTLE_COVERAGE_OK);
+    EXPECT_EQ(Planned(per_pixel(), {4, ~0U, 0, WHITTLE_COVERAGE_CUSTOM_LOCATIONS}).status,
+              WHITTLE_COVERAGE_OK);
 }
 
 TEST(Host, RefusesAnEmulatedModuleThatHasLostAPart) {

@@ -245,8 +245,8 @@ TEST(Commands, TakeTheBuiltInInBothModes) {
     EXPECT_EQ(files.whittle("build a.frag --coverage=both -o x.spv").status, 2);
     EXPECT_TRUE(contains(files.whittle("reflect native.spv").out, "\"FragmentCoverageMaskMESA\""));
     EXPECT_TRUE(contains(files.whittle("reflect emulated.spv").out, "\"whittle_sample_mask\""));
-    EXPECT_TRUE(
-        contains(files.whittle("build emulated.spv --coverage=native -o x.spv").err, "error: its coverage mask is emulated"));
+    EXPECT_TRUE(contains(files.whittle("build emulated.spv --coverage=native -o x.spv").err,
+                         "error: its coverage mask is emulated"));
     EXPECT_EQ(files.whittle("build emulated.spv -o x.spv").err, "");
     files.write("wrong.spvasm", edited({{"Fragment %main", "Vertex %main"}}));
     EXPECT_TRUE(contains(files.whittle("val wrong.spvasm").err, "wrong.spvasm:4:1: error: "));

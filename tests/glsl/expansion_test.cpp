@@ -9,7 +9,8 @@ namespace {
 std::string doubling(const std::string& first = "1 +") {
     std::string text = "#version 450\n#define M0 " + first + '\n';
     for (int i = 1; i <= 40; ++i)
-        text += "#define M" + std::to_string(i) + " M" + std::to_string(i - 1) + " M" + std::to_string(i - 1) + '\n';
+        text += "#define M" + std::to_string(i) + " M" + std::to_string(i - 1) + " M" +
+                std::to_string(i - 1) + '\n';
     return text;
 }
 
@@ -38,13 +39,15 @@ TEST(Expansion, MacrosThatDoubleAreRefusedWhereTheyAreUsed) {
     };
     for (const std::string& use : uses) {
         for (const auto run : {glsl::compile, glsl::preprocess}) {
-            const std::string message = last_message(run(doubling() + use + "\nvoid main() {}", "a.comp", {}, {}));
+            const std::string message =
+                last_message(run(doubling() + use + "\nvoid main() {}", "a.comp", {}, {}));
             EXPECT_TRUE(message.starts_with(use.starts_with("int") ? "a.comp:43:" : "a.comp:44:")) << message;
             EXPECT_TRUE(contains(message, "macros expand to more than 16 MiB"));
         }
     }
     // They need make no text to take for ever.
-    EXPECT_TRUE(contains(last_message(glsl::compile(doubling("") + "M40", "a.comp")), "'M40': macros expand"));
+    EXPECT_TRUE(
+        contains(last_message(glsl::compile(doubling("") + "M40", "a.comp")), "'M40': macros expand"));
 }
 
 TEST(Expansion, TheLimitFollowsIncludesLinkedFilesAndFlags) {
@@ -52,17 +55,20 @@ TEST(Expansion, TheLimitFollowsIncludesLinkedFilesAndFlags) {
     scratch.write("b.glsl", "\n\n  START\n");
     glsl::Options options;
     options.macros = {{"START", "M40"}};
-    EXPECT_TRUE(contains(last_message(glsl::compile(doubling() + "#include \"b.glsl\"", scratch.path("a.comp"), options)),
-                         "b.glsl:3:3: error: 'START': macros expand"));
+    EXPECT_TRUE(contains(
+        last_message(glsl::compile(doubling() + "#include \"b.glsl\"", scratch.path("a.comp"), options)),
+        "b.glsl:3:3: error: 'START': macros expand"));
     options.opengl = true;
     options.linked = {scratch.write("c.glsl", doubling() + "START")};
-    EXPECT_TRUE(contains(last_message(glsl::compile("#version 450\n", "a.comp", options)), "c.glsl:43:1: error"));
+    EXPECT_TRUE(
+        contains(last_message(glsl::compile("#version 450\n", "a.comp", options)), "c.glsl:43:1: error"));
 }
 
 TEST(Expansion, WhatIsNotExpandedCostsNothing) {
-    for (const char* harmless : {"#if 2 * (3 - 1) != 04 || defined GL_ES\nM40\n#endif", "#ifdef GL_core_profile\n#else\nM40\n#endif",
-                                 "#if 1\n#elif M40\n#endif", "// M40\n/* M40 */", "#undef M39\n#define M39\nM40",
-                                 "#define JOIN(a) a ## x\n#define SELF SELF\nint SELF, JOIN(M4);"}) {
+    for (const char* harmless :
+         {"#if 2 * (3 - 1) != 04 || defined GL_ES\nM40\n#endif", "#ifdef GL_core_profile\n#else\nM40\n#endif",
+          "#if 1\n#elif M40\n#endif", "// M40\n/* M40 */", "#undef M39\n#define M39\nM40",
+          "#define JOIN(a) a ## x\n#define SELF SELF\nint SELF, JOIN(M4);"}) {
         const glsl::Result result = glsl::compile(doubling() + harmless + "\nvoid main() {}", "a.comp");
         EXPECT_TRUE(result.ok()) << harmless << last_message(result);
     }

@@ -45,17 +45,22 @@ int operations(const spirv::Words& words) {
 TEST(Precise, EveryOperationThatFeedsItIsMarked) {
     for (const char* rest : {
              "void main() { precise float r = fma(v.x, v.y, v.z); o = r; }",
-             "void main() { precise float a = 1.0, r = mix(length(cross(v, v.zxy)), smoothstep(0.0, 2.0, v.x), mod(v.y, 3.0)); o = r; }",
-             "void main() { mat3 m = matrixCompMult(outerProduct(v, v), inverse(mat3(v.x))); precise vec3 r = m * v; o = r.x; }",
+             "void main() { precise float a = 1.0, r = mix(length(cross(v, v.zxy)), smoothstep(0.0, 2.0, "
+             "v.x), mod(v.y, 3.0)); o = r; }",
+             "void main() { mat3 m = matrixCompMult(outerProduct(v, v), inverse(mat3(v.x))); precise vec3 r "
+             "= m * v; o = r.x; }",
              "precise o; void main() { float t = pow(v.x, 2.0); o = sqrt(t); }",
              "precise gl_Position; void main() { gl_Position = normalize(v).xyzz; }",
              "struct S { float a; precise float b; }; void main() { S s; s.b = exp(v.x); o = s.b; }",
-             "float f(float a) { return a * 3.0 + 1.0; } void main() { precise float r = f(sin(v.x)); o = r; }",
-             "void f(out float a) { a = v.x + 1.0; } void main() { float t; f(t); precise float r = t; o = r; }",
+             "float f(float a) { return a * 3.0 + 1.0; } void main() { precise float r = f(sin(v.x)); o = r; "
+             "}",
+             "void f(out float a) { a = v.x + 1.0; } void main() { float t; f(t); precise float r = t; o = "
+             "r; }",
              "void f(float a, precise out float b) { b = cos(a); } void main() { f(v.x - 1.0, o); }",
              "precise float f() { return fma(v.x, 2.0, 1.0); } void main() { o = f(); }",
              "void main() { float whole; modf(v.x * 4.0, whole); precise float r = whole; o = r; }",
-             "#define EXACT precise\nvoid main() { for (EXACT float r = tan(v.x); r < v.y; r = exp(r)) o = r; }",
+             "#define EXACT precise\nvoid main() { for (EXACT float r = tan(v.x); r < v.y; r = exp(r)) o = "
+             "r; }",
          }) {
         const auto [all, marked] = count(compile(rest));
         EXPECT_GT(all, 0);
@@ -64,21 +69,25 @@ TEST(Precise, EveryOperationThatFeedsItIsMarked) {
 }
 
 TEST(Precise, OtherOperationsStayFree) {
-    const spirv::Words words = compile("void main() { precise float r = sin(v.x); o = mix(r, v.y, 0.0) + 1.0 + 2.0; }");
+    const spirv::Words words =
+        compile("void main() { precise float r = sin(v.x); o = mix(r, v.y, 0.0) + 1.0 + 2.0; }");
     EXPECT_EQ(count(words), std::pair(4, 1));
     EXPECT_EQ(operations(words), 2);
 }
 
 TEST(Precise, FastMathKeepsEachRounding) {
-    // With its marks, and then without, as glslang makes it. Adding and taking away 1.5 * 2^23 rounds to a whole number.
-    const spirv::Words words = compile("void main() { precise float r = fma(1.0, fma(v.x, 1.0, 12582912.0), -12582912.0); o = r; }");
+    // With its marks, and then without, as glslang makes it. Adding and taking away 1.5 * 2^23 rounds to a
+    // whole number.
+    const spirv::Words words =
+        compile("void main() { precise float r = fma(1.0, fma(v.x, 1.0, 12582912.0), -12582912.0); o = r; }");
     EXPECT_EQ(operations(words), 2);
     spirv::Words unmarked(words.begin(), words.begin() + spirv::kHeaderWords);
     for (const spirv::Instruction inst : spirv::Binary(words)) {
         if (!is_mark(inst)) unmarked.insert(unmarked.end(), inst.words.begin(), inst.words.end());
     }
     EXPECT_EQ(operations(unmarked), 2);
-    EXPECT_EQ(operations(compile("void main() { precise float r = mix(pow(v.x, 1.0), v.y, 0.0); o = r; }")), 2);
+    EXPECT_EQ(operations(compile("void main() { precise float r = mix(pow(v.x, 1.0), v.y, 0.0); o = r; }")),
+              2);
 }
 
 TEST(Precise, ABuiltInThatFeedsAMarkedOperationIsKept) {

@@ -177,7 +177,10 @@ TEST(Subroutines, AStrippedModuleStillAnswers) {
     const Scratch scratch;
     scratch.write("a.comp", kStart + "void main() { u(1.0); }");
     const auto table = [&](const std::string& flags) {
-        const std::string json = scratch.whittle("build a.comp --subroutine-binding 1.5 -o - " + flags + " | " + Scratch::program() + " reflect -").out;
+        const std::string json = scratch
+                                     .whittle("build a.comp --subroutine-binding 1.5 -o - " + flags + " | " +
+                                              Scratch::program() + " reflect -")
+                                     .out;
         return json.substr(json.find("\"subroutines\": {"));
     };
     EXPECT_EQ(table("--strip"), table(""));
@@ -186,11 +189,14 @@ TEST(Subroutines, AStrippedModuleStillAnswers) {
 
 TEST(Subroutines, AFlagAboutThemTurnsOffTheFallback) {
     const Scratch scratch;
-    scratch.write("a.comp", "#version 450\n#ifdef GL_ARB_shader_subroutine\nsubroutine void Chosen();\n#else\n"
-                            "void fallback() {}\n#endif\nvoid main() {}");
+    scratch.write("a.comp",
+                  "#version 450\n#ifdef GL_ARB_shader_subroutine\nsubroutine void Chosen();\n#else\n"
+                  "void fallback() {}\n#endif\nvoid main() {}");
     for (const std::string flag : {"", "--subroutines=switch", "--subroutine-binding 3"}) {
         for (const char* command : {"reflect a.comp ", "build -E a.comp "})
-            EXPECT_EQ(static_cast<bool>(contains(scratch.whittle(command + flag).out, "Chosen")), !flag.empty()) << command << flag;
+            EXPECT_EQ(static_cast<bool>(contains(scratch.whittle(command + flag).out, "Chosen")),
+                      !flag.empty())
+                << command << flag;
     }
 }
 

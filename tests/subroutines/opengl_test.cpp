@@ -1,4 +1,5 @@
-// What --opengl makes of one stage. The scripts' expected values are worked out from the OpenGL specification.
+// What --opengl makes of one stage. The scripts' expected values are worked out from the OpenGL
+// specification.
 #include "subroutines/stage.hpp"
 
 #include <filesystem>
@@ -12,7 +13,8 @@ void run_scripts(const std::string& where) {
     int count = 0;
     for (const auto& entry : std::filesystem::directory_iterator(WHITTLE_OPENGL_CASES)) {
         if (where == "cpu" && entry.path().filename().string().starts_with("stages")) continue;
-        const Ran ran = scratch.whittle("run --opengl --target-env=vulkan1.0 --on " + where + " '" + entry.path().string() + '\'');
+        const Ran ran = scratch.whittle("run --opengl --target-env=vulkan1.0 --on " + where + " '" +
+                                        entry.path().string() + '\'');
         EXPECT_EQ(ran.status, 0) << entry.path();
         EXPECT_EQ(ran.err, "");
         ++count;
@@ -52,9 +54,11 @@ TEST(OpenGL, InitializersAndLocationsAreInTheReflection) {
     EXPECT_TRUE(contains(named, R"("name":"plain","offset":20,"type")"));
     EXPECT_TRUE(contains(named, R"("name":"picture","gl_location":2,)"));
     for (const std::string& json : {named, reflected("-O0 --strip")}) {
-        for (const char* part : {R"("offset":16,"gl_location":5,"initial":2.0,)", R"("offset":32,"initial":[-1,4],)",
-                                 R"("offset":64,"gl_location":8,"initial":[[1.0,2.0],[3.0,4.0]],)",
-                                 R"("offset":96,"initial":[1,[0.5,0.5]],)", R"("offset":112,"initial":0.1,)", R"("gl_location":2,)"})
+        for (const char* part :
+             {R"("offset":16,"gl_location":5,"initial":2.0,)", R"("offset":32,"initial":[-1,4],)",
+              R"("offset":64,"gl_location":8,"initial":[[1.0,2.0],[3.0,4.0]],)",
+              R"("offset":96,"initial":[1,[0.5,0.5]],)", R"("offset":112,"initial":0.1,)",
+              R"("gl_location":2,)"})
             EXPECT_TRUE(contains(json, part));
     }
 }
@@ -76,22 +80,32 @@ TEST(OpenGL, TheHeaderHasTheBlocksFirstBytes) {
 
 TEST(OpenGL, PrecisionQualifiersCountOnlyInES) {
     for (const std::string version : {"330", "300 es"}) {
-        const spirv::Words words = build("#version " + version + "\nprecision mediump float; out lowp vec4 c; uniform float k = 2.0;\n"
-                                         "void main() { c = vec4(k * gl_DepthRange.diff); }", "a.frag", opengl());
-        EXPECT_EQ(static_cast<bool>(contains(spirv::disassemble(words), "RelaxedPrecision")), version != "330");
+        const spirv::Words words =
+            build("#version " + version +
+                      "\nprecision mediump float; out lowp vec4 c; uniform float k = 2.0;\n"
+                      "void main() { c = vec4(k * gl_DepthRange.diff); }",
+                  "a.frag", opengl());
+        EXPECT_EQ(static_cast<bool>(contains(spirv::disassemble(words), "RelaxedPrecision")),
+                  version != "330");
     }
 }
 
 TEST(OpenGL, RefusesWhatItCannotKeep) {
     const std::pair<const char*, const char*> cases[] = {
         {"uniform float a; uniform float b = a;", "a.vert:2:32: error: 'b': its initializer"},
-        {"layout(location = 1) uniform vec2 a[2]; layout(location = 2) uniform int b;", "'b': location 2 clashes with that of 'a'"},
-        {"layout(binding = 0) uniform atomic_uint a[2]; layout(binding = 0, offset = 4) uniform atomic_uint b;", "'b': offset 4 clashes"},
+        {"layout(location = 1) uniform vec2 a[2]; layout(location = 2) uniform int b;",
+         "'b': location 2 clashes with that of 'a'"},
+        {"layout(binding = 0) uniform atomic_uint a[2]; layout(binding = 0, offset = 4) uniform atomic_uint "
+         "b;",
+         "'b': offset 4 clashes"},
         {"layout(location = 0) in dvec4 a; layout(location = 1) in vec4 b;", "cannot share location 1"},
         {"out gl_PerVertex { layout(xfb_offset = 0) vec4 gl_Position; };", "--zero-to-one-depth"},
     };
     for (const auto& [line, cause] : cases) {
-        EXPECT_TRUE(contains(error_of("#version 450\n" + std::string(line) + "\nvoid main() { gl_Position = vec4(1); }", "a.vert", opengl()), cause));
+        EXPECT_TRUE(contains(
+            error_of("#version 450\n" + std::string(line) + "\nvoid main() { gl_Position = vec4(1); }",
+                     "a.vert", opengl()),
+            cause));
     }
 }
 
@@ -144,7 +158,7 @@ TEST(OpenGL, NumbersBindingsAndLocations) {
         opengl(),
         {},
         {scratch.write("a.vert",
-                      "#version 330\nout vec2 uv; out mat3 basis; out float unread; void main() {}")}};
+                       "#version 330\nout vec2 uv; out mat3 basis; out float unread; void main() {}")}};
     driver::Diagnostics warnings;
     const spirv::Reflection found = spirv::reflect(driver::parse_input(R"(#version 420 compatibility
         uniform sampler2D sampler; layout(binding = 1) uniform Block { vec4 k; }; uniform float gain;

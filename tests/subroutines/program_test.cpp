@@ -20,9 +20,11 @@ protected:
         const spirv::Reflection found = reflected(name);
         std::string text;
         for (const auto* list : {&found.entry_points.at(0).inputs, &found.entry_points.at(0).outputs}) {
-            for (const auto& each : *list) text += each.location ? each.name + '@' + std::to_string(*each.location) + ' ' : "";
+            for (const auto& each : *list)
+                text += each.location ? each.name + '@' + std::to_string(*each.location) + ' ' : "";
         }
-        for (const auto& each : found.descriptors) text += each.name + '=' + std::to_string(each.binding.value_or(99)) + ' ';
+        for (const auto& each : found.descriptors)
+            text += each.name + '=' + std::to_string(each.binding.value_or(99)) + ' ';
         return text;
     }
 
@@ -52,9 +54,12 @@ TEST_F(Program, AnInputWithNoLocationNeedsTheStageBefore) {
 
 TEST_F(Program, EachStageFollowsTheOneJustBeforeIt) {
     stage("a.vs", "#pragma shader_stage(vertex)\nout float first; out Shared { vec2 uv; } from;");
-    stage("a.geom", "layout(points) in; layout(points, max_vertices = 1) out; in Shared { vec2 uv; } to[]; out float a, first;");
+    stage("a.geom",
+          "layout(points) in; layout(points, max_vertices = 1) out; in Shared { vec2 uv; } to[]; out float "
+          "a, first;");
     stage("a.frag", "in float first; in float unwritten;", "gl_FragDepth = first;");
-    for (const char* command : {"a.frag a.geom a.vs", "a.frag --previous-stage a.geom", "a.frag --previous-stage a.geom --previous-stage a.vs"}) {
+    for (const char* command : {"a.frag a.geom a.vs", "a.frag --previous-stage a.geom",
+                                "a.frag --previous-stage a.geom --previous-stage a.vs"}) {
         EXPECT_EQ(build(command).err, "");
         EXPECT_EQ(interface("a.geom.spv"), "to@0 a@0 first@1 ");
         EXPECT_EQ(interface("a.frag.spv"), "first@1 ");
@@ -73,8 +78,10 @@ TEST_F(Program, StagesThatDisagreeAreAnError) {
         {"uniform vec3 v;", "uniform vec4 v;", "is vec4 here, and vec3"},
         {"uniform vec4 v = vec4(1);", "uniform vec4 v = vec4(2);", "another initializer"},
         {"layout(location = 1) uniform vec4 v;", "layout(location = 2) uniform vec4 v;", "another location"},
-        {"layout(location = 1) uniform vec4 w;", "layout(location = 1) uniform vec4 v;", "clashes with that of 'w'"},
-        {"layout(std140) uniform B { vec4 v; };", "layout(std140) uniform B { layout(offset = 16) vec4 v; };", "another layout"},
+        {"layout(location = 1) uniform vec4 w;", "layout(location = 1) uniform vec4 v;",
+         "clashes with that of 'w'"},
+        {"layout(std140) uniform B { vec4 v; };", "layout(std140) uniform B { layout(offset = 16) vec4 v; };",
+         "another layout"},
     };
     for (const auto& [vertex, fragment, cause] : cases) {
         stage("a.vert", vertex);
@@ -91,12 +98,16 @@ TEST_F(Program, StagesThatDisagreeAreAnError) {
 }
 
 TEST_F(Program, BindingsThatClashAcrossStagesMove) {
-    stage("a.vert", "layout(binding = 0) uniform Camera { mat4 m; } camera; layout(binding = 1) uniform sampler2D height; uniform sampler2D loose;");
-    stage("a.frag", "layout(binding = 0) uniform sampler2D albedo; layout(binding = 1) uniform sampler2D same;\n"
-                    "layout(binding = 32) uniform sampler2D far;");
+    stage("a.vert",
+          "layout(binding = 0) uniform Camera { mat4 m; } camera; layout(binding = 1) uniform sampler2D "
+          "height; uniform sampler2D loose;");
+    stage("a.frag",
+          "layout(binding = 0) uniform sampler2D albedo; layout(binding = 1) uniform sampler2D same;\n"
+          "layout(binding = 32) uniform sampler2D far;");
     const Ran ran = build("a.vert a.frag");
     EXPECT_EQ(ran.status, 0);
-    EXPECT_TRUE(contains(ran.err, "'albedo': gets a new binding: on Vulkan it cannot share that of 'Camera' in a.vert"));
+    EXPECT_TRUE(contains(
+        ran.err, "'albedo': gets a new binding: on Vulkan it cannot share that of 'Camera' in a.vert"));
     EXPECT_EQ(interface("a.vert.spv"), "camera=0 height=1 loose=32 ");
     EXPECT_EQ(interface("a.frag.spv"), "same=1 albedo=160 far=161 ");
 }
@@ -114,8 +125,11 @@ TEST_F(Program, WhatOneStageSaysOfAUniformHoldsInAll) {
 
 TEST_F(Program, OnlyItsLastStageConvertsDepth) {
     stage("a.vert", "in vec4 at;", "gl_Position = at;");
-    stage("a.geom", "layout(points) in; layout(points, max_vertices = 1) out;", "gl_Position = gl_in[0].gl_Position; EmitVertex();");
-    const auto computes = [&](const std::string& name) { return contains(scratch_.whittle("dis " + name).out, "OpFAdd"); };
+    stage("a.geom", "layout(points) in; layout(points, max_vertices = 1) out;",
+          "gl_Position = gl_in[0].gl_Position; EmitVertex();");
+    const auto computes = [&](const std::string& name) {
+        return contains(scratch_.whittle("dis " + name).out, "OpFAdd");
+    };
     EXPECT_EQ(build("a.vert a.geom").err, "");
     EXPECT_FALSE(computes("a.vert.spv"));
     EXPECT_TRUE(computes("a.geom.spv"));

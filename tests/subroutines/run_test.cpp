@@ -86,8 +86,10 @@ TEST_F(Calls, OrdinaryFunctionsReadArgumentsInOrder) {
         #define NEXT(n) n++
         void main() { int x = 1; S s = S(int[](0, 2)); o[1] = 3; o[0] = )";
     const std::pair<const char*, int> cases[] = {
-        {"pair(x, x++)", 11},      {"pair(x, NEXT(x))", 11},   {"pair(x, x = 5)", 15},     {"pair((x), --(x))", 10},
-        {"pair(x, bump(x))", 12},  {"pair(global, deep())", 10}, {"pair(s, s.v[1] += 4)", 26}, {"pair(o[1], atomicAdd(o[1], 1))", 33}};
+        {"pair(x, x++)", 11},         {"pair(x, NEXT(x))", 11},
+        {"pair(x, x = 5)", 15},       {"pair((x), --(x))", 10},
+        {"pair(x, bump(x))", 12},     {"pair(global, deep())", 10},
+        {"pair(s, s.v[1] += 4)", 26}, {"pair(o[1], atomicAdd(o[1], 1))", 33}};
     for (const auto& [call, value] : cases)
         EXPECT_EQ(run(Stage(build(start + call + "; }", "a.comp")), 1), Values{value}) << call;
 }

@@ -79,7 +79,7 @@ private:
 
     void slot(const SlotConfig& config, bool fills_alpha) {
         const Paint& paint = config.paint;
-        put(0, 2);  // no noise is removed
+        put(0, 2);       // no noise is removed
         ignored(5 + 8);  // motion and fields
         put(0, 4);       // progressive
         for (const Filter filter : {config.filters[1], config.filters[0]})
@@ -116,7 +116,9 @@ private:
         const bool replaces = paint.blend == Blend::Replace;
         const bool is_blank = replaces && any() % 2 == 0;
         level(is_blank ? 0 : replaces ? 255 : paint.opacity);
-        const auto if_composed = [&](std::uint32_t value, int width) { fills_alpha ? ignored(width) : put(value, width); };
+        const auto if_composed = [&](std::uint32_t value, int width) {
+            fills_alpha ? ignored(width) : put(value, width);
+        };
         ignored(6);
         is_blank ? if_composed(0, 10) : ignored(10);  // K2
         ignored(6);

@@ -47,12 +47,29 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
 TEST(Library, NamesAFeatureThatItLacks) {
     constexpr std::size_t kOutput = 16 * 8, kSlot = 144 * 8;
     const std::pair<std::size_t, const char*> bits[] = {
-        {kOutput, "lone slot"},          {kOutput + 1, "alpha fill"}, {kOutput + 47, "regamma"},
-        {kOutput + 48, "flips"},         {kOutput + 50, "flips"},     {32 * 8 + 6, "pixel format"},
-        {32 * 8 + 12, "neither pitch"},  {kSlot + 16, "fields"},      {kSlot + 35, "panoramic"},
-        {kSlot + 171, "stereo"},         {kSlot + 182, "clear"},      {kSlot + 183, "degamma"},
-        {kSlot + 186, "compressed"},     {kSlot + 744, "luma keys"},  {kSlot + 1151, "gamut"},
-        {kSlot + 1312, "blend factors"}, {kSlot + 1395, "masks"}, {kSlot + 1, "noise"}, {kSlot + 2, "noise"}, {kSlot + 64, "noise"}, {kSlot + 103, "detail"}, {kSlot + 1320, "alpha factors"}, {kSlot + 1324, "alpha factors"},
+        {kOutput, "lone slot"},
+        {kOutput + 1, "alpha fill"},
+        {kOutput + 47, "regamma"},
+        {kOutput + 48, "flips"},
+        {kOutput + 50, "flips"},
+        {32 * 8 + 6, "pixel format"},
+        {32 * 8 + 12, "neither pitch"},
+        {kSlot + 16, "fields"},
+        {kSlot + 35, "panoramic"},
+        {kSlot + 171, "stereo"},
+        {kSlot + 182, "clear"},
+        {kSlot + 183, "degamma"},
+        {kSlot + 186, "compressed"},
+        {kSlot + 744, "luma keys"},
+        {kSlot + 1151, "gamut"},
+        {kSlot + 1312, "blend factors"},
+        {kSlot + 1395, "masks"},
+        {kSlot + 1, "noise"},
+        {kSlot + 2, "noise"},
+        {kSlot + 64, "noise"},
+        {kSlot + 103, "detail"},
+        {kSlot + 1320, "alpha factors"},
+        {kSlot + 1324, "alpha factors"},
     };
     for (const auto& [bit, cause] : bits) {
         Case job = changed([](Case& each) { each.config.slots[1] = each.config.slots[0]; });
