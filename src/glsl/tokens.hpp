@@ -12,6 +12,9 @@ namespace whittle::glsl {
 /// The last line of what the preprocessor is given before a source file.
 inline constexpr std::string_view kStartPragma = "#pragma whittle_start";
 
+/// Of the token that `text` starts with. A string ends with its line.
+std::size_t token_length(std::string_view text);
+
 struct Token {
     enum class Kind : std::uint8_t { Word, Number, Other, End };
 
@@ -55,6 +58,8 @@ public:
 
     /// Whether the shader has a desktop feature, by its version or by an extension.
     bool has(int since, const std::string& extension) const;
+    /// The qualifier that gives a type its full precision, with a space.
+    std::string highp() const { return profile == "es" ? "highp " : ""; }
     /// Throws Error: "'token': cause". Its file is the name that glslang knows.
     [[noreturn]] void fail(std::size_t at, const std::string& cause) const;
     const std::string& file_of(std::size_t at) const { return files_[(*this)[at].file]; }
