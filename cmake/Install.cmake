@@ -6,7 +6,7 @@ set(made ${PROJECT_BINARY_DIR}/install)
 
 install(TARGETS whittle_library whittle_optimize EXPORT whittle)
 install(DIRECTORY include/whittle TYPE INCLUDE)
-install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 set(pc_libraries whittle)
 

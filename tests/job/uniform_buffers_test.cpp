@@ -19,6 +19,7 @@ constexpr Case kCases[] = {
     {"readonly buffer Job { uvec4 rows[1024]; }", "job.rows[1023].w", true},
     {"readonly buffer Job { uvec4 rows[1025]; }", "job.rows[1023].w", false},
     {"readonly buffer Job { uvec4 rows[4]; }", "job.rows[i & 3u].y", false},
+    {"readonly buffer Job { uvec4 rows[4]; uint k; }", "job.rows[job.k & 7u].y", false},
     {"readonly buffer Job { uint list[3]; }", "job.list[2]", false},
     {"readonly buffer Job { mat2 m; }", "floatBitsToUint(job.m[1].x)", false},
     {"readonly buffer Job { Pair p; uint after; }", "job.p.a + job.after", false},
@@ -47,6 +48,13 @@ TEST(UniformBuffers, TakeOnlySmallReadOnlyBlocksAtUniformAddresses) {
             EXPECT_EQ(contains(json, "\"was\": \"storage_buffer\""), one.converts) << one.block;
         }
     }
+}
+
+TEST(UniformBuffers, TakeAnyUniformIndexIfBoundsAreAssumed) {
+    const Scratch scratch;
+    write_shader(scratch, {"readonly buffer Job { uvec4 rows[4]; uint k; }", "job.rows[job.k].y", true});
+    ASSERT_TRUE(succeeds(scratch.whittle("build a.comp --uniform-buffers --assume-in-bounds -o a.spv")));
+    EXPECT_TRUE(contains(scratch.whittle("reflect a.spv").out, "\"uniform_buffer\""));
 }
 
 TEST(UniformBuffers, FeedTheDerivedBlock) {

@@ -58,6 +58,8 @@ TRIES = [
     ("1,023 nested branches", nested_ifs(1023), BUILD, None),
     ("600 arms of else if", shader(" else ".join(f"if (w[0] == {i}u) w[{i}] *= 3u;" for i in range(600))), BUILD, None),
     ("5,000 branches in a row", shader("".join(f"if (w[{i}] > 1u) w[{i + 1}]++;" for i in range(5000))), BUILD, None),
+    ("a sum of 20,000 fields", shader("uint t = 0u;" + "".join(f"t += w[{i}] & 255u;" for i in range(20000)) + "w[0] = t;"),
+     BUILD, None),
     ("1,100 nested branches", nested_ifs(1100), BUILD, "nest"),
     ("100,000 nested brackets", shader("w[0] = " + "(" * 10**5 + "1u" + ")" * 10**5 + ";"), BUILD, "a.comp:"),
     ("300 nested structs", shader("S299 s; S299 t = s; if (t == s) w[0] = 1u;", STRUCTS), BUILD, "Nesting"),

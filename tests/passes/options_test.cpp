@@ -1,7 +1,9 @@
+#include "check/check.hpp"
 #include "common/scratch.hpp"
 #include "passes/modules.hpp"
 #include "spirv/reflect.hpp"
 #include "spirv/text.hpp"
+#include "spirv/validate.hpp"
 
 #include <cfenv>
 #include <map>
@@ -34,6 +36,35 @@ void main() {
     for (int k = 0; k < count * 2; k++) a[k] = k + 1;
     dst[ID] = flag ? a[count] * uint(gain * 4.0) + kept : src[ID];
 })";
+
+TEST(Bounds, BytesBecomeWordsOnlyWhereTheyAreKnownToBeInRange) {
+    const auto loads = [](const std::string& assumption, bool assumes_in_bounds) {
+        const spirv::Words before = compile(R"(#version 450
+#extension GL_EXT_shader_8bit_storage : require
+#include <whittle/assume.glsl>
+layout(local_size_x = 8) in;
+layout(binding = 0) readonly buffer Source { uint8_t src[]; };
+layout(binding = 1) buffer Target { uint dst[]; };
+void main() {
+    uint at = gl_LocalInvocationIndex * 4u;)" +
+                                            assumption + R"(
+    dst[gl_GlobalInvocationID.x] = uint(src[at]) + uint(src[at + 1u]) * uint(src[at + 2u]) - uint(src[at + 3u]);
+})");
+        const spirv::Words after =
+            optimize(before, {.specializations = {}, .assume_in_bounds = assumes_in_bounds}).words;
+        EXPECT_TRUE(spirv::validate(after).valid());
+        check::CheckOptions options;
+        options.job.assumes_in_bounds = assumes_in_bounds;
+        EXPECT_EQ(check::check_on_cpu({"before", before}, {"after", after}, options).verdict,
+                  check::Verdict::Same);
+        return count_of(ir_text(after), "Load u8");
+    };
+    EXPECT_EQ(loads("", false), 4U);
+    EXPECT_EQ(loads("", true), 0U);
+    EXPECT_EQ(loads("ASSUME(at + 3u < src.length());", false), 0U);
+    EXPECT_EQ(loads("ASSUME(src.length() >= 32);", false), 0U);
+    EXPECT_EQ(loads("ASSUME(src.length() >= 31);", false), 4U);
+}
 
 TEST(Specialize, BakedConstantsFoldAndLeaveTheInterface) {
     const spirv::Words words = optimized(compile(kSpecialized), baking({{0, "3"}, {1, "true"}, {2, "2.5"}}));
