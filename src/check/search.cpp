@@ -196,10 +196,15 @@ std::optional<Knob> Search::reach(const Aim& aim, std::span<const Knob> knobs) {
     exec::Trace::Compared last;
     for (const exec::Trace::Compared& made : before.comparisons) last = made.site == aim.site ? made : last;
     steps_to_aim_ = std::min(2 * last.steps + kSpareSteps, kStepLimit);
-    for (const Knob& knob : knobs) {
-        const auto first =
-            static_cast<std::size_t>(std::ranges::find(before.reads, knob.at) - before.reads.begin());
-        if (first >= last.reads && first < before.reads.size()) continue;
+    const auto nearest =
+        std::make_reverse_iterator(before.reads.begin() + static_cast<std::ptrdiff_t>(last.reads));
+    const auto age = [&](const Knob& knob) { return std::find(nearest, before.reads.rend(), knob.at); };
+    std::vector<Knob> useful(knobs.begin(), knobs.end());
+    std::erase_if(useful, [&](const Knob& knob) {
+        return age(knob) == before.reads.rend() && std::ranges::count(before.reads, knob.at) != 0;
+    });
+    if (!aim.position) std::ranges::stable_sort(useful, {}, age);
+    for (const Knob& knob : useful) {
         std::array<std::uint8_t, 8> old{};
         std::copy_n(knob.at, knob.scalar.size, old.begin());
         // An input on which it does not end is of no use.
