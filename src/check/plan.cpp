@@ -97,7 +97,7 @@ void list_interpolation(const reflection::Field& input, const std::string& place
                         std::vector<std::string>& state) {
     for (const std::string& each : input.decorations) {
         if (each == "Flat" || each == "NoPerspective" || each == "Centroid" || each == "Sample")
-            state.push_back(place + ' ' + each);
+            state.push_back(fmt::format("{} {}", place, each));
     }
     for (std::size_t i = 0; i < input.type.members.size(); ++i) {
         if (input.type.members[i].builtin.empty())
