@@ -22,6 +22,17 @@ auto kind_of(const StageModule& module, const Variable& variable) {
                           module.declared.has({element.word(1)}, Decoration::BufferBlock));
 }
 
+/// Whether a struct has a sampler or an image in it. Later versions of glslang take them out.
+bool holds_resource(const StageModule& module, const Instruction& type) {
+    return type.op == Op::TypeStruct && std::ranges::any_of(type.words.subspan(2), [&](Id id) {
+               const Instruction* member = &module.declared.definition(id, type);
+               while (member->op == Op::TypeArray)
+                   member = &module.declared.definition(member->word(2), type);
+               return member->op == Op::TypeImage || member->op == Op::TypeSampledImage ||
+                      holds_resource(module, *member);
+           });
+}
+
 class Binder {
 public:
     explicit Binder(Finishing& module) : module_(module), own_(module.own), options_(module.shader.options) {
@@ -36,6 +47,9 @@ public:
     void run() {
         const Variable* selectors = nullptr;
         for (const Variable& variable : own_.variables) {
+            if (options_.opengl && holds_resource(own_, variable.element))
+                module_.fail(variable.name, "a sampler or an image in a struct needs a later glslang than " +
+                                                glslang_version());
             if (!own_.declared.has({variable.id}, Decoration::Binding)) {
                 // Where its relaxed rules cannot follow an access, glslang makes up a variable.
                 if (!options_.opengl || variable.storage != StorageClass::UniformConstant) continue;

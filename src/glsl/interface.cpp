@@ -52,10 +52,15 @@ public:
     Words run(const spirv::Binary& binary) {
         out_.assign(binary.words().begin(), binary.words().begin() + spirv::kHeaderWords);
         bool has_source = false;
+        std::set<Words> decorations;
         for (const Instruction inst : binary) {
             if (inst.op == Op::String) {
                 if (const Source* file = sources_.named(inst.string(2))) files_.emplace(inst.word(1), file);
             }
+            // glslang 12 makes an atomic counter Coherent twice, which is invalid.
+            if (inst.op == Op::MemberDecorate &&
+                !decorations.emplace(inst.words.begin(), inst.words.end()).second)
+                continue;
             if (inst.op == Op::Name) {
                 add_text(inst.op, {inst.word(1)}, own_name(inst.string(2)));
             } else if (inst.op == Op::MemberName) {
