@@ -53,6 +53,23 @@ std::string word_place(const Binary& binary, std::size_t instruction) {
     return {};
 }
 
+/// Older versions of SPIRV-Tools let any capability pass from Vulkan 1.3 on.
+Validation check_vulkan_capabilities(const Binary& binary, const Target& target) {
+    using enum Capability;
+    constexpr Capability kForeign[] = {Addresses, Linkage, Kernel, AtomicStorage, ImageRect, SampledRect};
+    std::size_t number = 0;
+    for (const Instruction inst : binary) {
+        ++number;
+        if (inst.op != Op::Capability) break;
+        if (std::ranges::count(kForeign, Capability{inst.word(1)}) == 0) continue;
+        return {Verdict::Invalid,
+                word_place(binary, number) + "Vulkan does not allow the capability " +
+                    enumerant_name(Kind::Capability, inst.word(1)),
+                number, target};
+    }
+    return {Verdict::Valid, {}, 0, target};
+}
+
 /// The validator's own verdict. Names are only for a message, and cost a pass over the module.
 Validation run_validator(const Binary& binary, const Target& target, bool with_names = false) {
     spvtools::ValidatorOptions options;
@@ -75,6 +92,7 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
         });
     spv_const_binary_t words{cut.words.data(), cut.words.size()};
     if (spvValidateWithOptions(context.CContext(), options, &words, nullptr) == SPV_SUCCESS) {
+        if (target.api == Api::Vulkan) return check_vulkan_capabilities(binary, target);
         return {Verdict::Valid, {}, 0, target};
     }
     if (!with_names) return run_validator(binary, target, true);
