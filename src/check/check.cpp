@@ -118,7 +118,10 @@ private:
         if (programs_.empty()) return marks;
         const Ran ran = run_for_races(*plan_, programs_[0], input, {options_.subgroup_size, kStepLimit},
                                       is_aliased_ ? exec::Sharing::Atomic : exec::Sharing::Coherent, marks);
-        races_ |= plan_ == usual_ && ran.outcome.find(exec::FaultKind::BufferRace) != nullptr;
+        const bool races = ran.outcome.find(exec::FaultKind::BufferRace) != nullptr;
+        races_ |= races && plan_ == usual_;
+        // No host may bind them as one if that makes it race.
+        if (races && is_aliased_) return std::nullopt;
         if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr || ran.unsound_fault() != nullptr)
             return std::nullopt;
         return marks;

@@ -254,6 +254,8 @@ private:
     /// None if the input does not count.
     std::optional<Comparison> compare_with_b(const Case& input, Result& a, Result& b) {
         const Data& data = input.data;
+        // No host may bind them as one if that makes A race.
+        if (is_aliased_ && a.outcome.find(FaultKind::BufferRace) != nullptr) return std::nullopt;
         // A vertex or fragment that faults is left out. A workgroup's invocations depend on each other.
         const exec::Fault* fatal = a.fault_from(FaultKind::UndefinedChoice);
         if (fatal != nullptr && std::ranges::all_of(a.invocations.endings, [](Ending ending) {
@@ -350,6 +352,7 @@ private:
         } catch (const Unsupported&) {
             return true;  // no host could bind them so on this device
         }
+        is_aliased_ = rebinding.kind == Rebinding::Kind::Aliased;
         races_ = rebinding.seeks_races() ? std::optional(exec::Sharing::Atomic) : std::nullopt;
         for (const Case& input : rebinding.inputs) {
             Result a = run(a_, input, kStepLimit, races_);
@@ -378,6 +381,7 @@ private:
     VulkanBackend* backend_;
     // How it runs now.
     std::shared_ptr<const Plan> plan_;
+    bool is_aliased_ = false;
     std::optional<exec::Sharing> races_;
     std::optional<DeviceDraws> device_;
 

@@ -130,6 +130,11 @@ TEST(Aliasing, FindsNoFalseDifferenceInAFilter) {
     EXPECT_EQ(report.verdict, Verdict::Same);
     EXPECT_GT(report.rebound_runs, 0U);
     EXPECT_TRUE(report.faults.empty());
+    // In place these differ in invocation 0, but the others race, so no host runs them so.
+    EXPECT_EQ(on_cpu({kWords, "dst[2u * i] = src[i] & 255u; dst[2u * i + 1u] = src[i] >> 8;",
+                      "uint x = src[i]; dst[2u * i] = x & 255u; dst[2u * i + 1u] = x >> 8;"})
+                  .verdict,
+              Verdict::Same);
     // A read that races does no harm while its value is not used.
     EXPECT_EQ(on_cpu({kWords, "dst[i] = src[i] + 1u;",
                       "uint x = src[i ^ 1u]; dst[i] = i > 5000u ? x : src[i] + 1u;"})
