@@ -7,6 +7,8 @@
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
+#include <utility>
+
 namespace whittle::passes {
 
 using namespace ir;
@@ -17,10 +19,12 @@ namespace {
 constexpr std::size_t kMaxNested = 32;
 /// Copying can fold a switch to a block, which takes another round.
 constexpr int kMaxRounds = 8;
+constexpr int kMaxStepsRemade = 16;
 
 enum class Role : std::uint8_t {
     None,
     Block,
+    FlaggedBlock,
     Nested,  ///< an If that holds an exit; what follows it goes into its arm
     Joined,  ///< one whose arms must meet
     Cut,     ///< the End of such an If, after which the nesting starts anew
@@ -59,30 +63,87 @@ std::vector<std::pair<Index, Role>> find_holders(const Function& function, Index
     return holders;
 }
 
-/// Past a cut, values come through phis, so there is none where a pointer or an image is in use.
-void place_cuts(const View& view, Index block, const std::vector<Index>& last_uses,
-                std::vector<Role>& roles) {
+/// What is needed where new edges keep a value from dominating its uses. A plain value then comes through a
+/// phi. A pointer or an image cannot, and is made again at each use.
+struct Escapes {
+    Escapes() = default;
+    explicit Escapes(const View& view)
+        : last_uses(analysis::last_uses(view.function())), steps(last_uses.size()) {
+        const Function& function = view.function();
+        const auto is_plain = [&](Index index) { return view.type(Ref::local(index)).is_plain; };
+        if (std::ranges::any_of(function.all(), [&](Index index) {
+                return function[index].op == Op::Phi && !is_plain(index);
+            }))
+            return;
+        for (const Index index : function.all()) {
+            const TypeKind kind = view.type(Ref::local(index)).kind;
+            if ((kind != TypeKind::Pointer && kind != TypeKind::Handle) || is_plain(index) ||
+                function[index].effect > Effect::Partial)
+                continue;
+            int own = 1;
+            for (const Ref arg : function.args(index)) own += arg.is_local() ? steps[arg.index()] : 0;
+            steps[index] = own <= kMaxStepsRemade ? own : 0;
+        }
+        for (Index index = function.size(); index-- > 1;) {
+            if (steps[index] == 0) continue;
+            const Index last = std::exchange(last_uses[index], 0);
+            for (const Ref arg : function.args(index)) {
+                if (arg.is_local()) last_uses[arg.index()] = std::max(last_uses[arg.index()], last);
+            }
+        }
+    }
+
+    /// The last use of the values in `range` that can do neither.
+    Index held_until(const View& view, Range range) const {
+        Index last = 0;
+        for (const Index index : range) {
+            if (!view.type(Ref::local(index)).is_plain) last = std::max(last, last_uses[index]);
+        }
+        return last;
+    }
+
+    std::vector<Index> last_uses;
+    std::vector<int> steps;  // to make it again; 0 if it is not
+};
+
+class Rejoiner : public Rewriter {
+public:
+    Rejoiner(Builder& out, const Function& source, const Escapes& escapes)
+        : Rewriter(out, source), escapes_(escapes) {}
+
+protected:
+    void visit(Index index) override {
+        // The builder gives back the first one wherever that still dominates.
+        for (const Ref arg : escapes_.steps.empty() ? RefSpan{} : source_.args(index)) {
+            if (arg.is_local() && escapes_.steps[arg.index()] != 0) Rejoiner::visit(arg.index());
+        }
+        copy(index);
+    }
+
+    const Escapes& escapes_;
+};
+
+void place_cuts(const View& view, Range region, const Escapes& escapes, std::vector<Role>& roles) {
     const Function& function = view.function();
     std::size_t levels = 0;
+    Index unseen = 0;  // what comes before the first exit dominates the rest
     Index held_until = 0;
-    for (Index index = block + 2; index < function.end_of(block); index = function.next(index)) {
+    for (Index index = region.first; index < region.last; index = function.next(index)) {
+        if (roles[index] < Role::Nested) continue;
+        if (unseen == 0) unseen = index;
         const Index last = function.next(index) - 1;
-        for (const Index inner : Range{index, last + 1}) {
-            if (!view.type(Ref::local(inner)).is_plain) held_until = std::max(held_until, last_uses[inner]);
-        }
-        if (roles[index] < Role::Nested || ++levels < kMaxNested || held_until > last ||
-            function[last].op != Op::End || function.edges(last) == 0)
-            continue;
+        if (++levels < kMaxNested || function[last].op != Op::End || function.edges(last) == 0) continue;
+        held_until = std::max(held_until, escapes.held_until(view, {std::exchange(unseen, last), last}));
+        if (held_until > last) continue;
         roles[last] = Role::Cut;
         levels = 0;
     }
 }
 
-class Nester : public Rewriter {
+class Nester : public Rejoiner {
 public:
-    Nester(Builder& out, const Function& source, const std::vector<Role>& roles,
-           const std::vector<Index>& last_uses)
-        : Rewriter(out, source), roles_(roles), uses_(last_uses) {}
+    Nester(Builder& out, const Function& source, const Escapes& escapes, const std::vector<Role>& roles)
+        : Rejoiner(out, source, escapes), roles_(roles) {}
 
 private:
     struct Block {
@@ -91,25 +152,34 @@ private:
     };
 
     void visit(Index index) override {
-        if (roles_[index] != Role::Block) return copy(index);
+        if (roles_[index] != Role::Block && roles_[index] != Role::FlaggedBlock)
+            return Rejoiner::visit(index);
         const Block block{source_.end_of(index), out_.make_var(module_.bool_type())};
+        const bool is_flagged = roles_[index] == Role::FlaggedBlock;
         out_.set(block.has_left, module_.boolean(false));
-        Index first = index + 2;
-        for (Index at = first; at < block.end; at = source_.next(at)) {
+        if (is_flagged) with_last_uses(&Nester::watch_escapes, {index, block.end});
+        follow_region(index + 1, block.end, block);
+        out_.retire(block.has_left);
+        if (is_flagged) with_last_uses(&Nester::release_escapes, {index, block.end});
+        take_phis(block.end);
+    }
+
+    /// They are not left set, since no loop or switch within needs to watch its own.
+    void with_last_uses(void (Rewriter::*step)(Range), Range range) {
+        last_uses_ = &escapes_.last_uses;
+        (this->*step)(range);
+        last_uses_ = nullptr;
+    }
+
+    void follow_region(Index marker, Index stop, const Block& block) {
+        Index first = marker + 1;
+        for (Index at = first; at < source_[marker].link; at = source_.next(at)) {
             const Index last = source_.next(at) - 1;
             if (roles_[last] != Role::Cut) continue;
-            last_uses_ = &uses_;
-            watch_escapes({first, last});
-            last_uses_ = nullptr;
-            follow_unless_left(first, last, block);
-            first = last + 1;
+            with_last_uses(&Nester::watch_escapes, {first, last});
+            follow_unless_left(std::exchange(first, last + 1), last, block);
         }
-        follow_unless_left(first, block.end, block);
-        out_.retire(block.has_left);
-        last_uses_ = first != index + 2 ? &uses_ : nullptr;
-        release_escapes({index, block.end});
-        last_uses_ = nullptr;
-        take_phis(block.end);
+        follow_unless_left(first, stop, block);
     }
 
     void follow_unless_left(Index index, Index stop, const Block& block) {
@@ -148,9 +218,9 @@ private:
         const Index end = source_.end_of(index);
         const bool joins = roles_[index] == Role::Joined && end != stop;
         out_.begin_if(map(source_.args(index)[0]), source_.is_negated(index), source_.args(index)[2]);
-        follow(index + 1, joins ? end : stop, block);
+        follow_region(index, joins ? end : stop, block);
         out_.begin_else();
-        follow(source_[index].link + 1, joins ? end : stop, block);
+        follow_region(source_[index].link, joins ? end : stop, block);
         out_.end();
         if (!joins) return;
         take_phis(end);
@@ -158,34 +228,33 @@ private:
     }
 
     const std::vector<Role>& roles_;
-    const std::vector<Index>& uses_;
 };
 
 /// Makes blocks of the loops that never repeat, but are left from within a switch.
-class Unwrapper : public Rewriter {
+class Unwrapper : public Rejoiner {
 public:
-    Unwrapper(Builder& out, const Function& source, const std::vector<Index>& last_uses)
-        : Rewriter(out, source) {
-        last_uses_ = &last_uses;
+    Unwrapper(Builder& out, const Function& source, const Escapes& escapes) : Rejoiner(out, source, escapes) {
+        last_uses_ = &escapes.last_uses;
         unwraps_loops_ = true;
     }
 };
 
 bool unwrap_loops(Context& context, Function& function) {
-    std::vector<Index> last_uses;
+    const View view(context.module, function);
+    Escapes escapes;
     for (const Index index : function.all()) {
         if (function[index].op != Op::Loop || function.edges(function[index].link) != 0) continue;
-        if (last_uses.empty()) last_uses = analysis::last_uses(function);
-        if (!analysis::can_rejoin_escapes(View(context.module, function), {index + 1, function.end_of(index)},
-                                          last_uses))
+        if (escapes.steps.empty()) escapes = Escapes(view);
+        if (!analysis::can_rejoin_escapes(view, {index + 1, function.end_of(index)}, escapes.last_uses))
             return false;
     }
-    return !last_uses.empty() && rewrite<Unwrapper>(context, function, last_uses);
+    return !escapes.steps.empty() && rewrite<Unwrapper>(context, function, escapes);
 }
 
 bool nest(Context& context, Function& function, bool uses_flags) {
+    const View view(context.module, function);
     std::vector<Role> roles;
-    std::vector<Index> last_uses;
+    Escapes escapes;
     std::vector<std::size_t> depths{0};  // as they can be afterwards
     for (const Index index : function.all()) {
         if (function[index].op == Op::End) depths.pop_back();
@@ -194,19 +263,27 @@ bool nest(Context& context, Function& function, bool uses_flags) {
         if (!uses_flags && depths.back() >= kMaxDepth) return false;
         if (!function.is_block(index) || (!uses_flags && depths.back() > kMaxDepth / 4)) continue;
         const std::vector<std::pair<Index, Role>> holders = find_holders(function, index);
-        const bool is_long = holders.size() > kMaxNested;
-        if (!uses_flags &&
-            (is_long || std::ranges::count(holders, Role::Joined, &std::pair<Index, Role>::second) != 0))
-            continue;
+        const bool needs_flag =
+            holders.size() > kMaxNested ||
+            std::ranges::count(holders, Role::Joined, &std::pair<Index, Role>::second) != 0;
+        if (needs_flag) {
+            if (!uses_flags) continue;
+            if (escapes.steps.empty()) escapes = Escapes(view);
+            const Index end = function.end_of(index);
+            if (escapes.held_until(view, {holders[0].first, end}) > end) continue;
+        }
         roles.resize(function.size());
-        roles[index] = Role::Block;
+        roles[index] = needs_flag ? Role::FlaggedBlock : Role::Block;
         for (const auto& [opener, role] : holders) roles[opener] = role;
         depths.back() += holders.size();
-        if (!is_long) continue;
-        if (last_uses.empty()) last_uses = analysis::last_uses(function);
-        place_cuts(View(context.module, function), index, last_uses, roles);
+        if (holders.size() <= kMaxNested) continue;
+        place_cuts(view, function.region(index + 1), escapes, roles);
+        for (const auto& [opener, role] : holders) {
+            for (const Index arm : {opener, function[opener].link})
+                place_cuts(view, function.region(arm), escapes, roles);
+        }
     }
-    return !roles.empty() && rewrite<Nester>(context, function, roles, last_uses);
+    return !roles.empty() && rewrite<Nester>(context, function, escapes, roles);
 }
 
 }  // namespace

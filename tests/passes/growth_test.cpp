@@ -41,6 +41,14 @@ TEST(Growth, AChainOfCallsDeeperThanSpirvCanNest) {
     expect_bounded(source + "void main() { dst[ID] = f1200(ID); }", "FunctionCall");
 }
 
+TEST(Growth, MoreReturnsInABranchThanSpirvCanNest) {
+    std::string source = "uint f(uint x) { if (x != 7u) { if (x == 9u) return 1u; uint at = ID + (x & 8u);\n";
+    for (int i = 0; i < 1100; ++i) source += "dst[at] = x = x * 3u + src[x & 7u]; if (x < 5u) return x;\n";
+    const std::string text =
+        ir_text(optimized(compile(source + "} return 2u; } void main() { dst[0] = f(ID); }")));
+    EXPECT_EQ(count_of(text, "Switch") + count_of(text, "FunctionCall"), 0U);
+}
+
 TEST(Growth, LoopsWithinLoops) {
     std::string source = "void main() { uint s = ID;\n";
     for (int i = 0; i < 14; ++i) source += "for (int k = 0; k < 4; k++)\n";

@@ -101,6 +101,13 @@ constexpr Idiom kAll[] = {
         for (uint s = 0u; s < limits.count; s++) if (x - limits.spans[s].x < limits.spans[s].y) words[gid * 16u + `!2u'(s & 1u)`] = limits.spans[s].z `!'+ cells[gid].m0.z`;)", true},
     {R"(uint x = $U, dear = (x * x + 7u) / (x % 13u + 1u) + (x ^ x >> 7) * 0x9E3779B1u / 77u; r = `push.u > 3u'limits.small < 100u'x > 9u` ? `S:dear'x` : `S:x'dear`; `!'r += dear;`)"},
 
+    // An exit from within a branch, where the way on does not come to the same place.
+    {R"(r = 1u; uint x = $U;
+        for (uint k = 0u; k < limits.count; k++) { uint at, v;
+            do { if ((x >> k & 1u) != 0u) { at = (x + k) % 512u; v = raw[at] * 3u; if (`v > 9u'(v & 2u) == 0u`) break; `'r++;` } r += k; `at = v = 0u; if (r > 7u) break;'` k += 8u; at = v = 1u; } while (false);
+            switch (v & 3u) { default: if (v != 5u) { v += raw[at]; if (v > 40u) break; } r *= 3u; continue; }
+            r += v ^ raw[at]; })"},
+
     // Small arrays.
     {R"(uint a = $U & 255u, b = $V `& 255u'`, palette[`N:8'4'5'2`]; palette[0] = a; palette[1] = b;
         for (uint k = 2u; k < `N`u; k++) palette[k] = ((`N`u - k) * a + (k - 1u) * b + 3u) / `7u'3u`;
