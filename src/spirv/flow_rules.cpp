@@ -96,7 +96,9 @@ private:
                 const std::size_t step = definitions_.is_wide.at(last.word(1)) ? 3 : 2;
                 for (std::size_t word = 2 + step; word < last.words.size(); word += step) add(word);
             }
-            if (std::ranges::count(block.targets, kNone) != 0) return false;
+            // Nothing may branch to the first block, which the validator cannot see once that is split.
+            const auto is_wrong = [](Index target) { return target == kNone || target == 0; };
+            if (std::ranges::any_of(block.targets, is_wrong)) return false;
         }
         return true;
     }
@@ -347,7 +349,7 @@ std::vector<std::vector<Block>> find_functions(const Binary& binary, std::size_t
     for (const Instruction inst : binary) {
         if (inst.op == Op::Label) blocks.push_back({inst.offset});
         if (inst.op == Op::FunctionEnd && blocks.size() >= least_blocks)
-            functions.push_back(std::move(blocks));
+            functions.push_back(std::exchange(blocks, {}));
         if (inst.op == Op::FunctionEnd) blocks.clear();
         if (blocks.empty() || blocks.back().last.op != Op::Unknown) continue;
         if (inst.op == Op::SelectionMerge || inst.op == Op::LoopMerge) blocks.back().merge = inst;
@@ -369,6 +371,20 @@ Definitions find_definitions(const Binary& binary) {
             op.has_type ? found.is_wide.at(inst.word(1)) : inst.op == Op::TypeInt && inst.word(2) > 32;
     }
     return found;
+}
+
+/// Whether an instruction may name one of the `count` ids from the bound on. New labels would define it.
+bool names_new_id(const Binary& binary, std::size_t count) {
+    const auto is_new = [&](Id id) { return id >= binary.bound() && id - binary.bound() < count; };
+    std::vector<std::uint8_t> is_id;
+    for (const Instruction inst : binary) {
+        if (std::ranges::none_of(inst.words, is_new)) continue;
+        mark_possible_ids(inst, is_id);
+        for (std::size_t word = 1; word < is_id.size(); ++word) {
+            if (is_id[word] != 0 && is_new(inst.words[word])) return true;
+        }
+    }
+    return false;
 }
 
 /// The first block of each function that meets the rules.
@@ -401,7 +417,8 @@ std::size_t CutOff::original_number(std::size_t instruction) const {
 
 CutOff cut_off_sound_flow(const Binary& binary, std::size_t least_blocks) {
     const std::vector<Block> entries = find_sound_entries(binary, least_blocks);
-    if (entries.empty() || binary.bound() + entries.size() > kMaxIdBound)
+    if (entries.empty() || binary.bound() + entries.size() > kMaxIdBound ||
+        names_new_id(binary, entries.size()))
         return {{binary.words().begin(), binary.words().end()}, {}};
     CutOff result{{binary.words().begin(), binary.words().begin() + kHeaderWords}, {}};
     auto entry = entries.begin();

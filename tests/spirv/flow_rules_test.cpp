@@ -111,6 +111,41 @@ TEST(FlowRules, TakeOnLongAndDeepFunctions) {
     }
 }
 
+/// A function that starts with `start`, and goes on from %b0 through 130 blocks.
+Words long_function(const std::string& start) {
+    std::string text =
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %m \"main\"\n"
+        "OpExecutionMode %m LocalSize 1 1 1\nOpName %e \"e\"\n%v = OpTypeVoid\n%f = OpTypeFunction %v\n"
+        "%b = OpTypeBool\n%t = OpConstantTrue %b\n%m = OpFunction %v None %f\n%e = OpLabel\n" +
+        start;
+    for (int i = 0; i < 130; ++i)
+        text += "\n%b" + std::to_string(i) + " = OpLabel\nOpBranch %b" + std::to_string(i + 1);
+    Words words;
+    EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_VULKAN_1_1)
+                    .Assemble(text + "\n%b130 = OpLabel\nOpReturn\nOpFunctionEnd", &words));
+    return words;
+}
+
+TEST(FlowRules, RefuseABranchToTheFirstBlock) {
+    for (const char* start :
+         {"OpLoopMerge %b0 %c None\nOpBranchConditional %t %b0 %c\n%c = OpLabel\nOpBranch %e",
+          "OpLoopMerge %b0 %e None\nOpBranchConditional %t %b0 %e"}) {
+        const Words words = long_function(start);
+        EXPECT_FALSE(tools_accept(words)) << start;
+        EXPECT_EQ(validate(words).verdict, Verdict::Invalid) << start;
+    }
+}
+
+TEST(FlowRules, DefineNoIdThatTheModuleLacks) {
+    Words words = long_function("OpBranch %b0");
+    EXPECT_FALSE(cut_off_sound_flow(Binary(words), 128).added.empty());
+    for (const Instruction inst : Binary(words)) {
+        if (inst.op == Op::Name) words[inst.offset + 1] = Binary(words).bound();
+    }
+    EXPECT_FALSE(tools_accept(words));
+    EXPECT_EQ(validate(words).verdict, Verdict::Invalid);
+}
+
 TEST(FlowRules, LeaveEveryOtherRuleInForce) {
     const Words whole = compile(repeated(100, "if (w[y] > x) y += 2u;"));
     std::vector<Instruction> sums;
