@@ -12,9 +12,10 @@ using Id = std::uint32_t;
 
 class Flow {
 public:
-    Flow(const Binary& binary, const Names& names) {
+    Flow(const Binary& binary, const DeclaredPrecise& declared) : with_precise_member_(declared.structs) {
+        for (const Id id : declared.ids) reach(id);
         for (const Instruction inst : binary) {
-            annotate(inst, names);
+            annotate(inst);
             if (inst.op == Op::Function) function_ = inst.word(2);
             if (info(inst.op).group == OpClass::TypeDeclaration) declare_type(inst);
             if (info(inst.op).has_type || function_ != 0) connect(inst);
@@ -40,13 +41,8 @@ private:
         if (reached_.insert(id).second) pending_.push_back(id);
     }
 
-    void annotate(const Instruction& inst, const Names& names) {
+    void annotate(const Instruction& inst) {
         if (inst.op == Op::ExtInstImport && inst.string(2) == "GLSL.std.450") glsl_ = inst.word(1);
-        // A function's name has its parameters' types after a bracket.
-        if (inst.op == Op::Name && names.contains(inst.string(2).substr(0, inst.string(2).find('('))))
-            reach(inst.word(1));
-        if (inst.op == Op::MemberName && names.contains(inst.string(3)))
-            with_precise_member_.insert(inst.word(1));
         if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::NoContraction) {
             marked_.insert(inst.word(1));
             reach(inst.word(1));
@@ -128,8 +124,8 @@ private:
 
 }  // namespace
 
-Words find_precise(const Binary& binary, const Names& declared_precise) {
-    const Flow flow(binary, declared_precise);
+Words find_precise(const Binary& binary, const DeclaredPrecise& declared) {
+    const Flow flow(binary, declared);
     Words found;
     for (const auto& [id, op] : flow.unmarked()) {
         if (flow.is_precise(id)) found.push_back(id);

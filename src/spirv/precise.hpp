@@ -4,16 +4,18 @@
 
 #include "spirv/binary.hpp"
 
-#include <set>
+#include <unordered_set>
 
 namespace whittle::spirv {
 
-using Names = std::set<std::string, std::less<>>;
+struct DeclaredPrecise {
+    std::unordered_set<std::uint32_t> ids;      ///< of variables, parameters and functions
+    std::unordered_set<std::uint32_t> structs;  ///< the types that have such a member
+};
 
-/// The results of the unmarked float operations that feed a marked one, or a variable, a member, a parameter
-/// or a function with one of these names. It ignores the order of loads and stores, so it may find too many.
-/// Throws Error.
-Words find_precise(const Binary& binary, const Names& declared_precise);
+/// The results of the unmarked float operations that feed a marked one, or what is declared precise. It
+/// ignores the order of loads and stores, so it may find too many. Throws Error.
+Words find_precise(const Binary& binary, const DeclaredPrecise& declared);
 
 /// For a module whose source is not at hand: the built-in functions among those, and every Fma, since a
 /// precise value may be made of nothing else. Throws Error.

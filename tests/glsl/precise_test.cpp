@@ -7,6 +7,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
+
 namespace whittle::testing {
 namespace {
 
@@ -73,6 +76,53 @@ TEST(Precise, OtherOperationsStayFree) {
         compile("void main() { precise float r = sin(v.x); o = mix(r, v.y, 0.0) + 1.0 + 2.0; }");
     EXPECT_EQ(count(words), std::pair(4, 1));
     EXPECT_EQ(operations(words), 2);
+}
+
+TEST(Precise, ANamesakeStaysFree) {
+    // Only the sine is precise, whether @ is `x` or not.
+    for (const std::string shader : {
+             "float u() { float @ = cos(v.y); return @; } void main() { precise float x = sin(v.x); o = x; o "
+             "= u(); }",
+             "float u(float @) { return @; } void main() { precise float x = sin(v.x); o = u(cos(x)); }",
+             "float @() { return cos(v.y); } void main() { o = @(); precise float x = sin(v.x); }",
+             "float @; void main() { @ = cos(v.y); precise float x = sin(v.x); }",
+             "struct S { float a; }; void f(S s) { precise float x = sin(s.a); } void f(float s) { float @ = "
+             "cos(s); } void main() { f(S(o)); f(o); }",
+             "void f(const mat2x3 a[2], ivec2) { precise float x = sin(v.x); } void f(mat2x3 a, ivec2) { "
+             "float @ = cos(v.y); } void main() { mat2x3 m[2]; f(m, ivec2(0)); f(m[0], ivec2(0)); }",
+             "precise float x = sin(v.x); void main() { float @ = cos(v.y); }",
+             "float x; precise x; void main() { { float @ = cos(v.y); } x = sin(v.x); }",
+             "precise float x; void main() { x = sin(v.x); float @ = cos(v.y); }",
+             "void main() { { float @ = cos(v.y); } precise float x = sin(v.x); { const float @ = 1.0; o = "
+             "@; } }",
+             "void main() { float @; { precise float x = sin(v.x); } @ = cos(v.y); }",
+             "void main() { float @; for (; o < 1.0; @ = cos(v.y)) { precise float x = sin(v.x); } }",
+             "void main() { precise float x; for (float @ = cos(v.y); @ < o;) if (o < v.x) o = @; else "
+             "break; x = sin(v.x); }",
+             "void main() { float x; precise x; do { float a, @ = cos(v.y); } while (o < v.x); x = sin(v.x); "
+             "}",
+             "void f(float a) { precise float x = sin(a); } void f(vec3 a) { float @ = cos(a.x); } void "
+             "main() { f(v); f(v.x); }",
+             "void f(precise out float x) { x = sin(v.x); } void main() { float @ = cos(v.y); f(o); }",
+             "struct S { float @; }; void main() { S s; s.@ = cos(v.y); precise float x = sin(v.x); }",
+             "struct S { float @; }; struct T { precise float a, x; }; void main() { S s; T t; s.@ = "
+             "cos(v.y); t.x = sin(v.x); }",
+             "void f(int a, int b) { precise float x = sin(v.x); } void main() { int i = 0; f(i, i++); float "
+             "@ = cos(v.y); }",
+         }) {
+        for (const char name : {'x', 'y'}) {
+            std::string rest = shader;
+            std::ranges::replace(rest, '@', name);
+            const spirv::Words words = compile(rest);
+            std::set<std::uint32_t> marked;
+            for (const spirv::Instruction inst : spirv::Binary(words)) {
+                if (is_mark(inst)) marked.insert(inst.word(1));
+                if (inst.op != Op::ExtInst) continue;
+                EXPECT_EQ(marked.contains(inst.word(2)), spirv::op_from_glsl(inst.word(4)) == Op::GlslSin)
+                    << rest;
+            }
+        }
+    }
 }
 
 TEST(Precise, FastMathKeepsEachRounding) {
