@@ -407,22 +407,21 @@ private:
     void translate(Stage stage) {
         require_version_for(stage);
         includer_.set_stage(stage);
-        const auto rewrite_all = [&](bool offers_subroutines) {
-            const std::vector<Text> texts = preprocess(stage, offers_subroutines);
+        const auto rewrite_all = [&] {
+            const std::vector<Text> texts = preprocess(stage, true);
             if (!failed()) rewrite(stage, texts);
         };
-        if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) return rewrite_all(true);
+        if (options_.opengl || !options_.linked.empty() || !options_.binds.empty()) return rewrite_all();
         expand_root(stage);
         if (options_.subroutines &&
             (mentions("subroutine") || preamble_.find("subroutine") != std::string::npos))
-            return rewrite_all(true);
+            return rewrite_all();
         with_glslang([&](Program& program) {
             if (parse(add_root(program, stage), options_.standard.has_value())) link(program, messages());
         });
         if (!failed()) {
-            if (misordered_functions(tokens_).empty()) return;
-            result_ = {};
-            return rewrite_all(false);
+            if (!misordered_functions(tokens_).empty()) mend_argument_order(stage);
+            return;
         }
         // glslang refuses subroutines, so a shader without them never pays for the search.
         const std::string said = preamble_ + result_.diagnostics.back().message;
@@ -434,6 +433,26 @@ private:
         } else if (!failed()) {
             rewrite(stage, texts);
         }
+    }
+
+    /// glslang has compiled the shader and said all there is to say, so whatever fails now is our fault.
+    void mend_argument_order(Stage stage) {
+        Result plain = std::exchange(result_, {});
+        const std::vector<Text> texts = preprocess(stage, false);
+        if (!failed()) rewrite(stage, texts);
+        const auto error = std::ranges::find_if(result_.diagnostics, is_error);
+        if (error == result_.diagnostics.end()) {
+            plain.words = std::move(result_.words);
+        } else {
+            plain.diagnostics.push_back(
+                {Severity::Warning,
+                 "internal error: whittle failed to order the arguments of calls, so one may show what a "
+                 "later "
+                 "one writes; move that write before the call (in the rewritten shader: " +
+                     error->message + ')',
+                 sources_.root().path});
+        }
+        result_ = std::move(plain);
     }
 
     std::vector<Text> preprocess(Stage stage, bool offers_subroutines) {
@@ -483,6 +502,12 @@ private:
             return std::exchange(result_, {});
         };
         result_ = compile_rewritten(preprocessed, sources_, options_, stage, translate_plain);
+        // glslang has read the directives twice.
+        std::erase_if(result_.diagnostics, [&](const Diagnostic& again) {
+            return std::ranges::any_of(earlier, [&](const Diagnostic& first) {
+                return first.message == again.message && first.file == again.file && first.line == again.line;
+            });
+        });
         result_.diagnostics.insert(result_.diagnostics.begin(), earlier.begin(), earlier.end());
     }
 

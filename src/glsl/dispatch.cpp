@@ -42,10 +42,15 @@ std::string joined(const std::vector<std::string>& items) {
     return text;
 }
 
+bool is_output(const Unit& unit, const Slot& parameter) {
+    return std::ranges::any_of(parameter.qualifiers,
+                               [&](std::size_t at) { return unit.text(at).ends_with("out"); });
+}
+
 /// glslang reads a const argument in its turn, but any other only after the side effects of all.
 bool needs_const(const Unit& unit, const Slot& parameter) {
-    return std::none_of(parameter.qualifiers.begin(), parameter.qualifiers.end(), [&](std::size_t at) {
-        return unit.text(at) == "const" || unit.text(at).ends_with("out");
+    return !is_output(unit, parameter) && std::ranges::none_of(parameter.qualifiers, [&](std::size_t at) {
+        return unit.text(at) == "const" || unit.text(at) == "spirv_by_reference";
     });
 }
 
@@ -53,9 +58,12 @@ bool needs_const(const Unit& unit, const Slot& parameter) {
 std::string forwarding_header(const Unit& unit, const Signature& type, const std::string& name,
                               std::vector<std::string> parameters = {}) {
     for (std::size_t i = 0; i < type.parameters.size(); ++i) {
-        parameters.push_back(fmt::format("{}{} whittleArgument{}",
-                                         needs_const(unit, type.parameters[i]) ? "const " : "",
-                                         type_of(unit, type.parameters[i]), i));
+        Slot slot = type.parameters[i];
+        // glslang would warn once more that it has no effect on an input.
+        if (!is_output(unit, slot))
+            std::erase_if(slot.qualifiers, [&](std::size_t at) { return unit.text(at) == "precise"; });
+        parameters.push_back(fmt::format("{}{} whittleArgument{}", needs_const(unit, slot) ? "const " : "",
+                                         type_of(unit, slot), i));
     }
     return fmt::format("{} {}({})", type_of(unit, type.result), name, joined(parameters));
 }

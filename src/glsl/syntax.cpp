@@ -17,6 +17,18 @@ bool is_qualifier(const std::string& word) {
         "attribute",     "varying",   "centroid", "sample",    "patch",         "flat",     "smooth",
         "noperspective", "invariant", "precise",  "highp",     "mediump",       "lowp",     "coherent",
         "volatile",      "restrict",  "readonly", "writeonly", "nonuniformEXT", "precision"};
+    static const std::set<std::string_view> of_extensions = {
+        "devicecoherent",   "queuefamilycoherent", "workgroupcoherent",
+        "subgroupcoherent", "shadercallcoherent",  "nonprivate",
+        "nontemporal",      "spirv_by_reference",  "spirv_literal"};
+    return words.contains(word) || of_extensions.contains(word);
+}
+
+/// The types with arguments in `<>`, for where that could be a comparison too.
+bool takes_arguments(const std::string& word) {
+    static const std::set<std::string_view> words = {"coopmat",      "fcoopmatNV", "icoopmatNV",
+                                                     "ucoopmatNV",   "coopvecNV",  "tensorLayoutNV",
+                                                     "tensorViewNV", "tensorARM"};
     return words.contains(word);
 }
 
@@ -59,12 +71,22 @@ private:
         return at;
     }
 
+    std::size_t skip_type_arguments(std::size_t at) const {
+        for (std::size_t open = 0; at < tokens_.size() && !tokens_.is(at, ";"); at = tokens_.after(at)) {
+            if (tokens_.is(at, "<")) ++open;
+            if (tokens_.is(at, ">") && --open == 0) return at + 1;
+        }
+        return at;
+    }
+
     Term term(std::size_t& at) const {
         Term result{{at, at + 1}, {}};
         if (tokens_.is(at, "struct")) {
             at = tokens_.after(at + (tokens_[at + 1].is_word() ? 2 : 1));
-        } else if (tokens_.is(at + 1, "<") && unit_.text(at).find("coop") != std::string::npos) {
-            at = find(">", at, find(";", at, tokens_.size())) + 1;
+        } else if (tokens_.is(at + 1, "<") && (depth_ == 0 || takes_arguments(unit_.text(at)))) {
+            at = skip_type_arguments(at + 1);
+        } else if (tokens_.is(at, "spirv_type") && tokens_.is(at + 1, "(")) {
+            at = tokens_.after(at + 1);
         } else {
             ++at;
         }
@@ -79,7 +101,8 @@ private:
             const std::string& word = unit_.text(at);
             const bool has_list = tokens_.is(at + 1, "(");
             const bool is_keyword = word == "subroutine" && (enabled_ || result.terms.empty());
-            if (is_keyword || (has_list && (word == "layout" || word.starts_with("spirv_")))) {
+            const bool is_layout = word == "layout" || (word.starts_with("spirv_") && word != "spirv_type");
+            if (is_keyword || (has_list && is_layout)) {
                 (is_keyword ? result.subroutines : result.layouts).push_back(at);
                 at = has_list ? tokens_.after(at + 1) : at + 1;
             } else if (is_qualifier(word) && tokens_[at + 1].is_word()) {
@@ -204,8 +227,12 @@ private:
         FunctionSyntax result;
         result.name = start.terms.back().range.begin;
         result.result = slot(start, true);
-        for (const Range part : tokens_.split(tokens_.inside(start.end))) {
-            const Head parameter = head(part.begin);
+        const Range list = tokens_.inside(start.end);
+        for (std::size_t at = list.begin; at < list.end;) {
+            // A type may have commas of its own.
+            const Head parameter = head(at);
+            const Range part{at, find(",", parameter.end, list.end)};
+            at = part.end + 1;
             if (parameter.terms.empty() || (tokens_.is(part.begin, "void") && part.end == part.begin + 1))
                 continue;
             nested_expressions(part);

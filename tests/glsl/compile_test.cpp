@@ -201,6 +201,68 @@ TEST_F(Glsl, AssumeIsBuiltIn) {
     }
 }
 
+TEST_F(Glsl, ArgumentsOfAnyTypeAreOrdered) {
+    target = {spirv::Api::Vulkan, 3};
+    const std::pair<std::string, std::string> cases[] = {
+        {"NV_cooperative_matrix", "fcoopmatNV<16, gl_ScopeSubgroup, 16, (16 >> 1)>"},
+        {"KHR_cooperative_matrix", "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>"},
+        {"NV_cooperative_vector", "coopvecNV<float, 4>"},
+        {"NV_cooperative_matrix2", "tensorLayoutNV<2, gl_CooperativeMatrixClampModeConstantNV>"},
+        {"NV_cooperative_matrix2", "tensorViewNV<2, false, 0, 1>"},
+        {"EXT_long_vector", "vector<float, 5>"},
+        {"EXT_spirv_intrinsics", "spirv_type(id = 20)"},
+    };
+    for (const auto& [extension, type] : cases) {
+        std::string start =
+            "#version 450\n#extension GL_KHR_memory_scope_semantics : require\n"
+            "#extension GL_EXT_shader_explicit_arithmetic_types : require\n#extension GL_";
+        start.append(extension).append(" : require\n#define T ").append(type);
+        start +=
+            "\nT f(T, int, int b);\nT f(T m, int a, int b) { return m; }\nvoid main() { T m; int i = 0; ";
+        // An older glslang lacks the type.
+        if (!compile(start + "f(m, i, i); }").ok()) continue;
+        const glsl::Result result = compile(start + "f(m, i, i++); }");
+        EXPECT_TRUE(result.ok()) << type;
+        for (const Diagnostic& each : result.diagnostics) ADD_FAILURE() << type << ": " << each.message;
+    }
+}
+
+TEST_F(Glsl, ArgumentsAreOrderedBesideExtensionQualifiers) {
+    const glsl::Result result = compile(
+        "#version 450\n#extension GL_EXT_spirv_intrinsics : require\n#extension "
+        "GL_EXT_control_flow_attributes : require\n"
+        "#extension GL_EXT_subgroup_uniform_control_flow : require\n"
+        "int f(spirv_by_reference int, int, int);\nint f(spirv_by_reference int r, int a, int b) { return a; "
+        "}\n"
+        "void main() [[subgroup_uniform_control_flow]] { int r, i = 0; [[unroll]] while (i < 2) f(r, i, "
+        "i++); }");
+    EXPECT_TRUE(result.ok());
+    for (const Diagnostic& each : result.diagnostics) ADD_FAILURE() << each.message;
+}
+
+TEST_F(Glsl, AFailedRewriteIsNotTheShadersFault) {
+    const glsl::Result result = compile(
+        "#version 450\nint whittleNamef; void f(int a, int b) {}\nvoid main() { int i = 0; f(i, i++); }");
+    EXPECT_TRUE(result.ok());
+    ASSERT_EQ(result.diagnostics.size(), 1U);
+    EXPECT_EQ(result.diagnostics[0].severity, Severity::Warning);
+    EXPECT_TRUE(result.diagnostics[0].message.starts_with("internal error"));
+}
+
+TEST_F(Glsl, ARewriteRepeatsNoWarning) {
+    const std::string start =
+        "#version 450\n#extension GL_no_such : enable\nvoid f(precise int a, int b) {\n}\n"
+        "void main() { int i = 0; ";
+    const std::size_t warnings = compile(start + "f(i, i); }").diagnostics.size();
+    EXPECT_GT(warnings, 0U);
+    for (const bool opengl : {false, true}) {
+        options.opengl = opengl;
+        const glsl::Result result = compile(start + "f(i, i++); }");
+        EXPECT_TRUE(result.ok());
+        EXPECT_EQ(result.diagnostics.size(), warnings) << opengl;
+    }
+}
+
 TEST_F(Glsl, ThreadsGiveTheSameWords) {
     const auto source = [](std::size_t i) {
         return "#version 4" + std::to_string(3 + i % 4) + "0\nshared float s; void main() { s = sin(s) + " +
