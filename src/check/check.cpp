@@ -1,5 +1,6 @@
 #include "check/check.hpp"
 
+#include "check/blocks.hpp"
 #include "check/constants.hpp"
 #include "check/evidence.hpp"
 #include "check/fit.hpp"
@@ -28,6 +29,19 @@ std::vector<exec::Program> decode_both(const Shader& a, const Shader& b, const P
 JobOptions job_for(JobOptions options, const Backend& backend) {
     options.assumes_in_bounds |= !backend.is_robust();
     return options;
+}
+
+void warn_of_short_buffers(const Backend& backend, const CheckOptions& options, Report& report) {
+    if (report.verdict != Verdict::Same || !options.rebinds || options.job.assumes_in_bounds ||
+        backend.is_robust() || !report.plan)
+        return;
+    const auto can_be_short = [](const Contents& each) {
+        return each.block && ends_in_runtime_array(*each.block);
+    };
+    if (std::ranges::none_of(report.plan->contents, can_be_short)) return;
+    report.warnings.emplace_back(
+        "the device lacks robust access, so no run had a short buffer; --on cpu tries those, and "
+        "--assume-in-bounds says that there are none");
 }
 
 /// Two shaders loaded on a back end.
@@ -173,7 +187,13 @@ private:
         if (result.overflows && plan_ == usual_) overflows_ = result.overflows;
     }
 
+    bool has_defined_path(Case input) const {
+        return !scout_.can_run() || run_in_place(*plan_, programs_[0], input, scout_.first_groups())
+                                            .fault_from(exec::FaultKind::UndefinedChoice) == nullptr;
+    }
+
     void try_input(const Case& input) {
+        if (options_.screens_inputs && !has_defined_path(input)) return;
         const std::optional<Comparison> result = compare_on(input);
         if (!result) return;
         scout_.explore(input);
@@ -300,12 +320,14 @@ Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOpti
 }
 
 Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options) {
-    if (choose_entry(a, options.job.entry).stage != spirv::ExecutionModel::GLCompute)
-        return check_on_cpu(a, b, options, &backend);
-    return check_each_setting(a, b, options,
-                              [&](const Shader& first, const Shader& second, const CheckOptions& own) {
-                                  return Pair(first, second, backend, own).check();
-                              });
+    const auto check_pair = [&](const Shader& first, const Shader& second, const CheckOptions& own) {
+        return Pair(first, second, backend, own).check();
+    };
+    Report report = choose_entry(a, options.job.entry).stage == spirv::ExecutionModel::GLCompute
+                        ? check_each_setting(a, b, options, check_pair)
+                        : check_on_cpu(a, b, options, &backend);
+    warn_of_short_buffers(backend, options, report);
+    return report;
 }
 
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,

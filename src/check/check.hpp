@@ -22,6 +22,8 @@ struct CheckOptions {
     /// There is no verdict unless the runs reached most of each shader.
     bool needs_evidence = true;
     bool presses_on = true;  ///< makes more runs than `runs`, for code that has not run
+    /// A device gets no input on which the executor finds A's path undefined or endless.
+    bool screens_inputs = false;
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;
@@ -59,6 +61,7 @@ struct Report {
     std::uint32_t branches_taken = 0;
     std::vector<Diagnostic> faults;           ///< the first of each kind that A made, as warnings
     std::vector<exec::SourceLine> unreached;  ///< if they are why there is no verdict
+    std::array<std::vector<exec::SourceLine>, 2> never_ran;  ///< of A and of B, if no run differs
 };
 
 /// Shrinks `report.telling`, and brings the difference into line with it. `difference_on` gives none for an

@@ -3,10 +3,13 @@
 #include "check/random.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/validate.hpp"
+#include "support/number.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <set>
 
 namespace whittle::check {
@@ -19,53 +22,186 @@ using spirv::reflection::TypeKind;
 constexpr std::uint32_t kRunsPerSetting = 4;
 constexpr std::uint32_t kLeastSettings = 8;
 
-/// By the id of a 32-bit specialization constant: the values that a comparison for equality, or a switch, has
-/// for it.
-std::map<std::uint32_t, std::set<std::uint32_t>> tested_values(const spirv::Binary& binary) {
-    std::map<std::uint32_t, std::uint32_t> spec_ids;
-    std::map<std::uint32_t, std::uint32_t> numbers;
-    std::map<std::uint32_t, std::set<std::uint32_t>> values;
-    const auto compare = [&](std::uint32_t one, std::uint32_t other) {
-        if (!spec_ids.contains(one)) std::swap(one, other);
-        if (spec_ids.contains(one) && numbers.contains(other)) values[spec_ids[one]].insert(numbers[other]);
-    };
-    const auto is_equality = [](Op op) { return op == Op::IEqual || op == Op::INotEqual; };
-    for (const spirv::Instruction inst : binary) {
-        if (inst.op == Op::Decorate && spirv::Decoration{inst.word(2)} == spirv::Decoration::SpecId)
-            spec_ids[inst.word(1)] = inst.word(3);
-        if (inst.op == Op::Constant) numbers[inst.word(2)] = inst.word(3);
-        if (is_equality(inst.op)) compare(inst.word(3), inst.word(4));
-        if (inst.op == Op::SpecConstantOp && is_equality(spirv::op_from_opcode(inst.word(3))))
-            compare(inst.word(4), inst.word(5));
-        for (std::size_t i = 3;
-             inst.op == Op::Switch && spec_ids.contains(inst.word(1)) && i < inst.words.size(); i += 2)
-            values[spec_ids[inst.word(1)]].insert(inst.words[i]);
+using Numbers = std::set<std::uint64_t>;
+
+/// What the shaders do with one specialization constant.
+struct Uses {
+    Numbers equals;  ///< the bits that ==, != or a switch has for it
+    Numbers bounds;  ///< and those that <, <=, > or >= has
+    bool sizes_array = false;
+    bool sizes_workgroup = false;
+};
+
+/// Where a comparison's numbers go. Null for any other operation.
+Numbers Uses::*list_for(Op op) {
+    switch (op) {
+    case Op::IEqual:
+    case Op::INotEqual:
+    case Op::FOrdEqual:
+    case Op::FOrdNotEqual:
+    case Op::FUnordEqual:
+    case Op::FUnordNotEqual: return &Uses::equals;
+    case Op::ULessThan:
+    case Op::ULessThanEqual:
+    case Op::UGreaterThan:
+    case Op::UGreaterThanEqual:
+    case Op::SLessThan:
+    case Op::SLessThanEqual:
+    case Op::SGreaterThan:
+    case Op::SGreaterThanEqual:
+    case Op::FOrdLessThan:
+    case Op::FOrdLessThanEqual:
+    case Op::FOrdGreaterThan:
+    case Op::FOrdGreaterThanEqual:
+    case Op::FUnordLessThan:
+    case Op::FUnordLessThanEqual:
+    case Op::FUnordGreaterThan:
+    case Op::FUnordGreaterThanEqual: return &Uses::bounds;
+    default: return nullptr;
     }
-    return values;
 }
 
-std::vector<Specialization> other_settings(const Shader& a, const Shader& b) {
-    const spirv::Reflection first = spirv::reflect(a.words);
-    const spirv::Reflection second = spirv::reflect(b.words);
-    std::map<std::uint32_t, std::set<std::uint32_t>> tested = tested_values(spirv::Binary(a.words));
-    // Another workgroup size is another job.
-    for (const spirv::reflection::EntryPoint& entry : first.entry_points) {
-        for (std::size_t i = 0; i < 3 && entry.workgroup; ++i)
-            tested.erase(entry.workgroup->spec_ids[i].value_or(~0U));
-    }
-    std::vector<Specialization> settings;
-    for (const SpecConstant& constant : first.spec_constants) {
-        if (std::ranges::count(second.spec_constants, constant.id, &SpecConstant::id) == 0) continue;
-        if (constant.type.kind == TypeKind::Bool)
-            settings.push_back({constant.id, constant.default_bits != 0 ? "false" : "true"});
-        for (const std::uint32_t value : tested[constant.id]) {
-            if (constant.type.bits != 32 || value == constant.default_bits) continue;
-            settings.push_back({constant.id, constant.type.kind == TypeKind::Int
-                                                 ? std::to_string(static_cast<std::int32_t>(value))
-                                                 : std::to_string(value)});
+/// Adds to `uses`, which goes by constant_id.
+void find_uses(const spirv::Binary& binary, std::map<std::uint32_t, Uses>& uses) {
+    std::map<std::uint32_t, std::uint32_t> spec_ids;
+    std::map<std::uint32_t, std::uint64_t> numbers;
+    std::map<std::uint32_t, std::set<std::uint32_t>> made_of;  // the constant_ids behind each constant
+    std::vector<std::uint32_t> lengths;
+    std::vector<std::uint32_t> group_sizes;
+    const auto compare = [&](Op op, const spirv::Instruction& inst, std::size_t first) {
+        const auto list = list_for(op);
+        if (list == nullptr) return;
+        std::uint32_t one = inst.word(first);
+        std::uint32_t other = inst.word(first + 1);
+        if (!spec_ids.contains(one)) std::swap(one, other);
+        if (spec_ids.contains(one) && numbers.contains(other))
+            (uses[spec_ids[one]].*list).insert(numbers[other]);
+    };
+    const auto combine = [&](const spirv::Instruction& inst, std::size_t first) {
+        for (const std::uint32_t part : inst.words.subspan(first)) {
+            if (part != inst.word(2) && made_of.contains(part))
+                made_of[inst.word(2)].insert(made_of[part].begin(), made_of[part].end());
+        }
+    };
+    for (const spirv::Instruction inst : binary) {
+        switch (inst.op) {
+        case Op::ExecutionModeId:
+            group_sizes.insert(group_sizes.end(), inst.words.begin() + 3, inst.words.end());
+            break;
+        case Op::Decorate:
+            if (spirv::Decoration{inst.word(2)} == spirv::Decoration::SpecId) {
+                spec_ids[inst.word(1)] = inst.word(3);
+                made_of[inst.word(1)] = {inst.word(3)};
+            } else if (spirv::Decoration{inst.word(2)} == spirv::Decoration::BuiltIn &&
+                       spirv::BuiltIn{inst.word(3)} == spirv::BuiltIn::WorkgroupSize) {
+                group_sizes.push_back(inst.word(1));
+            }
+            break;
+        case Op::TypeArray: lengths.push_back(inst.word(3)); break;
+        case Op::Constant:
+            numbers[inst.word(2)] =
+                inst.word(3) | (inst.words.size() > 4 ? std::uint64_t{inst.word(4)} << 32 : 0);
+            break;
+        case Op::SpecConstantComposite: combine(inst, 3); break;
+        case Op::SpecConstantOp:
+            combine(inst, 4);
+            compare(spirv::op_from_opcode(inst.word(3)), inst, 4);
+            break;
+        case Op::Switch:
+            for (std::size_t i = 3; spec_ids.contains(inst.word(1)) && i < inst.words.size(); i += 2)
+                uses[spec_ids[inst.word(1)]].equals.insert(inst.words[i]);
+            break;
+        default: compare(inst.op, inst, 3);
         }
     }
-    return settings;
+    for (const std::uint32_t length : lengths) {
+        for (const std::uint32_t id : made_of[length]) uses[id].sizes_array = true;
+    }
+    for (const std::uint32_t size : group_sizes) {
+        for (const std::uint32_t id : made_of[size]) uses[id].sizes_workgroup = true;
+    }
+}
+
+template <typename Number>
+Number number_from(std::uint64_t bits, std::uint32_t width) {
+    if constexpr (std::is_floating_point_v<Number>) {
+        return decode_float(bits, width);
+    } else {
+        return static_cast<Number>(bits << (64 - width)) >> (64 - width);
+    }
+}
+
+/// An integer's next one, or itself at the end of its range. A float moves by enough to show.
+template <typename Number>
+Number beside(Number value, bool above) {
+    if constexpr (std::is_floating_point_v<Number>) {
+        return value + (above ? 0.5 : -0.5) * std::max(std::abs(value), 1.0);
+    } else if (above) {
+        return value == std::numeric_limits<Number>::max() ? value : value + 1;
+    } else {
+        return value == std::numeric_limits<Number>::min() ? value : value - 1;
+    }
+}
+
+struct Settings {
+    std::vector<Specialization> tested;      ///< what a shader asks about
+    std::vector<Specialization> neighbours;  ///< of the defaults
+};
+
+template <typename Number>
+void add_settings(const SpecConstant& constant, const Uses& uses, Settings& settings) {
+    const auto read = [&](std::uint64_t bits) { return number_from<Number>(bits, constant.type.bits); };
+    const Number usual = read(constant.default_bits);
+    std::set<Number> seen;
+    const auto add = [&](std::vector<Specialization>& list, Number value) {
+        if (std::isfinite(static_cast<double>(value)) && value != usual && seen.insert(value).second)
+            list.push_back({constant.id, fmt::format("{}", value)});
+    };
+    for (const std::uint64_t bits : uses.equals) add(settings.tested, read(bits));
+    for (const std::uint64_t bits : uses.bounds) {
+        for (const Number value : {beside(read(bits), false), read(bits), beside(read(bits), true)})
+            add(settings.tested, value);
+    }
+    // The rest of a shader may be written for one length.
+    if (uses.sizes_array) return;
+    // A count or a step is seldom meant to be 0, or to change its sign.
+    for (const Number value : {beside(usual, true), beside(usual, false)}) {
+        if (value != 0 && (value > 0) == (usual > 0 || usual == 0)) add(settings.neighbours, value);
+    }
+}
+
+/// Those that the shaders test for come first. Of either kind, there are no more than `most`.
+std::vector<Specialization> other_settings(const Shader& a, const Shader& b, std::uint64_t seed,
+                                           std::size_t most) {
+    const spirv::Reflection first = spirv::reflect(a.words);
+    const spirv::Reflection second = spirv::reflect(b.words);
+    std::map<std::uint32_t, Uses> uses;
+    for (const Shader* shader : {&a, &b}) find_uses(spirv::Binary(shader->words), uses);
+    Settings settings;
+    for (const SpecConstant& constant : first.spec_constants) {
+        const Uses& its = uses[constant.id];
+        // Another workgroup size is another job.
+        if (its.sizes_workgroup ||
+            std::ranges::count(second.spec_constants, constant.id, &SpecConstant::id) == 0)
+            continue;
+        switch (constant.type.kind) {
+        case TypeKind::Bool:
+            settings.tested.push_back({constant.id, constant.default_bits != 0 ? "false" : "true"});
+            break;
+        case TypeKind::Int: add_settings<std::int64_t>(constant, its, settings); break;
+        case TypeKind::Float: add_settings<double>(constant, its, settings); break;
+        default: add_settings<std::uint64_t>(constant, its, settings);
+        }
+    }
+    Random random(seed);
+    std::vector<Specialization> chosen;
+    for (std::vector<Specialization>* list : {&settings.tested, &settings.neighbours}) {
+        for (std::size_t i = 0; i < std::min(list->size(), most); ++i) {
+            std::swap((*list)[i], (*list)[i + random.below(list->size() - i)]);
+            chosen.push_back((*list)[i]);
+        }
+    }
+    return chosen;
 }
 
 Shader specialized(const Shader& shader, std::span<const Specialization> constants) {
@@ -82,22 +218,19 @@ Report check_each_setting(const Shader& a, const Shader& b, const CheckOptions& 
     CheckOptions brief = options;
     brief.runs = std::min(options.runs, kRunsPerSetting);
     brief.rebinds = brief.needs_evidence = brief.presses_on = false;
-    std::vector<Specialization> settings = other_settings(a, b);
-    Random random(options.seed);
-    for (std::size_t i = 0;
-         i < std::min<std::size_t>(settings.size(), std::max(options.runs / 2, kLeastSettings)); ++i) {
-        std::swap(settings[i], settings[i + random.below(settings.size() - i)]);
-        const Specialization& setting = settings[i];
-        const Shader first = specialized(a, {&setting, 1});
-        const Shader second = specialized(b, {&setting, 1});
-        if (!spirv::validate(first.words).valid() || !spirv::validate(second.words).valid()) continue;
+    brief.screens_inputs = true;  // a loop may have lost its step, and nothing stops a device
+    for (const Specialization& setting :
+         other_settings(a, b, options.seed, std::max(options.runs / 2, kLeastSettings))) {
         Report other;
         try {
+            const Shader first = specialized(a, {&setting, 1});
+            const Shader second = specialized(b, {&setting, 1});
+            if (!spirv::validate(first.words).valid() || !spirv::validate(second.words).valid()) continue;
             other = check(first, second, brief);
         } catch (const vulkan::Timeout&) {
             throw;
         } catch (const Error&) {
-            continue;  // the job that the options describe does not suit this value
+            continue;  // the type, or the job that the options describe, does not suit this value
         }
         report.rebound_runs += other.runs;
         if (!other.difference) continue;

@@ -8,7 +8,7 @@ namespace whittle::check {
 using Checker = std::function<Report(const Shader& a, const Shader& b, const CheckOptions& options)>;
 
 /// Checks the two, and if they are the same, checks them briefly again with one of the constants that they
-/// share at another value: a boolean's other one, or one that the first shader tests it for.
+/// share at another value: a boolean's other one, one that a shader tests it for, or its default's neighbour.
 Report check_each_setting(const Shader& a, const Shader& b, const CheckOptions& options,
                           const Checker& check);
 

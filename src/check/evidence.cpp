@@ -42,6 +42,8 @@ std::string missed_stores(const exec::Reach& reach, const std::string& name) {
 
 void weigh_evidence(std::span<const exec::Reach> shaders, std::span<const std::string> names,
                     bool needs_evidence, Report& report) {
+    for (std::size_t i = 0; i < shaders.size() && !report.difference; ++i)
+        report.never_ran.at(i) = shaders[i].code.lines;
     std::string warning;
     for (std::size_t i = 0; i < shaders.size() && report.verdict == Verdict::Same; ++i) {
         const exec::Reach& reach = shaders[i];

@@ -22,6 +22,10 @@ Json check_json(const Setting& setting, const Report& report) {
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
     for (const auto& [file, line] : report.unreached)
         json["unreached"].push_back({{"file", file}, {"line", line}});
+    for (std::size_t i = 0; i < report.never_ran.size(); ++i) {
+        for (const auto& [file, line] : report.never_ran[i])
+            json["never_ran"].push_back({{"shader", i == 0 ? "a" : "b"}, {"file", file}, {"line", line}});
+    }
     if (setting.driver == kExecutorDriver || report.branches != 0)
         json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
     if (!setting.script.empty()) json["script"] = setting.script;

@@ -47,6 +47,16 @@ TEST(CheckCommand, HasNoVerdictWithNowhereToRun) {
 
 using Commands = testing::OnDevice;
 
+TEST_F(Commands, CheckSaysIfItCannotTryShortBuffers) {
+    const Files files;
+    const auto warns = [&](const std::string& flags) {
+        return files.whittle("check a.comp same.comp --on vulkan" + flags).err.find("lacks robust access") !=
+               std::string::npos;
+    };
+    EXPECT_EQ(warns(""), !device().is_robust());
+    EXPECT_FALSE(warns(" --assume-in-bounds"));
+}
+
 TEST_F(Commands, CheckGivesItsVerdictAsTheStatus) {
     const Files files;
     files.expect("check a.comp same.comp --on vulkan --runs 3", 0, "same in 3 runs");

@@ -112,6 +112,33 @@ TEST(Evidence, IsSoughtWithOtherSpecializationConstants) {
     files.expect("check flip.comp a.comp --spec 1=false", 0, "same");
 }
 
+TEST(Evidence, IsSoughtBesideAConstantsBoundsAndItsDefault) {
+    const std::string constants =
+        kWords + std::string(
+                     "layout(constant_id = 1) const uint K = 1u; layout(constant_id = 2) const int S = 0; "
+                     "layout(constant_id = 3) const float F = 1.0;");
+    const std::string plain = "dst[i] = i;";
+    for (const std::string more :
+         {"if (K > 1u) dst[i] = 0u;", "if (40u < K) dst[i] = 0u;", "if (S < -9) dst[i] = 0u;",
+          "if (F > 7.5) dst[i] = 0u;", "dst[i] *= K;", "dst[i] += S;", "dst[i] = uint(float(i) * F);"}) {
+        EXPECT_EQ(on_cpu(constants, plain, plain + more).verdict, Verdict::Different) << more;
+        EXPECT_EQ(on_cpu(constants, plain + more, plain).verdict, Verdict::Different) << more;
+    }
+    // Not a length, and not where the first shader is undefined.
+    EXPECT_EQ(on_cpu(constants, "uint a[K + 1u]; a[0] = a.length(); dst[i] = a[0];", "dst[i] = 2u;").verdict,
+              Verdict::Same);
+    EXPECT_EQ(on_cpu(constants, "uint a[2] = uint[](i, i); dst[i] = a[K];", plain).verdict, Verdict::Same);
+}
+
+TEST(Evidence, ListsTheLinesThatNeverRan) {
+    const Files files;
+    files.write(
+        "a.comp",
+        source(kWords, "dst[i] = src[i] * 3u + src[i + 1u] * 5u;\nif (i > 99999999u)\ndst[0] = 1u;\n"));
+    files.expect("check a.comp a.comp --json", 0, "\"never_ran\"");
+    files.expect("check a.comp a.comp --json", 0, "\"line\": 11");
+}
+
 TEST(Undefined, AnAddressLeavesItsInvocationOut) {
     const Files files;
     const auto write = [&](const std::string& name, const std::string& address) {
