@@ -24,6 +24,8 @@ public:
     }
 
     Exit run() override {
+        if (inputs_.has_script() && inputs_.check.seed != 0)
+            throw UsageError("--seed is for generated inputs, so it cannot go with --script");
         if (baseline_.empty() && (updates_ || slack_ != 0))
             throw UsageError("--slack and --update-baseline need --baseline");
         if (!asks_driver_ && !device_.empty()) throw UsageError("--device needs --driver");

@@ -10,20 +10,26 @@ void CountedInput::declare(Options& options) {
     options.option("--script", "FILE", "Run this AmberScript, not generated inputs", script_path_);
     options.option("--shader", "NAME", "The script's shader that the input stands for", shader_name_);
     options.option("--runs", "N", "How many inputs to generate (default " + std::to_string(check.runs) + ')',
-                   check.runs, 1U);
+                   runs_, 1U);
     declare_job_options(options, check.job, check.seed);
     declare_subgroup_option(options, check.subgroup_size);
     declare_spec_option(options, constants_);
     declare_input_options(options, input_);
 }
 
+void CountedInput::refuse_generated(const std::string& instead) const {
+    if (runs_ != 0 || check.job.groups || check.job.words != check::JobOptions().words ||
+        check.job.image_size || !check.job.given.empty())
+        throw UsageError(
+            "--runs, --groups, --words, --image-size and --data are for generated inputs, so they cannot go "
+            "with " +
+            instead);
+}
+
 CountedInput::Loaded CountedInput::load(const std::string& path, driver::Diagnostics& diagnostics) {
     if (!has_script() && !shader_name_.empty()) throw UsageError("--shader needs --script");
-    if (has_script() && (check.job.groups || check.job.words != check::JobOptions().words ||
-                         check.job.image_size || !check.job.given.empty()))
-        throw UsageError(
-            "--groups, --words, --image-size and --data are for generated inputs, so they cannot go with "
-            "--script");
+    if (has_script()) refuse_generated("--script");
+    if (runs_ != 0) check.runs = runs_;
     input_.glsl.debug_info = true;
     Loaded loaded{load_valid(path, input_, constants_, diagnostics, true), {}, {}};
     loaded.shader = {loaded.input.name, loaded.input.words};

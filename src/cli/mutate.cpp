@@ -27,6 +27,13 @@ public:
         if (!command_.empty() && inputs_.has_script()) throw UsageError("give --script or --test, not both");
         if (command_.empty() && timeout_ != 0) throw UsageError("--timeout needs --test");
         if (expects_only_ && !inputs_.has_script()) throw UsageError("--expect-only needs --script");
+        if (!command_.empty()) inputs_.refuse_generated("--test");
+        if (!command_.empty() || inputs_.has_script()) {
+            if (!inputs_.check.job.entry.empty())
+                throw UsageError("--entry is for generated inputs, so it cannot go with --script or --test");
+            if (inputs_.check.seed != 0 && options_.limit == 0)
+                throw UsageError("with --script or --test, --seed needs --limit");
+        }
         if (!command_.empty() && options_.threads == 0) options_.threads = 1;
         options_.seed = inputs_.check.seed;
         const CountedInput::Loaded loaded = inputs_.load(path_, diagnostics);

@@ -67,6 +67,8 @@ TEST_F(CostCommand, CountsAScript) {
     )");
     // 101 loads, comparisons and branches; 100 stores and increments; `i`.
     EXPECT_TRUE(contains(succeeds("cost loop.comp --script a.amber --json"), "\"total\": 1107.0"));
+    for (const std::string option : {"--runs 3", "--seed 1"})
+        exits(2, "cost loop.comp --script a.amber " + option, "cannot go with --script");
 }
 
 }  // namespace

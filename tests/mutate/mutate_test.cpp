@@ -111,6 +111,9 @@ TEST_F(MutateCommand, AScriptsOutputsAreComparedWithTheOriginals) {
                              "10 mutants: 6 killed, 2 change nothing, 0 explained, 1 never ran, 1 survived"));
     }
     exits(2, "mutate a.comp --expect-only", "needs --script");
+    exits(2, "mutate a.comp --script a.amber --runs 3", "cannot go with --script");
+    exits(2, "mutate a.comp --test true --runs 3", "cannot go with --test");
+    exits(2, "mutate a.comp --script a.amber --seed 1", "needs --limit");
 }
 
 TEST_F(MutateCommand, GeneratedInputsLeaveNoHole) {
