@@ -1,8 +1,9 @@
+set(flags_vert)
+set(flags_frag --previous-stage ${CMAKE_CURRENT_SOURCE_DIR}/lighting.vert)
 foreach(stage vert frag)
     add_custom_command(
         OUTPUT lighting.${stage}.h
-        COMMAND whittle build --opengl ${CMAKE_CURRENT_SOURCE_DIR}/lighting.${stage}
-                --previous-stage ${CMAKE_CURRENT_SOURCE_DIR}/lighting.vert
+        COMMAND whittle build --opengl ${CMAKE_CURRENT_SOURCE_DIR}/lighting.${stage} ${flags_${stage}}
                 --header lighting_${stage} -o lighting.${stage}.h
         DEPENDS whittle lighting.vert lighting.${stage})
 endforeach()

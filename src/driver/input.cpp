@@ -49,6 +49,24 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
     return diagnostic;
 }
 
+void require_opengl_for_its_flags(const InputOptions& options, const std::string& name) {
+    if (options.glsl.opengl) return;
+    if (!options.previous_stages.empty())
+        throw Error({Severity::Error, "--previous-stage needs --opengl", name});
+    if (options.glsl.zero_to_one_depth)
+        throw Error({Severity::Error, "--zero-to-one-depth needs --opengl", name});
+}
+
+/// --opengl promises a module for Vulkan, and can make one only of source.
+void require_made_for_vulkan(const Input& input) {
+    spirv::Validation validation = spirv::validate(input.words, {spirv::Api::Vulkan, 3});
+    if (validation.verdict != spirv::Verdict::Invalid) return;
+    validation.message.insert(
+        0,
+        "--opengl does not convert SPIR-V, so give the GLSL source: this module is not valid for Vulkan: ");
+    throw Error(about(input, validation, Severity::Error));
+}
+
 /// Only a valid module can be edited, and its faults are best told in the terms of what the user wrote.
 void apply_coverage_options(Input& input, const InputOptions& options) {
     if (options.coverage == Coverage::Native &&
@@ -92,6 +110,7 @@ Input load_input(const std::string& path, const InputOptions& options, Diagnosti
 Input parse_input(std::string_view bytes, const std::string& name, const InputOptions& options,
                   Diagnostics& diagnostics) {
     Input input{name, detect_kind(bytes, name), {}, {}, {}};
+    require_opengl_for_its_flags(options, name);
     try {
         if (input.kind != InputKind::Glsl && !(options.glsl.binds.empty() && options.glsl.linked.empty()))
             throw Error("--bind and --link need GLSL source, and this is SPIR-V");
@@ -104,6 +123,7 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
             break;
         }
         [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
+        if (input.kind != InputKind::Glsl && options.glsl.opengl) require_made_for_vulkan(input);
         apply_coverage_options(input, options);
     } catch (const Unsupported&) {
         // A refused edit can name its line only in a module that has lines.
@@ -126,6 +146,7 @@ Input preprocess_input(const std::string& path, const InputOptions& options, std
     Input input{input_name(path), detect_kind(bytes, input_name(path)), {}, {}, {}};
     if (input.kind != InputKind::Glsl)
         throw Error({Severity::Error, "-E and -M need GLSL source, and this is SPIR-V", input.name});
+    require_opengl_for_its_flags(options, input.name);
     glsl::Result result = glsl::preprocess(bytes, input.name, options.glsl, options.target);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     text = std::move(result.text);

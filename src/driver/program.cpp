@@ -66,8 +66,6 @@ public:
             shared.glsl.stage = options.siblings[i].stage;
             add({options.siblings[i].path, shared}, false);
         }
-        if (is_given && members_.empty() && rank != 0)
-            throw Error("--previous-stage names no stage that comes before this one");
     }
 
     glsl::Result compile(std::string_view bytes, const std::string& name) {
@@ -110,19 +108,22 @@ private:
                 rank = rank_of(stage);
             } else {
                 Diagnostics its_warnings;
-                const Input input =
-                    parse_input(member.bytes, name, member.options = {{}, options_.target, {}}, its_warnings);
+                member.options = {{}, options_.target, {}};
+                member.options.glsl.opengl = true;
+                const Input input = parse_input(member.bytes, name, member.options, its_warnings);
                 validate_input(input, {}, its_warnings);
                 rank = rank_of(stage_of(input.words));
             }
         } catch (const Error&) {
             if (is_given) rethrow_in(name);
         }
-        if (!rank || *rank == rank_ || (is_given && *rank > rank_)) return;
-        if (members_.contains(*rank) && !is_given &&
-            file_identity(members_[*rank].path) != file_identity(member.path))
-            throw Error(members_[*rank].path + " and " + member.path +
-                        " are both the same stage of this program: build them apart");
+        if (is_given && (!rank || *rank >= rank_))
+            throw Error("--previous-stage: " + name + " is no stage that comes before this one");
+        if (!rank || *rank == rank_) return;
+        if (members_.contains(*rank) && file_identity(members_[*rank].path) != file_identity(member.path))
+            throw Error(
+                members_[*rank].path + " and " + member.path +
+                " are both the same stage of this program: " + (is_given ? "name one" : "build them apart"));
         members_[*rank] = std::move(member);
     }
 
@@ -166,12 +167,12 @@ std::vector<std::vector<StageFile>> find_siblings(std::span<const StageFile> inp
 
 glsl::Result compile_in_program(std::string_view bytes, const std::string& name,
                                 const InputOptions& options) {
-    if (!options.previous_stages.empty() && !options.glsl.opengl)
-        throw Error("--previous-stage needs --opengl");
     if (options.glsl.opengl && !(options.previous_stages.empty() && options.siblings.empty())) {
-        if (const std::optional<int> rank =
-                rank_of(glsl::find_stage(bytes, name, options.glsl, options.target)))
+        const std::optional<Stage> stage = glsl::find_stage(bytes, name, options.glsl, options.target);
+        if (const std::optional<int> rank = rank_of(stage))
             return Program(options, *rank).compile(bytes, name);
+        if (stage && !options.previous_stages.empty())
+            throw Error("--previous-stage: no stage comes before this one");
     }
     return glsl::compile(bytes, name, options.glsl, options.target);
 }

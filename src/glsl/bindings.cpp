@@ -33,6 +33,20 @@ bool holds_resource(const StageModule& module, const Instruction& type) {
            });
 }
 
+/// The binding that another stage's source gives the same resource, if that stage has kept it.
+std::optional<DescriptorPlace> stated_in(const StageModule& stage, const StageModule& own,
+                                         const Variable& variable) {
+    // Each stage has its own blocks of loose uniforms and of counters.
+    if (variable.name.empty() || variable.name.starts_with("gl_")) return std::nullopt;
+    for (const Variable& other : stage.variables) {
+        if (other.name == variable.name && stage.declared.has({other.id}, Decoration::Binding) &&
+            kind_of(stage, other) == kind_of(own, variable) &&
+            !stage.records.chosen_bindings.contains(stage.place_of(other)))
+            return stage.place_of(other);
+    }
+    return std::nullopt;
+}
+
 class Binder {
 public:
     explicit Binder(Finishing& module) : module_(module), own_(module.own), options_(module.shader.options) {
@@ -60,10 +74,13 @@ public:
             }
             if (own_.declared.name({variable.id}) == spirv::kSelectorBlock) {
                 selectors = &variable;
-            } else if (!states_binding(variable) || !keep(variable)) {
-                wanting_.push_back(&variable);
+                continue;
             }
+            if (options_.opengl) require_one_binding(variable);
+            if (!states_binding(variable) || !keep(variable)) wanting_.push_back(&variable);
         }
+        std::erase_if(wanting_,
+                      [&](const Variable* each) { return !states_binding(*each) && inherit(*each); });
         if (selectors != nullptr && options_.subroutine_binding) {
             if (const Owner& owner = take(*options_.subroutine_binding, own_, *selectors);
                 owner.variable != selectors)
@@ -102,6 +119,51 @@ private:
         });
     }
 
+    void require_one_binding(const Variable& variable) const {
+        if (!states_binding(variable)) return;
+        for (const std::deque<StageModule>* stages : {&module_.earlier, &module_.later}) {
+            for (const StageModule& stage : *stages) {
+                const std::optional<DescriptorPlace> place = stated_in(stage, own_, variable);
+                if (place && *place != own_.place_of(variable))
+                    module_.fail(variable.name, "has another binding in " + stage.file);
+            }
+        }
+    }
+
+    /// Whether what the stage has at that place, if anything, can be one descriptor with the variable.
+    bool can_share(const StageModule& stage, DescriptorPlace place, const Variable& variable) const {
+        return !stage.records.chosen_bindings.contains(place) &&
+               std::ranges::none_of(stage.variables, [&](const Variable& other) {
+                   return stage.declared.has({other.id}, Decoration::Binding) &&
+                          stage.place_of(other) == place &&
+                          kind_of(stage, other) != kind_of(own_, variable) &&
+                          (&stage != &own_ || states_binding(other));
+               });
+    }
+
+    /// Says whether it gets a binding that another stage states.
+    bool inherit(const Variable& variable) {
+        for (const std::deque<StageModule>* stages : {&module_.earlier, &module_.later}) {
+            for (const StageModule& stage : *stages) {
+                const std::optional<DescriptorPlace> place = stated_in(stage, own_, variable);
+                if (!place) continue;
+                // A later stage is numbered without knowing what this one takes from it, so nothing gives
+                // way.
+                const auto shares = [&](const StageModule& each) {
+                    return can_share(each, *place, variable);
+                };
+                if (stages == &module_.later &&
+                    !(shares(own_) && std::ranges::all_of(module_.earlier, shares) &&
+                      std::ranges::all_of(module_.later, shares)))
+                    return false;
+                take(*place, own_, variable);
+                put(variable, *place);
+                return true;
+            }
+        }
+        return false;
+    }
+
     /// Says whether it can have the binding that the source states.
     bool keep(const Variable& variable) {
         const DescriptorPlace place = own_.place_of(variable);
@@ -118,8 +180,12 @@ private:
     }
 
     void move(const Variable& variable, DescriptorPlace place) {
-        module_.places[variable.id] = place;
         if (options_.opengl) own_.records.chosen_bindings.insert(place);
+        put(variable, place);
+    }
+
+    void put(const Variable& variable, DescriptorPlace place) {
+        module_.places[variable.id] = place;
         for (const spirv::Decorated& decorated : own_.declared.decorations({variable.id})) {
             if (decorated.kind() == Decoration::Binding)
                 module_.editor.replace_word(decorated.inst, 3, place.binding);

@@ -63,7 +63,9 @@ void swap_vertex_order(spirv::Editor& editor) {
 
 void lower_built_ins(Finishing& module) {
     if (const Variable* stand_in = module.own.find(kBaseInstance)) read_base_instance(module, *stand_in);
-    if (const Variable* color = module.own.find("gl_FragColor")) broadcast(module, *color);
+    if (const Variable* color = module.own.find("gl_FragColor");
+        color != nullptr && !module.has_second_source)
+        broadcast(module, *color);
     if (module.shader.stage == Stage::TessEvaluation) swap_vertex_order(module.editor);
 }
 

@@ -70,6 +70,7 @@ struct Finishing {
     std::deque<StageModule> earlier, later;
     std::map<Id, DescriptorPlace> places;      ///< of all resources, once they are numbered
     std::set<std::uint32_t> output_locations;  ///< likewise
+    bool has_second_source = false;            ///< an output has index 1, so there is one draw buffer
 };
 
 // The steps, in their order. Each throws Error.

@@ -107,6 +107,7 @@ public:
         if (is_input && stage == Stage::Vertex) refuse_overlaps();
         // Stages meet by name, so only what the host sees goes by the order of the source.
         if (stage == (is_input ? Stage::Vertex : Stage::Fragment)) sort_as_declared();
+        if (!is_input && stage == Stage::Fragment) set_second_sources_aside();
         for (const Varying& varying : varyings_) {
             for (const Part& part : varying.parts) take(varying, part.location, locations_of(part.type));
         }
@@ -124,10 +125,30 @@ public:
 private:
     void take(const Varying& varying, std::size_t first, std::uint32_t count) {
         if (first + count > kMaxLocations) module_.fail(varying.name(), "needs too many locations");
+        if (module_.has_second_source && first + count > 1 &&
+            module_.own.used_variables().contains(varying.variable->id))
+            module_.fail(varying.name(),
+                         "a shader with a second colour for blending can write only draw buffer 0");
         for (auto at = static_cast<std::uint32_t>(first); at < first + count; ++at) {
             used_[at] = 1;
             if (storage_ == StorageClass::Output) module_.output_locations.insert(at);
         }
+    }
+
+    /// The second colour for blending has the location of the first, so it takes none.
+    void set_second_sources_aside() {
+        std::erase_if(varyings_, [&](const Varying& output) {
+            const Id id = output.variable->id;
+            const bool is_built_in =
+                output.name() == "gl_SecondaryFragColorEXT" || output.name() == "gl_SecondaryFragDataEXT";
+            if (is_built_in) {
+                module_.editor.decorate(id, Decoration::Location, 0U);
+                module_.editor.decorate(id, Decoration::Index, 1U);
+            }
+            const bool is_second = is_built_in || module_.own.declared.literal({id}, Decoration::Index) == 1U;
+            module_.has_second_source |= is_second;
+            return is_second;
+        });
     }
 
     /// OpenGL lets attributes share a location, and gives a dvec3 or a dvec4 only one.

@@ -60,6 +60,16 @@ std::map<std::string, Uniform> uniforms_of(const StageModule& stage) {
     return uniforms;
 }
 
+/// The block of each atomic counter, whose name has the binding.
+std::map<std::string, std::string> counters_of(const StageModule& stage) {
+    std::map<std::string, std::string> blocks;
+    for (const Variable& block : stage.variables) {
+        if (!block.name.starts_with(kCounterBlock)) continue;
+        for (const Field& member : stage.describe(block.type).members) blocks[member.name] = block.name;
+    }
+    return blocks;
+}
+
 class Recorder {
 public:
     explicit Recorder(Finishing& module) : module_(module), own_(module.own), uniforms_(uniforms_of(own_)) {
@@ -178,6 +188,11 @@ private:
     }
 
     void compare_with(const StageModule& stage) {
+        const std::map<std::string, std::string> counters = counters_of(stage);
+        for (const auto& [name, block] : counters_of(own_)) {
+            if (counters.contains(name) && counters.at(name) != block)
+                module_.fail(name, "has another binding in " + stage.file);
+        }
         for (const auto& [name, other] : uniforms_of(stage)) {
             const auto own = uniforms_.find(name);
             if (own == uniforms_.end()) {

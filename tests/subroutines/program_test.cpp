@@ -112,6 +112,69 @@ TEST_F(Program, BindingsThatClashAcrossStagesMove) {
     EXPECT_EQ(interface("a.frag.spv"), "same=1 albedo=160 far=161 ");
 }
 
+TEST_F(Program, AResourceHasOneBinding) {
+    for (const std::string rest : {"uniform sampler2D v;", "uniform v { vec4 a; };", "buffer v { vec4 a; };",
+                                   "uniform atomic_uint v;"}) {
+        stage("a.vert", "layout(binding = 0) " + rest);
+        stage("a.frag", "layout(binding = 1) " + rest);
+        for (const char* command : {"a.vert a.frag", "a.frag --previous-stage a.vert"})
+            EXPECT_TRUE(contains(build(command).err, "error: 'v': has another binding in a.vert")) << rest;
+    }
+    stage("a.vert",
+          "layout(binding = 1) uniform sampler2D early; uniform sampler2D late, clash; layout(binding = 3) "
+          "uniform B { vec4 a; } b;");
+    stage("a.frag",
+          "uniform sampler2D early; layout(binding = 2) uniform sampler2D late; layout(binding = 3) uniform "
+          "sampler2D clash;");
+    EXPECT_EQ(build("a.vert a.frag").status, 0);
+    EXPECT_EQ(interface("a.vert.spv"), "early=1 late=2 b=3 clash=32 ");
+    EXPECT_EQ(interface("a.frag.spv"), "early=1 late=2 clash=160 ");
+}
+
+TEST_F(Program, ASecondColourSharesTheFirstsLocation) {
+    const std::string es = "#version 100\n#extension GL_EXT_blend_func_extended : require\nvoid main() { ";
+    scratch_.write("a.frag", es + "gl_FragColor = vec4(1); gl_SecondaryFragColorEXT = vec4(0); }");
+    scratch_.write("b.frag", es + "gl_FragData[0] = vec4(1); gl_SecondaryFragDataEXT[0] = vec4(0); }");
+    stage("c.frag", "layout(location = 0, index = 1) out vec4 second; out vec4 first;");
+    for (const std::string name : {"a.frag", "b.frag", "c.frag"}) {
+        EXPECT_EQ(build(name).err, "");
+        const spirv::Reflection found = reflected(name + ".spv");
+        EXPECT_EQ(found.entry_points.at(0).outputs.size(), 2U) << name;
+        for (const auto& output : found.entry_points.at(0).outputs) EXPECT_EQ(output.location, 0U) << name;
+        EXPECT_TRUE(contains(scratch_.whittle("dis " + name + ".spv").out, " Index 1"));
+    }
+    stage("d.frag", "layout(index = 1) out vec4 second;");
+    EXPECT_EQ(build("d.frag").status, 1);
+    stage("e.frag", "layout(location = 0, index = 1) out vec4 second; out vec4 first, more;",
+          "more = vec4(1);");
+    EXPECT_TRUE(contains(build("e.frag").err, "only draw buffer 0"));
+}
+
+TEST_F(Program, AModuleMustBeForVulkanAlready) {
+    stage("a.vert", "", "gl_Position = vec4(gl_VertexID);");
+    stage("a.frag", "layout(location = 0) out vec4 color;", "color = gl_FragCoord;");
+    EXPECT_EQ(scratch_.whittle("build --target-env opengl a.vert a.frag").status, 0);
+    for (const char* command :
+         {"a.frag.spv -o b.spv", "a.vert.spv -o b.spv", "a.frag --previous-stage a.vert.spv"}) {
+        const Ran ran = build(command);
+        EXPECT_EQ(ran.status, 1) << command;
+        EXPECT_TRUE(contains(ran.err, "give the GLSL source"));
+    }
+    EXPECT_EQ(build("a.vert a.frag").err, "");
+    EXPECT_EQ(scratch_.whittle("check a.frag a.frag.spv --opengl --previous-stage a.vert.spv").status, 0);
+}
+
+TEST_F(Program, FlagsThatWouldDoNothingAreAnError) {
+    for (const char* name : {"a.vert", "b.vert", "a.frag", "a.comp"}) stage(name, "");
+    EXPECT_TRUE(contains(scratch_.whittle("build a.vert --zero-to-one-depth").err, "needs --opengl"));
+    for (const char* command :
+         {"a.vert --previous-stage a.vert", "a.vert --previous-stage a.frag",
+          "a.comp --previous-stage a.vert", "a.frag --previous-stage a.vert --previous-stage a.frag",
+          "a.frag --previous-stage a.vert --previous-stage a.comp"})
+        EXPECT_TRUE(contains(build(command).err, "comes before this one")) << command;
+    EXPECT_TRUE(contains(build("a.frag --previous-stage a.vert --previous-stage b.vert").err, "name one"));
+}
+
 TEST_F(Program, WhatOneStageSaysOfAUniformHoldsInAll) {
     stage("a.vert", "layout(location = 3) uniform int count;");
     stage("a.frag", "uniform int count = 9;");
