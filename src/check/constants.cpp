@@ -166,7 +166,7 @@ void add_settings(const SpecConstant& constant, const Uses& uses, Settings& sett
     if (uses.sizes_array) return;
     // A count or a step is seldom meant to be 0, or to change its sign.
     for (const Number value : {beside(usual, true), beside(usual, false)}) {
-        if (value != 0 && (value > 0) == (usual > 0 || usual == 0)) add(settings.neighbours, value);
+        if (value != 0 && std::signbit(value) == std::signbit(usual)) add(settings.neighbours, value);
     }
 }
 
