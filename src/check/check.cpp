@@ -176,13 +176,7 @@ private:
     }
 
     void record(const Case& input, const Comparison& result) {
-        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) {
-            report_.telling = input;
-            report_.plan = plan_;
-        }
-        ++report_.runs;
-        report_.runs_that_wrote += result.wrote ? 1 : 0;
-        report_.difference = result.first;
+        report_.add_run(input, plan_, result);
         skipped_floats_ |= result.skipped_floats;
         if (result.overflows && plan_ == usual_) overflows_ = result.overflows;
     }
@@ -296,6 +290,17 @@ private:
 };
 
 }  // namespace
+
+void Report::add_run(const Case& input, const std::shared_ptr<const Plan>& its_plan,
+                     const Comparison& result) {
+    if (result.first || (result.wrote && runs_that_wrote == 0)) {
+        telling = input;
+        plan = its_plan;
+    }
+    ++runs;
+    runs_that_wrote += result.wrote ? 1 : 0;
+    difference = result.first;
+}
 
 void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
                         const std::function<std::optional<Difference>(const Case&)>& difference_on,

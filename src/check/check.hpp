@@ -62,6 +62,8 @@ struct Report {
     std::vector<Diagnostic> faults;           ///< the first of each kind that A made, as warnings
     std::vector<exec::SourceLine> unreached;  ///< if they are why there is no verdict
     std::array<std::vector<exec::SourceLine>, 2> never_ran;  ///< of A and of B, if no run differs
+
+    void add_run(const Case& input, const std::shared_ptr<const Plan>& its_plan, const Comparison& result);
 };
 
 /// Shrinks `report.telling`, and brings the difference into line with it. `difference_on` gives none for an

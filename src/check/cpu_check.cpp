@@ -305,16 +305,6 @@ private:
         return disagrees ? std::nullopt : std::optional(result);
     }
 
-    void record(const Case& input, const Comparison& result) {
-        if (result.first || (result.wrote && report_.runs_that_wrote == 0)) {
-            report_.telling = input;
-            report_.plan = plan_;
-        }
-        ++report_.runs;
-        report_.runs_that_wrote += result.wrote ? 1 : 0;
-        report_.difference = result.first;
-    }
-
     void try_input(const std::shared_ptr<const Case>& input) {
         Result a = run(a_, *input, kStepLimit, {});
         for (const exec::Fault& fault : a.outcome.faults) note(fault);
@@ -323,7 +313,7 @@ private:
         Result b;
         const std::optional<Comparison> result = compare_with_b(*input, a, b);
         if (!result) return;
-        record(*input, *result);
+        report_.add_run(*input, plan_, *result);
         // Where a vertex or fragment faults, only outputs are compared.
         for (Result* each : {&a, &b}) {
             for (exec::StoreCount& store : each->outcome.stores) {
@@ -360,7 +350,8 @@ private:
             const std::optional<Comparison> result = compare_with_b(input, a, b);
             if (!result) continue;
             const bool is_longer = rebinding.kind == Rebinding::Kind::Longer;
-            is_longer || result->first ? record(input, *result) : static_cast<void>(++report_.rebound_runs);
+            is_longer || result->first ? report_.add_run(input, plan_, *result)
+                                       : static_cast<void>(++report_.rebound_runs);
             if (result->first) {
                 report_.rebinding = rebinding.description;
                 return false;
