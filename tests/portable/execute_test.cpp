@@ -34,7 +34,11 @@ TEST(Execute, RunsAComputeShader) {
     EXPECT_EQ(execute(words, options).status, Status::Done);
     EXPECT_EQ(values, (std::array<std::uint32_t, 3>{15, 25, 35}));
 
+    // The fourth workgroup is past the end.
     options.groups = {4, 1, 1};
+    EXPECT_EQ(execute(words, options).status, Status::Done);
+    EXPECT_EQ(values, (std::array<std::uint32_t, 3>{155, 255, 355}));
+    options.assume_in_bounds = true;
     EXPECT_EQ(execute(words, options).status, Status::Faulted);
     options.bindings.clear();
     EXPECT_EQ(execute(words, options).diagnostics.at(0).message, "nothing is bound to set 0, binding 1");
