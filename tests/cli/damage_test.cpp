@@ -130,11 +130,11 @@ TEST_F(Program, AKilledBuildLeavesOnlyWholeOutputs) {
         inputs += " in/" + std::to_string(i) + ".spv";
     }
     // It is killed once it has written some output, first among new files and then among old ones.
-    for (int round = 0; round < 20; ++round) {
-        const std::string sign = "out/" + std::to_string(round * 7 % 100) + ".spv";
+    const auto build_until = [&](const std::string& sign) {
         shell("rm -f " + sign + "; " + program() + " build -O0 -MD -j2 --out-dir out" + inputs +
               " & while ! test -e " + sign + " && kill -0 $!; do :; done; kill -KILL $!; wait");
-    }
+    };
+    for (int round = 0; round < 20; ++round) build_until("out/" + std::to_string(round * 7 % 100) + ".spv");
     // The one writer that outlives a kill has two system calls left to make.
     shell("sleep 0.2");
     int outputs = 0;
