@@ -3,11 +3,14 @@
 #ifdef __linux__
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
+#include <mutex>
 
 namespace whittle {
 namespace {
@@ -19,35 +22,54 @@ int link_to(const char* file, const char* name) {
     return linkat(AT_FDCWD, file, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
 }
 
-int replace(const char* file, const char* name, const char* temporary) {
-    if (const int error = link_to(file, temporary)) return error;
-    if (rename(temporary, name) == 0) return 0;
-    const int error = errno;
-    unlink(temporary);
-    return error;
-}
-
-/// Linux cannot link over a file, and SIGKILL may come between the two calls that it takes. So a child makes
-/// them, in a session of its own, where no signal for this process or its group reaches it.
-bool replace_in_child(const char* file, const char* name, const char* temporary) {
-    // NOLINTBEGIN(clang-analyzer-*): the child makes only system calls
-    const pid_t child = vfork();
-    if (child == 0) {
-        setsid();
-        _exit(replace(file, name, temporary));
+/// Linux cannot link over a file, and SIGKILL may come between the two calls that it takes. So one child
+/// waits for this process to end, and removes the last temporary name if that is still there.
+class Replacer {
+public:
+    Replacer() {
+        void* page = mmap(nullptr, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        int ends[2];
+        if (page == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0) return;
+        temporary_ = static_cast<char*>(page);
+        child_ = fork();
+        if (child_ == 0) {
+            close(ends[1]);
+            dup2(ends[0], STDIN_FILENO);
+            close_range(STDIN_FILENO + 1, ~0U, 0);
+            for (char none = 0; read(STDIN_FILENO, &none, 1) < 0 && errno == EINTR;) continue;
+            _exit(unlink(temporary_));
+        }
+        // In a group of its own, no signal for this process's group reaches it.
+        if (child_ > 0) setpgid(child_, child_);
+        close(ends[0]);
+        lifeline_ = ends[1];
     }
-    // NOLINTEND(clang-analyzer-*)
-    int status = -1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    return status == 0;
-}
+    Replacer(const Replacer&) = delete;
+    Replacer& operator=(const Replacer&) = delete;
+    ~Replacer() {
+        if (child_ <= 0) return;
+        close(lifeline_);
+        waitpid(child_, nullptr, 0);
+    }
 
-bool is_at(int descriptor, const char* name) {
-    struct stat own {};
-    struct stat there {};
-    return fstat(descriptor, &own) == 0 && stat(name, &there) == 0 && own.st_dev == there.st_dev &&
-           own.st_ino == there.st_ino;
-}
+    int replace(const char* file, const char* name, const std::string& temporary) {
+        const std::lock_guard lock(mutex_);
+        if (temporary_ != nullptr) temporary_[temporary.copy(temporary_, PATH_MAX - 1)] = 0;
+        int error = link_to(file, temporary.c_str());
+        if (error == 0 && rename(temporary.c_str(), name) != 0) {
+            error = errno;
+            unlink(temporary.c_str());
+        }
+        if (temporary_ != nullptr) temporary_[0] = 0;
+        return error;
+    }
+
+private:
+    std::mutex mutex_;
+    char* temporary_ = nullptr;  // the child sees it
+    pid_t child_ = 0;
+    int lifeline_ = -1;
+};
 
 }  // namespace
 
@@ -66,10 +88,8 @@ std::error_code name_file(std::FILE* file, const std::string& path, const std::s
     const std::string source = path_of(fileno(file));
     int error = link_to(source.c_str(), path.c_str());
     if (error == EEXIST) {
-        // A child's status is lost if SIGCHLD is ignored.
-        const bool is_done = replace_in_child(source.c_str(), path.c_str(), temporary.c_str()) ||
-                             is_at(fileno(file), path.c_str());
-        error = is_done ? 0 : replace(source.c_str(), path.c_str(), temporary.c_str());
+        static Replacer replacer;
+        error = replacer.replace(source.c_str(), path.c_str(), temporary);
     }
     return {error, std::generic_category()};
 }

@@ -135,7 +135,7 @@ TEST_F(Program, AKilledBuildLeavesOnlyWholeOutputs) {
               " & while ! test -e " + sign + " && kill -0 $!; do :; done; kill -KILL $!; wait");
     };
     for (int round = 0; round < 20; ++round) build_until("out/" + std::to_string(round * 7 % 100) + ".spv");
-    // The one writer that outlives a kill has two system calls left to make.
+    // The child that outlives a kill has a name to remove.
     shell("sleep 0.2");
     int outputs = 0;
     for (const auto& entry : std::filesystem::directory_iterator(path("out"))) {
