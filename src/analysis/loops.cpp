@@ -1,6 +1,6 @@
 #include "analysis/loops.hpp"
 
-#include "ir/fold.hpp"
+#include "analysis/fold_with.hpp"
 
 namespace whittle::analysis {
 
@@ -41,13 +41,7 @@ Ref LoopRunner::evaluate(Ref value, Index depth) {
     }
     const Inst& inst = function_[index];
     if (depth == kMaxExpressionDepth || inst.effect > Effect::Partial || inst.count > kMaxOperands) return {};
-    Refs args;
-    for (const Ref arg : function_.args(index)) {
-        const Ref known = evaluate(arg, depth + 1);
-        if (!known) return {};
-        args.push_back(known);
-    }
-    return fold(module, {inst.op, inst.type, args, inst.attrs});
+    return fold_with(module, function_, index, [&](Ref arg) { return evaluate(arg, depth + 1); });
 }
 
 bool LoopRunner::is_exit_test(Index index) const {

@@ -1,7 +1,7 @@
 #include "analysis/stored_elements.hpp"
 
 #include "analysis/facts.hpp"
-#include "ir/fold.hpp"
+#include "analysis/fold_with.hpp"
 
 #include <map>
 
@@ -133,13 +133,8 @@ private:
             built_in_of(view_.arg(value, 0)) == spirv::BuiltIn::LocalInvocationId)
             return module_.constant(inst.type, id_[module_.word(view_.arg(value, 1)) % 3]);
         if (inst.effect > Effect::Partial) return {};
-        Refs args;
-        for (const Ref arg : view_.args(value)) {
-            const Ref known = evaluate(arg, depth + 1);
-            if (!known) return {};
-            args.push_back(known);
-        }
-        return fold(module_, {inst.op, inst.type, args, inst.attrs});
+        return fold_with(module_, view_.function(), value.index(),
+                         [&](Ref arg) { return evaluate(arg, depth + 1); });
     }
 
     const View& view_;
