@@ -34,8 +34,8 @@ struct Unit {
     Ref base;
     Word offset = 0;
     Word per_word = 0;  // as a power of two
-    bool adds_words =
-        false;  // a part of `offset` was added to the word's index, where it does not wrap alike
+    // A part of `offset` was added to the word's index, where it does not wrap alike.
+    bool adds_words = false;
 };
 
 struct Run {

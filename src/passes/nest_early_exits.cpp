@@ -2,8 +2,8 @@
 // ways lead on past a branch that holds an exit, what follows is put under a flag.
 //
 //   block { if (c) { a; break; }  b; }              =>   if (c) { a; } else { b; }
-//   block { if (c) { if (d) break;  a; }  b; }      =>   if (c) { if (d) left = true; else a; }  if (!left)
-//   b;
+//   block { if (c) { if (d) break;  a; }  b; }      =>   if (c) { if (d) left = true; else a; }
+//                                                        if (!left) b;
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
