@@ -17,7 +17,7 @@ constexpr const char* kUsage =
     "TEXTURE...";
 
 /// The blocks of a square image, from a texture's whole blocks, repeated.
-std::string tiled(const files::AstcTexture& texture, std::uint32_t size) {
+std::string tiled(const media::AstcTexture& texture, std::uint32_t size) {
     const std::size_t pitch = kernels::divide_up(texture.shape.width, texture.block_width);
     const std::size_t across = std::max(texture.shape.width / texture.block_width, 1U);
     const std::size_t down = std::max(texture.shape.height / texture.block_height, 1U);
@@ -49,7 +49,7 @@ public:
     void run() {
         fmt::print("{}, {}: medians of {} runs\n", gpu_.context().name, gpu_.context().driver, rounds_);
         for (const std::string& path : paths_) {
-            const files::AstcTexture texture = files::read_astc(read_file(path), path);
+            const media::AstcTexture texture = media::read_astc(read_file(path), path);
             fmt::print("{} ({}x{}) at {}x{}\n", path, texture.block_width, texture.block_height, size_,
                        size_);
             compare_decoders(texture);
@@ -102,7 +102,7 @@ private:
         return worst;
     }
 
-    void compare_decoders(const files::AstcTexture& texture) {
+    void compare_decoders(const media::AstcTexture& texture) {
         const std::string packed = tiled(texture, size_);
         astc::Case job;
         job.format = {texture.block_width, texture.block_height, WHITTLE_ASTC_LDR};
@@ -131,7 +131,7 @@ private:
     }
 
     /// The tuned shader alone: to a buffer, as HDR, and on a small texture with all its mips.
-    void time_other_jobs(const files::AstcTexture& texture) {
+    void time_other_jobs(const media::AstcTexture& texture) {
         const whittle_astc_format ldr{texture.block_width, texture.block_height, WHITTLE_ASTC_LDR};
         const whittle_astc_format hdr{texture.block_width, texture.block_height, WHITTLE_ASTC_HDR};
         const whittle_astc_level whole{size_, size_, 1, {}, {}};

@@ -1,7 +1,7 @@
 // Times recorded work on a device, by its own timestamps.
 #pragma once
 
-#include "run/gpu.hpp"
+#include "kernel_run/gpu.hpp"
 
 #include <algorithm>
 #include <chrono>

@@ -21,6 +21,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_path(WHITTLE_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(WHITTLE_ABSEIL_DIR absl/container/inlined_vector.h REQUIRED) # only headers
 if(NOT WHITTLE_PROGRAM)
     return()
 endif()

@@ -9,7 +9,7 @@ foreach(stage vert frag)
 endforeach()
 add_executable(whittle-lighting lighting.cpp lighting.vert.h lighting.frag.h)
 target_include_directories(whittle-lighting PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(whittle-lighting PRIVATE whittle_host whittle_vulkan)
+target_link_libraries(whittle-lighting PRIVATE whittle_capi whittle_vulkan)
 
 add_test(NAME lighting_example COMMAND whittle-lighting)
 set_tests_properties(lighting_example PROPERTIES SKIP_RETURN_CODE 3)

@@ -12,10 +12,11 @@
 namespace {
 
 namespace vulkan = whittle::vulkan;
+namespace workload = whittle::workload;
 
 constexpr std::uint32_t kSize = 256;
 
-void save(const std::string& path, const vulkan::Bytes& pixels) {
+void save(const std::string& path, const workload::Bytes& pixels) {
     std::ofstream file(path, std::ios::binary);
     file << "P6 " << kSize << ' ' << kSize << " 255\n";
     for (std::size_t i = 0; i < pixels.size(); ++i) {
@@ -26,10 +27,10 @@ void save(const std::string& path, const vulkan::Bytes& pixels) {
 
 void draw_all(const whittle_subroutines* fragment) {
     const whittle_subroutine_stage stage = whittle_subroutines_stage(fragment);
-    vulkan::Layout layout;
-    layout.resources.push_back({vulkan::Descriptor::UniformBuffer, stage.size, 0, stage.size});
+    workload::Layout layout;
+    layout.resources.push_back({workload::Descriptor::UniformBuffer, stage.size, 0, stage.size});
     layout.bindings.push_back({stage.set, stage.binding, {0}});
-    vulkan::Data data;
+    workload::Data data;
     data.resources.emplace_back(stage.size);
 
     const vulkan::Device device;

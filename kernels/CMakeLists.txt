@@ -1,5 +1,3 @@
-find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
-
 add_executable(whittle-build-shader build_shader.cpp)
 target_link_libraries(whittle-build-shader PRIVATE whittle_driver)
 
@@ -36,5 +34,3 @@ target_include_directories(whittle_kernel_common SYSTEM PRIVATE ${WHITTLE_VULKAN
 
 add_subdirectory(astc)
 add_subdirectory(vic)
-add_subdirectory(files)
-add_subdirectory(run)

@@ -24,7 +24,7 @@ target_link_libraries(whittle-random-worker PRIVATE whittle_random)
 
 # Only the fuzz preset links these, with libFuzzer. Other builds compile them, so that they stay right.
 set(fuzzers spirv subroutines amber textures vic)
-set(fuzzed whittle_host whittle_glsl whittle_script whittle_images whittle_images)
+set(fuzzed whittle_capi whittle_glsl whittle_script whittle_media whittle_media)
 add_library(whittle_fuzz OBJECT fuzz/entry.cpp)
 target_link_libraries(whittle_fuzz PUBLIC whittle_support)
 foreach(name layer IN ZIP_LISTS fuzzers fuzzed)

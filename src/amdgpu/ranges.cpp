@@ -1,6 +1,6 @@
 #include "amdgpu/ranges.hpp"
 
-#include "passes/word_rewriter.hpp"
+#include "passes/bits/word_rewriter.hpp"
 #include "spirv/grammar.hpp"
 
 namespace whittle::amdgpu {

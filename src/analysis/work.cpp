@@ -153,8 +153,8 @@ Charges work_of(const View& view, Index index) {
     Charges charges;
     switch (inst.op) {
     case Op::If: return {{Branch, 1}};
-    case Op::Switch: return function.is_block(index) ? charges : Charges{{Branch, 1}};
-    case Op::Repeat: return view.can_exit(index) ? Charges{{Branch, 1}} : charges;
+    case Op::Switch: return function.is_block(index) ? Charges() : Charges{{Branch, 1}};
+    case Op::Repeat: return view.can_exit(index) ? Charges{{Branch, 1}} : Charges();
     case Op::FunctionCall: return {{Call, 1}};
     case Op::ControlBarrier: return {{Barrier, 1}};
     case Op::CopyMemory: add_access(view, args[1], false, charges); [[fallthrough]];
@@ -181,14 +181,14 @@ Charges work_of(const View& view, Index index) {
     case Op::Transpose:
     case Op::SampledImage:
     case Op::Image:
-    case Op::ExpectKHR: return charges;
+    case Op::ExpectKHR: return {};
     default: break;
     }
     const spirv::OpInfo& info = spirv::info(inst.op);
     const std::string_view name = info.name;
     if (name.starts_with("Atomic")) return {{Atomic, 1}};
     if (inst.effect == Effect::Control || !inst.type || view.module().type(inst.type).kind == TypeKind::Void)
-        return charges;
+        return {};
     if (info.group == spirv::OpClass::Image) return {{name.starts_with("ImageQuery") ? Uniform : Fetch, 1}};
     return arithmetic(view, inst.op, args, scalars(view.module(), inst.type));
 }

@@ -8,10 +8,10 @@
 
 namespace whittle::check {
 
-using vulkan::Bytes;
-using vulkan::Data;
-using vulkan::Extent;
-using vulkan::Layout;
+using workload::Bytes;
+using workload::Data;
+using workload::Extent;
+using workload::Layout;
 
 struct Program {
     spirv::Words words;  ///< valid, and with no ASSUME

@@ -38,7 +38,7 @@ std::uint64_t block_size(const Type& block, std::uint64_t wanted) {
 
 void list_scalars(const Type& type, std::uint64_t offset, std::uint64_t end, LoopRole role,
                   std::vector<Scalar>& scalars) {
-    using vulkan::Channel;
+    using workload::Channel;
     switch (type.kind) {
     case TypeKind::Int:
     case TypeKind::Uint:

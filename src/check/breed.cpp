@@ -64,7 +64,7 @@ private:
             if (!knob) continue;
             const bool is_parameter =
                 !knob->resource ||
-                plan_.layout.resources[*knob->resource].kind == vulkan::Descriptor::UniformBuffer ||
+                plan_.layout.resources[*knob->resource].kind == workload::Descriptor::UniformBuffer ||
                 (plan_.contents[*knob->resource].block && 2 * reads > ran.outcome.invocations);
             (is_parameter ? parameters_ : data_).push_back(*knob);
         }
@@ -89,7 +89,7 @@ private:
             const Knob& knob = parameters_[are_neighbours ? (first + i) % parameters_.size()
                                                           : random_.below(parameters_.size())];
             const bool is_size =
-                knob.scalar.kind != vulkan::Channel::Float && (are_neighbours || random_.percent(50));
+                knob.scalar.kind != workload::Channel::Float && (are_neighbours || random_.percent(50));
             if (!is_size || !knob.set(size))
                 store(knob, make_value(plan_, knob.scalar, random_.bits64(), style));
         }
@@ -102,7 +102,7 @@ private:
         for (const Knob& knob : data_) {
             Scalar scalar = knob.scalar;
             if (state_.endless_runs_left > 0) scalar.role = LoopRole::None;
-            const bool is_number = scalar.kind == vulkan::Channel::Float || scalar.role != LoopRole::None;
+            const bool is_number = scalar.kind == workload::Channel::Float || scalar.role != LoopRole::None;
             if (flips && random_.percent(50)) continue;
             old_.emplace(knob.at, load(knob));
             store(knob, flips && !is_number ? load(knob) ^ std::uint64_t{1} << random_.below(8U * scalar.size)

@@ -9,7 +9,7 @@
 namespace whittle::check {
 namespace {
 
-using vulkan::Channel;
+using workload::Channel;
 
 /// Those near which either shader changed a byte. Most of a large buffer is never written.
 std::vector<Scalar> touched_scalars(const Contents& contents, const Bytes& before, const Bytes& a,

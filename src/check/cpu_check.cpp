@@ -158,7 +158,7 @@ private:
             for (std::size_t lane = 0;
                  lane < invocations.count && port.storage == spirv::StorageClass::Output; ++lane) {
                 std::optional<std::uint64_t>& value = invocations.values[i][lane];
-                const bool is_loose = report_.tolerance > 0 && port.kind == exec::Channel::Float;
+                const bool is_loose = report_.tolerance > 0 && port.kind == workload::Channel::Float;
                 if (!model.invocations.values[i][lane] ||
                     (is_loose && !std::isfinite(decode_float(value.value_or(0), port.width))))
                     value.reset();

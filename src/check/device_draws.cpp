@@ -31,7 +31,7 @@ DeviceDraws::DeviceDraws(const Plan& plan, std::array<const Shader*, 2> shaders,
     layout.bindings.push_back({harness_.slot().set,
                                harness_.slot().binding,
                                {static_cast<std::uint32_t>(layout.resources.size())}});
-    layout.resources.push_back({vulkan::Descriptor::StorageBuffer, size, 0, size});
+    layout.resources.push_back({workload::Descriptor::StorageBuffer, size, 0, size});
     backend.prepare(layout);
 
     const spirv::Words partner =
@@ -46,7 +46,7 @@ DeviceDraws::DeviceDraws(const Plan& plan, std::array<const Shader*, 2> shaders,
                   {is_vertex ? ExecutionModel::Fragment : ExecutionModel::Vertex, partner}},
                  layout.bindings,
                  layout.push_size,
-                 vulkan::Graphics{harness_.state()}});
+                 workload::Graphics{harness_.state()}});
         } catch (const Unsupported& error) {
             throw Unsupported({Severity::Error, error.diagnostic().message, shaders[i]->name});
         }

@@ -49,8 +49,8 @@ std::string show(const Extent& size, char separator) {
 /// Why the input does not fit, or nothing.
 std::string misfit(const Plan& plan, const exec::Program& program, Case& input) {
     const Sample seen = sample(plan, program, input);
-    const auto image =
-        std::ranges::find(plan.layout.resources, vulkan::Descriptor::StorageImage, &vulkan::Resource::kind);
+    const auto image = std::ranges::find(plan.layout.resources, workload::Descriptor::StorageImage,
+                                         &workload::Resource::kind);
     const bool has_image = image != plan.layout.resources.end();
     if (mostly_dropped(seen.sum.stores)) {
         const exec::StoreCount worst = std::ranges::max(seen.sum.stores, {}, &exec::StoreCount::dropped);

@@ -376,7 +376,7 @@ private:
 
 Harness::Harness(const Plan& plan, spirv::ExecutionModel stage, std::span<const exec::Port> ports)
     : stage_(stage) {
-    for (const vulkan::Binding& binding : plan.layout.bindings) {
+    for (const workload::Binding& binding : plan.layout.bindings) {
         if (binding.set == 0) slot_.binding = std::max(slot_.binding, binding.binding + 1);
     }
     for (const Program* program : {&plan.a, &plan.b}) {
@@ -417,9 +417,9 @@ Bytes Harness::records(const Case& input, std::span<const exec::Ending> endings)
     return bytes;
 }
 
-exec::RasterState Harness::state() const {
-    exec::RasterState result = exec::RasterState::of_size(kInvocationsPerRun / 2, 2);
-    result.topology = is_vertex() ? exec::Topology::LineList : exec::Topology::TriangleList;
+workload::RasterState Harness::state() const {
+    workload::RasterState result = workload::RasterState::of_size(kInvocationsPerRun / 2, 2);
+    result.topology = is_vertex() ? workload::Topology::LineList : workload::Topology::TriangleList;
     return result;
 }
 

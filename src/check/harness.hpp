@@ -29,7 +29,7 @@ public:
     Bytes records(const Case& input, std::span<const exec::Ending> endings) const;
 
     /// Fragments lie in two rows, so that each four make a quad. Vertices make lines outside the viewport.
-    exec::RasterState state() const;
+    workload::RasterState state() const;
     std::uint32_t vertices() const { return is_vertex() ? kInvocationsPerRun : 3; }
 
 private:

@@ -11,7 +11,7 @@
 namespace whittle::check {
 namespace {
 
-using vulkan::Channel;
+using workload::Channel;
 
 enum class Style : std::uint8_t { Tiny, Small, Medium, Edges, AnyBits, Literal, Mixed };
 
@@ -111,8 +111,8 @@ Data make_inputs(const Plan& plan, std::uint64_t seed, std::uint32_t run) {
     Filler filler(plan, seed, run);
     Data data{{}, filler.fill(plan.push, plan.layout.push_size, parameter_style), plan.groups};
     for (std::size_t i = 0; i < plan.contents.size(); ++i) {
-        const vulkan::Resource& resource = plan.layout.resources[i];
-        const bool parameters = resource.kind == vulkan::Descriptor::UniformBuffer;
+        const workload::Resource& resource = plan.layout.resources[i];
+        const bool parameters = resource.kind == workload::Descriptor::UniformBuffer;
         data.resources.push_back(
             filler.fill(plan.contents[i], resource.size, parameters ? parameter_style : data_style));
     }

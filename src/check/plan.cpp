@@ -15,7 +15,7 @@ namespace {
 
 namespace reflection = spirv::reflection;
 using reflection::TypeKind;
-using vulkan::Descriptor;
+using workload::Descriptor;
 
 constexpr std::uint32_t kGuardBytes = 256;
 constexpr std::uint64_t kMostBytes = 1U << 30;
@@ -237,7 +237,7 @@ private:
         plan_.layout.push_size = plan_.push.end;
     }
 
-    Contents plan_buffer(Slot slot, const Declared& declared, vulkan::Resource& resource) {
+    Contents plan_buffer(Slot slot, const Declared& declared, workload::Resource& resource) {
         Contents contents = block_contents(slot, declared, kGuardBytes);
         resource.offset = contents.begin;
         resource.size = contents.end + kGuardBytes;
@@ -250,7 +250,7 @@ private:
         return contents;
     }
 
-    Contents plan_texels(Slot slot, const Declared& declared, vulkan::Resource& resource) {
+    Contents plan_texels(Slot slot, const Declared& declared, workload::Resource& resource) {
         using spirv::Dim;
         using spirv::ImageFormat;
         const reflection::Type& type = declared.first.type;
@@ -258,10 +258,10 @@ private:
         if (image.multisampled && !options_.for_executor)
             unsupported(*declared.shader, "cannot make a multisampled image for " + slot_name(slot));
         const TypeKind component = type.element->kind;
-        resource.format = &vulkan::format_info(image.format != ImageFormat::Unknown ? image.format
-                                               : component == TypeKind::Float       ? ImageFormat::Rgba32f
-                                               : component == TypeKind::Int         ? ImageFormat::Rgba32i
-                                                                                    : ImageFormat::Rgba32ui);
+        resource.format = &workload::format_info(image.format != ImageFormat::Unknown ? image.format
+                                                 : component == TypeKind::Float       ? ImageFormat::Rgba32f
+                                                 : component == TypeKind::Int         ? ImageFormat::Rgba32i
+                                                                              : ImageFormat::Rgba32ui);
         resource.dim = image.dim;
         resource.arrayed = image.arrayed;
         const Extent size = options_.image_size.value_or(image.dim == Dim::Dim1D   ? Extent{1024, 1, 2}
@@ -272,9 +272,9 @@ private:
                           : image.dim == Dim::Dim1D ? Extent{size[0], 1, depth}
                           : image.dim == Dim::Cube  ? Extent{size[0], size[0], 6 * depth}
                                                     : Extent{size[0], size[1], depth};
-        const vulkan::Format& format = *resource.format;
+        const workload::Format& format = *resource.format;
         Contents contents{slot, declared.first.name, std::nullopt, 0, 0, {}, {}};
-        exec::Image& shape = contents.image;
+        workload::Image& shape = contents.image;
         shape = {format.channel, format.channels, format.channel_size, resource.extent};
         if (image.dim != Dim::Dim3D) std::swap(shape.layers, shape.extent[2]);
         shape.samples = image.multisampled ? 4 : 1;
@@ -299,9 +299,10 @@ private:
     void plan_binding(Slot slot, const Declared& declared) {
         const bool is_attachment =
             declared.first.descriptor_type == reflection::DescriptorType::InputAttachment;
-        const std::optional<Descriptor> kind = is_attachment && options_.for_executor
-                                                   ? Descriptor::SampledImage
-                                                   : vulkan::descriptor_kind(declared.first.descriptor_type);
+        const std::optional<Descriptor> kind =
+            is_attachment && options_.for_executor
+                ? Descriptor::SampledImage
+                : workload::descriptor_kind(declared.first.descriptor_type);
         if (!kind) {
             const bool named = declared.first.descriptor_type != reflection::DescriptorType::Other;
             const std::string what = named ? reflection::descriptor_type_name(declared.first.descriptor_type)
@@ -310,9 +311,9 @@ private:
         }
         if (declared.count > kLongestArray)
             unsupported(*declared.shader, slot_name(slot) + " has more than 1,024 descriptors");
-        vulkan::Binding binding{slot.set, slot.binding, {}};
+        workload::Binding binding{slot.set, slot.binding, {}};
         for (std::uint32_t i = 0; i < declared.count; ++i) {
-            vulkan::Resource resource;
+            workload::Resource resource;
             resource.kind = *kind;
             Contents contents;
             if (*kind != Descriptor::Sampler) {
@@ -399,7 +400,7 @@ std::string describe_place(const Plan& plan, std::uint32_t resource, std::uint32
     }
     if (contents.stride != 0 && contents.image.extent == Extent{1, 1, 1})
         return fmt::format("element {}", offset / contents.stride);
-    const exec::Image& image = contents.image;
+    const workload::Image& image = contents.image;
     std::uint32_t level = 0;
     while (level + 1 < image.levels && image.offset_of(level + 1) <= offset) ++level;
     const Extent extent = image.extent_of(level);

@@ -42,7 +42,7 @@ struct Shader {
 struct Scalar {
     std::uint32_t offset;  ///< in the resource's bytes
     std::uint8_t size;
-    vulkan::Channel kind;
+    workload::Channel kind;
     LoopRole role;
 };
 
@@ -55,7 +55,7 @@ struct Contents {
     std::uint32_t end = 0;
     std::vector<Scalar> scalars;  ///< in the order of their offsets
     std::vector<std::uint32_t> given;
-    exec::Image image{};       ///< of texels
+    workload::Image image{};   ///< of texels
     std::uint32_t stride = 0;  ///< of the elements of a script's buffer
     /// A host may bind its memory to another binding too: it is not `restrict`, nor ever read as a uniform.
     bool may_alias = false;

@@ -9,8 +9,8 @@
 namespace whittle::check {
 namespace {
 
-using vulkan::Channel;
-using vulkan::Descriptor;
+using workload::Channel;
+using workload::Descriptor;
 using Kind = Rebinding::Kind;
 
 constexpr std::uint32_t kMostGrownWords = 1U << 22;
@@ -25,7 +25,7 @@ std::string name_of(const Contents& contents) {
     return fmt::format("set {}, binding {} ({})", contents.slot.set, contents.slot.binding, contents.name);
 }
 
-bool is_integer(const exec::Image& image) {
+bool is_integer(const workload::Image& image) {
     return image.channel == Channel::Sint || image.channel == Channel::Uint;
 }
 
@@ -96,8 +96,8 @@ private:
     }
 
     bool can_alias(std::uint32_t view, std::uint32_t owner) const {
-        const vulkan::Resource& a = plan_.layout.resources[view];
-        const vulkan::Resource& b = plan_.layout.resources[owner];
+        const workload::Resource& a = plan_.layout.resources[view];
+        const workload::Resource& b = plan_.layout.resources[owner];
         const Contents& seen = plan_.contents[view];
         const Contents& owned = plan_.contents[owner];
         if (view == owner || !seen.may_alias || !owned.may_alias || !b.is_writable() || !owned.is_written ||
@@ -116,8 +116,8 @@ private:
 
     Rebinding aliased(std::uint32_t view, std::uint32_t owner) const {
         auto plan = std::make_shared<Plan>(plan_);
-        vulkan::Resource& resource = plan->layout.resources[view];
-        const vulkan::Resource& owning = plan_.layout.resources[owner];
+        workload::Resource& resource = plan->layout.resources[view];
+        const workload::Resource& owning = plan_.layout.resources[owner];
         Contents& contents = plan->contents[view];
         const Contents& owned = plan_.contents[owner];
         resource.owner = owner;

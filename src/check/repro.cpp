@@ -16,7 +16,7 @@ namespace whittle::check {
 namespace {
 
 using spirv::Dim;
-using vulkan::Descriptor;
+using workload::Descriptor;
 
 constexpr std::size_t kValuesPerLine = 32;
 
@@ -53,10 +53,10 @@ public:
         }
         declare_sampler();
         for (std::uint32_t i = 0; i < plan.contents.size(); ++i) {
-            const vulkan::Resource& resource = plan.layout.resources[i];
+            const workload::Resource& resource = plan.layout.resources[i];
             if (resource.kind != Descriptor::Sampler && !resource.owner) declare(i, name_of(i));
         }
-        for (const vulkan::Binding& binding : plan.layout.bindings) {
+        for (const workload::Binding& binding : plan.layout.bindings) {
             if (binding.resources[0] < plan.contents.size()) bind(binding);  // not the watcher's
         }
     }
@@ -95,7 +95,7 @@ public:
             expectation = fmt::format("EXPECT records IDX {} EQ {}{}\n", offset, bits & 0xFFFFFFFF,
                                       difference_.size == 8 ? fmt::format(" {}", bits >> 32) : "");
         }
-        const exec::RasterState state = harness.state();
+        const workload::RasterState state = harness.state();
         const bool is_vertex = harness.is_vertex();
         return fmt::format(
             "DEVICE_FEATURE {}StoresAndAtomics\n\n# It is wrapped to read its inputs from `records`, and to "
@@ -121,9 +121,9 @@ private:
     }
 
     /// A buffer's words are expected bit for bit, and a texel as closely as the check compared it.
-    std::string tolerance(const vulkan::Resource& resource) const {
-        using enum vulkan::Channel;
-        const vulkan::Format* format = resource.format;
+    std::string tolerance(const workload::Resource& resource) const {
+        using enum workload::Channel;
+        const workload::Format* format = resource.format;
         if (format == nullptr || format->channel == Sint || format->channel == Uint) return "";
         if (tolerance_ == 0) return "TOLERANCE 0 ";
         if (format->channel != Float) return "TOLERANCE 1 ";
@@ -132,11 +132,11 @@ private:
     }
 
     void declare_sampler() {
-        const auto samples = [](const vulkan::Resource& one) {
+        const auto samples = [](const workload::Resource& one) {
             return one.kind >= Descriptor::CombinedImageSampler;
         };
         if (std::ranges::none_of(plan_.layout.resources, samples)) return;
-        const exec::Sampler sampler = sampler_for(plan_, input_);
+        const workload::Sampler sampler = sampler_for(plan_, input_);
         declarations_ += fmt::format(
             "SAMPLER sampler MAG_FILTER {0} MIN_FILTER {0}{1} MAX_LOD 1000 COMPARE {3} COMPARE_OP "
             "less_or_equal \\\n"
@@ -160,7 +160,7 @@ private:
     }
 
     void declare(std::uint32_t index, const std::string& name) {
-        const vulkan::Resource& resource = plan_.layout.resources[index];
+        const workload::Resource& resource = plan_.layout.resources[index];
         // A buffer goes without the guards that the shader cannot reach.
         const std::span bytes =
             std::span(input_.data.resources[index]).subspan(resource.offset, resource.range);
@@ -168,14 +168,14 @@ private:
         script::Scalar scalar{0, differs ? std::min<std::uint32_t>(difference_.size, 4) : 4};
         std::string head = fmt::format("BUFFER {} DATA_TYPE {}", name, scalar.name());
         if (resource.kind > Descriptor::UniformBuffer) {
-            const vulkan::Format& format = *resource.format;
+            const workload::Format& format = *resource.format;
             scalar = script::type_of(format).scalars[0];
             head = fmt::format("BUFFER {} DATA_TYPE {}", name, format.name);
         }
         if (resource.is_image()) {
             if (resource.dim > Dim::Cube)
                 throw Unsupported("AmberScript has no input attachments or rectangle textures");
-            const exec::Image& image = plan_.contents[index].image;
+            const workload::Image& image = plan_.contents[index].image;
             const int sides = resource.dim == Dim::Cube ? 2 : static_cast<int>(resource.dim) + 1;
             const auto option = [](const char* word, std::uint32_t count) {
                 return count > 1 ? fmt::format(" {} {}", word, count) : "";
@@ -202,7 +202,7 @@ private:
                         difference_.size == 8 ? fmt::format(" {}", difference_.a_bits >> 32) : "");
     }
 
-    void bind(const vulkan::Binding& binding) {
+    void bind(const workload::Binding& binding) {
         static constexpr const char* kRoles[] = {"storage",
                                                  "uniform",
                                                  "storage_texel_buffer",
@@ -217,7 +217,7 @@ private:
         for (const std::uint32_t index : binding.resources) pipeline_ += ' ' + name_of(index);
         if (kind != Descriptor::Sampler)
             pipeline_ += fmt::format(" AS {}", kRoles[static_cast<std::size_t>(kind)]);
-        if (const vulkan::Resource& last = plan_.layout.resources[binding.resources.back()];
+        if (const workload::Resource& last = plan_.layout.resources[binding.resources.back()];
             last.is_buffer() && last.format != nullptr && (last.owner || is_array))
             pipeline_ += " FORMAT " + last.format->name;
         pipeline_ += fmt::format(" DESCRIPTOR_SET {} BINDING {}\n", binding.set, binding.binding);
@@ -243,7 +243,7 @@ std::string write_repro(const Shader& a, const Shader& b, const CheckOptions& op
     const Plan& plan = *report.plan;
     // What a device showed by its timing, the executor shows as a race.
     const bool is_aliased = std::ranges::any_of(
-        plan.layout.resources, [](const vulkan::Resource& resource) { return resource.owner.has_value(); });
+        plan.layout.resources, [](const workload::Resource& resource) { return resource.owner.has_value(); });
     const Writer writer(plan, report.telling, difference, report.tolerance);
     const std::uint32_t subgroup_size = (ran_on_device ? CheckOptions() : options).subgroup_size;
     return fmt::format("#!amber\n# {}\n# {}\n\n",

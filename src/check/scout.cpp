@@ -96,7 +96,7 @@ Case Scout::vary_bases() {
             if (port.values.size() == 1) continue;
             const std::uint64_t old = origin->ports.at(key).values[base.lane];
             const std::uint32_t size = port.scalar.size;
-            const bool is_float = port.scalar.kind == vulkan::Channel::Float;
+            const bool is_float = port.scalar.kind == workload::Channel::Float;
             port.values[lane] = count++ != base.ports_done ? old
                                 : is_float                 ? float_bits(float_value(old, size) + 0.75, size)
                                                            : old ^ 1;
@@ -301,11 +301,11 @@ std::optional<Case> Scout::steer(std::span<const exec::Reach> reach) {
             // Where floats may differ a little, a value on the edge of a comparison shows false differences.
             if (!plan_.exact_floats)
                 std::erase_if(knobs,
-                              [](const Knob& knob) { return knob.scalar.kind == vulkan::Channel::Float; });
+                              [](const Knob& knob) { return knob.scalar.kind == workload::Channel::Float; });
             // A decoder's loops depend on its data, and yet end on any bits.
             for (Knob& knob : knobs) {
                 if (!reach.empty() && knob.resource &&
-                    plan_.layout.resources[*knob.resource].kind != vulkan::Descriptor::UniformBuffer)
+                    plan_.layout.resources[*knob.resource].kind != workload::Descriptor::UniformBuffer)
                     knob.scalar.role = LoopRole::None;
             }
             const std::vector<Knob> free = without(knobs, turned);

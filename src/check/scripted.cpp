@@ -24,12 +24,12 @@ script::RunOptions with(const Shader& shader, const Scripted& scripted, const Ch
     return run;
 }
 
-const script::Job& job_of(const script::Script& script, const script::Step& step) {
-    return script.jobs[std::get<script::Launch>(step.action).job];
+const script::BoundPipeline& pipeline_of(const script::Script& script, const script::Step& step) {
+    return script.pipelines[std::get<script::Launch>(step.action).pipeline];
 }
 
 bool uses_shader(const Scripted& scripted, const script::Step& step) {
-    return std::ranges::any_of(job_of(scripted.script, step).shaders, [&](std::uint32_t index) {
+    return std::ranges::any_of(pipeline_of(scripted.script, step).shaders, [&](std::uint32_t index) {
         return scripted.script.shaders[index].name == scripted.shader;
     });
 }
@@ -37,11 +37,11 @@ bool uses_shader(const Scripted& scripted, const script::Step& step) {
 /// Whether a multisampled image is resolved or bound as a descriptor, by which its samples can show.
 bool is_shown(const script::Script& script, std::uint32_t buffer) {
     const auto is_it = [&](std::uint32_t resource) { return script.buffer_of[resource] == buffer; };
-    return std::ranges::any_of(script.jobs, [&](const script::Job& job) {
-        const auto resolves = [&](const vulkan::ColorOutput& color) {
+    return std::ranges::any_of(script.pipelines, [&](const script::BoundPipeline& job) {
+        const auto resolves = [&](const workload::ColorOutput& color) {
             return color.resolve && is_it(color.resource);
         };
-        const auto binds = [&](const vulkan::Binding& binding) {
+        const auto binds = [&](const workload::Binding& binding) {
             return std::ranges::any_of(binding.resources, is_it);
         };
         return std::ranges::any_of(job.pipeline.bindings, binds) ||
@@ -55,7 +55,7 @@ Plan plan_for(const script::Buffer& buffer) {
     Contents& contents = plan.contents.emplace_back();
     contents.name = buffer.name;
     contents.end = static_cast<std::uint32_t>(buffer.bytes.size());
-    const vulkan::Format* format = buffer.type.format;
+    const workload::Format* format = buffer.type.format;
     const bool is_packed = format != nullptr && format->channels == 1 && format->fields[0].width != 0;
     const std::size_t end = buffer.image ? buffer.image->offset_of(buffer.image->levels) : contents.end;
     for (std::uint32_t at = 0; at + buffer.type.stride <= end; at += buffer.type.stride) {
@@ -67,7 +67,7 @@ Plan plan_for(const script::Buffer& buffer) {
     }
     // Stencil values, and what is left of a binary file.
     for (auto at = static_cast<std::uint32_t>(end - end % buffer.type.stride); at < contents.end; ++at)
-        contents.scalars.push_back({at, 1, vulkan::Channel::Uint, LoopRole::None});
+        contents.scalars.push_back({at, 1, workload::Channel::Uint, LoopRole::None});
     if (buffer.image) contents.image = *buffer.image;
     contents.stride = buffer.type.stride;
     return plan;
@@ -93,7 +93,7 @@ private:
     void launch(const script::Step& step) {
         const script::Script& script = scripted_.script;
         std::map<std::uint32_t, Bytes> before;
-        for (const std::uint32_t index : job_of(script, step).resources) {
+        for (const std::uint32_t index : pipeline_of(script, step).resources) {
             const std::uint32_t buffer = script.buffer_of[index].value_or(0);
             if (script.layout.resources[index].is_writable())
                 before.emplace(buffer, a_.result().buffers[buffer]);

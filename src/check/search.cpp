@@ -39,12 +39,12 @@ std::optional<Scalar> scalar_at(const Contents& contents, const Bytes& bytes, co
 std::uint64_t Knob::get() const {
     std::uint64_t bits = 0;
     std::memcpy(&bits, at, scalar.size);
-    return scalar.kind == vulkan::Channel::Float ? recode_float(bits, 8U * scalar.size, true) : bits;
+    return scalar.kind == workload::Channel::Float ? recode_float(bits, 8U * scalar.size, true) : bits;
 }
 
 bool Knob::set(std::uint64_t value) const {
     value &= lane_mask(8U * scalar.size);
-    if (scalar.kind == vulkan::Channel::Float) {
+    if (scalar.kind == workload::Channel::Float) {
         value = recode_float(value, 8U * scalar.size, false);
         const double size = std::abs(float_value(value, scalar.size));
         if (scalar.role != LoopRole::None || !(size == 0 || (size > 0x1p-40 && size < 0x1p40))) return false;
@@ -174,7 +174,7 @@ bool Search::turn(const Aim& aim, const Knob& knob, const Gap& start) {
     for (const bool from_lowest : {true, false}) {
         value = first;
         best = start;
-        for (unsigned bit = 0; bit < width && knob.scalar.kind != vulkan::Channel::Float; ++bit) {
+        for (unsigned bit = 0; bit < width && knob.scalar.kind != workload::Channel::Float; ++bit) {
             const Gap now = gap_with(aim, knob, value ^ std::uint64_t{1} << bit);
             if (now.distance == 0) return true;
             if (!now.is_reached ||

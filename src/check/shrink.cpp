@@ -87,7 +87,7 @@ public:
 private:
     /// With a step of 0 a loop may never end.
     void add(std::uint8_t* at, const Scalar& scalar) {
-        const Piece piece{at, scalar.size, scalar.kind == vulkan::Channel::Float};
+        const Piece piece{at, scalar.size, scalar.kind == workload::Channel::Float};
         if (scalar.role != LoopRole::Step && piece.get() != 0) pieces_.push_back(piece);
     }
     void add(const Contents& contents, Bytes& bytes) {

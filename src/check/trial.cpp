@@ -10,10 +10,10 @@ namespace {
 exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefined) {
     if (undefined != nullptr) undefined->resize(input.data.resources.size());
     exec::Resources resources{{}, input.data.push};
-    for (const vulkan::Binding& binding : plan.layout.bindings) {
+    for (const workload::Binding& binding : plan.layout.bindings) {
         for (const std::uint32_t i : binding.resources) {
             if (i >= plan.contents.size()) continue;  // the watcher's
-            const vulkan::Resource& resource = plan.layout.resources[i];
+            const workload::Resource& resource = plan.layout.resources[i];
             const std::uint32_t owner = resource.owner.value_or(i);
             Bytes& bytes = input.data.resources[owner];
             exec::Memory memory{std::span(bytes).subspan(resource.offset, resource.range), {}};
@@ -38,10 +38,10 @@ const exec::Fault* Ran::unsound_fault() const {
     return nullptr;
 }
 
-exec::Sampler sampler_for(const Plan& plan, const Case& input) {
+workload::Sampler sampler_for(const Plan& plan, const Case& input) {
     if (!plan.for_executor) return {};
     const bool is_smooth = input.number % 2 != 0;
-    const auto wrap = static_cast<exec::Wrap>(input.number / 2 % 3);
+    const auto wrap = static_cast<workload::Wrap>(input.number / 2 % 3);
     return {is_smooth, is_smooth, is_smooth, {wrap, wrap, wrap}};
 }
 

@@ -26,7 +26,7 @@ struct Ran {
     const exec::Fault* unsound_fault() const;
 };
 
-exec::Sampler sampler_for(const Plan& plan, const Case& input);
+workload::Sampler sampler_for(const Plan& plan, const Case& input);
 
 /// The shader's writes go into `input`. `undefined` gets, for each writable resource, which of its bytes were
 /// left without a value.

@@ -20,7 +20,7 @@ void store_bits(Bytes& bytes, const Scalar& scalar, std::uint64_t bits) {
 }
 
 std::string show(const Scalar& scalar, std::uint64_t bits) {
-    using enum vulkan::Channel;
+    using enum workload::Channel;
     std::string value = std::to_string(bits);
     if (scalar.kind == Sint || scalar.kind == Snorm) value = std::to_string(signed_value(bits, scalar.size));
     if (scalar.kind == Float)

@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/processor_options.hpp"
-#include "run/astc_batch.hpp"
+#include "kernel_run/astc_batch.hpp"
 #include "support/terminal.hpp"
 
 namespace whittle::cli {
@@ -34,19 +34,19 @@ public:
     Exit run() override {
         if (batch_.output.empty()) throw UsageError("-o is required");
         settle_processor(batch_.processor, batch_.device);
-        std::vector<astc::FileJob> jobs;
+        std::vector<astc::FileTask> tasks;
         try {
-            jobs = astc::plan_files(batch_);
+            tasks = astc::plan_files(batch_);
         } catch (const std::invalid_argument& error) {
             throw UsageError(error.what());
         }
-        ProgressBar bar(jobs.size());
-        astc::BatchResult result = astc::decode_files(batch_, jobs, [&] { bar.advance(); });
+        ProgressBar bar(tasks.size());
+        astc::BatchResult result = astc::decode_files(batch_, tasks, [&] { bar.advance(); });
         diagnostics = std::move(result.diagnostics);
-        if (result.failed != 0 && jobs.size() > 1) {
+        if (result.failed != 0 && tasks.size() > 1) {
             diagnostics.push_back(
                 {Severity::Note,
-                 std::to_string(result.failed) + " of " + std::to_string(jobs.size()) + " inputs failed",
+                 std::to_string(result.failed) + " of " + std::to_string(tasks.size()) + " inputs failed",
                  "whittle"});
         }
         return result.failed == 0                    ? Exit::Done

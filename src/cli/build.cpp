@@ -14,18 +14,18 @@ std::string counts_line(const std::string& name, std::size_t before, std::size_t
     return name + ": " + std::to_string(before) + " -> " + std::to_string(after) + " instructions\n";
 }
 
-void print_counts(const std::vector<driver::Job>& jobs, const std::vector<driver::JobResult>& results) {
+void print_counts(const std::vector<driver::Task>& tasks, const std::vector<driver::TaskResult>& results) {
     std::string text;
     std::size_t asked = 0;
     std::size_t before = 0;
     std::size_t after = 0;
     bool output_is_taken = false;
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-        output_is_taken |= jobs[i].output == kStandardStream || jobs[i].depfile == kStandardStream;
-        if (!jobs[i].batch->count_instructions) continue;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+        output_is_taken |= tasks[i].output == kStandardStream || tasks[i].depfile == kStandardStream;
+        if (!tasks[i].batch->count_instructions) continue;
         ++asked;
         if (!results[i].built) continue;
-        text += counts_line(input_name(jobs[i].input.path), results[i].instructions_before,
+        text += counts_line(input_name(tasks[i].input.path), results[i].instructions_before,
                             results[i].instructions_after);
         before += results[i].instructions_before;
         after += results[i].instructions_after;
@@ -108,25 +108,26 @@ private:
 }  // namespace
 
 Exit run_batches(std::span<const driver::Batch> batches, unsigned threads) {
-    const std::vector<driver::Job> jobs = driver::plan_jobs(batches, threads);
-    const std::vector<driver::JobResult> results = [&] {
-        ProgressBar bar(jobs.size());
-        return driver::run_jobs(jobs, threads, [&] { bar.advance(); });
+    const std::vector<driver::Task> tasks = driver::plan_tasks(batches, threads);
+    const std::vector<driver::TaskResult> results = [&] {
+        ProgressBar bar(tasks.size());
+        return driver::run_tasks(tasks, threads, [&] { bar.advance(); });
     }();
 
     std::size_t failed = 0;
-    for (const driver::JobResult& result : results) {
+    for (const driver::TaskResult& result : results) {
         for (const Diagnostic& diagnostic : result.diagnostics) report(diagnostic);
         if (!result.printed.empty()) write_file(std::string(kStandardStream), result.printed);
         failed += result.built ? 0 : 1;
     }
-    print_counts(jobs, results);
-    if (failed != 0 && jobs.size() > 1) {
+    print_counts(tasks, results);
+    if (failed != 0 && tasks.size() > 1) {
         report({Severity::Note,
-                std::to_string(failed) + " of " + std::to_string(jobs.size()) + " inputs failed", "whittle"});
+                std::to_string(failed) + " of " + std::to_string(tasks.size()) + " inputs failed",
+                "whittle"});
     }
     if (failed != 0) return Exit::Failed;
-    return std::ranges::any_of(results, &driver::JobResult::has_no_verdict) ? Exit::NoVerdict : Exit::Done;
+    return std::ranges::any_of(results, &driver::TaskResult::has_no_verdict) ? Exit::NoVerdict : Exit::Done;
 }
 
 std::unique_ptr<Command> make_build() { return std::make_unique<Build>(); }

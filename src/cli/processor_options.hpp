@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "run/processor.hpp"
+#include "kernel_run/processor.hpp"
 
 namespace whittle::cli {
 

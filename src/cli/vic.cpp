@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/processor_options.hpp"
-#include "run/vic_files.hpp"
+#include "kernel_run/vic_files.hpp"
 
 namespace whittle::cli {
 namespace {

@@ -98,7 +98,7 @@ public:
     }
 
     void on_workgroup(std::uint32_t subgroup) {
-        const exec::Extent shape = program_.group_size();
+        const workload::Extent shape = program_.group_size();
         const std::uint32_t size = shape[0] * shape[1] * shape[2];
         if (!is_compute() || size % subgroup == 0) return;
         Line line;

@@ -1,7 +1,7 @@
 #include "driver/batch.hpp"
 
 #include "driver/depfile.hpp"
-#include "driver/job_header.hpp"
+#include "driver/host_code.hpp"
 #include "driver/uniform_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
@@ -29,8 +29,8 @@ void apply(Warnings warnings, Diagnostics& diagnostics) {
 }
 
 /// What only shows once the input is read.
-void refuse_to_replace_sources(const Job& job, const Input& input, const Files& written) {
-    if (job.in_place && input.kind != InputKind::Binary)
+void refuse_to_replace_sources(const Task& task, const Input& input, const Files& written) {
+    if (task.in_place && input.kind != InputKind::Binary)
         throw Error("the output would replace this source file");
     for (const std::string& include : input.includes) {
         if (written.contains(file_identity(include)))
@@ -38,25 +38,25 @@ void refuse_to_replace_sources(const Job& job, const Input& input, const Files& 
     }
 }
 
-BuildOptions options_of(const Job& job) {
-    BuildOptions options = job.batch->build;
-    if (job.input.stage) options.input.glsl.stage = job.input.stage;
-    options.input.siblings = job.siblings;
+BuildOptions options_of(const Task& task) {
+    BuildOptions options = task.batch->build;
+    if (task.input.stage) options.input.glsl.stage = task.input.stage;
+    options.input.siblings = task.siblings;
     return options;
 }
 
-std::string dependencies(const Job& job, const Input& input) {
+std::string dependencies(const Task& task, const Input& input) {
     std::vector<std::string> sources = input.includes;
-    if (job.input.path != kStandardStream) sources.insert(sources.begin(), job.input.path);
-    const std::string& stated = job.batch->depfile_target;
-    return depfile(stated.empty() ? escape_for_make(job.target) : stated, sources);
+    if (task.input.path != kStandardStream) sources.insert(sources.begin(), task.input.path);
+    const std::string& stated = task.batch->depfile_target;
+    return depfile(stated.empty() ? escape_for_make(task.target) : stated, sources);
 }
 
 std::string spelled(const Batch& batch, const BuildOptions& options, const Input& input,
                     spirv::WordSpan words) {
     if (batch.product == Product::Assembly) return spirv::disassemble(words);
     if (!batch.header.empty()) {
-        JobHeader more = job_header(batch.header, input, options, words);
+        HostCode more = host_code(batch.header, input, options, words);
         more.host.insert(0, uniform_header(batch.header, words));
         return c_header(batch.header, words, more);
     }
@@ -65,13 +65,13 @@ std::string spelled(const Batch& batch, const BuildOptions& options, const Input
     return std::string(as_bytes(words));
 }
 
-void write_outputs(const Job& job, const Input& input, std::string_view bytes, JobResult& result) {
+void write_outputs(const Task& task, const Input& input, std::string_view bytes, TaskResult& result) {
     std::optional<StagedFile> output;
-    if (job.output != kStandardStream) output.emplace(job.output, bytes);
-    if (job.depfile == kStandardStream) {
-        result.printed = dependencies(job, input);
-    } else if (!job.depfile.empty()) {
-        write_file(job.depfile, dependencies(job, input));
+    if (task.output != kStandardStream) output.emplace(task.output, bytes);
+    if (task.depfile == kStandardStream) {
+        result.printed = dependencies(task, input);
+    } else if (!task.depfile.empty()) {
+        write_file(task.depfile, dependencies(task, input));
     }
     if (output) {
         output->commit();
@@ -80,26 +80,26 @@ void write_outputs(const Job& job, const Input& input, std::string_view bytes, J
     }
 }
 
-void explain(const Job& job, InputOptions options, const Input& input, Diagnostics& diagnostics) {
+void explain(const Task& task, InputOptions options, const Input& input, Diagnostics& diagnostics) {
     options.glsl.debug_info = true;
-    OptimizeOptions noting = job.batch->build.optimize;
+    OptimizeOptions noting = task.batch->build.optimize;
     noting.explain = true;
     noting.strip = false;
     Diagnostics said_before;
-    const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(job.input.path).empty();
+    const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(task.input.path).empty();
     for (Diagnostic& note :
-         optimize(can_have_lines ? load_input(job.input.path, options, said_before).words : input.words,
+         optimize(can_have_lines ? load_input(task.input.path, options, said_before).words : input.words,
                   noting)
              .diagnostics) {
         if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
     }
 }
 
-spirv::Words build_module(const Job& job, const BuildOptions& options, const Input& input,
-                          JobResult& result) {
-    const Batch& batch = *job.batch;
+spirv::Words build_module(const Task& task, const BuildOptions& options, const Input& input,
+                          TaskResult& result) {
+    const Batch& batch = *task.batch;
     spirv::Words words = build(input, options, result.diagnostics);
-    if (batch.explains) explain(job, options.input, input, result.diagnostics);
+    if (batch.explains) explain(task, options.input, input, result.diagnostics);
     try {
         if (batch.check != nullptr) batch.check(options, input, words, result.diagnostics);
     } catch (const Unsupported& reason) {
@@ -114,26 +114,27 @@ spirv::Words build_module(const Job& job, const BuildOptions& options, const Inp
     return words;
 }
 
-void build_job(const Job& job, const Files& written, JobResult& result) {
-    const Batch& batch = *job.batch;
-    const BuildOptions options = options_of(job);
+void build_task(const Task& task, const Files& written, TaskResult& result) {
+    const Batch& batch = *task.batch;
+    const BuildOptions options = options_of(task);
     const bool compiles = batch.product <= Product::Assembly;
     std::string bytes;
-    const Input input = compiles ? load_input(job.input.path, options.input, result.diagnostics)
-                                 : preprocess_input(job.input.path, options.input, bytes, result.diagnostics);
-    refuse_to_replace_sources(job, input, written);
-    if (compiles) bytes = spelled(batch, options, input, build_module(job, options, input, result));
-    if (batch.product == Product::Dependencies) bytes = dependencies(job, input);
+    const Input input = compiles
+                            ? load_input(task.input.path, options.input, result.diagnostics)
+                            : preprocess_input(task.input.path, options.input, bytes, result.diagnostics);
+    refuse_to_replace_sources(task, input, written);
+    if (compiles) bytes = spelled(batch, options, input, build_module(task, options, input, result));
+    if (batch.product == Product::Dependencies) bytes = dependencies(task, input);
     const auto is_warning = [](const Diagnostic& each) { return each.severity == Severity::Warning; };
     if (batch.warnings == Warnings::AreErrors && std::ranges::any_of(result.diagnostics, is_warning)) return;
-    write_outputs(job, input, bytes, result);
+    write_outputs(task, input, bytes, result);
     result.built = true;
 }
 
-JobResult run_job(const Job& job, const Files& written) {
-    JobResult result;
+TaskResult run_task(const Task& task, const Files& written) {
+    TaskResult result;
     try {
-        build_job(job, written, result);
+        build_task(task, written, result);
     } catch (const Error& error) {
         result.diagnostics.push_back(error.diagnostic());
     } catch (const std::bad_alloc&) {
@@ -142,42 +143,42 @@ JobResult run_job(const Job& job, const Files& written) {
         result.diagnostics.push_back({Severity::Error, std::string("internal error: ") + error.what(), {}});
     }
     for (Diagnostic& diagnostic : result.diagnostics) {
-        if (diagnostic.file.empty()) diagnostic.file = input_name(job.input.path);
+        if (diagnostic.file.empty()) diagnostic.file = input_name(task.input.path);
     }
-    apply(job.batch->warnings, result.diagnostics);
+    apply(task.batch->warnings, result.diagnostics);
     // Many lines may build one source, each with its own macros.
-    if (!result.diagnostics.empty() && job.batch->line != 0)
-        result.diagnostics.push_back({Severity::Note, "in this build", job.batch->file, job.batch->line});
+    if (!result.diagnostics.empty() && task.batch->line != 0)
+        result.diagnostics.push_back({Severity::Note, "in this build", task.batch->file, task.batch->line});
     return result;
 }
 
 }  // namespace
 
-std::vector<JobResult> run_jobs(const std::vector<Job>& jobs, unsigned threads,
-                                const std::function<void()>& on_done) {
+std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threads,
+                                  const std::function<void()>& on_done) {
     std::set<std::string> folders{""};
     Files written;
-    for (const Job& job : jobs) {
-        written.insert(job.written.begin(), job.written.end());
-        if (folders.insert(job.batch->output_dir).second) make_folder(job.batch->output_dir);
+    for (const Task& task : tasks) {
+        written.insert(task.written.begin(), task.written.end());
+        if (folders.insert(task.batch->output_dir).second) make_folder(task.batch->output_dir);
     }
     written.erase("");
 
     // The largest go first, so that no thread is left alone with one at the end.
     std::vector<std::uintmax_t> sizes;
-    sizes.reserve(jobs.size());
-    for (const Job& job : jobs) {
+    sizes.reserve(tasks.size());
+    for (const Task& task : tasks) {
         std::error_code unreadable;
-        sizes.push_back(fs::file_size(job.input.path, unreadable));
+        sizes.push_back(fs::file_size(task.input.path, unreadable));
     }
-    std::vector<std::size_t> order(jobs.size());
+    std::vector<std::size_t> order(tasks.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
                      [&](std::size_t a, std::size_t b) { return sizes[a] > sizes[b]; });
 
-    std::vector<JobResult> results(jobs.size());
-    parallel_for(jobs.size(), threads, [&](std::size_t turn) {
-        results[order[turn]] = run_job(jobs[order[turn]], written);
+    std::vector<TaskResult> results(tasks.size());
+    parallel_for(tasks.size(), threads, [&](std::size_t turn) {
+        results[order[turn]] = run_task(tasks[order[turn]], written);
         on_done();
     });
     return results;

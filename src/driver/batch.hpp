@@ -1,4 +1,4 @@
-// What one command line of `whittle build` asks for, and the jobs that come of one or many.
+// What one command line of `whittle build` asks for, and the tasks that come of one or many.
 #pragma once
 
 #include "driver/build.hpp"
@@ -46,7 +46,7 @@ struct Batch {
     Warnings warnings = Warnings::Show;
     bool count_instructions = false;
     bool explains = false;
-    /// Called on what was built, before it is written. With Error the job fails. With Unsupported the output
+    /// Called on what was built, before it is written. With Error the task fails. With Unsupported the output
     /// is written, but has no verdict.
     void (*check)(const BuildOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
     /// Where the command line stands, if it is in a file.
@@ -55,7 +55,7 @@ struct Batch {
 };
 
 /// One input and where its outputs go.
-struct Job {
+struct Task {
     const Batch* batch = nullptr;
     BatchInput input;
     std::string output;
@@ -66,12 +66,12 @@ struct Job {
     std::vector<StageFile> siblings{};
 };
 
-/// One job for each distinct input of each batch. Throws UsageError if an output would land on another or on
+/// One task for each distinct input of each batch. Throws UsageError if an output would land on another or on
 /// an input. With 0 `threads`, here and below, all that are available are used.
-std::vector<Job> plan_jobs(std::span<const Batch> batches, unsigned threads);
+std::vector<Task> plan_tasks(std::span<const Batch> batches, unsigned threads);
 
-struct JobResult {
-    bool built = false;  ///< if not, the job's outputs are as they were
+struct TaskResult {
+    bool built = false;  ///< if not, the task's outputs are as they were
     bool has_no_verdict = false;
     Diagnostics diagnostics;
     std::string printed;  ///< for standard output
@@ -79,9 +79,9 @@ struct JobResult {
     std::size_t instructions_after = 0;
 };
 
-/// The results are in the order of the jobs, and one that fails does not stop the others. `on_done` is called
-/// after each, from its thread. Throws Error if an output folder cannot be made.
-std::vector<JobResult> run_jobs(const std::vector<Job>& jobs, unsigned threads,
-                                const std::function<void()>& on_done);
+/// The results are in the order of the tasks, and one that fails does not stop the others. `on_done` is
+/// called after each, from its thread. Throws Error if an output folder cannot be made.
+std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threads,
+                                  const std::function<void()>& on_done);
 
 }  // namespace whittle::driver

@@ -44,7 +44,7 @@ bool is_c_name(std::string_view name) {
     return is_identifier(name) && kTaken.find(' ' + std::string(name) + ' ') == std::string_view::npos;
 }
 
-std::string c_header(std::string_view name, spirv::WordSpan words, const JobHeader& job) {
+std::string c_header(std::string_view name, spirv::WordSpan words, const HostCode& code) {
     if (!is_c_name(name)) throw Error("'" + std::string(name) + "' cannot name an array in C");
     // With the content in the guard, two shaders under one name are a compile error, not the first of them
     // twice.
@@ -53,13 +53,13 @@ std::string c_header(std::string_view name, spirv::WordSpan words, const JobHead
     const std::string guard = "WHITTLE_SPIRV_" + std::string(name) + '_' + std::to_string(hash) + "_H";
     std::string text = "/* SPIR-V from whittle, header format 1. Do not edit. */\n#ifndef " + guard +
                        "\n#define " + guard + "\n\n";
-    if (job.shared.empty()) {
+    if (code.shared.empty()) {
         text += "#include <stdint.h>\n\n";
     } else {
         text += "#if " + std::string(kIsGlsl) +
                 "\n#define WHITTLE_UINT uint\n#else\n#include <stdint.h>\n#define WHITTLE_UINT "
                 "uint32_t\n#endif\n\n" +
-                job.shared + "\n#if !(" + std::string(kIsGlsl) + ")\n";
+                code.shared + "\n#if !(" + std::string(kIsGlsl) + ")\n";
     }
     text += "static const uint32_t " + std::string(name) + "[] = {";
     for (std::size_t i = 0; i < words.size(); ++i) {
@@ -67,7 +67,7 @@ std::string c_header(std::string_view name, spirv::WordSpan words, const JobHead
         append_hex(text, words[i]);
         text += ',';
     }
-    return text + "\n};\n" + job.host + (job.shared.empty() ? "" : "#endif\n") + "\n#endif\n";
+    return text + "\n};\n" + code.host + (code.shared.empty() ? "" : "#endif\n") + "\n#endif\n";
 }
 
 }  // namespace whittle::driver

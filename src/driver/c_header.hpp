@@ -14,12 +14,12 @@ bool is_c_name(std::string_view name);
 std::string number_list(spirv::WordSpan words);
 
 /// What a header has beside the module, for the host to call before each job.
-struct JobHeader {
+struct HostCode {
     std::string shared;  ///< GLSL, C and C++
     std::string host;    ///< C and C++
 };
 
 /// A header that defines `static const uint32_t NAME[]`. Throws Error unless `is_c_name(name)`.
-std::string c_header(std::string_view name, spirv::WordSpan words, const JobHeader& job = {});
+std::string c_header(std::string_view name, spirv::WordSpan words, const HostCode& code = {});
 
 }  // namespace whittle::driver

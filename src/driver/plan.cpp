@@ -1,4 +1,4 @@
-// From command lines to jobs whose files do not collide.
+// From command lines to tasks whose files do not collide.
 #include "driver/batch.hpp"
 #include "driver/c_header.hpp"
 #include "driver/program.hpp"
@@ -34,16 +34,16 @@ std::string module_path(const Batch& batch, const BatchInput& input) {
     return (fs::path(batch.output_dir) / name).generic_string();
 }
 
-Job job_for(const Batch& batch, const BatchInput& input) {
+Task task_for(const Batch& batch, const BatchInput& input) {
     const std::string module = module_path(batch, input);
-    Job job{&batch, input, module, {}, module};
-    if (only_preprocesses(batch)) job.output = batch.output.empty() ? kStandardStream : batch.output;
+    Task task{&batch, input, module, {}, module};
+    if (only_preprocesses(batch)) task.output = batch.output.empty() ? kStandardStream : batch.output;
     if (batch.product == Product::Dependencies) {
-        if (!batch.depfile.empty()) job.output = batch.depfile;
+        if (!batch.depfile.empty()) task.output = batch.depfile;
     } else if (batch.write_depfile) {
-        job.depfile = batch.depfile.empty() ? module + ".d" : batch.depfile;
+        task.depfile = batch.depfile.empty() ? module + ".d" : batch.depfile;
     }
-    return job;
+    return task;
 }
 
 void check_options(const Batch& batch) {
@@ -70,57 +70,59 @@ void check_options(const Batch& batch) {
     }
 }
 
-void add_jobs(const Batch& batch, std::vector<Job>& jobs) {
-    const std::size_t first = jobs.size();
-    for (const BatchInput& input : batch.inputs) jobs.push_back(job_for(batch, input));
+void add_tasks(const Batch& batch, std::vector<Task>& tasks) {
+    const std::size_t first = tasks.size();
+    for (const BatchInput& input : batch.inputs) tasks.push_back(task_for(batch, input));
     const glsl::Options& glsl = batch.build.input.glsl;
     if (!glsl.opengl) return;
     std::vector<StageFile> files;
     for (const BatchInput& input : batch.inputs)
         files.push_back({input.path, input.stage ? input.stage : glsl.stage});
     std::vector<std::vector<StageFile>> siblings = find_siblings(files);
-    for (std::size_t i = 0; i < files.size(); ++i) jobs[first + i].siblings = std::move(siblings[i]);
+    for (std::size_t i = 0; i < files.size(); ++i) tasks[first + i].siblings = std::move(siblings[i]);
 }
 
 struct Identities {
     std::string input, output, depfile;
 };
 
-/// Which job reads and writes each file.
+/// Which task reads and writes each file.
 class Claims {
 public:
-    Claims(const std::vector<Job>& jobs, const std::vector<Identities>& identities)
-        : jobs_(jobs), identities_(identities) {
-        for (std::size_t i = 0; i < jobs.size(); ++i) readers_.emplace(identities[i].input, i);
+    Claims(const std::vector<Task>& tasks, const std::vector<Identities>& identities)
+        : tasks_(tasks), identities_(identities) {
+        for (std::size_t i = 0; i < tasks.size(); ++i) readers_.emplace(identities[i].input, i);
     }
 
     /// False if the same input, named before, has claimed the file already.
     bool claim(std::size_t i, const std::string& path, const std::string& identity, bool may_be_its_input) {
         if (identity.empty()) return true;
-        const Job& job = jobs_[i];
+        const Task& task = tasks_[i];
         for (auto [reader, end] = readers_.equal_range(identity); reader != end; ++reader) {
-            const Job& other = jobs_[reader->second];
-            if (other.batch != job.batch) {
-                refuse(*job.batch, path + " is the input of line " + std::to_string(other.batch->line) +
-                                       ", and lines run in any order");
+            const Task& other = tasks_[reader->second];
+            if (other.batch != task.batch) {
+                refuse(*task.batch, path + " is the input of line " + std::to_string(other.batch->line) +
+                                        ", and lines run in any order");
             }
             if (!may_be_its_input)
-                refuse(*job.batch,
+                refuse(*task.batch,
                        path + " would replace the input " + other.input.path + ": choose another output");
         }
         const auto [writer, is_new] = writers_.emplace(identity, i);
         if (is_new) return true;
-        const Job& other = jobs_[writer->second];
-        if (writer->second == i) refuse(*job.batch, "the output and the depfile are both " + path);
-        if (other.batch != job.batch)
-            refuse(*job.batch, "line " + std::to_string(other.batch->line) + " writes " + path + " too");
-        if (identities_[writer->second].input == identities_[i].input && other.input.stage == job.input.stage)
+        const Task& other = tasks_[writer->second];
+        if (writer->second == i) refuse(*task.batch, "the output and the depfile are both " + path);
+        if (other.batch != task.batch)
+            refuse(*task.batch, "line " + std::to_string(other.batch->line) + " writes " + path + " too");
+        if (identities_[writer->second].input == identities_[i].input &&
+            other.input.stage == task.input.stage)
             return false;
-        refuse(*job.batch, other.input.path + " and " + job.input.path + " would both be written to " + path);
+        refuse(*task.batch,
+               other.input.path + " and " + task.input.path + " would both be written to " + path);
     }
 
 private:
-    const std::vector<Job>& jobs_;
+    const std::vector<Task>& tasks_;
     const std::vector<Identities>& identities_;
     std::unordered_multimap<std::string, std::size_t> readers_;
     std::unordered_map<std::string, std::size_t> writers_;
@@ -128,35 +130,35 @@ private:
 
 }  // namespace
 
-std::vector<Job> plan_jobs(std::span<const Batch> batches, unsigned threads) {
-    std::vector<Job> wanted;
+std::vector<Task> plan_tasks(std::span<const Batch> batches, unsigned threads) {
+    std::vector<Task> wanted;
     for (const Batch& batch : batches) {
         check_options(batch);
-        add_jobs(batch, wanted);
+        add_tasks(batch, wanted);
     }
     // Asking the file system about a small shader takes a fair part of the time to build it.
     std::vector<Identities> identities(wanted.size());
     parallel_for(wanted.size(), threads, [&](std::size_t i) {
-        const Job& job = wanted[i];
-        identities[i] = {file_identity(job.input.path), file_identity(job.output),
-                         job.depfile.empty() ? "" : file_identity(job.depfile)};
+        const Task& task = wanted[i];
+        identities[i] = {file_identity(task.input.path), file_identity(task.output),
+                         task.depfile.empty() ? "" : file_identity(task.depfile)};
     });
 
     Claims claims(wanted, identities);
-    std::vector<Job> jobs;
+    std::vector<Task> tasks;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-        const Job& job = wanted[i];
-        const Batch& batch = *job.batch;
+        const Task& task = wanted[i];
+        const Batch& batch = *task.batch;
         // Only -o can ask for a module to be optimized in place.
         const bool may_replace = !batch.output.empty() && batch.header.empty() &&
                                  batch.product == Product::Module && batch.format == Format::Binary;
-        if (!claims.claim(i, job.output, identities[i].output, may_replace)) continue;
-        claims.claim(i, job.depfile, identities[i].depfile, false);
-        jobs.push_back(job);
-        jobs.back().written = {identities[i].output, identities[i].depfile};
-        jobs.back().in_place = !identities[i].output.empty() && identities[i].output == identities[i].input;
+        if (!claims.claim(i, task.output, identities[i].output, may_replace)) continue;
+        claims.claim(i, task.depfile, identities[i].depfile, false);
+        tasks.push_back(task);
+        tasks.back().written = {identities[i].output, identities[i].depfile};
+        tasks.back().in_place = !identities[i].output.empty() && identities[i].output == identities[i].input;
     }
-    return jobs;
+    return tasks;
 }
 
 }  // namespace whittle::driver

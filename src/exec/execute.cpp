@@ -18,7 +18,7 @@ using Status = ExecuteResult::Status;
 
 constexpr std::uint32_t kLongestSide = 1U << 16;
 
-exec::Image to_image(const ImageLayout& layout) {
+workload::Image to_image(const ImageLayout& layout) {
     const bool has_size =
         std::ranges::min(layout.size) != 0 && std::max(layout.size[1], layout.size[2]) <= kLongestSide &&
         layout.layers - 1 < kLongestSide && layout.levels - 1 < 32 &&
@@ -27,7 +27,7 @@ exec::Image to_image(const ImageLayout& layout) {
     if (!has_size || layout.channels - 1 > 3 || !std::has_single_bit(layout.channel_bytes) ||
         layout.channel_bytes > 4 || (is_float && layout.channel_bytes == 1))
         throw Error("an image has a size or a format that there cannot be");
-    return {static_cast<exec::Channel>(layout.channel),
+    return {static_cast<workload::Channel>(layout.channel),
             layout.channels,
             layout.channel_bytes,
             layout.size,
@@ -37,9 +37,9 @@ exec::Image to_image(const ImageLayout& layout) {
 
 exec::Descriptor to_descriptor(const Binding& binding) {
     const bool linear = binding.sampler.is_linear;
-    const auto wrap = static_cast<exec::Wrap>(binding.sampler.wrap);
+    const auto wrap = static_cast<workload::Wrap>(binding.sampler.wrap);
     return {{{reinterpret_cast<std::uint8_t*>(binding.bytes.data()), binding.bytes.size()}, {}},
-            binding.image ? to_image(*binding.image) : exec::Image{},
+            binding.image ? to_image(*binding.image) : workload::Image{},
             {linear, linear, linear, {wrap, wrap, wrap}}};
 }
 

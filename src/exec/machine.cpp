@@ -1,6 +1,6 @@
 #include "exec/machine.hpp"
 
-#include "job/operations.hpp"
+#include "hoist/operations.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -78,7 +78,7 @@ void Machine::derive(const Resources& resources) {
         if (found == resources.bindings.end() || found->second.empty()) return {};
         return found->second[0].memory.bytes;
     };
-    derived_ = job::run(code.duties.program, bytes_at);
+    derived_ = hoist::run(code.duties.program, bytes_at);
     for (const spirv::HostStep& step : code.duties.program.steps) {
         if (options.trace != nullptr && step.op == Op::Load && step.args[2] < bytes_at(step.place()).size())
             options.trace->reads.push_back(&bytes_at(step.place())[step.args[2]]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/grammar.hpp"
+#include "workload/image.hpp"
 
 #include <array>
 #include <map>
@@ -10,68 +11,17 @@
 
 namespace whittle::exec {
 
-using Extent = std::array<std::uint32_t, 3>;
+using workload::Channel;
+using workload::Compare;
+using workload::Extent;
+using workload::Image;
+using workload::Sampler;
+using workload::Wrap;
 
 struct Memory {
     std::span<std::uint8_t> bytes;
     /// Empty, or as long as `bytes`: a run sets those that it left without a defined value.
     std::span<std::uint8_t> undefined;
-};
-
-enum class Channel : std::uint8_t { Float, Unorm, Snorm, Sint, Uint };
-
-struct BitField {
-    std::uint8_t shift = 0;
-    std::uint8_t width = 0;
-};
-
-/// Texels are tightly packed: samples, then columns, rows, slices or layers, and levels.
-struct Image {
-    Channel channel = Channel::Float;
-    std::uint32_t channels = 4;
-    std::uint32_t channel_size = 4;
-    Extent extent{1, 1, 1};    ///< of level 0; the third is 1 unless the image is 3D
-    std::uint32_t layers = 1;  ///< a cube has six
-    std::uint32_t levels = 1;
-    std::uint32_t samples = 1;
-    /// For a texel of up to 32 bits whose channels are out of order or not whole bytes: where red, green,
-    /// blue and alpha lie. `channels` and `channel_size` then only give its size.
-    std::array<BitField, 4> fields{};
-    bool is_srgb = false;
-
-    std::uint32_t texel_size() const { return channels * channel_size; }
-    Extent extent_of(std::uint32_t level) const;
-    /// The bytes before a level; for `levels`, those of the whole image.
-    std::size_t offset_of(std::uint32_t level) const;
-};
-
-/// In the order of VkSamplerAddressMode.
-enum class Wrap : std::uint8_t { Repeat, Mirror, Clamp, Border, MirrorOnce };
-/// In the order of VkCompareOp.
-enum class Compare : std::uint8_t {
-    Never,
-    Less,
-    Equal,
-    LessOrEqual,
-    Greater,
-    NotEqual,
-    GreaterOrEqual,
-    Always
-};
-
-struct Sampler {
-    bool magnifies_linearly = false;
-    bool minifies_linearly = false;
-    bool blends_levels = false;
-    std::array<Wrap, 3> wrap{};
-    Compare compare = Compare::LessOrEqual;
-    std::array<float, 4> border{};
-    float min_level = 0;
-    float max_level = 1000;
-    bool is_unnormalized = false;  ///< coordinates count texels
-    // A device must be told these, which the executor sees from the shader and the image.
-    bool compares = false;
-    bool has_integer_border = false;
 };
 
 /// A buffer uses only `memory`, and a sampler only `sampler`.

@@ -17,10 +17,6 @@ std::int64_t whole(double value) {
     return std::fabs(value) < 0x1p40 ? static_cast<std::int64_t>(std::floor(value)) : 0;
 }
 
-std::uint32_t halved(std::uint32_t size, std::uint32_t level) {
-    return level < 32 ? std::max(size >> level, 1U) : 1;
-}
-
 /// For each face of a cube: the axis and sign of its normal, of its s, and of its t.
 struct Axis {
     std::size_t index;
@@ -174,23 +170,12 @@ private:
 
 }  // namespace
 
-Extent Image::extent_of(std::uint32_t level) const {
-    return {halved(extent[0], level), halved(extent[1], level), halved(extent[2], level)};
-}
-
-std::size_t Image::offset_of(std::uint32_t level) const {
-    std::size_t texels = 0;
-    for (std::uint32_t i = 0; i < level; ++i)
-        texels += std::size_t{halved(extent[0], i)} * halved(extent[1], i) * halved(extent[2], i);
-    return texels * layers * samples * channels * channel_size;
-}
-
 bool passes(Compare compare, double reference, double depth) {
     const unsigned relation = reference < depth ? 1 : reference == depth ? 2 : reference > depth ? 4 : 0;
     return (static_cast<unsigned>(compare) & relation) != 0;
 }
 
-BitField field_of(const Image& format, std::size_t channel) {
+workload::BitField field_of(const Image& format, std::size_t channel) {
     if (format.fields[0].width != 0) return format.fields[channel];
     const std::size_t width = channel < format.channels ? 8 * format.channel_size : 0;
     return {static_cast<std::uint8_t>(channel * width), static_cast<std::uint8_t>(width)};
@@ -203,8 +188,7 @@ std::size_t dimensions(Dim dim) {
 std::optional<std::size_t> texel_offset(const Image& image, const TexelAddress& address) {
     if (address.level < 0 || address.level >= image.levels) return std::nullopt;
     const auto level = static_cast<std::uint32_t>(address.level);
-    const Extent extent{halved(image.extent[0], level), halved(image.extent[1], level),
-                        halved(image.extent[2], level)};
+    const Extent extent = image.extent_of(level);
     const std::array<std::pair<std::int64_t, std::uint32_t>, 5> steps{{{address.layer, image.layers},
                                                                        {address.at[2], extent[2]},
                                                                        {address.at[1], extent[1]},
@@ -227,7 +211,7 @@ Texel read_texel(const Descriptor& image, std::size_t offset) {
     }
     Texel texel{0, 0, 0, 1};
     for (std::size_t i = 0; i < 4; ++i) {
-        const BitField field = field_of(format, i);
+        const workload::BitField field = field_of(format, i);
         const unsigned width = field.width;
         if (width == 0) break;
         std::uint64_t bits = 0;
@@ -253,7 +237,7 @@ Texel read_texel(const Descriptor& image, std::size_t offset) {
 void write_texel(const Descriptor& image, std::size_t offset, const Texel& texel) {
     const Image& format = image.image;
     for (std::size_t i = 0; i < 4; ++i) {
-        const BitField field = field_of(format, i);
+        const workload::BitField field = field_of(format, i);
         const unsigned width = field.width;
         if (width == 0) break;
         double value = format.is_srgb && i < 3 ? to_srgb(texel[i]) : texel[i];

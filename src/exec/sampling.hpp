@@ -20,7 +20,7 @@ struct TexelAddress {
 /// Nothing if it is outside the image.
 std::optional<std::size_t> texel_offset(const Image& image, const TexelAddress& address);
 /// Where a channel lies in a texel, in bits. One that the format lacks has no width.
-BitField field_of(const Image& format, std::size_t channel);
+workload::BitField field_of(const Image& format, std::size_t channel);
 Texel read_texel(const Descriptor& image, std::size_t offset);
 void write_texel(const Descriptor& image, std::size_t offset, const Texel& texel);
 

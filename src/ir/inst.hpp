@@ -80,10 +80,11 @@ enum class Effect : std::uint8_t {
 ///   Else      -                               its End
 ///   Loop      loop control words              its Continue      then phis (entry, back edge)
 ///   Continue  edge count                      its End           then phis
-///   Repeat    condition, negate, edge         its End           the back edge if the condition holds, else
-///   an exit Switch    selector, control               its first Case Case      is default, constants... next
-///   Case or End  then phis (selected, fallen into) End       edge count                      its opener then
-///   phis Jump      edge                            an End, Continue or Case
+///   Repeat    condition, negate, edge         its End           the back edge if it holds, else an exit
+///   Switch    selector, control               its first Case
+///   Case      is default, constants...        next Case or End  then phis (selected, fallen into)
+///   End       edge count                      its opener        then phis
+///   Jump      edge                            an End, Continue or Case
 ///
 /// A phi has one operand for each edge into the marker before it; a jump says which edge it is.
 struct Inst {

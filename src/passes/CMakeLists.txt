@@ -11,55 +11,55 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/passes/rules.gen.inc CONTE
 
 whittle_layer(passes
     SOURCES
-        apply_word_rules.cpp
-        assumptions.cpp
-        avoid_driver_faults.cpp
-        bounded_accesses.cpp
-        count_products.cpp
-        drop_unused_bits.cpp
-        find_winners.cpp
-        forward_memory.cpp
-        gather_bits.cpp
-        hoist_invariants.cpp
-        hoist_to_host.cpp
-        inline_calls.cpp
-        job_test.cpp
-        localize_privates.cpp
+        bits/apply_word_rules.cpp
+        bits/drop_unused_bits.cpp
+        bits/gather_bits.cpp
+        bits/make_tables.cpp
+        bits/pack_lanes.cpp
+        bits/pick_weights.cpp
+        bits/regroup_sums.cpp
+        bits/share_terms.cpp
+        bits/table_forms.cpp
+        bits/word_rewriter.cpp
+        cleanup/assumptions.cpp
+        cleanup/avoid_driver_faults.cpp
+        cleanup/peephole.cpp
+        cleanup/peephole_aggregates.cpp
+        cleanup/peephole_memory.cpp
+        cleanup/peephole_vectors.cpp
+        cleanup/remove_dead_lanes.cpp
+        cleanup/split_vectors.cpp
+        control/count_products.cpp
+        control/find_winners.cpp
+        control/hoist_invariants.cpp
+        control/inline_calls.cpp
+        control/make_branches.cpp
+        control/make_selects.cpp
+        control/nest_early_exits.cpp
+        control/sink_values.cpp
+        control/unroll_loops.cpp
+        control/unswitch_loops.cpp
+        interface/hoist_to_host.cpp
+        interface/make_gathers.cpp
+        interface/make_guard.cpp
+        interface/relate_masks.cpp
+        interface/uniform_buffers.cpp
         lower_cost.cpp
-        make_branches.cpp
-        make_gathers.cpp
-        make_selects.cpp
-        make_tables.cpp
-        merge_byte_loads.cpp
-        narrow_accesses.cpp
-        nest_early_exits.cpp
+        memory/bounded_accesses.cpp
+        memory/forward_memory.cpp
+        memory/localize_privates.cpp
+        memory/merge_byte_loads.cpp
+        memory/narrow_accesses.cpp
+        memory/promote_variables.cpp
+        memory/read_in_place.cpp
+        memory/select_elements.cpp
+        memory/split_variables.cpp
+        memory/unstage_shared.cpp
+        memory/widen_buffers.cpp
         optimize.cpp
-        pack_lanes.cpp
-        peephole.cpp
-        peephole_aggregates.cpp
-        peephole_memory.cpp
-        peephole_vectors.cpp
-        pick_weights.cpp
         pipeline.cpp
-        promote_variables.cpp
-        read_in_place.cpp
-        regroup_sums.cpp
-        relate_masks.cpp
-        remove_dead_lanes.cpp
         rewrite.cpp
-        rule_matcher.cpp
-        rule_parser.cpp
-        select_elements.cpp
-        share_terms.cpp
-        sink_values.cpp
-        split_variables.cpp
-        split_vectors.cpp
+        rules/rule_matcher.cpp
+        rules/rule_parser.cpp
         suggest.cpp
-        table_forms.cpp
-        uniform_buffers.cpp
-        unroll_loops.cpp
-        unstage_shared.cpp
-        unswitch_loops.cpp
-        widen_buffers.cpp
-        word_rewriter.cpp
-    PUBLIC whittle_analysis whittle_job)
+    PUBLIC whittle_analysis whittle_hoist)

@@ -1,6 +1,6 @@
 // The order of the techniques of hand tuning.
-#include "passes/rule.hpp"
-#include "passes/word_rewriter.hpp"
+#include "passes/bits/word_rewriter.hpp"
+#include "passes/rules/rule.hpp"
 
 namespace whittle::passes {
 

@@ -2,11 +2,11 @@
 
 #include "ir/read.hpp"
 #include "ir/write.hpp"
-#include "passes/avoid_driver_faults.hpp"
-#include "passes/host_work.hpp"
+#include "passes/cleanup/avoid_driver_faults.hpp"
+#include "passes/cleanup/peephole.hpp"
+#include "passes/interface/host_work.hpp"
+#include "passes/interface/relate_masks.hpp"
 #include "passes/passes.hpp"
-#include "passes/peephole.hpp"
-#include "passes/relate_masks.hpp"
 #include "spirv/edit.hpp"
 #include "support/error.hpp"
 

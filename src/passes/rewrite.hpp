@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/rewriter.hpp"
+#include "passes/cleanup/peephole.hpp"
 #include "passes/passes.hpp"
-#include "passes/peephole.hpp"
 
 namespace whittle::passes {
 

@@ -4,7 +4,7 @@
 namespace whittle::raster {
 namespace {
 
-using exec::Topology;
+using workload::Topology;
 
 constexpr std::uint32_t kMostVertices = 1U << 23;
 
@@ -36,7 +36,7 @@ Primitive assemble(Topology topology, const Vertices& vertices, std::uint32_t id
 }  // namespace
 
 void draw(const Draw& draw, const Stage& vertex, const Stage& fragment, const exec::Resources& resources) {
-    const exec::DrawRange& range = draw.range;
+    const workload::DrawRange& range = draw.range;
     if (draw.state.topology == Topology::PatchList) throw Unsupported("the rasterizer has no tessellation");
     if (range.count > kMostVertices)
         throw Unsupported("the rasterizer draws at most 8,388,608 vertices at once");

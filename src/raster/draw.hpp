@@ -3,7 +3,7 @@
 #pragma once
 
 #include "exec/program.hpp"
-#include "exec/raster_state.hpp"
+#include "workload/raster_state.hpp"
 
 #include <functional>
 
@@ -24,8 +24,8 @@ struct ColorTarget {
 };
 
 struct Draw {
-    exec::RasterState state;
-    exec::DrawRange range;
+    workload::RasterState state;
+    workload::DrawRange range;
     std::vector<Attribute> attributes{};
     std::span<const std::uint8_t> indices{};
     std::uint32_t index_size = 0;  ///< 0 if the draw is not indexed

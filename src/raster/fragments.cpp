@@ -9,10 +9,10 @@
 
 namespace whittle::raster {
 
-using exec::Channel;
 using exec::Position;
 using spirv::BuiltIn;
 using spirv::StorageClass;
+using workload::Channel;
 
 Fragments::Fragments(const Draw& draw, const exec::Program& vertex_shader, const Stage& stage,
                      const exec::Resources& resources)

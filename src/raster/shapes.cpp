@@ -171,12 +171,12 @@ std::vector<Weights> Setup::clip(const Primitive& primitive, const std::array<Po
             distances[i] = factor * positions[i][axis] + of_w * positions[i][3] - least;
         cut(polygon, distances, is_closed);
     };
-    const exec::RasterState& state = draw_.state;
+    const workload::RasterState& state = draw_.state;
     if (!state.depth.clamps) {
         keep(2, 1, 0);
         keep(2, -1, 1);
     }
-    const bool is_filled = is_closed && state.polygon_mode == exec::PolygonMode::Fill;
+    const bool is_filled = is_closed && state.polygon_mode == workload::PolygonMode::Fill;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         const double size = std::fabs(axis == 0 ? state.viewport.width : state.viewport.height);
         for (const double sign : {1, -1})
@@ -191,7 +191,7 @@ std::optional<Corner> Setup::project(const Weights& weights, const std::array<Po
     Position clip{};
     for (std::size_t axis = 0; axis < 4; ++axis)
         clip[axis] = mix(weights, {positions[0][axis], positions[1][axis], positions[2][axis]});
-    const exec::Viewport& port = draw_.state.viewport;
+    const workload::Viewport& port = draw_.state.viewport;
     const double x = port.x + (clip[0] / clip[3] + 1) * port.width / 2;
     const double y = port.y + (clip[1] / clip[3] + 1) * port.height / 2;
     // Only a primitive that passes through the eye gets here with such a corner.
@@ -204,13 +204,14 @@ std::optional<Corner> Setup::project(const Weights& weights, const std::array<Po
 }
 
 double Setup::bias(const Shape& shape, std::span<const Corner> corners) const {
-    const exec::DepthState& depth = draw_.state.depth;
+    const workload::DepthState& depth = draw_.state.depth;
     if (!draw_.depth || (depth.bias_constant == 0 && depth.bias_slope == 0)) return 0;
-    const exec::Image& format = draw_.depth->image;
+    const workload::Image& format = draw_.depth->image;
     const double deepest = std::ranges::max(corners, {}, &Corner::depth).depth;
-    const int exponent = format.channel == exec::Channel::Float ? std::ilogb(std::max(deepest, 0x1p-126)) - 23
-                         : format.channel_size == 2             ? -16
-                                                                : -24;
+    const int exponent = format.channel == workload::Channel::Float
+                             ? std::ilogb(std::max(deepest, 0x1p-126)) - 23
+                         : format.channel_size == 2 ? -16
+                                                    : -24;
     const double offset = shape.depth_slope() * depth.bias_slope + std::ldexp(depth.bias_constant, exponent);
     return depth.bias_clamp > 0   ? std::min<double>(offset, depth.bias_clamp)
            : depth.bias_clamp < 0 ? std::max<double>(offset, depth.bias_clamp)
@@ -233,19 +234,19 @@ std::vector<Shape> Setup::shapes(const Primitive& primitive) const {
     }
     if (corners.size() < primitive.corners) return {};
 
-    const exec::RasterState& state = draw_.state;
+    const workload::RasterState& state = draw_.state;
     const bool is_triangle = primitive.corners == 3;
     const std::optional<Shape> polygon = is_triangle ? Shape::make(corners) : std::nullopt;
-    const exec::PolygonMode mode = is_triangle              ? state.polygon_mode
-                                   : primitive.corners == 2 ? exec::PolygonMode::Line
-                                                            : exec::PolygonMode::Point;
+    const workload::PolygonMode mode = is_triangle              ? state.polygon_mode
+                                       : primitive.corners == 2 ? workload::PolygonMode::Line
+                                                                : workload::PolygonMode::Point;
     std::vector<Shape> result;
     const auto add = [&](std::optional<Shape> shape) {
         if (!shape) return;
         shape->primitive = primitive;
         shape->is_front = !is_triangle || polygon_area(corners) < 0;
         shape->depth_bias = polygon ? bias(*polygon, corners) : 0;
-        const exec::Viewport& port = state.viewport;
+        const workload::Viewport& port = state.viewport;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             const auto trim = [&](double from, double to) {
                 shape->lower[axis] =
@@ -254,16 +255,16 @@ std::vector<Shape> Setup::shapes(const Primitive& primitive) const {
                     std::min<std::int64_t>(shape->upper[axis], std::llrint(std::max(from, to) * kSubpixels));
             };
             trim(0, axis == 0 ? state.width : state.height);
-            if (mode == exec::PolygonMode::Fill)
+            if (mode == workload::PolygonMode::Fill)
                 axis == 0 ? trim(port.x, port.x + port.width) : trim(port.y, port.y + port.height);
         }
         result.push_back(std::move(*shape));
     };
-    if (mode == exec::PolygonMode::Fill) add(polygon);
+    if (mode == workload::PolygonMode::Fill) add(polygon);
     for (std::size_t i = 0; i < corners.size(); ++i) {
-        if (mode == exec::PolygonMode::Line && (is_triangle || i == 0))
+        if (mode == workload::PolygonMode::Line && (is_triangle || i == 0))
             add(Shape::make(rectangle(corners[i], corners[(i + 1) % corners.size()])));
-        if (mode != exec::PolygonMode::Point) continue;
+        if (mode != workload::PolygonMode::Point) continue;
         const double size =
             point_size_.empty() ? 1 : mix(corners[i].weights, read(primitive, point_size_[0], 1));
         add(Shape::make(square(corners[i], size > 1 ? std::min(size, kLargestPoint) : 1)));

@@ -5,17 +5,17 @@
 namespace whittle::raster {
 namespace {
 
-using exec::BlendFactor;
-using exec::Channel;
-using exec::StencilOp;
 using exec::Texel;
+using workload::BlendFactor;
+using workload::Channel;
+using workload::StencilOp;
 
-std::size_t offset_of(const exec::Image& image, const Sample& sample) {
+std::size_t offset_of(const workload::Image& image, const Sample& sample) {
     return ((std::size_t{sample.y} * image.extent[0] + sample.x) * image.samples + sample.index) *
            image.texel_size();
 }
 
-bool is_integer(const exec::Image& image) {
+bool is_integer(const workload::Image& image) {
     return image.channel == Channel::Uint || image.channel == Channel::Sint;
 }
 
@@ -32,7 +32,7 @@ int apply(StencilOp op, int value, int reference) {
     }
 }
 
-bool test_depth(const exec::RasterState& state, const exec::Descriptor& target, const Sample& sample,
+bool test_depth(const workload::RasterState& state, const exec::Descriptor& target, const Sample& sample,
                 double depth) {
     if (state.depth.clamps) {
         const auto [least, most] = std::minmax(state.viewport.min_depth, state.viewport.max_depth);
@@ -67,14 +67,14 @@ struct Operands {
         return place % 2 == 0 ? value : 1 - value;
     }
 
-    double blend(const exec::BlendEquation& equation, std::size_t channel) const {
+    double blend(const workload::BlendEquation& equation, std::size_t channel) const {
         const double from = source[channel] * factor(equation.source, channel);
         const double to = target[channel] * factor(equation.target, channel);
         switch (equation.op) {
-        case exec::BlendOp::Add: return from + to;
-        case exec::BlendOp::Subtract: return from - to;
-        case exec::BlendOp::ReverseSubtract: return to - from;
-        case exec::BlendOp::Min: return std::min(source[channel], target[channel]);
+        case workload::BlendOp::Add: return from + to;
+        case workload::BlendOp::Subtract: return from - to;
+        case workload::BlendOp::ReverseSubtract: return to - from;
+        case workload::BlendOp::Min: return std::min(source[channel], target[channel]);
         default: return std::max(source[channel], target[channel]);
         }
     }
@@ -82,11 +82,11 @@ struct Operands {
 
 void mark_undefined(const exec::Descriptor& target, std::size_t offset, const Color& color,
                     bool keeps_marks) {
-    const exec::Image& format = target.image;
+    const workload::Image& format = target.image;
     const std::span marks = target.memory.undefined.subspan(offset, format.texel_size());
     if (!keeps_marks) std::ranges::fill(marks, 0);
     for (std::size_t i = 0; i < 4; ++i) {
-        const exec::BitField field = exec::field_of(format, i);
+        const workload::BitField field = exec::field_of(format, i);
         if (color[i] || field.width == 0) continue;
         std::fill(marks.begin() + field.shift / 8, marks.begin() + (field.shift + field.width + 7) / 8, 1);
     }
@@ -96,12 +96,12 @@ void mark_undefined(const exec::Descriptor& target, std::size_t offset, const Co
 
 bool test_sample(const Draw& draw, const Sample& sample, double depth, bool is_front,
                  std::optional<std::uint8_t> reference) {
-    const exec::RasterState& state = draw.state;
+    const workload::RasterState& state = draw.state;
     const auto passes_depth = [&] {
         return !state.depth.tests || !draw.depth || test_depth(state, *draw.depth, sample, depth);
     };
     if (!state.tests_stencil || !draw.stencil) return passes_depth();
-    const exec::StencilFace& face = state.stencil[is_front ? 0 : 1];
+    const workload::StencilFace& face = state.stencil[is_front ? 0 : 1];
     const int given = reference.value_or(face.reference);
     std::uint8_t& stored = draw.stencil->memory.bytes[offset_of(draw.stencil->image, sample)];
     const bool passes_stencil =
@@ -112,9 +112,9 @@ bool test_sample(const Draw& draw, const Sample& sample, double depth, bool is_f
     return passes;
 }
 
-void write_color(const exec::RasterState& state, const exec::Descriptor& target, const Sample& sample,
+void write_color(const workload::RasterState& state, const exec::Descriptor& target, const Sample& sample,
                  const Color& color, const Color& second) {
-    const exec::Image& format = target.image;
+    const workload::Image& format = target.image;
     const std::size_t offset = offset_of(format, sample);
     const bool blends = state.blends && !is_integer(format);
     const auto fit = [&](double value) {
@@ -137,7 +137,7 @@ void write_color(const exec::RasterState& state, const exec::Descriptor& target,
     if (!target.memory.undefined.empty()) mark_undefined(target, offset, color, blends);
 }
 
-void resolve(const exec::RasterState& state, const exec::Descriptor& from, const exec::Descriptor& to) {
+void resolve(const workload::RasterState& state, const exec::Descriptor& from, const exec::Descriptor& to) {
     const std::uint32_t samples = is_integer(from.image) ? 1 : state.samples;
     for (std::uint32_t y = 0; y < state.height; ++y) {
         for (std::uint32_t x = 0; x < state.width; ++x) {

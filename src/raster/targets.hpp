@@ -20,10 +20,10 @@ bool test_sample(const Draw& draw, const Sample& sample, double depth, bool is_f
 using Color = std::array<std::optional<double>, 4>;
 
 /// Blends and writes. `second` is the output with index 1.
-void write_color(const exec::RasterState& state, const exec::Descriptor& target, const Sample& sample,
+void write_color(const workload::RasterState& state, const exec::Descriptor& target, const Sample& sample,
                  const Color& color, const Color& second);
 
 /// The mean of each pixel's samples, or of integers the first.
-void resolve(const exec::RasterState& state, const exec::Descriptor& from, const exec::Descriptor& to);
+void resolve(const workload::RasterState& state, const exec::Descriptor& from, const exec::Descriptor& to);
 
 }  // namespace whittle::raster

@@ -11,11 +11,11 @@
 namespace whittle::raster {
 namespace {
 
-using exec::Channel;
 using spirv::BuiltIn;
+using workload::Channel;
 
 Value fetch(const Attribute& attribute, std::uint32_t index, const exec::Port& port) {
-    const exec::Image& format = attribute.data.image;
+    const workload::Image& format = attribute.data.image;
     const std::size_t offset = std::size_t{index} * attribute.stride;
     if (offset + format.texel_size() > attribute.data.memory.bytes.size()) return 0;
     const bool is_integer = format.channel == Channel::Uint || format.channel == Channel::Sint;

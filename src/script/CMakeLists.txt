@@ -1,11 +1,12 @@
 whittle_layer(script
     SOURCES
+        bind.cpp
         cpu.cpp
         device.cpp
         expect.cpp
         interface.cpp
-        jobs.cpp
-        lexer.cpp link.cpp
+        lexer.cpp
+        link.cpp
         parse.cpp
         parse_buffers.cpp
         parse_commands.cpp

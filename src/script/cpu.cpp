@@ -1,10 +1,10 @@
-// A script's jobs on the CPU executor.
+// A script's pipelines on the CPU executor.
 #include "exec/buffer_races.hpp"
 #include "raster/draw.hpp"
-#include "script/backend.hpp"
+#include "script/launcher.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
-#include "vulkan/replays.hpp"
+#include "workload/replays.hpp"
 
 #include <fmt/core.h>
 
@@ -13,13 +13,13 @@
 namespace whittle::script {
 namespace {
 
-using vulkan::Descriptor;
+using workload::Descriptor;
 
-exec::Program decode(const vulkan::Stage& stage, exec::Probe probe) {
+exec::Program decode(const workload::Stage& stage, exec::Probe probe) {
     if (stage.constants.empty()) return {stage.words, stage.entry, probe};
     std::vector<Specialization> values;
     for (const spirv::reflection::SpecConstant& declared : spirv::reflect(stage.words).spec_constants) {
-        const auto given = std::ranges::find(stage.constants, declared.id, &vulkan::Constant::id);
+        const auto given = std::ranges::find(stage.constants, declared.id, &workload::Constant::id);
         if (given == stage.constants.end()) continue;
         const bool is_bool = declared.type.kind == spirv::reflection::TypeKind::Bool;
         values.push_back(
@@ -29,10 +29,10 @@ exec::Program decode(const vulkan::Stage& stage, exec::Probe probe) {
     return {spirv::specialize(spirv::Binary(stage.words), values, warnings), stage.entry, probe};
 }
 
-class CpuBackend : public Backend {
+class CpuLauncher : public Launcher {
 public:
-    CpuBackend(const Script& script, const RunOptions& options)
-        : script_(script), options_(options), decoded_(script.jobs.size()) {}
+    CpuLauncher(const Script& script, const RunOptions& options)
+        : script_(script), options_(options), decoded_(script.pipelines.size()) {}
 
     void launch(const Launch& launch, Result& result) override {
         if (!script_.finds_races && !options_.finds_races) return launch_once(launch, result);
@@ -50,34 +50,34 @@ public:
 
 private:
     void launch_once(const Launch& launch, Result& result) {
-        const Job& job = script_.jobs[launch.job];
-        Decoded& decoded = decoded_[launch.job];
-        if (decoded.draws.empty()) decoded = decode_job(job);
-        Bytes push = job.push ? result.buffers[*job.push] : Bytes{};
-        push.resize(job.pipeline.push_size);
+        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
+        Decoded& decoded = decoded_[launch.pipeline];
+        if (decoded.draws.empty()) decoded = decode_pipeline(bound);
+        Bytes push = bound.push ? result.buffers[*bound.push] : Bytes{};
+        push.resize(bound.pipeline.push_size);
         exec::Resources resources{{}, push};
-        for (const vulkan::Binding& binding : job.pipeline.bindings) {
+        for (const workload::Binding& binding : bound.pipeline.bindings) {
             for (const std::uint32_t index : binding.resources)
                 resources.bindings[{binding.set, binding.binding}].push_back(describe(index, result));
         }
-        if (job.pipeline.graphics) return draw(launch, decoded, resources, result);
-        note(job, 0,
-             decoded.draws[0][0].dispatch(resources, launch.groups, options_for(job.pipeline.stages[0])),
+        if (bound.pipeline.graphics) return draw(launch, decoded, resources, result);
+        note(bound, 0,
+             decoded.draws[0][0].dispatch(resources, launch.groups, options_for(bound.pipeline.stages[0])),
              result);
     }
 
     struct Decoded {
         std::vector<std::vector<exec::Program>> draws;  ///< then by stage
-        vulkan::Graphics graphics;
+        workload::Graphics graphics;
         bool restores_depth = false;
     };
 
-    Decoded decode_job(const Job& job) const {
-        const vulkan::Replays replays = vulkan::replays_of(complete(script_, job, options_));
-        Decoded decoded{{}, replays.graphics.value_or(vulkan::Graphics{}), replays.restores_depth};
-        for (const std::vector<vulkan::Stage>& stages : replays.draws) {
+    Decoded decode_pipeline(const BoundPipeline& bound) const {
+        const workload::Replays replays = workload::replays_of(complete(script_, bound, options_));
+        Decoded decoded{{}, replays.graphics.value_or(workload::Graphics{}), replays.restores_depth};
+        for (const std::vector<workload::Stage>& stages : replays.draws) {
             std::vector<exec::Program>& programs = decoded.draws.emplace_back();
-            for (const vulkan::Stage& stage : stages) programs.push_back(decode(stage, options_.probe));
+            for (const workload::Stage& stage : stages) programs.push_back(decode(stage, options_.probe));
         }
         return decoded;
     }
@@ -96,13 +96,13 @@ private:
         }
     }
 
-    void draw_once(const Launch& launch, const vulkan::Graphics& graphics,
+    void draw_once(const Launch& launch, const workload::Graphics& graphics,
                    std::span<const exec::Program> programs, const exec::Resources& resources,
                    Result& result) {
-        const Job& job = script_.jobs[launch.job];
+        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
         raster::Draw draw{graphics.state, launch.range};
         Bytes corners = launch.corners;
-        for (const vulkan::VertexInput& input : graphics.inputs) {
+        for (const workload::VertexInput& input : graphics.inputs) {
             draw.attributes.push_back(
                 {input.location, describe(input.resource, result), input.stride, input.per_instance});
             if (!corners.empty()) draw.attributes.back().data.memory.bytes = corners;
@@ -112,12 +112,12 @@ private:
             draw.indices = indices.memory.bytes;
             draw.index_size = indices.image.texel_size();
         }
-        for (const vulkan::ColorOutput& color : graphics.colors) {
+        for (const workload::ColorOutput& color : graphics.colors) {
             draw.colors.push_back({color.location, describe(color.resource, result)});
             if (color.resolve) draw.colors.back().resolve = describe(*color.resolve, result);
         }
         if (graphics.depth) {
-            const vulkan::Resource& resource = script_.layout.resources[*graphics.depth];
+            const workload::Resource& resource = script_.layout.resources[*graphics.depth];
             exec::Descriptor target = describe(*graphics.depth, result);
             if (resource.format->has_depth) {
                 draw.depth = target;
@@ -129,11 +129,11 @@ private:
             if (resource.format->has_stencil) draw.stencil = target;
         }
         const auto stage = [&](spirv::ExecutionModel model) {
-            const auto found = std::ranges::find(job.pipeline.stages, model, &vulkan::Stage::model);
-            const auto index = static_cast<std::size_t>(found - job.pipeline.stages.begin());
+            const auto found = std::ranges::find(bound.pipeline.stages, model, &workload::Stage::model);
+            const auto index = static_cast<std::size_t>(found - bound.pipeline.stages.begin());
             return raster::Stage{programs[index], options_for(*found),
                                  [&, index](const exec::Outcome& outcome) {
-                                     note(job, index, outcome, result);
+                                     note(bound, index, outcome, result);
                                      return !result.ended_by;
                                  }};
         };
@@ -141,21 +141,21 @@ private:
                      resources);
     }
 
-    exec::RunOptions options_for(const vulkan::Stage& stage) {
+    exec::RunOptions options_for(const workload::Stage& stage) {
         exec::RunOptions options = options_.exec;
         options.races = races_ ? &*races_ : nullptr;
         options.assumes_in_bounds |= script_.assumes_in_bounds;
         options.doubts_straddling = true;
         const std::uint32_t size = stage.subgroup_size;
         if (size == 0) return options;
-        options.subgroup_size = std::clamp(size == vulkan::kSmallestSubgroup ? 0 : size, 4U, 64U);
-        if (size < vulkan::kSmallestSubgroup && size != options.subgroup_size)
+        options.subgroup_size = std::clamp(size == workload::kSmallestSubgroup ? 0 : size, 4U, 64U);
+        if (size < workload::kSmallestSubgroup && size != options.subgroup_size)
             throw Unsupported("the executor has subgroups of 4 to 64");
         return options;
     }
 
     exec::Descriptor describe(std::uint32_t index, Result& result) const {
-        const vulkan::Resource& resource = script_.layout.resources[index];
+        const workload::Resource& resource = script_.layout.resources[index];
         exec::Descriptor descriptor{{}, {}, resource.sampler};
         const std::optional<std::uint32_t> buffer = script_.buffer_of[index];
         if (!buffer) return descriptor;
@@ -163,7 +163,7 @@ private:
         std::size_t size = resource.range;
         if (resource.kind > Descriptor::UniformBuffer) descriptor.image = resource.image();
         if (resource.is_image()) {
-            exec::Image& image = descriptor.image;
+            workload::Image& image = descriptor.image;
             first = image.offset_of(resource.base_level);
             image.extent = image.extent_of(resource.base_level);
             image.levels = resource.is_writable() ? 1 : image.levels - resource.base_level;
@@ -175,9 +175,10 @@ private:
         return descriptor;
     }
 
-    void note(const Job& job, std::size_t stage, const exec::Outcome& outcome, Result& result) const {
+    void note(const BoundPipeline& bound, std::size_t stage, const exec::Outcome& outcome,
+              Result& result) const {
         if (races_ && races_->is_listing()) return;
-        const std::string& name = script_.shaders[job.shaders[stage]].name;
+        const std::string& name = script_.shaders[bound.shaders[stage]].name;
         if (options_.observer) options_.observer(name, outcome);
         for (exec::Fault fault : outcome.faults) {
             fault.diagnostic.message.insert(0, "in " + name + ", ");
@@ -198,14 +199,14 @@ private:
 
     const Script& script_;
     const RunOptions& options_;
-    std::vector<Decoded> decoded_;  ///< by job
+    std::vector<Decoded> decoded_;  ///< by bound pipeline
     std::optional<exec::BufferRaces> races_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const Script& script, const RunOptions& options) {
-    return std::make_unique<CpuBackend>(script, options);
+std::unique_ptr<Launcher> make_cpu_launcher(const Script& script, const RunOptions& options) {
+    return std::make_unique<CpuLauncher>(script, options);
 }
 
 }  // namespace whittle::script

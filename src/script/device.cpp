@@ -1,5 +1,5 @@
-// A script's jobs on a Vulkan device. Buffers live on the host, and travel for each RUN that uses them.
-#include "script/backend.hpp"
+// A script's pipelines on a Vulkan device. Buffers live on the host, and travel for each RUN that uses them.
+#include "script/launcher.hpp"
 #include "spirv/edit.hpp"
 
 #include <algorithm>
@@ -7,23 +7,23 @@
 namespace whittle::script {
 namespace {
 
-class DeviceBackend : public Backend {
+class DeviceLauncher : public Launcher {
 public:
-    DeviceBackend(const Script& script, const RunOptions& options)
+    DeviceLauncher(const Script& script, const RunOptions& options)
         : script_(script),
           options_(options),
           session_(*options.device, script.layout,
                    std::chrono::duration<double>(script.timeout_seconds.value_or(options.timeout_seconds))),
-          kernels_(script.jobs.size()) {}
+          kernels_(script.pipelines.size()) {}
 
     void launch(const Launch& launch, Result& result) override {
-        const Job& job = script_.jobs[launch.job];
-        std::optional<vulkan::Session::Kernel>& kernel = kernels_[launch.job];
-        if (!kernel) kernel = load(job, options_);
+        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
+        std::optional<vulkan::Session::Kernel>& kernel = kernels_[launch.pipeline];
+        if (!kernel) kernel = load(bound, options_);
         std::vector<Bytes> after = session_.run(*kernel, data_for(launch, result));
         std::vector<bool> is_taken(after.size());
-        for (const std::uint32_t index : job.resources) {
-            const vulkan::Resource& resource = script_.layout.resources[index];
+        for (const std::uint32_t index : bound.resources) {
+            const workload::Resource& resource = script_.layout.resources[index];
             const std::uint32_t owner = resource.owner.value_or(index);
             if (!resource.is_writable() || is_taken[owner]) continue;
             is_taken[owner] = true;
@@ -33,13 +33,14 @@ public:
 
     std::vector<double> time(const Launch& launch, const Result& result, const RunOptions& other,
                              std::span<const std::uint32_t> order) override {
-        const Job& job = script_.jobs[launch.job];
-        if (!rivals_.contains(launch.job)) rivals_[launch.job] = {load(job, options_), load(job, other)};
+        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
+        if (!rivals_.contains(launch.pipeline))
+            rivals_[launch.pipeline] = {load(bound, options_), load(bound, other)};
         std::vector<vulkan::Session::Kernel> kernels;
-        for (const std::uint32_t which : order) kernels.push_back(rivals_[launch.job].at(which));
+        for (const std::uint32_t which : order) kernels.push_back(rivals_[launch.pipeline].at(which));
         std::vector<std::uint32_t> written;
-        for (const std::uint32_t index : job.resources) {
-            const vulkan::Resource& resource = script_.layout.resources[index];
+        for (const std::uint32_t index : bound.resources) {
+            const workload::Resource& resource = script_.layout.resources[index];
             const std::uint32_t owner = resource.owner.value_or(index);
             if (resource.is_writable() && std::ranges::count(written, owner) == 0) written.push_back(owner);
         }
@@ -47,27 +48,27 @@ public:
     }
 
 private:
-    vulkan::Session::Kernel load(const Job& job, const RunOptions& options) {
-        vulkan::Pipeline pipeline = complete(script_, job, options);
+    vulkan::Session::Kernel load(const BoundPipeline& bound, const RunOptions& options) {
+        workload::Pipeline pipeline = complete(script_, bound, options);
         std::vector<spirv::Words> modules;
-        for (vulkan::Stage& stage : pipeline.stages) {
+        for (workload::Stage& stage : pipeline.stages) {
             stage.words = modules.emplace_back(spirv::remove_assumptions(spirv::Binary(stage.words)));
             options.device->require_valid(stage.words);
         }
         return session_.load(pipeline);
     }
 
-    vulkan::Data data_for(const Launch& launch, const Result& result) const {
-        const Job& job = script_.jobs[launch.job];
-        vulkan::Data data{std::vector<Bytes>(script_.layout.resources.size()),
-                          job.push ? result.buffers[*job.push] : Bytes{}, launch.groups, launch.range};
-        data.push.resize(job.pipeline.push_size);
-        for (const std::uint32_t index : job.resources) {
-            const vulkan::Resource& resource = script_.layout.resources[index];
+    workload::Data data_for(const Launch& launch, const Result& result) const {
+        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
+        workload::Data data{std::vector<Bytes>(script_.layout.resources.size()),
+                            bound.push ? result.buffers[*bound.push] : Bytes{}, launch.groups, launch.range};
+        data.push.resize(bound.pipeline.push_size);
+        for (const std::uint32_t index : bound.resources) {
+            const workload::Resource& resource = script_.layout.resources[index];
             const std::optional<std::uint32_t> buffer = script_.buffer_of[index];
             if (!buffer) continue;
             const bool has_corners =
-                resource.kind == vulkan::Descriptor::VertexBuffer && !launch.corners.empty();
+                resource.kind == workload::Descriptor::VertexBuffer && !launch.corners.empty();
             data.resources[resource.owner.value_or(index)] =
                 has_corners ? launch.corners : result.buffers[*buffer];
         }
@@ -77,20 +78,20 @@ private:
     const Script& script_;
     const RunOptions& options_;
     vulkan::Session session_;
-    std::vector<std::optional<vulkan::Session::Kernel>> kernels_;  ///< by job
+    std::vector<std::optional<vulkan::Session::Kernel>> kernels_;  ///< by bound pipeline
     std::map<std::uint32_t, std::array<vulkan::Session::Kernel, 2>> rivals_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_device_backend(const Script& script, const RunOptions& options) {
+std::unique_ptr<Launcher> make_device_launcher(const Script& script, const RunOptions& options) {
     for (const auto& [name, place] : script.device_needs) {
         if (!options.device->offers(name))
             throw Unsupported(script.at(place, "cannot run on " + options.device->name() + ": it lacks " +
                                                    name + ", or whittle cannot enable it"));
     }
     try {
-        return std::make_unique<DeviceBackend>(script, options);
+        return std::make_unique<DeviceLauncher>(script, options);
     } catch (const Error&) {
         driver::rethrow_in(script.name);
     }

@@ -1,5 +1,5 @@
 #include "exec/sampling.hpp"
-#include "script/backend.hpp"
+#include "script/launcher.hpp"
 #include "support/number.hpp"
 
 #include <fmt/core.h>
@@ -26,7 +26,7 @@ double allowance(const Tolerance& tolerance, double expected) {
     return tolerance.is_percent ? tolerance.amount / 100 * std::fabs(expected) : tolerance.amount;
 }
 
-bool holds(exec::Compare compare, const ExpectValues::Value& expected, std::uint64_t bits) {
+bool holds(workload::Compare compare, const ExpectValues::Value& expected, std::uint64_t bits) {
     const Scalar& scalar = expected.scalar;
     const double actual = scalar.value(bits);
     const double wanted = scalar.value(expected.bits);
@@ -40,13 +40,13 @@ bool holds(exec::Compare compare, const ExpectValues::Value& expected, std::uint
                    allowance(*expected.tolerance, wanted);
         return exec::passes(compare, a > b ? 1 : 0, a < b ? 1 : 0);
     }
-    if (compare != exec::Compare::Equal && compare != exec::Compare::NotEqual)
+    if (compare != workload::Compare::Equal && compare != workload::Compare::NotEqual)
         return exec::passes(compare, actual, wanted);
     const double allowed =
         allowance(expected.tolerance.value_or(Tolerance{100 * kDefaultTolerance, true}), wanted);
     const bool is_equal = actual == wanted || (std::isnan(actual) && std::isnan(wanted)) ||
                           (std::isfinite(wanted) && std::fabs(actual - wanted) <= allowed);
-    return is_equal == (compare == exec::Compare::Equal);
+    return is_equal == (compare == workload::Compare::Equal);
 }
 
 std::string and_more(std::size_t wrong, std::size_t all, const char* what) {
@@ -82,7 +82,7 @@ double histogram_distance(const DataType& type, const Bytes& one, const Bytes& o
 
 }  // namespace
 
-std::array<double, 4> read_pixel(const exec::Image& image, const Bytes& bytes, std::size_t texel) {
+std::array<double, 4> read_pixel(const workload::Image& image, const Bytes& bytes, std::size_t texel) {
     std::array<std::uint8_t, 32> copy{};
     std::copy_n(&bytes[texel * image.texel_size()], image.texel_size(), copy.begin());
     exec::Descriptor source{{copy, {}}, image, {}};
@@ -114,7 +114,7 @@ std::optional<std::string> test(const Script& script, const ExpectValues& expect
 std::optional<std::string> test(const Script& script, const ExpectPixels& expect, const Result& result) {
     const Buffer& buffer = script.buffers[expect.buffer];
     const Bytes& bytes = bytes_of(script, expect.buffer, result.buffers);
-    const exec::Image image = buffer.image.value_or(exec::Image{});
+    const workload::Image image = buffer.image.value_or(workload::Image{});
     const auto matches = [&](const std::array<double, 4>& pixel) {
         for (std::size_t i = 0; i < expect.color.size(); ++i) {
             const double allowed =
@@ -126,7 +126,7 @@ std::optional<std::string> test(const Script& script, const ExpectPixels& expect
     const Bytes& marks = result.undefined[expect.buffer];
     const auto is_defined = [&](std::size_t texel) {
         for (std::size_t i = 0; i < expect.color.size() && !marks.empty(); ++i) {
-            const exec::BitField field = exec::field_of(image, i);
+            const workload::BitField field = exec::field_of(image, i);
             if (field.width != 0 && marks[texel * image.texel_size() + field.shift / 8] != 0) return false;
         }
         return true;

@@ -1,5 +1,5 @@
 // Does a pipeline give its shaders all that they use? A driver may crash if not.
-#include "script/backend.hpp"
+#include "script/launcher.hpp"
 #include "spirv/host_program.hpp"
 #include "spirv/reflect.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 namespace reflection = spirv::reflection;
 using spirv::Op;
-using vulkan::Descriptor;
+using workload::Descriptor;
 
 /// What an entry point and the functions that it calls refer to.
 struct Uses {
@@ -22,7 +22,7 @@ struct Uses {
     bool push_constants = false;
 };
 
-Uses find_uses(const vulkan::Stage& stage) {
+Uses find_uses(const workload::Stage& stage) {
     std::map<std::uint32_t, std::vector<std::uint32_t>> refers_to;  // by function
     std::map<std::pair<std::uint32_t, spirv::Decoration>, std::uint32_t> decorations;
     std::map<std::uint32_t, spirv::StorageClass> variables;
@@ -80,21 +80,21 @@ Uses find_uses(const vulkan::Stage& stage) {
 
 bool serves(Descriptor given, reflection::DescriptorType wanted) {
     using enum reflection::DescriptorType;
-    return vulkan::descriptor_kind(wanted) == given ||
+    return workload::descriptor_kind(wanted) == given ||
            (given == Descriptor::CombinedImageSampler && (wanted == SampledImage || wanted == Sampler));
 }
 
 /// What is wrong, or nothing.
-std::string check_descriptor(const reflection::Descriptor& wanted, const vulkan::Pipeline& pipeline,
-                             const vulkan::Layout& layout) {
-    const auto binding = std::ranges::find_if(pipeline.bindings, [&](const vulkan::Binding& one) {
+std::string check_descriptor(const reflection::Descriptor& wanted, const workload::Pipeline& pipeline,
+                             const workload::Layout& layout) {
+    const auto binding = std::ranges::find_if(pipeline.bindings, [&](const workload::Binding& one) {
         return one.set == wanted.set && one.binding == wanted.binding;
     });
     if (binding == pipeline.bindings.end()) return "nothing is bound there";
     if (!wanted.count_spec_id && binding->resources.size() < wanted.count)
         return fmt::format("it needs {} of them", wanted.count);
     for (const std::uint32_t index : binding->resources) {
-        const vulkan::Resource& given = layout.resources[index];
+        const workload::Resource& given = layout.resources[index];
         if (!serves(given.kind, wanted.descriptor_type)) return "another kind of descriptor is bound there";
         if (!given.is_image() || wanted.descriptor_type == reflection::DescriptorType::Sampler) continue;
         const reflection::ImageInfo& image = wanted.type.image;
@@ -112,8 +112,8 @@ std::uint32_t count_locations(const reflection::Type& type) {
     return 1;
 }
 
-std::string check_stage(const vulkan::Stage& stage, const vulkan::Pipeline& pipeline,
-                        const vulkan::Layout& layout) {
+std::string check_stage(const workload::Stage& stage, const workload::Pipeline& pipeline,
+                        const workload::Layout& layout) {
     const spirv::Reflection shader = spirv::reflect(stage.words);
     const auto entry = std::ranges::find_if(shader.entry_points, [&](const reflection::EntryPoint& one) {
         return one.name == stage.entry && one.model == stage.model;
@@ -149,7 +149,7 @@ std::string check_stage(const vulkan::Stage& stage, const vulkan::Pipeline& pipe
     }
     if (uses.push_constants && pipeline.push_size == 0)
         return "uses push constants, and no buffer is bound AS push_constant";
-    for (const vulkan::Constant& constant : stage.constants) {
+    for (const workload::Constant& constant : stage.constants) {
         const auto declared =
             std::ranges::find(shader.spec_constants, constant.id, &reflection::SpecConstant::id);
         if (declared != shader.spec_constants.end() && declared->type.kind != reflection::TypeKind::Bool &&
@@ -162,7 +162,7 @@ std::string check_stage(const vulkan::Stage& stage, const vulkan::Pipeline& pipe
         if (!input.location || !uses.input_locations.contains(*input.location)) continue;
         for (std::uint32_t i = 0; i < count_locations(input.type); ++i) {
             if (std::ranges::count(pipeline.graphics->inputs, *input.location + i,
-                                   &vulkan::VertexInput::location) == 0)
+                                   &workload::VertexInput::location) == 0)
                 return fmt::format("reads location {}, for which this draw has no vertex data",
                                    *input.location + i);
         }
@@ -172,18 +172,18 @@ std::string check_stage(const vulkan::Stage& stage, const vulkan::Pipeline& pipe
 
 }  // namespace
 
-vulkan::Pipeline complete(const Script& script, const Job& job, const RunOptions& options) {
-    vulkan::Pipeline pipeline = job.pipeline;
+workload::Pipeline complete(const Script& script, const BoundPipeline& bound, const RunOptions& options) {
+    workload::Pipeline pipeline = bound.pipeline;
     for (std::size_t i = 0; i < pipeline.stages.size(); ++i) {
-        const Shader& shader = script.shaders[job.shaders[i]];
+        const Shader& shader = script.shaders[bound.shaders[i]];
         const auto replacement = options.replacements.find(shader.name);
         const bool is_emulated =
-            pipeline.stages[i].model == spirv::ExecutionModel::Fragment && !job.emulated.empty();
+            pipeline.stages[i].model == spirv::ExecutionModel::Fragment && !bound.emulated.empty();
         pipeline.stages[i].words = replacement != options.replacements.end() ? replacement->second
-                                   : is_emulated                             ? job.emulated
+                                   : is_emulated                             ? bound.emulated
                                                                              : shader.words;
         const std::string complaint = check_stage(pipeline.stages[i], pipeline, script.layout);
-        if (!complaint.empty()) throw Error(script.at(job.place, shader.name + ' ' + complaint));
+        if (!complaint.empty()) throw Error(script.at(bound.place, shader.name + ' ' + complaint));
     }
     return pipeline;
 }

@@ -177,7 +177,7 @@ void Parser::shader() {
 
     const std::string& name = shader.file.empty() ? script_.name : shader.file;
     if (language == Language::Hex) source = from_hex(source, name);
-    // Each job emulates it, since that knows its shading rate.
+    // Each bound pipeline emulates it, since that knows its shading rate.
     if (options.coverage == driver::Coverage::Emulate) options.coverage = driver::Coverage::AsGiven;
     if (shader.stage) options.glsl.stage = glsl_stage(*shader.stage);
     if (is_glsl && options.glsl.opengl) {

@@ -93,17 +93,17 @@ void Parser::structure() {
     structs_[name] = std::move(layouts);
 }
 
-const vulkan::Format& Parser::format() {
+const workload::Format& Parser::format() {
     const std::string_view name = in_.word("a format");
-    if (const vulkan::Format* format = vulkan::find_format(name)) return *format;
+    if (const workload::Format* format = workload::find_format(name)) return *format;
     for (const char* mark : {"SCALED", "UFLOAT", "_BLOCK"}) {
         if (name.find(mark) != std::string_view::npos) in_.unsupported("the format " + std::string(name));
     }
     in_.expected("a format such as R8G8B8A8_UNORM");
 }
 
-std::size_t Parser::shape(Buffer& buffer, const exec::Image& size, Place place) {
-    const vulkan::Format* format = buffer.type.format;
+std::size_t Parser::shape(Buffer& buffer, const workload::Image& size, Place place) {
+    const workload::Format* format = buffer.type.format;
     if (format == nullptr || format->texel_size() != buffer.type.stride)
         in_.fail(place, "the type of " + buffer.name + " cannot be that of a texel");
     const std::uint32_t longest = std::max({size.extent[0], size.extent[1], size.extent[2]});
@@ -112,7 +112,7 @@ std::size_t Parser::shape(Buffer& buffer, const exec::Image& size, Place place) 
     if (size.samples > 1 && (size.levels > 1 || buffer.dim != spirv::Dim::Dim2D))
         in_.fail(place, "a multisampled image is 2D and has one level");
     if (size.layers > 1 && buffer.dim == spirv::Dim::Dim3D) in_.fail(place, "a 3D image has no layers");
-    exec::Image& image = buffer.image.emplace(*format);
+    workload::Image& image = buffer.image.emplace(*format);
     image.extent = size.extent;
     image.layers = size.layers;
     image.levels = size.levels;
@@ -131,7 +131,7 @@ void Parser::load_png(Buffer& buffer) {
     } catch (const Error& error) {
         in_.fail(path + ": " + error.what());
     }
-    exec::Image size;
+    workload::Image size;
     size.extent = {picture.width, picture.height, 1};
     buffer.bytes.resize(shape(buffer, size, in_.place()));
     exec::Descriptor target{{buffer.bytes, {}}, buffer.image.value_or(size), {}};
@@ -187,7 +187,7 @@ void Parser::buffer(bool is_image) {
     }
 
     std::optional<std::uint64_t> elements;
-    exec::Image size;
+    workload::Image size;
     std::array<bool, 3> has_side{};
     for (;;) {
         if (in_.accept("SIZE")) {
@@ -231,9 +231,9 @@ void Parser::buffer(bool is_image) {
 void Parser::sampler() {
     const Place start = in_.place();
     declare(sampler_names_, "sampler", samplers_.size());
-    exec::Sampler& sampler = samplers_.emplace_back();
+    workload::Sampler& sampler = samplers_.emplace_back();
     sampler.max_level = 1;
-    sampler.compare = exec::Compare::Never;
+    sampler.compare = workload::Compare::Never;
     const auto is_linear = [&] { return in_.choice("nearest linear") == 1; };
     while (!in_.at_line_end()) {
         const std::size_t option = in_.choice(
@@ -244,7 +244,7 @@ void Parser::sampler() {
         case 0:
         case 1:
         case 2:
-            sampler.wrap[option] = in_.choice_of<exec::Wrap>(
+            sampler.wrap[option] = in_.choice_of<workload::Wrap>(
                 "repeat mirrored_repeat clamp_to_edge clamp_to_border mirrored_clamp_to_edge");
             break;
         case 3: sampler.magnifies_linearly = is_linear(); break;
@@ -262,7 +262,7 @@ void Parser::sampler() {
         case 7: sampler.min_level = in_.single("a level"); break;
         case 8: sampler.max_level = in_.single("a level"); break;
         case 9: sampler.compares = in_.on_or_off(); break;
-        case 10: sampler.compare = in_.choice_of<exec::Compare>(kCompareNames); break;
+        case 10: sampler.compare = in_.choice_of<workload::Compare>(kCompareNames); break;
         default: sampler.is_unnormalized = option == 12;
         }
     }

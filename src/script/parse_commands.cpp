@@ -10,7 +10,7 @@
 namespace whittle::script {
 namespace {
 
-using exec::Topology;
+using workload::Topology;
 
 constexpr std::uint32_t kMostCells = 1024;
 
@@ -74,7 +74,7 @@ Launch Parser::launch(Place place) {
     } else {
         draw_array(pipeline, kind, result);
     }
-    result.job = job(index, kind, place);
+    result.pipeline = bind(index, kind, place);
     return result;
 }
 
@@ -118,7 +118,7 @@ void Parser::draw_array(const DeclaredPipeline& pipeline, DrawKind& kind, Launch
                                                      "LINE_STRIP_WITH_ADJACENCY TRIANGLE_LIST_WITH_ADJACENCY "
                                                      "TRIANGLE_STRIP_WITH_ADJACENCY PATCH_LIST");
     const Place place = in_.place();
-    exec::DrawRange& range = launch.range;
+    workload::DrawRange& range = launch.range;
     bool has_count = false;
     while (!in_.at_line_end()) {
         const std::size_t option = in_.choice("START_IDX COUNT START_INSTANCE INSTANCE_COUNT INDEXED");
@@ -233,9 +233,10 @@ ExpectValues Parser::expect_values(std::uint32_t index, std::uint32_t offset) {
     const Buffer& buffer = script_.buffers[index];
     const std::vector<Scalar>& scalars = buffer.type.scalars;
     const std::vector<Tolerance> allowed = tolerances();
-    // After `never`, in the order of exec::Compare.
-    ExpectValues result{index, static_cast<exec::Compare>(1 + in_.choice("LT EQ LE GT NE GE")), {}};
-    if (!allowed.empty() && result.compare != exec::Compare::Equal) in_.fail("a TOLERANCE goes only with EQ");
+    // After `never`, in the order of workload::Compare.
+    ExpectValues result{index, static_cast<workload::Compare>(1 + in_.choice("LT EQ LE GT NE GE")), {}};
+    if (!allowed.empty() && result.compare != workload::Compare::Equal)
+        in_.fail("a TOLERANCE goes only with EQ");
     // An offset that is not that of a value is taken for the start of an element.
     std::size_t next =
         static_cast<std::size_t>(std::ranges::find(scalars, offset % buffer.type.stride, &Scalar::offset) -
@@ -264,7 +265,7 @@ ExpectPixels Parser::expect_pixels(std::uint32_t index, std::uint32_t x) {
     ExpectPixels result{index, {x, in_.integer("a row")}, {1, 1}, {}, {}};
     if (!buffer.image) in_.fail(buffer.name + " is not an image");
     if (in_.accept("SIZE")) result.size = {in_.integer("a width", 1), in_.integer("a height", 1)};
-    const exec::Extent& extent = buffer.image->extent;
+    const workload::Extent& extent = buffer.image->extent;
     if (std::uint64_t{x} + result.size[0] > extent[0] ||
         std::uint64_t{result.corner[1]} + result.size[1] > extent[1])
         in_.fail(fmt::format("the rectangle does not fit in {}, which is {} by {}", buffer.name, extent[0],

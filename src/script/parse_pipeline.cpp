@@ -7,7 +7,7 @@
 namespace whittle::script {
 namespace {
 
-using vulkan::Descriptor;
+using workload::Descriptor;
 
 constexpr std::uint32_t kDefaultSide = 250;
 constexpr std::uint32_t kLastLocation = 255;
@@ -24,12 +24,12 @@ float labelled(Lexer& in, std::string_view label) {
     return in.single("a number");
 }
 
-void depth(Lexer& in, exec::DepthState& state) {
+void depth(Lexer& in, workload::DepthState& state) {
     settings(in, "DEPTH", "TEST WRITE CLAMP COMPARE_OP BOUNDS BIAS", [&](std::size_t setting) {
         if (setting < 3) {
             *std::array{&state.tests, &state.writes, &state.clamps}[setting] = in.on_or_off();
         } else if (setting == 3) {
-            state.compare = in.choice_of<exec::Compare>(kCompareNames);
+            state.compare = in.choice_of<workload::Compare>(kCompareNames);
         } else if (setting == 4) {
             const float least = labelled(in, "min");
             if (labelled(in, "max") < 1 || least > 0) in.unsupported("the depth bounds test");
@@ -41,32 +41,32 @@ void depth(Lexer& in, exec::DepthState& state) {
     });
 }
 
-void stencil(Lexer& in, exec::RasterState& state) {
+void stencil(Lexer& in, workload::RasterState& state) {
     const std::size_t which = in.choice("front back front_and_back");
     const auto set = [&](auto member, auto value) {
         if (which != 1) state.stencil[0].*member = value;
         if (which != 0) state.stencil[1].*member = value;
     };
-    using Face = exec::StencilFace;
+    using Face = workload::StencilFace;
     settings(in, "STENCIL", "FAIL_OP PASS_OP DEPTH_FAIL_OP COMPARE_MASK WRITE_MASK REFERENCE COMPARE_OP TEST",
              [&](std::size_t setting) {
                  if (setting < 3) {
                      set(std::array{&Face::fail, &Face::pass, &Face::depth_fail}[setting],
-                         in.choice_of<exec::StencilOp>(
+                         in.choice_of<workload::StencilOp>(
                              "keep zero replace increment_and_clamp decrement_and_clamp invert "
                              "increment_and_wrap decrement_and_wrap"));
                  } else if (setting < 6) {
                      set(std::array{&Face::compare_mask, &Face::write_mask, &Face::reference}[setting - 3],
                          static_cast<std::uint8_t>(in.integer("a value", 0, 255)));
                  } else if (setting == 6) {
-                     set(&Face::compare, in.choice_of<exec::Compare>(kCompareNames));
+                     set(&Face::compare, in.choice_of<workload::Compare>(kCompareNames));
                  } else {
                      state.tests_stencil = in.on_or_off();
                  }
              });
 }
 
-exec::BlendOp blend_op(Lexer& in) {
+workload::BlendOp blend_op(Lexer& in) {
     constexpr std::string_view kAdvanced =
         " zero src dst src_over dst_over src_in dst_in src_out dst_out src_atop dst_atop xor multiply screen "
         "overlay "
@@ -79,22 +79,22 @@ exec::BlendOp blend_op(Lexer& in) {
     if (kAdvanced.find(' ' + std::string(in.peek()) + ' ') != std::string_view::npos)
         in.unsupported("advanced blend operations");
     // The language's manual spells them so.
-    if (in.accept("substract")) return exec::BlendOp::Subtract;
-    if (in.accept("reverse_substract")) return exec::BlendOp::ReverseSubtract;
-    return in.choice_of<exec::BlendOp>("add subtract reverse_subtract min max");
+    if (in.accept("substract")) return workload::BlendOp::Subtract;
+    if (in.accept("reverse_substract")) return workload::BlendOp::ReverseSubtract;
+    return in.choice_of<workload::BlendOp>("add subtract reverse_subtract min max");
 }
 
-void blend(Lexer& in, exec::RasterState& state) {
+void blend(Lexer& in, workload::RasterState& state) {
     state.blends = true;
     settings(in, "BLEND",
              "SRC_COLOR_FACTOR DST_COLOR_FACTOR COLOR_OP SRC_ALPHA_FACTOR DST_ALPHA_FACTOR ALPHA_OP",
              [&](std::size_t setting) {
-                 exec::BlendEquation& equation = setting < 3 ? state.color_blend : state.alpha_blend;
+                 workload::BlendEquation& equation = setting < 3 ? state.color_blend : state.alpha_blend;
                  if (setting % 3 == 2) {
                      equation.op = blend_op(in);
                      return;
                  }
-                 (setting % 3 == 0 ? equation.source : equation.target) = in.choice_of<exec::BlendFactor>(
+                 (setting % 3 == 0 ? equation.source : equation.target) = in.choice_of<workload::BlendFactor>(
                      "zero one src_color one_minus_src_color dst_color one_minus_dst_color src_alpha "
                      "one_minus_src_alpha "
                      "dst_alpha one_minus_dst_alpha constant_color one_minus_constant_color constant_alpha "
@@ -103,7 +103,7 @@ void blend(Lexer& in, exec::RasterState& state) {
              });
 }
 
-exec::Viewport viewport(Lexer& in) {
+workload::Viewport viewport(Lexer& in) {
     const auto number = [&](const char* what, float least, float most) {
         const float value = in.single(what);
         if (value < least || value > most) in.expected(what);
@@ -112,7 +112,7 @@ exec::Viewport viewport(Lexer& in) {
     const auto pixels = [&] {
         return number("a number from -16384 to 16384", -1.0F * kLargestSide, kLargestSide);
     };
-    exec::Viewport port;
+    workload::Viewport port;
     port.x = pixels();
     port.y = pixels();
     in.expect("SIZE");
@@ -125,7 +125,7 @@ exec::Viewport viewport(Lexer& in) {
     return port;
 }
 
-void subgroup(Lexer& in, vulkan::Stage& stage) {
+void subgroup(Lexer& in, workload::Stage& stage) {
     settings(in, "SUBGROUP", "FULLY_POPULATED VARYING_SIZE REQUIRED_SIZE", [&](std::size_t setting) {
         if (setting < 2) {
             (setting == 0 ? stage.full_subgroups : stage.varying_subgroups) = in.on_or_off();
@@ -133,8 +133,8 @@ void subgroup(Lexer& in, vulkan::Stage& stage) {
         }
         const std::size_t size = in.choice("1 2 4 8 16 32 64 128 MIN MAX");
         stage.subgroup_size = size < 8    ? 1U << size
-                              : size == 8 ? vulkan::kSmallestSubgroup
-                                          : vulkan::kLargestSubgroup;
+                              : size == 8 ? workload::kSmallestSubgroup
+                                          : workload::kLargestSubgroup;
     });
 }
 
@@ -176,7 +176,7 @@ void Parser::pipeline(bool is_derived) {
 }
 
 void Parser::pipeline_line(DeclaredPipeline& pipeline) {
-    exec::RasterState& state = pipeline.state;
+    workload::RasterState& state = pipeline.state;
     const std::string_view word = in_.word("a pipeline's command");
     if (word == "ATTACH") {
         attach(pipeline);
@@ -193,7 +193,7 @@ void Parser::pipeline_line(DeclaredPipeline& pipeline) {
         state.viewport = viewport(in_);
         pipeline.has_viewport = true;
     } else if (word == "POLYGON_MODE") {
-        state.polygon_mode = in_.choice_of<exec::PolygonMode>("fill line point");
+        state.polygon_mode = in_.choice_of<workload::PolygonMode>("fill line point");
     } else if (word == "PATCH_CONTROL_POINTS") {
         state.patch_points = in_.integer("a count", 1, 32);
     } else if (word == "SAMPLE_MASK") {
@@ -220,7 +220,7 @@ void Parser::pipeline_line(DeclaredPipeline& pipeline) {
     }
 }
 
-vulkan::Stage& Parser::attached_stage(DeclaredPipeline& pipeline) {
+workload::Stage& Parser::attached_stage(DeclaredPipeline& pipeline) {
     const std::uint32_t shader = lookup(shader_names_, "shader");
     for (auto& [attached, stage] : pipeline.stages) {
         if (attached == shader) return stage;
@@ -232,7 +232,7 @@ void Parser::attach(DeclaredPipeline& pipeline) {
     const std::uint32_t shader = lookup(shader_names_, "shader");
     const Place place = in_.place();
     std::optional<spirv::ExecutionModel> model = script_.shaders[shader].stage;
-    vulkan::Stage attached;
+    workload::Stage attached;
     while (!in_.at_line_end()) {
         switch (in_.choice("TYPE ENTRY_POINT SPECIALIZE")) {
         case 0: model = stage(); break;
@@ -242,7 +242,8 @@ void Parser::attach(DeclaredPipeline& pipeline) {
             in_.expect("AS");
             const Channel kind =
                 std::array{Channel::Uint, Channel::Sint, Channel::Float}[in_.choice("uint32 int32 float")];
-            std::erase_if(attached.constants, [id](const vulkan::Constant& other) { return other.id == id; });
+            std::erase_if(attached.constants,
+                          [id](const workload::Constant& other) { return other.id == id; });
             attached.constants.push_back({id, static_cast<std::uint32_t>(in_.value({0, 4, kind}))});
         }
     }
@@ -272,20 +273,20 @@ void Parser::bind(DeclaredPipeline& pipeline) {
     if (form >= 2) return bind_descriptors(pipeline, std::move(views), false);
 
     in_.expect("AS");
-    // The first seven are in the order of vulkan::Descriptor.
+    // The first seven are in the order of workload::Descriptor.
     const std::size_t role = in_.choice(
         "storage uniform storage_texel_buffer uniform_texel_buffer storage_image sampled_image "
         "combined_image_sampler storage_dynamic uniform_dynamic push_constant color resolve depth_stencil");
     if (role < 9) {
         const auto kind = static_cast<Descriptor>(role % 7);
-        exec::Sampler sampler;
+        workload::Sampler sampler;
         if (kind == Descriptor::CombinedImageSampler) {
             in_.expect("SAMPLER");
             sampler = samplers_[lookup(sampler_names_, "sampler")];
         }
         const bool has_texels =
             kind == Descriptor::StorageTexelBuffer || kind == Descriptor::UniformTexelBuffer;
-        const vulkan::Format* own_format = has_texels && in_.accept("FORMAT") ? &format() : nullptr;
+        const workload::Format* own_format = has_texels && in_.accept("FORMAT") ? &format() : nullptr;
         for (View& view : views) {
             view.kind = kind;
             view.format = own_format;

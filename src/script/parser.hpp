@@ -1,4 +1,4 @@
-// The parser's state, which the parse*.cpp files and jobs.cpp share.
+// The parser's state, which the parse*.cpp files and bind.cpp share.
 #pragma once
 
 #include "script/lexer.hpp"
@@ -7,20 +7,20 @@ namespace whittle::script {
 
 inline constexpr std::uint32_t kLargestBuffer = 1U << 30;
 inline constexpr std::uint32_t kLargestSide = 16384;
-/// In the order of exec::Compare.
+/// In the order of workload::Compare.
 inline constexpr std::string_view kCompareNames =
     "never less equal less_or_equal greater not_equal greater_or_equal always";
 
 /// A buffer or a sampler in one role.
 struct View {
-    vulkan::Descriptor kind = vulkan::Descriptor::StorageBuffer;
+    workload::Descriptor kind = workload::Descriptor::StorageBuffer;
     std::optional<std::uint32_t> buffer{};
     Place place{};
     std::uint32_t level = 0;
     std::uint64_t offset = 0;
     std::optional<std::uint32_t> range{};
-    exec::Sampler sampler{};
-    const vulkan::Format* format = nullptr;  ///< in place of the buffer's
+    workload::Sampler sampler{};
+    const workload::Format* format = nullptr;  ///< in place of the buffer's
 };
 
 struct VertexData {
@@ -33,11 +33,11 @@ struct VertexData {
 struct DeclaredPipeline {
     std::string name;
     bool is_graphics = false;
-    std::vector<std::pair<std::uint32_t, vulkan::Stage>> stages;  ///< each with its shader
+    std::vector<std::pair<std::uint32_t, workload::Stage>> stages;  ///< each with its shader
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<View>> bindings;
     std::optional<std::uint32_t> push;
 
-    exec::RasterState state;
+    workload::RasterState state;
     bool has_viewport = false;
     std::map<std::uint32_t, View> colors;
     std::vector<View> resolves;
@@ -46,9 +46,9 @@ struct DeclaredPipeline {
     std::optional<View> indices;
 };
 
-/// What, beside its pipeline, makes a RUN's job.
+/// What, beside its pipeline, makes a RUN's bound pipeline.
 struct DrawKind {
-    exec::Topology topology = exec::Topology::TriangleList;
+    workload::Topology topology = workload::Topology::TriangleList;
     bool is_indexed = false;
     std::size_t corner_bytes = 0;  ///< of DRAW_RECT and DRAW_GRID
 
@@ -85,18 +85,18 @@ private:
     // parse_buffers.cpp
     void structure();
     void buffer(bool is_image);
-    const vulkan::Format& format();
+    const workload::Format& format();
     void initialize(Buffer& buffer, std::optional<std::uint64_t> elements);
     void load_png(Buffer& buffer);
     /// Makes it an image, and returns how many bytes that takes.
-    std::size_t shape(Buffer& buffer, const exec::Image& size, Place place);
+    std::size_t shape(Buffer& buffer, const workload::Image& size, Place place);
     void sampler();
 
     // parse_pipeline.cpp
     void pipeline(bool is_derived);
     void pipeline_line(DeclaredPipeline& pipeline);
     void attach(DeclaredPipeline& pipeline);
-    vulkan::Stage& attached_stage(DeclaredPipeline& pipeline);
+    workload::Stage& attached_stage(DeclaredPipeline& pipeline);
     void bind(DeclaredPipeline& pipeline);
     void bind_descriptors(DeclaredPipeline& pipeline, std::vector<View> views, bool is_dynamic);
     void vertex_data(DeclaredPipeline& pipeline);
@@ -104,14 +104,14 @@ private:
     // link.cpp
     void link(const DeclaredPipeline& pipeline, Place place);
 
-    // jobs.cpp
+    // bind.cpp
     std::uint32_t add_buffer(Buffer buffer);
     /// Gives a FORMAT buffer that has no size yet that of the framebuffer.
-    const exec::Image& image_of(const View& view, const DeclaredPipeline& pipeline);
+    const workload::Image& image_of(const View& view, const DeclaredPipeline& pipeline);
     void finish(DeclaredPipeline& pipeline, Place place);
-    std::uint32_t add_resource(const View& view, const DeclaredPipeline& pipeline, Job& job);
-    vulkan::Graphics graphics(const DeclaredPipeline& pipeline, const DrawKind& kind, Job& job);
-    std::uint32_t job(std::uint32_t pipeline, const DrawKind& kind, Place place);
+    std::uint32_t add_resource(const View& view, const DeclaredPipeline& pipeline, BoundPipeline& bound);
+    workload::Graphics graphics(const DeclaredPipeline& pipeline, const DrawKind& kind, BoundPipeline& bound);
+    std::uint32_t bind(std::uint32_t pipeline, const DrawKind& kind, Place place);
 
     // parse_commands.cpp
     bool command();
@@ -140,11 +140,11 @@ private:
     std::map<std::size_t, Draft> drafts_;  ///< by shader
     std::map<std::string, std::pair<std::string_view, std::uint32_t>>
         virtual_files_;  ///< text and first line
-    std::vector<exec::Sampler> samplers_;
+    std::vector<workload::Sampler> samplers_;
     std::vector<DeclaredPipeline> pipelines_;
     /// The levels and samples of each FORMAT buffer that has no size yet.
-    std::map<std::uint32_t, exec::Image> unsized_;
-    std::map<std::pair<std::uint32_t, DrawKind>, std::uint32_t> jobs_;
+    std::map<std::uint32_t, workload::Image> unsized_;
+    std::map<std::pair<std::uint32_t, DrawKind>, std::uint32_t> bound_;
     /// By buffer, and whether it is used as an image: the resource that has its bytes.
     std::map<std::pair<std::uint32_t, bool>, std::uint32_t> owners_;
 };

@@ -1,5 +1,5 @@
 #include "exec/sampling.hpp"
-#include "script/backend.hpp"
+#include "script/launcher.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ namespace {
 /// Red, green, blue and alpha from 0 to 255, depth, and stencil.
 using ClearValues = std::array<double, 6>;
 
-void fill(std::span<std::uint8_t> bytes, const exec::Image& image, const exec::Texel& texel) {
+void fill(std::span<std::uint8_t> bytes, const workload::Image& image, const exec::Texel& texel) {
     exec::write_texel({{bytes, {}}, image, {}}, 0, texel);
     for (std::size_t i = image.texel_size(); i < bytes.size(); ++i) bytes[i] = bytes[i - image.texel_size()];
 }
@@ -23,8 +23,8 @@ public:
             result_.buffers.push_back(buffer.bytes);
             result_.undefined.emplace_back(options.tracks_undefined ? buffer.bytes.size() : 0);
         }
-        backend_ = options.device != nullptr ? make_device_backend(script, options)
-                                             : make_cpu_backend(script, options);
+        launcher_ = options.device != nullptr ? make_device_launcher(script, options)
+                                              : make_cpu_launcher(script, options);
     }
 
     const Step* next() {
@@ -47,7 +47,7 @@ public:
 
     std::vector<double> time(const RunOptions& other, std::span<const std::uint32_t> order) {
         std::vector<double> times;
-        at_step([&] { times = backend_->time(std::get<Launch>(step_->action), result_, other, order); });
+        at_step([&] { times = launcher_->time(std::get<Launch>(step_->action), result_, other, order); });
         return times;
     }
 
@@ -83,7 +83,7 @@ private:
     }
 
     void perform(const Launch& launch) {
-        backend_->launch(launch, result_);
+        launcher_->launch(launch, result_);
         for (exec::Fault& warning : result_.warnings) warning.diagnostic = placed(warning.diagnostic);
         if (result_.ended_by) result_.failures.back() = placed(result_.failures.back());
     }
@@ -96,8 +96,8 @@ private:
         const auto [red, green, blue, alpha, depth, stencil] = clear_values(clear.pipeline);
         for (const Target& target : clear.targets) {
             const Buffer& buffer = script_.buffers[target.buffer];
-            const vulkan::Format& format = *buffer.type.format;
-            const exec::Image image = buffer.image.value_or(format);
+            const workload::Format& format = *buffer.type.format;
+            const workload::Image image = buffer.image.value_or(format);
             Bytes& bytes = result_.buffers[target.buffer];
             bytes.resize(buffer.bytes.size());
             const std::size_t first = image.offset_of(target.level);
@@ -131,7 +131,7 @@ private:
 
     const Script& script_;
     const RunOptions& options_;
-    std::unique_ptr<Backend> backend_;
+    std::unique_ptr<Launcher> launcher_;
     Result result_;
     std::map<std::uint32_t, ClearValues> clear_values_;
     const Step* step_ = nullptr;

@@ -1,4 +1,4 @@
-#include "script/backend.hpp"
+#include "script/launcher.hpp"
 #include "spirv/reflect.hpp"
 #include "support/files.hpp"
 
@@ -49,7 +49,7 @@ Picture to_picture(const Buffer& buffer, const Bytes& bytes) {
     if (bytes.empty())
         throw Unsupported("a device gives no bytes for " + buffer.name +
                           ", which is multisampled: resolve it");
-    const exec::Image& image = *buffer.image;
+    const workload::Image& image = *buffer.image;
     Picture picture{image.extent[0], image.extent[1], {}};
     for (std::size_t i = 0; i < std::size_t{picture.width} * picture.height; ++i) {
         std::array<double, 4> pixel = read_pixel(image, bytes, i * image.samples);

@@ -26,13 +26,13 @@ struct Buffer {
     DataType type;
     /// At the start. Of an image: samples, then columns, rows, slices or layers, and levels.
     Bytes bytes;
-    std::optional<exec::Image> image;
+    std::optional<workload::Image> image;
     spirv::Dim dim = spirv::Dim::Dim2D;
 };
 
 /// A pipeline, as one kind of RUN uses it.
-struct Job {
-    vulkan::Pipeline pipeline;             ///< its stages have no words
+struct BoundPipeline {
+    workload::Pipeline pipeline;           ///< its stages have no words
     std::vector<std::uint32_t> shaders;    ///< of each stage
     std::vector<std::uint32_t> resources;  ///< all that it uses
     std::optional<std::uint32_t> push;     ///< a buffer
@@ -42,10 +42,10 @@ struct Job {
 };
 
 struct Launch {
-    std::uint32_t job = 0;
-    vulkan::Extent groups{1, 1, 1};
-    exec::DrawRange range;
-    Bytes corners;  ///< of DRAW_RECT and DRAW_GRID: the bytes of the job's one vertex input
+    std::uint32_t pipeline = 0;
+    workload::Extent groups{1, 1, 1};
+    workload::DrawRange range;
+    Bytes corners;  ///< of DRAW_RECT and DRAW_GRID: the bytes of the bound pipeline's one vertex input
 };
 
 /// CLEAR_COLOR, CLEAR_DEPTH or CLEAR_STENCIL.
@@ -82,7 +82,7 @@ struct ExpectValues {
         std::optional<Tolerance> tolerance;
     };
     std::uint32_t buffer = 0;
-    exec::Compare compare = exec::Compare::Equal;
+    workload::Compare compare = workload::Compare::Equal;
     std::vector<Value> values;
 };
 
@@ -119,8 +119,8 @@ struct Script {
     std::vector<Buffer> buffers;
     std::vector<Step> steps;
 
-    std::vector<Job> jobs;
-    vulkan::Layout layout;  ///< the resources of all jobs
+    std::vector<BoundPipeline> pipelines;
+    workload::Layout layout;  ///< the resources of all pipelines
     /// For each resource, its buffer; none for a sampler.
     std::vector<std::optional<std::uint32_t>> buffer_of;
 

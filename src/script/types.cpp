@@ -35,7 +35,7 @@ DataType vector_of(Scalar scalar, std::uint32_t count) {
     }
     type.stride = type.alignment = (count == 3 ? 4 : count) * scalar.size;
     format += scalar.kind == Channel::Float ? "_SFLOAT" : scalar.kind == Channel::Sint ? "_SINT" : "_UINT";
-    type.format = vulkan::find_format(format);
+    type.format = workload::find_format(format);
     return type;
 }
 
@@ -113,7 +113,7 @@ std::string Scalar::name() const {
     return (kind == Channel::Sint ? "int" : "uint") + std::to_string(8 * size);
 }
 
-DataType type_of(const vulkan::Format& format) {
+DataType type_of(const workload::Format& format) {
     const bool is_packed = format.channels == 1 && format.fields[0].width != 0;
     const bool is_signed =
         !is_packed && (format.channel == Channel::Sint || format.channel == Channel::Snorm);
@@ -128,7 +128,7 @@ DataType type_of(const vulkan::Format& format) {
 
 std::optional<DataType> find_type(std::string_view name, bool std140, const Structs& structs,
                                   std::uint32_t array_stride, std::uint32_t matrix_stride) {
-    if (const vulkan::Format* format = vulkan::find_format(name)) return type_of(*format);
+    if (const workload::Format* format = workload::find_format(name)) return type_of(*format);
     const bool is_array = name.ends_with("[]");
     if (is_array) name.remove_suffix(2);
     const auto take_count = [&]() -> std::uint32_t {

@@ -1,14 +1,14 @@
 // What a buffer's bytes mean.
 #pragma once
 
-#include "vulkan/job.hpp"
+#include "workload/workload.hpp"
 
 #include <map>
 
 namespace whittle::script {
 
-using exec::Channel;
-using vulkan::Bytes;
+using workload::Bytes;
+using workload::Channel;
 
 struct Scalar {
     std::uint32_t offset = 0;
@@ -34,7 +34,7 @@ struct DataType {
     std::vector<Scalar> scalars;
     std::uint32_t stride = 0;
     std::uint32_t alignment = 1;
-    const vulkan::Format* format = nullptr;  ///< if it can be a texel or a vertex attribute
+    const workload::Format* format = nullptr;  ///< if it can be a texel or a vertex attribute
 };
 
 /// A STRUCT. Its layout depends on the buffer that uses it. A stride of 0 is the layout's own.
@@ -56,7 +56,7 @@ using Structs = std::map<std::string, std::array<DataType, 2>, std::less<>>;
 /// them.
 std::optional<DataType> find_type(std::string_view name, bool std140, const Structs& structs,
                                   std::uint32_t array_stride = 0, std::uint32_t matrix_stride = 0);
-DataType type_of(const vulkan::Format& format);
+DataType type_of(const workload::Format& format);
 /// Throws Error.
 DataType lay_out(const Struct& declared, bool std140, const Structs& structs);
 

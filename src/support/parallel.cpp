@@ -23,7 +23,7 @@ unsigned available_threads() {
     return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& job) {
+void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& task) {
     std::atomic<std::size_t> next = 0;
     std::mutex mutex;
     std::exception_ptr failure;
@@ -32,7 +32,7 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
     const auto work = [&] {
         for (std::size_t index = next++; index < count; index = next++) {
             try {
-                job(index);
+                task(index);
             } catch (...) {
                 next = count;
                 const std::lock_guard lock(mutex);
@@ -48,7 +48,7 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
     try {
         while (workers.size() + 1 < wanted) workers.emplace_back(work);
     } catch (const std::system_error&) {
-        // The system has no more threads to give: those we have do all the jobs.
+        // The system has no more threads to give: those we have do all the tasks.
     }
     work();
     for (std::thread& worker : workers) worker.join();

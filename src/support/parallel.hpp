@@ -8,9 +8,9 @@ namespace whittle {
 /// How many threads this process can run at once; at least 1.
 unsigned available_threads();
 
-/// Calls `job(0)` to `job(count - 1)` on up to `threads` threads, the caller's among them; 0 means all that
-/// are available. Jobs start in order. If one throws, no more start, and the exception of the lowest job is
+/// Calls `task(0)` to `task(count - 1)` on up to `threads` threads, the caller's among them; 0 means all that
+/// are available. Tasks start in order. If one throws, no more start, and the exception of the lowest task is
 /// rethrown once the others have ended.
-void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& job);
+void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& task);
 
 }  // namespace whittle

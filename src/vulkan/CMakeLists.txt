@@ -1,5 +1,4 @@
 find_path(WHITTLE_VOLK_DIR volk.h REQUIRED)
-find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
 
 whittle_layer(vulkan
     SOURCES
@@ -7,15 +6,13 @@ whittle_layer(vulkan
         descriptors.cpp
         device.cpp
         features.cpp
-        formats.cpp
         graphics.cpp
         own_blocks.cpp
-        replays.cpp
         resources.cpp
         session.cpp
         loader.c
-    PUBLIC whittle_coverage
-    PRIVATE whittle_exec whittle_job whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
+    PUBLIC whittle_workload
+    PRIVATE whittle_exec whittle_hoist whittle_reflect whittle_spirv_tools ${CMAKE_DL_LIBS})
 target_include_directories(whittle_vulkan SYSTEM PRIVATE ${WHITTLE_VOLK_DIR} ${WHITTLE_VULKAN_DIR})
 
 # A driver's own figures for one shader. It compiles the stage that goes with it.

@@ -25,15 +25,15 @@ Canvas::Canvas(const Device& device, const Layout& layout, std::uint32_t width, 
     : session_(device, with_image(layout, width, height)),
       pipeline_{{}, layout.bindings, layout.push_size},
       pixels_(std::size_t{width} * height * 4) {
-    Graphics& graphics = pipeline_.graphics.emplace(Graphics{exec::RasterState::of_size(width, height)});
-    graphics.state.topology = exec::Topology::TriangleStrip;
+    Graphics& graphics = pipeline_.graphics.emplace(Graphics{RasterState::of_size(width, height)});
+    graphics.state.topology = Topology::TriangleStrip;
     graphics.colors = {{0, static_cast<std::uint32_t>(layout.resources.size())}};
 }
 
 Canvas::Pipeline Canvas::load(spirv::WordSpan vertex, spirv::WordSpan fragment,
                               std::span<const Constant> constants) {
     const std::vector values(constants.begin(), constants.end());
-    vulkan::Pipeline pipeline = pipeline_;
+    workload::Pipeline pipeline = pipeline_;
     pipeline.stages = {{spirv::ExecutionModel::Vertex, vertex, "main", values},
                        {spirv::ExecutionModel::Fragment, fragment, "main", values}};
     return session_.load(pipeline);

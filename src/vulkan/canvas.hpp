@@ -21,7 +21,7 @@ public:
 
 private:
     Session session_;
-    vulkan::Pipeline pipeline_;  ///< without its stages
+    workload::Pipeline pipeline_;  ///< without its stages
     Bytes pixels_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spirv/binary.hpp"
-#include "vulkan/job.hpp"
+#include "workload/workload.hpp"
 
 #include <volk.h>
 
@@ -12,6 +12,8 @@
 #include <vector>
 
 namespace whittle::vulkan {
+
+using namespace workload;
 
 /// Throws Unsupported unless `result` is VK_SUCCESS.
 void expect(VkResult result, const char* call);

@@ -45,21 +45,6 @@ void check_limits(const Context& context, const Slots& resources, const Pipeline
 
 }  // namespace
 
-std::optional<Descriptor> descriptor_kind(spirv::reflection::DescriptorType type) {
-    using enum spirv::reflection::DescriptorType;
-    switch (type) {
-    case StorageBuffer: return Descriptor::StorageBuffer;
-    case UniformBuffer: return Descriptor::UniformBuffer;
-    case StorageTexelBuffer: return Descriptor::StorageTexelBuffer;
-    case UniformTexelBuffer: return Descriptor::UniformTexelBuffer;
-    case StorageImage: return Descriptor::StorageImage;
-    case SampledImage: return Descriptor::SampledImage;
-    case CombinedImageSampler: return Descriptor::CombinedImageSampler;
-    case Sampler: return Descriptor::Sampler;
-    default: return std::nullopt;
-    }
-}
-
 Descriptors::Descriptors(Context& context, Objects& objects, const Resources& given, const Resources* more,
                          const Pipeline& of)
     : push_size_(of.push_size),

@@ -6,7 +6,7 @@
 
 #include "spirv/binary.hpp"
 #include "support/error.hpp"
-#include "vulkan/job.hpp"
+#include "workload/workload.hpp"
 
 #include <chrono>
 #include <memory>
@@ -14,6 +14,8 @@
 #include <string>
 
 namespace whittle::vulkan {
+
+using namespace workload;
 
 struct Context;
 

@@ -12,7 +12,7 @@ std::uint32_t count_of(const T& items) {
     return static_cast<std::uint32_t>(items.size());
 }
 
-VkStencilOpState convert(const exec::StencilFace& face) {
+VkStencilOpState convert(const StencilFace& face) {
     return {static_cast<VkStencilOp>(face.fail),
             static_cast<VkStencilOp>(face.pass),
             static_cast<VkStencilOp>(face.depth_fail),
@@ -22,7 +22,7 @@ VkStencilOpState convert(const exec::StencilFace& face) {
             face.reference};
 }
 
-VkPipelineRasterizationStateCreateInfo rasterization(const exec::RasterState& state) {
+VkPipelineRasterizationStateCreateInfo rasterization(const RasterState& state) {
     auto raster = structure<VkPipelineRasterizationStateCreateInfo>(
         VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO);
     raster.depthClampEnable = state.depth.clamps;
@@ -35,7 +35,7 @@ VkPipelineRasterizationStateCreateInfo rasterization(const exec::RasterState& st
     return raster;
 }
 
-VkPipelineDepthStencilStateCreateInfo depth_and_stencil(const exec::RasterState& state) {
+VkPipelineDepthStencilStateCreateInfo depth_and_stencil(const RasterState& state) {
     auto tests = structure<VkPipelineDepthStencilStateCreateInfo>(
         VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO);
     tests.depthTestEnable = state.depth.tests;
@@ -47,7 +47,7 @@ VkPipelineDepthStencilStateCreateInfo depth_and_stencil(const exec::RasterState&
     return tests;
 }
 
-VkPipelineColorBlendAttachmentState blending(const exec::RasterState& state) {
+VkPipelineColorBlendAttachmentState blending(const RasterState& state) {
     return {state.blends,
             static_cast<VkBlendFactor>(state.color_blend.source),
             static_cast<VkBlendFactor>(state.color_blend.target),
@@ -114,8 +114,7 @@ Drawing::Drawing(Context& context, Objects& objects, const Resources& resources,
 }
 
 void Drawing::check_features() const {
-    using exec::Topology;
-    const exec::RasterState& state = graphics_.state;
+    const RasterState& state = graphics_.state;
     const VkPhysicalDeviceLimits& limits = context_.limits();
     if (!context_.can_draw) throw Unsupported(context_.name + " cannot draw");
     context_.require(locations_, limits.maxColorAttachments, "maxColorAttachments");
@@ -124,21 +123,21 @@ void Drawing::check_features() const {
     context_.require(graphics_.inputs.size(), limits.maxVertexInputBindings, "maxVertexInputBindings");
     for (const VertexInput& input : graphics_.inputs)
         context_.require(input.location + 1, limits.maxVertexInputAttributes, "maxVertexInputAttributes");
-    if (state.polygon_mode != exec::PolygonMode::Fill) context_.require("fillModeNonSolid");
+    if (state.polygon_mode != PolygonMode::Fill) context_.require("fillModeNonSolid");
     if (state.topology > Topology::TriangleFan)
         context_.require(state.topology == Topology::PatchList ? "tessellationShader" : "geometryShader");
     if (state.depth.clamps) context_.require("depthClamp");
     if (state.depth.bias_clamp != 0) context_.require("depthBiasClamp");
     if (state.min_sample_shading > 0) context_.require("sampleRateShading");
     if (std::max({state.color_blend.source, state.color_blend.target, state.alpha_blend.source,
-                  state.alpha_blend.target}) >= exec::BlendFactor::SecondColor)
+                  state.alpha_blend.target}) >= BlendFactor::SecondColor)
         context_.require("dualSrcBlend");
     if (graphics_.indices && format(*graphics_.indices).texel_size() == 1) context_.require("indexTypeUint8");
 }
 
 VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> stages, VkPipelineLayout layout,
                             VkPipelineCreateFlags flags) const {
-    const exec::RasterState& state = graphics_.state;
+    const RasterState& state = graphics_.state;
     std::vector<VkVertexInputBindingDescription> buffers;
     std::vector<VkVertexInputAttributeDescription> attributes;
     for (const VertexInput& one : graphics_.inputs) {
@@ -161,7 +160,7 @@ VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> sta
     auto patches = structure<VkPipelineTessellationStateCreateInfo>(
         VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO);
     patches.patchControlPoints = state.patch_points;
-    const exec::Viewport& port = state.viewport;
+    const Viewport& port = state.viewport;
     const VkViewport view{port.x, port.y, port.width, port.height, port.min_depth, port.max_depth};
     const VkRect2D scissor = area();
     const VkPipelineViewportStateCreateInfo viewport{
@@ -192,7 +191,7 @@ VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> sta
     info.pStages = stages.data();
     info.pVertexInputState = &input;
     info.pInputAssemblyState = &assembly;
-    info.pTessellationState = state.topology == exec::Topology::PatchList ? &patches : nullptr;
+    info.pTessellationState = state.topology == Topology::PatchList ? &patches : nullptr;
     info.pViewportState = &viewport;
     info.pRasterizationState = &raster;
     info.pMultisampleState = &samples;
@@ -207,7 +206,7 @@ VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> sta
 }
 
 void Drawing::record(VkCommandBuffer commands, std::span<const VkPipeline> pipelines,
-                     const exec::DrawRange& range) const {
+                     const DrawRange& range) const {
     auto pass = structure<VkRenderPassBeginInfo>(VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO);
     pass.renderPass = pass_;
     pass.framebuffer = framebuffer_;

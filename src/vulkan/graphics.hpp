@@ -18,7 +18,7 @@ public:
                        VkPipelineCreateFlags flags) const;
     /// Draws with each pipeline in turn. The first one and its descriptors must be bound.
     void record(VkCommandBuffer commands, std::span<const VkPipeline> pipelines,
-                const exec::DrawRange& range) const;
+                const DrawRange& range) const;
 
 private:
     void check_features() const;

@@ -1,6 +1,6 @@
 #include "vulkan/own_blocks.hpp"
 
-#include "job/operations.hpp"
+#include "hoist/operations.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -96,7 +96,7 @@ void OwnBlocks::upload(VkCommandBuffer commands, const Data& data) {
         const std::span copy = block.copied ? bytes_at(*block.copied, data).first(shapes_[i].size)
                                             : std::span<const std::uint8_t>();
         own.resources.push_back(block.copied ? Bytes(copy.begin(), copy.end())
-                                             : job::run(block.program, [&](DescriptorPlace place) {
+                                             : hoist::run(block.program, [&](DescriptorPlace place) {
                                                    return bytes_at(place, data);
                                                }));
     }

@@ -32,7 +32,7 @@ VkImageSubresourceRange whole_image(const Resource& resource) {
 
 std::vector<VkBufferImageCopy> copies(const Resources::Slot& slot) {
     const Format& format = *slot.resource.format;
-    const exec::Image image = slot.resource.image();
+    const Image image = slot.resource.image();
     std::vector<VkBufferImageCopy> all;
     for (std::uint32_t level = 0; level < image.levels; ++level) {
         const Extent extent = image.extent_of(level);
@@ -180,7 +180,7 @@ void Resources::make_image(Slot& slot, VkFlags usage, bool has_cubes) {
     const Resource& resource = slot.resource;
     if (resource.dim > spirv::Dim::Cube)
         throw Unsupported("cannot make an image of Dim " + std::to_string(static_cast<int>(resource.dim)));
-    const exec::Image shape = resource.image();
+    const Image shape = resource.image();
     auto image = structure<VkImageCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO);
     image.flags = has_cubes ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0;
     image.imageType =
@@ -233,17 +233,14 @@ void Resources::make_image_view(Slot& slot, const Slot& owner) {
 }
 
 void Resources::make_sampler(Slot& slot) {
-    const exec::Sampler& wanted = slot.resource.sampler;
-    const auto is_clamped = [](exec::Wrap wrap) {
-        return wrap == exec::Wrap::Clamp || wrap == exec::Wrap::Border;
-    };
+    const Sampler& wanted = slot.resource.sampler;
+    const auto is_clamped = [](Wrap wrap) { return wrap == Wrap::Clamp || wrap == Wrap::Border; };
     if (wanted.is_unnormalized &&
         (!is_clamped(wanted.wrap[0]) || !is_clamped(wanted.wrap[1]) || wanted.compares ||
          wanted.blends_levels || wanted.magnifies_linearly != wanted.minifies_linearly))
         throw Unsupported(
             "with unnormalized coordinates, Vulkan needs one filter, clamping and no comparison");
-    if (std::ranges::count(wanted.wrap, exec::Wrap::MirrorOnce) != 0)
-        context_.require("samplerMirrorClampToEdge");
+    if (std::ranges::count(wanted.wrap, Wrap::MirrorOnce) != 0) context_.require("samplerMirrorClampToEdge");
     auto sampler = structure<VkSamplerCreateInfo>(VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO);
     sampler.magFilter = wanted.magnifies_linearly ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
     sampler.minFilter = wanted.minifies_linearly ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
@@ -293,7 +290,7 @@ std::vector<Bytes> Resources::read_host() const {
 void Resources::fill_with_first_texel(VkCommandBuffer commands, const Slot& slot) const {
     const Format& format = *slot.resource.format;
     const std::span bytes(host_ + slot.host_offset, slot.resource.size);
-    const exec::Image image = slot.resource.image();
+    const Image image = slot.resource.image();
     const std::span texels = bytes.first(image.offset_of(1));
     if (!std::equal(texels.begin() + image.texel_size(), texels.end(), texels.begin()))
         throw Unsupported("a device can fill a multisampled image only with one value");
@@ -341,7 +338,7 @@ void Resources::download(VkCommandBuffer commands, std::uint32_t resource) const
 
 void Resources::copy_image(VkCommandBuffer commands, const Slot& from, const Slot& to) {
     const Resource& resource = from.resource;
-    const exec::Extent extent = resource.image().extent;
+    const Extent extent = resource.image().extent;
     const VkImageSubresourceLayers level{aspects(*resource.format), 0, 0, resource.image().layers};
     const VkImageCopy copy{level, {}, level, {}, {extent[0], extent[1], 1}};
     full_barrier(commands);

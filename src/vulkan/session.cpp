@@ -2,7 +2,7 @@
 #include "vulkan/device.hpp"
 #include "vulkan/graphics.hpp"
 #include "vulkan/own_blocks.hpp"
-#include "vulkan/replays.hpp"
+#include "workload/replays.hpp"
 
 #include <fmt/core.h>
 

@@ -158,7 +158,7 @@ Specimen make_specimen(spirv::WordSpan module, const std::string& name) {
     }
     if (std::ranges::count(entry.modes, "DepthReplacing") != 0) {
         graphics.depth = add_resource(specimen.layout, Descriptor::DepthTarget, find_format("D16_UNORM"));
-        graphics.state.depth = {true, true, false, exec::Compare::Less};
+        graphics.state.depth = {true, true, false, Compare::Less};
     }
     return specimen;
 }

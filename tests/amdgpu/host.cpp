@@ -142,7 +142,7 @@ HostProgram::HostProgram(Lowered lowered, const Llvm& llvm) : lowered_(std::move
 
 HostProgram::~HostProgram() { dlclose(library_); }
 
-void HostProgram::dispatch(const exec::Resources& resources, exec::Extent groups) const {
+void HostProgram::dispatch(const exec::Resources& resources, workload::Extent groups) const {
     alignas(16) std::array<std::uint32_t, 256> table{};
     Words scalars(64);
     std::map<std::string, unsigned> registers;
@@ -160,16 +160,16 @@ void HostProgram::dispatch(const exec::Resources& resources, exec::Extent groups
             place[2] = static_cast<std::uint32_t>(bytes.size());
         }
     }
-    const auto set = [&](Words& file, const std::string& name, exec::Extent values) {
+    const auto set = [&](Words& file, const std::string& name, workload::Extent values) {
         for (std::size_t axis = 0; axis < 3 && registers.contains(name + "xyz"[axis]); ++axis)
             file[registers.at(name + "xyz"[axis])] = values[axis];
     };
-    const auto place_of = [](std::uint32_t n, const exec::Extent& size) {
-        return exec::Extent{n % size[0], n / size[0] % size[1], n / size[0] / size[1]};
+    const auto place_of = [](std::uint32_t n, const workload::Extent& size) {
+        return workload::Extent{n % size[0], n / size[0] % size[1], n / size[0] / size[1]};
     };
     const auto entry =
         reinterpret_cast<void (*)(const std::uint32_t*, const std::uint32_t*)>(dlsym(library_, "entry"));
-    const exec::Extent& size = lowered_.group_size;
+    const workload::Extent& size = lowered_.group_size;
     set(scalars, "group_count_", groups);
     for (std::uint32_t group = 0; group < groups[0] * groups[1] * groups[2]; ++group) {
         set(scalars, "group_id_", place_of(group, groups));
@@ -177,7 +177,7 @@ void HostProgram::dispatch(const exec::Resources& resources, exec::Extent groups
         workgroup = &barrier;
         std::vector<std::jthread> threads;
         for (std::uint32_t lane = 0; lane < size[0] * size[1] * size[2]; ++lane) {
-            const exec::Extent id = place_of(lane, size);
+            const workload::Extent id = place_of(lane, size);
             Words vectors{id[0] | id[1] << 10 | id[2] << 20, 0, 0};
             set(vectors, "local_id_", id);
             threads.emplace_back([&, vectors] {

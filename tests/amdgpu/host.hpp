@@ -16,7 +16,7 @@ public:
     ~HostProgram();
 
     /// Each invocation of a workgroup is a thread.
-    void dispatch(const exec::Resources& resources, exec::Extent groups) const;
+    void dispatch(const exec::Resources& resources, workload::Extent groups) const;
 
 private:
     Lowered lowered_;

@@ -71,7 +71,7 @@ TEST_F(Run, RandomShadersGiveTheExecutorsBytes) {
         try {
             const HostProgram program(lower(words, options_for(seed)), llvm);
             random::require_executors_bytes(words, seed,
-                                            [&](const exec::Resources& resources, exec::Extent groups) {
+                                            [&](const exec::Resources& resources, workload::Extent groups) {
                                                 program.dispatch(resources, groups);
                                             });
         } catch (const Error& error) {

@@ -2,7 +2,7 @@
 
 #include "astc/constants.glsl"
 #include "astc/reference.hpp"
-#include "run/gpu.hpp"
+#include "kernel_run/gpu.hpp"
 
 #include <fmt/core.h>
 
@@ -188,10 +188,10 @@ std::string Case::name() const {
     return fmt::format("{}x{} {}", format.block_width, format.block_height, kProfileNames[format.profile]);
 }
 
-Case file_case(const files::AstcTexture& texture, whittle_astc_profile profile) {
+Case file_case(const media::AstcTexture& texture, whittle_astc_profile profile) {
     Case job;
     job.format = {texture.block_width, texture.block_height, profile};
-    const files::Shape& shape = texture.shape;
+    const media::Shape& shape = texture.shape;
     for (std::size_t i = 0; i < texture.levels.size(); ++i)
         job.add(shape.width_at(i), shape.height_at(i), shape.images_at(i), texture.levels[i]);
     return job;

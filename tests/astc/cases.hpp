@@ -2,7 +2,7 @@
 #pragma once
 
 #include "astc/level.hpp"
-#include "files/texture.hpp"
+#include "media/texture.hpp"
 
 namespace whittle::astc {
 
@@ -26,7 +26,7 @@ struct Case {
     std::string name() const;
 };
 
-Case file_case(const files::AstcTexture& texture, whittle_astc_profile profile);
+Case file_case(const media::AstcTexture& texture, whittle_astc_profile profile);
 /// At least `count` random blocks, in an image whose size is no multiple of the footprint.
 Case random_case(whittle_astc_format format, std::size_t count, std::uint64_t seed);
 /// The weight grids that random blocks seldom have: the largest in every place of a tile, and one of each

@@ -28,7 +28,7 @@ public:
             if (name == "--plain") {
                 shaders_ = plain_shader_for;
             } else if (!name.starts_with('-')) {
-                textures_.push_back(files::read_astc(read_file(name), name));
+                textures_.push_back(media::read_astc(read_file(name), name));
             } else if (++i == arguments.size() || !set(name, arguments[i])) {
                 throw Error(kUsage);
             }
@@ -42,7 +42,7 @@ public:
         if (on_device_) decoder_.emplace(gpu_.emplace(), shaders_);
         std::vector<std::function<Case()>> cases;
         for (const whittle_astc_profile profile : profiles_) {
-            for (const files::AstcTexture& texture : textures_)
+            for (const media::AstcTexture& texture : textures_)
                 cases.emplace_back([&texture, profile] { return file_case(texture, profile); });
         }
         // Each round is larger than the one before, so that a wrong shader fails soon.
@@ -116,7 +116,7 @@ private:
     std::vector<Footprint> footprints_;
     std::vector<whittle_astc_profile> profiles_;
     std::vector<whittle_astc_output> outputs_;
-    std::vector<files::AstcTexture> textures_;
+    std::vector<media::AstcTexture> textures_;
     spirv::Words spirv_;
     ShaderSource shaders_ = shader_for;
     std::mutex device_mutex_;

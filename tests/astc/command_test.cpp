@@ -62,7 +62,7 @@ protected:
             index += numbers({128 + data.size(), stored.size(), level.size()}, 8);
             data += stored;
         }
-        return std::string(files::kKtx2Magic) +
+        return std::string(media::kKtx2Magic) +
                numbers({format, 1, 13, 9, 0, 2, 1, 2, scheme, 0, 0, 0, 0, 0, 0, 0, 0}) + index + data;
     }
 
@@ -151,7 +151,7 @@ TEST_F(Command, WritesPng) {
 
 TEST_F(Command, WritesKtx2WithEveryLevel) {
     const std::string file = convert(ktx_file(), "--hdr", "out.ktx2");
-    EXPECT_EQ(file.substr(0, 48), std::string(files::kKtx2Magic) + numbers({97, 2, 13, 9, 0, 2, 1, 2, 0}));
+    EXPECT_EQ(file.substr(0, 48), std::string(media::kKtx2Magic) + numbers({97, 2, 13, 9, 0, 2, 1, 2, 0}));
     EXPECT_EQ(number_at(file, number_at(file, 48)), number_at(file, 52));  // the descriptor's size, twice
     EXPECT_GT(number_at(file, 80), number_at(file, 104));
     for (std::uint32_t level = 0; level < 2; ++level) {

@@ -19,20 +19,20 @@ std::string vector_folder() {
     return (data ? std::string(data) : WHITTLE_SOURCE_DIR "/../shared/data") + "/astc";
 }
 
-std::vector<files::AstcTexture> vectors() {
-    std::vector<files::AstcTexture> all;
+std::vector<media::AstcTexture> vectors() {
+    std::vector<media::AstcTexture> all;
     if (!std::filesystem::exists(vector_folder())) return all;
     for (const Footprint& footprint : kFootprints) {
         const std::string path = vector_folder() + '/' + std::to_string(footprint.width) + 'x' +
                                  std::to_string(footprint.height) + ".astc";
-        all.push_back(files::read_astc(read_file(path), path));
+        all.push_back(media::read_astc(read_file(path), path));
     }
     return all;
 }
 
 /// Random blocks, and the test vector if it is there.
 Case mixed_case(std::size_t footprint, whittle_astc_profile profile) {
-    static const std::vector<files::AstcTexture> all = vectors();
+    static const std::vector<media::AstcTexture> all = vectors();
     Case job =
         random_case({kFootprints[footprint].width, kFootprints[footprint].height, profile}, 512, profile);
     if (!all.empty())
@@ -50,10 +50,10 @@ Texels decode(std::uint64_t low, std::uint64_t high, whittle_astc_profile profil
 }
 
 TEST(Reference, GivesTheDigestsOfArmsDecoder) {
-    const std::vector<files::AstcTexture> all = vectors();
+    const std::vector<media::AstcTexture> all = vectors();
     if (all.empty()) GTEST_SKIP() << vector_folder() << " is absent; WHITTLE_TEST_DATA can name its parent";
     const testing::Scratch scratch;
-    for (const files::AstcTexture& texture : all) {
+    for (const media::AstcTexture& texture : all) {
         for (const whittle_astc_profile profile : kProfiles) {
             const Case job = file_case(texture, profile);
             std::string name = job.name() + ".raw";

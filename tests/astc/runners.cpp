@@ -62,7 +62,7 @@ std::string run_on_executor(const Case& job, whittle_astc_output output, std::sp
         } else {
             const VkExtent3D size = image_size(job, given);
             bind(2, &texels[given.texels.offset], given.texels.layer_pitch * given.layers).image = {
-                exec::Channel::Uint, 4, is_hdr ? 2U : 1U, {size.width, size.height, 1}, size.depth};
+                workload::Channel::Uint, 4, is_hdr ? 2U : 1U, {size.width, size.height, 1}, size.depth};
         }
         const VkExtent3D groups = groups_of(level);
         exec::RunOptions options;

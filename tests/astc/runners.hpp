@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cases.hpp"
-#include "run/astc_device.hpp"
+#include "kernel_run/astc_device.hpp"
 
 namespace whittle::astc {
 

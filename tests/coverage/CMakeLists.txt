@@ -1,6 +1,6 @@
 whittle_test(coverage
     SOURCES emulation_test.cpp host_test.cpp module_test.cpp scene.cpp semantics_test.cpp
-    LIBS whittle_script whittle_coverage whittle_host
+    LIBS whittle_script whittle_coverage whittle_capi
     RUNS_PROGRAM)
 # Its draws run under the validation layers, where they are installed.
 set_tests_properties(coverage PROPERTIES

@@ -86,7 +86,7 @@ Drawn draw(const Scene& scene, Mode mode, const vulkan::Device* device) {
     driver::InputOptions options;
     if (mode != Mode::Native) options.coverage = driver::Coverage::Emulate;
     script::Script script = script::parse(script_text(scene), "scene.amber", options, warnings);
-    for (script::Job& job : script.jobs) {
+    for (script::BoundPipeline& job : script.pipelines) {
         if (job.emulated.empty()) continue;
         const driver::Input input{"emulated", driver::InputKind::Binary, job.emulated, {}, {}};
         driver::BuildOptions build;

@@ -76,7 +76,7 @@ TEST(Plan, NamesTheOutputs) {
     batch.output_dir = "out";
     const auto outputs = [&] {
         std::string text;
-        for (const Job& job : plan_jobs({&batch, 1}, 1)) text += job.output + ' ';
+        for (const Task& task : plan_tasks({&batch, 1}, 1)) text += task.output + ' ';
         return text;
     };
     EXPECT_EQ(outputs(), "out/a.comp.spv out/b.spv out/c.SPV out/d.spvasm.spv ");

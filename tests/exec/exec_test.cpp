@@ -111,7 +111,7 @@ struct Beyond {
         resources.bindings[{0, 0}] = {{{{reinterpret_cast<std::uint8_t*>(words.data()), 32}, {}}, {}, {}}};
         resources.push_constants = {reinterpret_cast<std::uint8_t*>(given.data()), 24};
         resources.bindings[{0, 1}] = {
-            {{resources.push_constants, {}}, {exec::Channel::Uint, 2, 4, {3, 1, 1}}, {}}};
+            {{resources.push_constants, {}}, {workload::Channel::Uint, 2, 4, {3, 1, 1}}, {}}};
         outcome = exec::Program(compute(body, globals), "main").dispatch(resources, {1, 1, 1}, options);
     }
 
@@ -288,8 +288,8 @@ public:
         if (kernel != kOnExecutor) return VulkanBackend::run(kernel, data);
         std::vector<check::Bytes> bytes = data.resources;
         exec::Resources resources;
-        for (const vulkan::Binding& binding : layout_.bindings) {
-            const vulkan::Resource& resource = layout_.resources[binding.resources[0]];
+        for (const workload::Binding& binding : layout_.bindings) {
+            const workload::Resource& resource = layout_.resources[binding.resources[0]];
             exec::Descriptor descriptor{
                 {std::span(bytes[binding.resources[0]]).subspan(resource.offset, resource.range), {}},
                 {},

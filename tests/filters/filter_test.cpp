@@ -79,29 +79,29 @@ public:
         }
     }
 
-    vulkan::Bytes on_executor() {
-        vulkan::Bytes bytes = point_bytes();
+    workload::Bytes on_executor() {
+        workload::Bytes bytes = point_bytes();
         exec::Resources resources;
         resources.bindings[{0, 0}] = {
-            {{texels_, {}}, {exec::Channel::Unorm, 4, 1, {kSide, kSide, 1}}, {true, true}}};
+            {{texels_, {}}, {workload::Channel::Unorm, 4, 1, {kSide, kSide, 1}}, {true, true}}};
         resources.bindings[{0, 1}] = {{{bytes, {}}, {}, {}}};
         EXPECT_TRUE(exec::Program(words_, "main").dispatch(resources, {kPoints / 64, 1, 1}).faults.empty());
         return bytes;
     }
 
-    vulkan::Bytes on(const vulkan::Device& device) const {
+    workload::Bytes on(const vulkan::Device& device) const {
         constexpr std::uint32_t kBytes = kPoints * sizeof(Point);
-        vulkan::Resource image{
-            vulkan::Descriptor::CombinedImageSampler, kSide * kSide * 4, 0,     kSide * kSide * 4,
-            vulkan::find_format("R8G8B8A8_UNORM"),    spirv::Dim::Dim2D, false, {kSide, kSide, 1}};
+        workload::Resource image{
+            workload::Descriptor::CombinedImageSampler, kSide * kSide * 4, 0,     kSide * kSide * 4,
+            workload::find_format("R8G8B8A8_UNORM"),    spirv::Dim::Dim2D, false, {kSide, kSide, 1}};
         image.sampler = {true, true};
-        vulkan::Session session(device, {{image, {vulkan::Descriptor::StorageBuffer, kBytes, 0, kBytes}},
+        vulkan::Session session(device, {{image, {workload::Descriptor::StorageBuffer, kBytes, 0, kBytes}},
                                          {{0, 0, {0}}, {0, 1, {1}}}});
         return session.run(session.load(words_), {{texels_, point_bytes()}, {}, {kPoints / 64, 1, 1}})[1];
     }
 
     /// The largest, in 255ths.
-    double error(const vulkan::Bytes& bytes) const {
+    double error(const workload::Bytes& bytes) const {
         std::vector<Point> results(kPoints);
         std::memcpy(results.data(), bytes.data(), bytes.size());
         double largest = 0;
@@ -113,8 +113,8 @@ public:
     }
 
 private:
-    vulkan::Bytes point_bytes() const {
-        vulkan::Bytes bytes(kPoints * sizeof(Point));
+    workload::Bytes point_bytes() const {
+        workload::Bytes bytes(kPoints * sizeof(Point));
         std::memcpy(bytes.data(), points_.data(), bytes.size());
         return bytes;
     }
@@ -139,7 +139,7 @@ private:
 
     const Filter& filter_;
     spirv::Words words_;
-    vulkan::Bytes texels_ = vulkan::Bytes(std::size_t{kSide} * kSide * 4);
+    workload::Bytes texels_ = workload::Bytes(std::size_t{kSide} * kSide * 4);
     std::vector<Point> points_ = std::vector<Point>(kPoints);
 };
 
@@ -166,7 +166,7 @@ TEST(Filters, MakeAsManyFetchesAsTheySay) {
     for (Filter filter : kFilters) {
         filter.call.insert(0, "0.0 * ").append(" + fetches");
         float count = 0;
-        const vulkan::Bytes bytes =
+        const workload::Bytes bytes =
             Trial(filter, "float fetches = 0.0;\n#define textureLod(a, b, c) vec4(++fetches)").on_executor();
         std::memcpy(&count, bytes.data(), sizeof(count));
         EXPECT_EQ(count, static_cast<float>(filter.fetches)) << filter.call;

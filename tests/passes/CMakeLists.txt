@@ -1,3 +1,3 @@
 whittle_test(passes
     SOURCES cases_test.cpp damage_test.cpp growth_test.cpp library_test.cpp modules.cpp options_test.cpp rules_test.cpp
-    LIBS whittle_check whittle_driver whittle_host whittle_passes whittle_random)
+    LIBS whittle_check whittle_driver whittle_capi whittle_passes whittle_random)

@@ -1,7 +1,7 @@
 // Tries each rule on constants and inputs full of edge values: wherever the pattern has a value, the
 // replacement must have the same one.
 #include "ir/evaluate.hpp"
-#include "passes/rule.hpp"
+#include "passes/rules/rule.hpp"
 #include "spirv/grammar.hpp"
 #include "support/error.hpp"
 

@@ -6,7 +6,7 @@
 // those of
 // --fast-math for real numbers.
 #include "ir/evaluate.hpp"
-#include "passes/rule.hpp"
+#include "passes/rules/rule.hpp"
 #include "proofs/terms.hpp"
 #include "spirv/grammar.hpp"
 

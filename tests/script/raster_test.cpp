@@ -81,7 +81,7 @@ TEST(Raster, TheStandardSamplesEachHaveARowAndAColumn) {
 
 TEST(Raster, TheSampleMaskAndAPartialRateSplitTheSamples) {
     Script script = drawing(kWhole, 8, "void main() { o = vec4(gl_SampleMaskIn[0]); }");
-    for (Job& job : script.jobs) {
+    for (BoundPipeline& job : script.pipelines) {
         if (!job.pipeline.graphics) continue;
         job.pipeline.graphics->state.sample_mask = 0x3E;
         job.pipeline.graphics->state.min_sample_shading = 0.25;

@@ -72,8 +72,8 @@ public:
     int probes = 0;
 
 private:
-    vulkan::Layout layout() {
-        vulkan::Layout result;
+    workload::Layout layout() {
+        workload::Layout result;
         data_ = {};
         fragment_.describe(result, data_);
         return result;
@@ -98,7 +98,7 @@ private:
         } else if (is("uniform int") && words >> name >> value) {
             fragment_.values[name] = static_cast<std::uint32_t>(std::stoi(value));
         } else if (line == "draw rect -1 -1 2 2") {
-            const std::vector<vulkan::Constant> constants = fragment_.constants();
+            const std::vector<workload::Constant> constants = fragment_.constants();
             if (!pipeline_ || !constants.empty())
                 pipeline_ = canvas_.load(vertex_, fragment_.words, constants);
             layout();
@@ -119,7 +119,7 @@ private:
 
     spirv::Words vertex_;
     Stage fragment_;
-    vulkan::Data data_;
+    workload::Data data_;
     vulkan::Canvas canvas_;
     std::optional<vulkan::Canvas::Pipeline> pipeline_;
     std::array<float, 4> color_{};

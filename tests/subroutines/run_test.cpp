@@ -21,11 +21,11 @@ subroutine(Op) int mul(const int a, int b) { return a * b; }
 class Calls : public OnDevice {
 protected:
     static Values run(const Stage& stage, std::size_t count) {
-        vulkan::Layout layout;
-        vulkan::Data data;
+        workload::Layout layout;
+        workload::Data data;
         stage.describe(layout, data);
         vulkan::Session session(device(), layout);
-        const vulkan::Bytes bytes =
+        const workload::Bytes bytes =
             session.run(session.load(stage.words, "main", stage.constants()), data)[0];
         Values values(count);
         std::memcpy(values.data(), bytes.data(), count * 4);
@@ -193,14 +193,14 @@ TEST_F(Calls, OneNameInTwoStagesIsSetApart) {
     for (const bool flip : {false, true}) {
         vertex.choose("level", flip ? "high" : "low");
         fragment.choose("level", flip ? "low" : "high");
-        vulkan::Layout layout;
-        vulkan::Data data;
+        workload::Layout layout;
+        workload::Data data;
         vertex.describe(layout, data);
         fragment.describe(layout, data);
         vulkan::Canvas canvas(device(), layout, 1, 1);
         canvas.draw(canvas.load(vertex.words, fragment.words), data, 4);
         EXPECT_EQ(canvas.pixels(),
-                  flip ? vulkan::Bytes({204, 0, 51, 255}) : vulkan::Bytes({51, 0, 204, 255}));
+                  flip ? workload::Bytes({204, 0, 51, 255}) : workload::Bytes({51, 0, 204, 255}));
     }
 }
 

@@ -64,16 +64,16 @@ struct Stage {
     }
 
     /// Adds a buffer for each descriptor.
-    void describe(vulkan::Layout& layout, vulkan::Data& data) const {
+    void describe(workload::Layout& layout, workload::Data& data) const {
         for (const spirv::reflection::Descriptor& descriptor : reflection.descriptors) {
             const auto size = static_cast<std::uint32_t>(descriptor.type.size);
             layout.bindings.push_back({descriptor.set,
                                        descriptor.binding.value_or(0),
                                        {static_cast<std::uint32_t>(layout.resources.size())}});
-            layout.resources.push_back(
-                {descriptor.writable ? vulkan::Descriptor::StorageBuffer : vulkan::Descriptor::UniformBuffer,
-                 size, 0, size});
-            vulkan::Bytes& bytes = data.resources.emplace_back(size);
+            layout.resources.push_back({descriptor.writable ? workload::Descriptor::StorageBuffer
+                                                            : workload::Descriptor::UniformBuffer,
+                                        size, 0, size});
+            workload::Bytes& bytes = data.resources.emplace_back(size);
             if (descriptor.set == info.set && descriptor.binding == info.binding)
                 std::memcpy(bytes.data(), selectors.data(), info.size);
             for (const spirv::reflection::Field& member : descriptor.type.members) {
@@ -83,8 +83,8 @@ struct Stage {
         }
     }
 
-    std::vector<vulkan::Constant> constants() const {
-        std::vector<vulkan::Constant> all;
+    std::vector<workload::Constant> constants() const {
+        std::vector<workload::Constant> all;
         for (std::uint32_t i = 0; info.first_spec_id != WHITTLE_SUBROUTINE_NONE && i < info.locations; ++i)
             all.push_back({info.first_spec_id + i, selectors[i]});
         return all;

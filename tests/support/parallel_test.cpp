@@ -9,7 +9,7 @@
 namespace whittle {
 namespace {
 
-TEST(ParallelFor, RunsEachJobOnce) {
+TEST(ParallelFor, RunsEachTaskOnce) {
     for (const unsigned threads : {0U, 1U, 3U, 64U}) {
         for (const std::size_t count : {0U, 1U, 1000U}) {
             std::vector<int> runs(count);
@@ -19,7 +19,7 @@ TEST(ParallelFor, RunsEachJobOnce) {
     }
 }
 
-TEST(ParallelFor, RethrowsTheLowestFailureOfJobsThatRunTogether) {
+TEST(ParallelFor, RethrowsTheLowestFailureOfTasksThatRunTogether) {
     std::latch all_started(3);
     std::atomic<int> started = 0;
     try {

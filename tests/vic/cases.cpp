@@ -1,7 +1,7 @@
 #include "cases.hpp"
 
-#include "files/colour_space.hpp"
-#include "run/gpu.hpp"
+#include "kernel_run/gpu.hpp"
+#include "media/colour_space.hpp"
 #include "vic/conversion.hpp"
 #include "vic/reference.hpp"
 

@@ -1,7 +1,7 @@
 // Jobs for the tests and benchmarks.
 #pragma once
 
-#include "files/vic_job.hpp"
+#include "media/vic_job.hpp"
 
 #include <random>
 #include <string>

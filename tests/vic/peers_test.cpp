@@ -1,6 +1,6 @@
 // Colour conversions against FFmpeg's libswscale and libyuv.
 #include "cases.hpp"
-#include "files/colour_space.hpp"
+#include "media/colour_space.hpp"
 
 #include <gtest/gtest.h>
 

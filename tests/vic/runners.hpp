@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cases.hpp"
-#include "run/gpu.hpp"
+#include "kernel_run/gpu.hpp"
 #include "vic/compositor.hpp"
 
 #include <map>

@@ -5,7 +5,7 @@
 void whittle::fuzz(std::string_view bytes) {
     driver::Diagnostics diagnostics;
     const script::Script parsed = script::parse(bytes, "a.amber", {}, diagnostics);
-    for (const script::Job& job : parsed.jobs) {
+    for (const script::BoundPipeline& job : parsed.pipelines) {
         for (const std::uint32_t shader : job.shaders)
             require(shader < parsed.shaders.size(), "a job's shaders exist");
     }

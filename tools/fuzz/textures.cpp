@@ -1,14 +1,14 @@
 // .astc, KTX and KTX2, and the decoder on the smallest level.
-#include "files/texture.hpp"
 #include "fuzz.hpp"
+#include "media/texture.hpp"
 
 void whittle::fuzz(std::string_view bytes) {
-    const files::AstcTexture texture = files::read_astc(bytes, "a.ktx");
+    const media::AstcTexture texture = media::read_astc(bytes, "a.ktx");
     require(!texture.levels.empty(), "a texture has a level");
     const std::size_t last = texture.levels.size() - 1;
     const std::string& blocks = texture.levels[last];
     if (blocks.size() > 1024) return;
-    const files::Shape& shape = texture.shape;
+    const media::Shape& shape = texture.shape;
     const whittle_astc_level level{
         shape.width_at(last), shape.height_at(last), shape.images_at(last), {}, {}};
     std::vector<std::uint64_t> texels(std::size_t{level.width} * level.height * level.layers);

@@ -1,6 +1,6 @@
 // VIC's binary configuration, Y4M, and jobs in JSON, whose files are in the current folder.
-#include "files/vic_job.hpp"
 #include "fuzz.hpp"
+#include "media/vic_job.hpp"
 
 namespace whittle {
 namespace {
@@ -30,9 +30,9 @@ void compose(std::string_view config) {
 
 void fuzz(std::string_view bytes) {
     if (bytes.size() == WHITTLE_VIC_CONFIG_SIZE) return compose(bytes);
-    if (bytes.starts_with(files::kY4mMagic)) {
+    if (bytes.starts_with(media::kY4mMagic)) {
         std::vector<std::size_t> starts;
-        files::read_y4m(bytes, starts);
+        media::read_y4m(bytes, starts);
         for (const std::size_t start : starts) require(start < bytes.size(), "a frame lies in the file");
         return;
     }

@@ -22,8 +22,8 @@ namespace whittle::random {
 namespace {
 
 using check::Random;
-using vulkan::Bytes;
-using vulkan::Descriptor;
+using workload::Bytes;
+using workload::Descriptor;
 using Outputs = std::vector<std::vector<Bytes>>;
 
 constexpr std::uint32_t kInvocations = 64;
@@ -58,16 +58,16 @@ constexpr Buffer kBuffers[] = {
     {"texels", Descriptor::UniformTexelBuffer, kEdgeWords},
 };
 
-vulkan::Layout layout() {
-    vulkan::Layout layout{{}, {}, kPushWords * 4};
+workload::Layout layout() {
+    workload::Layout layout{{}, {}, kPushWords * 4};
     for (const std::uint32_t buffer : {0U, 1U, 1U, 2U, 3U, 4U, 5U, 6U, 7U, 8U, 9U, 9U, 10U, 11U, 12U, 13U})
         layout.bindings.push_back({0, static_cast<std::uint32_t>(layout.bindings.size()), {buffer}});
     for (const Buffer& buffer : kBuffers) {
-        vulkan::Resource& resource = layout.resources.emplace_back(
-            vulkan::Resource{buffer.kind, buffer.owner ? 0 : buffer.words * 4, 0, buffer.words * 4});
+        workload::Resource& resource = layout.resources.emplace_back(
+            workload::Resource{buffer.kind, buffer.owner ? 0 : buffer.words * 4, 0, buffer.words * 4});
         resource.owner = buffer.owner;
         if (buffer.kind <= Descriptor::UniformBuffer) continue;
-        resource.format = &vulkan::format_info(spirv::ImageFormat::R32ui);
+        resource.format = &workload::format_info(spirv::ImageFormat::R32ui);
         resource.dim = resource.is_image() ? spirv::Dim::Dim2D : spirv::Dim::Buffer;
         resource.extent = {kImageWidth, kImageHeight, 1};
     }
@@ -120,7 +120,7 @@ void impose_limits(Random& random, Bytes& bytes) {
     }
 }
 
-std::vector<vulkan::Constant> constants(std::uint64_t seed) {
+std::vector<workload::Constant> constants(std::uint64_t seed) {
     Random random(seed ^ 0xC0457);
     return {{0, any_word(random)}, {1, any_word(random)}, {2, random.below(2)}};
 }
@@ -141,30 +141,30 @@ std::uint32_t group_size(spirv::WordSpan words) {
     return workgroup->size[0];
 }
 
-using Kernel = std::function<std::vector<Bytes>(const vulkan::Data&)>;
+using Kernel = std::function<std::vector<Bytes>(const workload::Data&)>;
 
 std::vector<Specialization> specializations(std::uint64_t seed) {
-    const std::vector<vulkan::Constant> values = constants(seed);
+    const std::vector<workload::Constant> values = constants(seed);
     return {{0, std::to_string(static_cast<std::int32_t>(values[0].bits))},
             {1, std::to_string(values[1].bits)},
             {2, values[2].bits != 0 ? "true" : "false"}};
 }
 
-exec::Resources resources_of(vulkan::Data& data) {
-    static const vulkan::Layout kLayout = layout();
+exec::Resources resources_of(workload::Data& data) {
+    static const workload::Layout kLayout = layout();
     exec::Resources resources{{}, data.push};
-    for (const vulkan::Binding& binding : kLayout.bindings) {
-        const vulkan::Resource& resource = kLayout.resources[binding.resources[0]];
+    for (const workload::Binding& binding : kLayout.bindings) {
+        const workload::Resource& resource = kLayout.resources[binding.resources[0]];
         resources.bindings[{binding.set, binding.binding}] = {
             {{data.resources[resource.owner.value_or(binding.resources[0])], {}},
-             resource.format != nullptr ? resource.image() : exec::Image{},
+             resource.format != nullptr ? resource.image() : workload::Image{},
              {}}};
     }
     return resources;
 }
 
 Kernel on_cpu(const Dispatch& dispatch) {
-    return [dispatch](vulkan::Data data) {
+    return [dispatch](workload::Data data) {
         dispatch(resources_of(data), data.groups);
         return data.resources;
     };
@@ -172,8 +172,8 @@ Kernel on_cpu(const Dispatch& dispatch) {
 
 /// Its first run also looks for races, which lockstep would hide.
 Kernel load_on_executor(spirv::WordSpan words) {
-    return [program = exec::Program(words, "main"), is_first = true](const vulkan::Data& given) mutable {
-        vulkan::Data data = given;
+    return [program = exec::Program(words, "main"), is_first = true](const workload::Data& given) mutable {
+        workload::Data data = given;
         const exec::Resources resources = resources_of(data);
         exec::BufferRaces races(exec::Sharing::Atomic);
         exec::RunOptions options;
@@ -194,7 +194,7 @@ Kernel load(std::optional<vulkan::Session>& session, spirv::WordSpan words, std:
     if (!session) return load_on_executor(with_constants(words, seed));
     const vulkan::Session::Kernel kernel = session->load(
         without_unrolling(spirv::remove_assumptions(spirv::Binary(words))), "main", constants(seed));
-    return [&session, kernel](const vulkan::Data& data) { return session->run(kernel, data); };
+    return [&session, kernel](const workload::Data& data) { return session->run(kernel, data); };
 }
 
 Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
@@ -203,7 +203,7 @@ Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
     Random for_edges(seed ^ 0xED6E5);
     Outputs outputs;
     for (std::uint32_t i = 0; i < kInputSets; ++i) {
-        vulkan::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
+        workload::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
         for (const Buffer& buffer : kBuffers) {
             data.resources.push_back(fill(data.resources.size() < kEdge ? random : for_edges,
                                           buffer.owner ? 0 : buffer.words, buffer.first_float));

@@ -18,7 +18,7 @@ spirv::Words compile_shader(std::uint64_t seed, const ShaderOptions& options = {
 /// With the specialization constants that the seed's trial has.
 spirv::Words with_constants(spirv::WordSpan words, std::uint64_t seed);
 
-using Dispatch = std::function<void(const exec::Resources& resources, exec::Extent groups)>;
+using Dispatch = std::function<void(const exec::Resources& resources, workload::Extent groups)>;
 
 /// Holds another way to run a module on the CPU to the executor, on the seed's inputs. Throws Error.
 void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Dispatch& dispatch);

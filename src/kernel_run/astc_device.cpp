@@ -1,0 +1,31 @@
+#include "kernel_run/astc_device.hpp"
+
+namespace whittle::astc {
+
+DeviceDecoder::DeviceDecoder(kernels::Gpu& gpu, ShaderSource shaders)
+    : gpu_(gpu), shaders_(std::move(shaders)), objects_(gpu.context()) {
+    kernels::require(decoder_.open(gpu.handles(), gpu.commands()));
+    gpu.submit();
+    for (const whittle_astc_output output : {WHITTLE_ASTC_TO_BUFFER, WHITTLE_ASTC_TO_IMAGE})
+        sets_[output] = gpu.sets(objects_, decoder_.set_layout(output), kMostLevels);
+}
+
+void DeviceDecoder::record(whittle_astc_format format, std::span<const whittle_astc_level> levels,
+                           const kernels::Buffer& blocks, const kernels::Buffer* texels,
+                           const VkImageView* views) {
+    if (levels.size() > kMostLevels) throw Error("a job has too many levels");
+    const whittle_astc_output output = texels ? WHITTLE_ASTC_TO_BUFFER : WHITTLE_ASTC_TO_IMAGE;
+    kernels::require(decoder_.prepare(format, output, shaders_(format.profile, output)));
+    const whittle_astc_job job{format,
+                               static_cast<std::uint32_t>(levels.size()),
+                               levels.data(),
+                               sets_[output].data(),
+                               blocks.handle,
+                               blocks.size,
+                               texels ? texels->handle : VK_NULL_HANDLE,
+                               texels ? texels->size : 0,
+                               views};
+    kernels::require(decoder_.record(gpu_.commands(), job));
+}
+
+}  // namespace whittle::astc

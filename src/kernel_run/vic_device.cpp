@@ -1,0 +1,22 @@
+#include "kernel_run/vic_device.hpp"
+
+namespace whittle::vic {
+
+DeviceCompositor::DeviceCompositor(kernels::Gpu& gpu)
+    : gpu_(gpu), objects_(gpu.context()), uniforms_(gpu.host_buffer(WHITTLE_VIC_UNIFORM_SIZE)) {
+    kernels::require(compositor_.open(gpu.handles()));
+    set_ = gpu.sets(objects_, compositor_.set_layout(), 1)[0];
+}
+
+whittle_result DeviceCompositor::compose(const Config& config, const whittle_vic_frame& frame,
+                                         std::string_view sources, std::span<char> output) {
+    const kernels::Buffer from = sources.empty() ? kernels::Buffer{} : gpu_.upload(sources);
+    const kernels::Buffer to = gpu_.upload({output.data(), output.size()});
+    const whittle_result result = compositor_.record(
+        gpu_.commands(), config,
+        {&frame, set_, from.handle, from.size, to.handle, to.size, uniforms_.bytes, uniforms_.handle, 0});
+    if (!kernels::failed(result)) gpu_.download(to, output);
+    return result;
+}
+
+}  // namespace whittle::vic

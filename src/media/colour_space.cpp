@@ -1,0 +1,58 @@
+#include "media/colour_space.hpp"
+
+#include <cmath>
+
+namespace whittle::vic {
+namespace {
+
+using Levels = std::array<double, 3>;
+
+struct Encoding {
+    explicit Encoding(ColourSpace space)
+        : red(space.kind == ColourSpace::Bt601 ? 0.299 : 0.2126),
+          blue(space.kind == ColourSpace::Bt601 ? 0.114 : 0.0722),
+          black(space.is_full_range ? 0 : 16),
+          luma_scale(space.is_full_range ? 1 : 219.0 / 255),
+          chroma_scale(space.is_full_range ? 1 : 224.0 / 255) {}
+
+    Levels encode(const Levels& rgb) const {
+        const double y = red * rgb[0] + (1 - red - blue) * rgb[1] + blue * rgb[2];
+        return {black + y * luma_scale, 128 + (rgb[2] - y) / (2 - 2 * blue) * chroma_scale,
+                128 + (rgb[0] - y) / (2 - 2 * red) * chroma_scale};
+    }
+
+    Levels decode(const Levels& yuv) const {
+        const double y = (yuv[0] - black) / luma_scale;
+        const double b = y + (yuv[1] - 128) / chroma_scale * (2 - 2 * blue);
+        const double r = y + (yuv[2] - 128) / chroma_scale * (2 - 2 * red);
+        return {r, (y - red * r - blue * b) / (1 - red - blue), b};
+    }
+
+    double red, blue;  ///< their shares of luma
+    double black, luma_scale, chroma_scale;
+};
+
+}  // namespace
+
+Matrix matrix_between(ColourSpace from, ColourSpace to) {
+    Matrix matrix;
+    if (from == to) return matrix;
+    const auto convert = [&](Levels levels) {
+        if (from.kind != ColourSpace::Rgb) levels = Encoding(from).decode(levels);
+        return to.kind != ColourSpace::Rgb ? Encoding(to).encode(levels) : levels;
+    };
+    const Levels offsets = convert({});
+    matrix.shift = 8;
+    for (std::size_t row = 0; row < 3; ++row) {
+        for (std::size_t column = 0; column < 3; ++column) {
+            Levels unit{};
+            unit[column] = 1;
+            matrix.rows[row][column] =
+                static_cast<std::int32_t>(std::lround((convert(unit)[row] - offsets[row]) * 65536));
+        }
+        matrix.rows[row][3] = static_cast<std::int32_t>(std::lround((offsets[row] + 0.5) * 1024));
+    }
+    return matrix;
+}
+
+}  // namespace whittle::vic

@@ -1,0 +1,220 @@
+#include "passes/cleanup/avoid_driver_faults.hpp"
+
+#include "analysis/memory.hpp"
+#include "passes/rewrite.hpp"
+
+#include <bitset>
+#include <map>
+#include <set>
+
+namespace whittle::passes {
+
+using namespace ir;
+
+namespace {
+
+enum Form : std::uint8_t {
+    kNone,
+    // These stay in a module whose input has them.
+    kVectorAnd,
+    kFloatNegation,
+    kUnsignedIsZero,
+    // These never do, since whether the driver fails on them depends on the code around.
+    kVectorDivision,
+    kLaneOfConstant,
+    kTestBesideLoop,
+    kFormCount,
+};
+using Forms = std::bitset<kFormCount>;
+
+constexpr Index kLongestTest = 8;
+
+/// What the forms of single instructions depend on.
+struct Surroundings {
+    explicit Surroundings(const View& view) {
+        for (const Index index : view.function().all()) {
+            const Ref value = Ref::local(index);
+            if (view.op(value) == Op::VectorShuffle) {
+                const Index first = view.type(view.arg(value, 0)).count;
+                lengthens_a_vector |=
+                    first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
+            } else if (view.op(value) == Op::Store && view.arg(value, 1).is_global()) {
+                given_constants.insert(view.root(view.arg(value, 0)).bits());
+            }
+        }
+    }
+
+    bool lengthens_a_vector = false;          // in a shuffle
+    std::set<std::uint32_t> given_constants;  // variables
+};
+
+/// The type of the vector that an access chain leads to a lane of, if it does.
+Ref vector_of_lane(const View& view, Ref pointer) {
+    if (!view.is_access_chain(pointer) || view.arg_count(pointer) < 2) return {};
+    Ref type = view.type(view.arg(pointer, 0)).element;
+    for (Index i = 1; i + 1 < view.arg_count(pointer); ++i)
+        type = view.module().element_type(type, view.module().scalar(view.arg(pointer, i)).value_or(0));
+    return view.module().type(type).is_vector() ? type : Ref();
+}
+
+/// Whether it changes one fixed lane of a private variable that holds constants. The new value may turn out
+/// to be one too, once the driver has specialized the shader.
+bool changes_lane_of_constant(const View& view, const Surroundings& around, Index store) {
+    const Ref pointer = view.function().args(store)[0];
+    const StorageClass storage = view.type(pointer).storage;
+    if (storage != StorageClass::Function && storage != StorageClass::Private) return false;
+    const Ref variable = view.root(pointer);
+    return is_in_bounds(view, pointer) && vector_of_lane(view, pointer) &&
+           analysis::is_plain_store(view, store) &&
+           (around.given_constants.contains(variable.bits()) || view.arg_count(variable) > 1);
+}
+
+/// The arm of an If that only works out a boolean, while the other has a loop. Its jump is left out.
+Range test_beside_loop(const View& view, Index branch) {
+    const Function& function = view.function();
+    for (const Index arm : {branch, function[branch].link}) {
+        const Range test{arm + 1, function[arm].link - 1};
+        if (test.empty() || test.size() > kLongestTest ||
+            view.type(Ref::local(test.last - 1)).kind != TypeKind::Bool ||
+            std::ranges::any_of(test, [&](Index index) { return function[index].effect != Effect::Pure; }))
+            continue;
+        if (std::ranges::any_of(function.region(arm == branch ? function[branch].link : branch),
+                                [&](Index index) { return function[index].op == Op::Loop; }))
+            return test;
+    }
+    return {};
+}
+
+Form form_of(const View& view, const Surroundings& around, Index index) {
+    const Inst& inst = view.function()[index];
+    const auto type = [&] { return view.module().type(inst.type); };
+    switch (inst.op) {
+    case Op::BitwiseAnd: return type().is_vector() ? kVectorAnd : kNone;
+    case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
+    case Op::IEqual: {
+        const Ref other = view.function().args(index)[1];
+        return view.module().splat_value(other) == 0U && !view.type(other).is_signed ? kUnsignedIsZero
+                                                                                     : kNone;
+    }
+    case Op::UDiv:
+    case Op::SDiv:
+    case Op::UMod:
+    case Op::SMod:
+    case Op::SRem: return type().is_vector() && around.lengthens_a_vector ? kVectorDivision : kNone;
+    case Op::Store: return changes_lane_of_constant(view, around, index) ? kLaneOfConstant : kNone;
+    case Op::If: return test_beside_loop(view, index).empty() ? kNone : kTestBesideLoop;
+    default: return kNone;
+    }
+}
+
+Forms forms_in(const spirv::Binary& binary) {
+    std::set<std::uint32_t> vectors;
+    std::set<std::uint32_t> unsigned_types;
+    std::set<std::uint32_t> zeros;
+    Forms forms;
+    for (const spirv::Instruction inst : binary) {
+        const auto is_zero = [&](std::uint32_t id) { return zeros.contains(id); };
+        switch (inst.op) {
+        case Op::TypeInt:
+            if (inst.word(3) == 0) unsigned_types.insert(inst.word(1));
+            break;
+        case Op::TypeVector: vectors.insert(inst.word(1)); break;
+        case Op::Constant:
+            if (unsigned_types.contains(inst.word(1)) && inst.word(3) == 0 && inst.words.back() == 0)
+                zeros.insert(inst.word(2));
+            break;
+        case Op::ConstantComposite:
+            if (inst.words.size() > 3 && std::ranges::all_of(inst.words.subspan(3), is_zero))
+                zeros.insert(inst.word(2));
+            break;
+        case Op::BitwiseAnd:
+            if (vectors.contains(inst.word(1))) forms.set(kVectorAnd);
+            break;
+        case Op::FNegate: forms.set(kFloatNegation); break;
+        case Op::IEqual:
+            if (is_zero(inst.word(3)) || is_zero(inst.word(4))) forms.set(kUnsignedIsZero);
+            break;
+        default: break;
+        }
+    }
+    return forms;
+}
+
+class Respeller : public Rewriter {
+public:
+    Respeller(Builder& out, const Function& source, const std::map<Index, Form>& found)
+        : Rewriter(out, source), found_(found) {}
+
+private:
+    void visit(Index index) override {
+        if (is_defined(index)) return;
+        const auto form = found_.find(index);
+        if (form == found_.end()) return copy(index);
+        const Inst& inst = source_[index];
+        const Refs args = map_args(index);
+        switch (form->second) {
+        case kVectorAnd:
+        case kVectorDivision: return define(index, by_lanes(inst, args));
+        case kFloatNegation: {
+            const Ref factor = module_.constant(inst.type, encode_float(-1, module_.type(inst.type).width));
+            return define(index, out_.emit(Op::FMul, inst.type, {args[0], factor}, inst.attrs));
+        }
+        case kUnsignedIsZero: {
+            const Ref one = module_.constant(out_.type_of(args[1]), 1);
+            return define(index, out_.emit(Op::ULessThan, inst.type, {args[0], one}, inst.attrs));
+        }
+        case kLaneOfConstant: return store_whole_vector(args[0], args[1]);
+        case kTestBesideLoop: copy_range(test_beside_loop(in_, index)); [[fallthrough]];
+        default: return copy(index);
+        }
+    }
+
+    Ref by_lanes(const Inst& inst, const Refs& args) {
+        const Type type = module_.type(inst.type);
+        Refs lanes;
+        for (Index i = 0; i < type.count; ++i)
+            lanes.push_back(out_.emit(inst.op, type.element,
+                                      {out_.extract(args[0], i), out_.extract(args[1], i)}, inst.attrs));
+        return out_.emit(Op::CompositeConstruct, inst.type, lanes,
+                         inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+    }
+
+    void store_whole_vector(Ref pointer, Ref value) {
+        const Ref type = vector_of_lane(out_, pointer);
+        const Refs chain = out_.args(pointer);
+        const auto lane = static_cast<Index>(module_.scalar(chain[chain.size() - 1]).value_or(0));
+        const Ref whole =
+            chain.size() == 2
+                ? chain[0]
+                : out_.emit(Op::AccessChain, module_.pointer_type(out_.type(pointer).storage, type),
+                            RefSpan(chain).first(chain.size() - 1));
+        const Ref old = out_.emit(Op::Load, type, {whole});
+        out_.emit(Op::Store, {},
+                  {whole, out_.emit(Op::CompositeInsert, type, {value, old, Ref::literal(lane)})});
+    }
+
+    const std::map<Index, Form>& found_;
+};
+
+}  // namespace
+
+void avoid_driver_faults(Module& module, const spirv::Binary& input) {
+    Context context{module};
+    std::optional<Forms> allowed;
+    for (Function& function : module.functions) {
+        remove_blocks(context, function);
+        const View view(module, function);
+        const Surroundings around(view);
+        std::map<Index, Form> found;
+        for (const Index index : function.all()) {
+            const Form form = form_of(view, around, index);
+            if (form == kNone) continue;
+            if (!allowed) allowed = forms_in(input);
+            if (!allowed->test(form)) found.emplace(index, form);
+        }
+        // With no peephole, which would undo it.
+        if (!found.empty()) rewrite<Respeller, nullptr>(context, function, found);
+    }
+}
+
+}  // namespace whittle::passes

@@ -1,0 +1,46 @@
+// Readies a module for hoist::make_guard. It uses no pass that could take an ASSUME for granted.
+#include "analysis/calls.hpp"
+#include "ir/read.hpp"
+#include "passes/interface/host_work.hpp"
+#include "passes/rewrite.hpp"
+
+namespace whittle::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::size_t kBudget = 1 << 20;
+constexpr int kRounds = 3;
+
+}  // namespace
+
+hoist::Guard make_guard(const spirv::Binary& binary, std::span<const spirv::DescriptorPlace> also_sources) {
+    Module module = read(binary);
+    Context context{module, Level::Speed, kBudget};
+    for (Function& function : module.functions) settle(context, function, false);
+    const analysis::CallGraph graph = analysis::call_graph(module);
+    std::vector<bool> is_wanted(module.functions.size());
+    for (const Index index : graph.order) {
+        Function& function = module.functions[index];
+        inline_calls(context, function, is_wanted);
+        is_wanted[index] =
+            !function.is_import && context.spend(std::size_t{function.size()} * graph.call_sites[index]);
+    }
+    const std::vector<Index> sites = analysis::call_graph(module).call_sites;
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+        Function& function = module.functions[i];
+        if (!function.is_root && sites[i] == 0) function = {function.self, {}, {}};
+    }
+    localize_privates(context);
+    for (Function& function : module.functions) {
+        for (int round = 0; round < kRounds && !function.code.empty() && !function.is_import; ++round) {
+            split_variables(context, function);
+            promote_variables(context, function);
+            read_in_place(context, function);
+        }
+    }
+    return hoist::make_guard(module, also_sources);
+}
+
+}  // namespace whittle::passes
