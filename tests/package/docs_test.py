@@ -11,7 +11,7 @@ import unittest
 
 from installed import BUILD, ROOT, Installed
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 # The reader's own files, by the names that the docs give them.
 SET_UP = """
 cp -r "$R"/examples/* "$R"/tests/package/files/* . && cp -r "$R"/examples . && chmod +x decode_test
@@ -62,9 +62,9 @@ class Docs(Installed):
         has_all = shutil.which("llc-19") and "Vulkan" not in self.shell("whittle check blur.comp --on vulkan --runs 1", (0, 3))
         count = 0
         for page in PAGES:
-            self.folder = shutil.copytree(files, self.top / page.name, symlinks=True)
+            self.folder = shutil.copytree(files, self.top / "pages" / page.relative_to(ROOT), symlinks=True)
             for command in commands(page, "sh"):
-                with self.subTest(page=page.name, command=command):
+                with self.subTest(page=str(page.relative_to(ROOT)), command=command):
                     # mutate exits with 1 for survivors; 3 is for a machine without a device or LLVM.
                     output = self.shell(command, (0, *[1] * (" mutate " in command), *[3] * (not has_all)))
                     self.assertNotIn("error:", output if has_all else "")
@@ -78,17 +78,17 @@ class Docs(Installed):
         for page in PAGES:
             for command in commands(page, "sh developer"):
                 for word in re.findall(r"(?<![\w/-])(?:whittle-(?:bench|astc|vic)[\w-]*|(?:scripts|tools|bench|kernels)/[\w./]+)", command):
-                    self.assertTrue((ROOT / word).exists() or shutil.which(word, path=path), f"{page.name}: {word}")
+                    self.assertTrue((ROOT / word).exists() or shutil.which(word, path=path), f"{page.relative_to(ROOT)}: {word}")
 
     def test_every_link_leads_somewhere(self):
         for page in PAGES:
             for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
                 other = page.parent / target if target else page
-                self.assertTrue(other.exists(), f"{page.name}: {target}")
+                self.assertTrue(other.exists(), f"{page.relative_to(ROOT)}: {target}")
                 if anchor:
                     headings = re.findall(r"^#+ (.*)", other.read_text(encoding="utf-8"), re.MULTILINE)
                     anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-                    self.assertIn(anchor, anchors, f"{page.name}: {target}")
+                    self.assertIn(anchor, anchors, f"{page.relative_to(ROOT)}: {target}")
 
 
 if __name__ == "__main__":
