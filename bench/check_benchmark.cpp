@@ -1,17 +1,20 @@
-// How much of a corpus `whittle check` can run, and how many mutants it catches.
+// How much of a corpus `whittle check` can run, whether it stays right with each pass skipped, and how many
+// mutants `check` catches.
 //
 //   whittle-bench-check corpus FOLDER...
+//   whittle-bench-check skips FOLDER...
 //   whittle-bench-check mutants COUNT FOLDER...
-#include <whittle/optimize.hpp>
-
 #include "check/random.hpp"
 #include "modules.hpp"
 #include "mutate/campaign.hpp"
+#include "passes/trace.hpp"
 #include "spirv/validate.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+
+#include <set>
 
 namespace whittle {
 namespace {
@@ -60,6 +63,49 @@ void check_corpus(std::span<const std::string> folders) {
     }
 }
 
+/// Every valid module must come out valid. Those that `check` can run get its first few inputs.
+bool check_skips(std::span<const std::string> folders) {
+    check::CheckOptions quick;
+    quick.job.groups = {{2, 1, 1}};
+    quick.job.words = 4096;
+    quick.runs = 3;
+    quick.shrinks = quick.rebinds = quick.needs_evidence = quick.presses_on = false;
+    std::map<std::string, int> counts;
+    for (const std::string& folder : folders) {
+        for (const std::string& path : bench::modules_in(folder)) {
+            const check::Shader shader{path, bench::read_module(path)};
+            const spirv::Validation before = spirv::validate(shader.words);
+            if (!before.valid()) continue;
+            std::set<spirv::Words> seen;
+            for (const PassInfo& pass : list_passes()) {
+                passes::Trace trace;
+                const OptimizeResult result =
+                    passes::optimize(shader.words, {.skip_passes = {pass.name}}, {.verifies = true}, trace);
+                if (!seen.insert(result.words).second) continue;
+                std::string verdict = "valid, but not run";
+                if (result.outcome != Outcome::Optimized) {
+                    verdict = "wrong: " + result.diagnostics.back().message;
+                } else if (const spirv::Validation after = spirv::validate(result.words, before.target);
+                           !after.valid()) {
+                    verdict = "wrong: " + after.message;
+                } else
+                    try {
+                        const check::Report report = check::check_on_cpu(shader, {"b", result.words}, quick);
+                        if (report.verdict != check::Verdict::None)
+                            verdict = report.difference ? "wrong: different" : "same";
+                    } catch (const Error&) {
+                    }
+                ++counts[verdict.substr(0, verdict.find(':'))];
+                if (verdict.starts_with("wrong")) fmt::print("{} without {}: {}\n", path, pass.name, verdict);
+                std::fflush(stdout);
+            }
+            ++counts["modules"];
+        }
+    }
+    for (const auto& [verdict, count] : counts) fmt::print("= {} {}\n", count, verdict);
+    return !counts.contains("wrong");
+}
+
 /// Each shader is as likely as any other, and so is each mutant of the one that is drawn.
 void check_mutants(int wanted, std::span<const std::string> folders) {
     Paths paths;
@@ -99,10 +145,12 @@ int main(int argc, char** argv) try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() > 1 && arguments[0] == "corpus") {
         check_corpus(std::span(arguments).subspan(1));
+    } else if (arguments.size() > 1 && arguments[0] == "skips") {
+        return check_skips(std::span(arguments).subspan(1)) ? 0 : 1;
     } else if (arguments.size() > 2 && arguments[0] == "mutants") {
         check_mutants(parse_number<int>(arguments[1]).value_or(0), std::span(arguments).subspan(2));
     } else {
-        throw Error("usage: whittle-bench-check (corpus | mutants COUNT) FOLDER...");
+        throw Error("usage: whittle-bench-check (corpus | skips | mutants COUNT) FOLDER...");
     }
     return 0;
 } catch (const std::exception& error) {

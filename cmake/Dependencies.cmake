@@ -21,7 +21,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_path(WHITTLE_GRAMMAR_DIR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_path(WHITTLE_ABSEIL_DIR absl/container/inlined_vector.h REQUIRED) # only headers
+# Of these two, only headers are used.
+find_path(WHITTLE_ABSEIL_DIR absl/container/inlined_vector.h REQUIRED)
+find_path(WHITTLE_FP16_DIR fp16/fp16.h REQUIRED)
 if(NOT WHITTLE_PROGRAM)
     return()
 endif()

@@ -34,6 +34,9 @@ typedef struct whittle_optimize_options {
     uint32_t flags;
     const whittle_specialization* specializations;
     size_t specialization_count;
+    /* Names that `whittle passes` prints, of passes to leave out. An unknown name is an error. */
+    const char* const* skip_passes;
+    size_t skip_pass_count;
 } whittle_optimize_options;
 
 typedef enum whittle_outcome {

@@ -30,7 +30,7 @@ struct OptimizeOptions {
     bool strip = false;
     /// Allows float rewrites that change bits. `precise`, `NoContraction` and `Invariant` still hold.
     bool fast_math = false;
-    std::vector<Specialization> specializations;
+    std::vector<Specialization> specializations{};
     /// Adds a note for each identity that is used, with its line if the module has lines.
     bool explain = false;
     /// Moves what is the same for a whole job into one more uniform block, which the host must fill.
@@ -47,7 +47,17 @@ struct OptimizeOptions {
     /// Promises that no access leaves its buffer or image, so that what robust access gives there need not be
     /// kept.
     bool assume_in_bounds = false;
+    /// The names of passes to leave out, which is a way round a driver's bug. An unknown name is an error.
+    std::vector<std::string> skip_passes{};
 };
+
+struct PassInfo {
+    const char* name;
+    const char* purpose;
+};
+
+/// What `whittle passes` prints.
+std::span<const PassInfo> list_passes();
 
 enum class Outcome : std::uint8_t {
     Optimized,  ///< `words` is the new module

@@ -23,7 +23,6 @@ private:
     // arithmetic.cpp. Each gives none for an operation of another kind.
     Scalar simple(ir::Op op, const Scalars& args);
     Scalar integer(ir::Op op, const Scalars& args);
-    Scalar bit_field(ir::Op op, const Scalars& args);
     Scalar real(ir::Op op, const Scalars& args);
     // elementary.cpp
     Scalar elementary(ir::Op op, const Scalars& args);

@@ -249,8 +249,9 @@ Lowered Lowering::lower(const ir::EntryPoint& entry) {
 Lowered lower(std::span<const std::uint32_t> words, const Options& options) {
     ir::Module module = ir::read(spirv::Binary(words), {nullptr, false, true});
     const ir::EntryPoint entry = choose_entry(module, options.entry);
+    passes::Runner runner;
     // The ASSUMEs stay, for the ranges that they give.
-    if (options.optimizes) passes::run_pipeline(module, Level::Speed, {.keeps_assumptions = true});
+    if (options.optimizes) passes::run_pipeline(runner, module, Level::Speed, {.keeps_assumptions = true});
     for (ir::Function& function : module.functions) {
         if (!options.optimizes) ir::sweep(module, function);
     }

@@ -41,7 +41,8 @@ private:
 
 Ranges find_ranges(Module& module, const Function& function) {
     Ranges ranges;
-    passes::Context context{module};
+    passes::Runner runner;
+    passes::Context context{runner, module};
     if (std::ranges::any_of(function.code, is_image_access, &Inst::op))
         passes::rewritten<Surveyor>(context, function, context, ranges);
     return ranges;

@@ -1,8 +1,8 @@
 #include "analysis/tables.hpp"
 
 #include "analysis/patterns.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 
 namespace whittle::analysis {
 
@@ -214,7 +214,7 @@ std::optional<std::uint64_t> Tables::compute(Index index) {
         const std::optional<std::uint64_t> condition = value_of(args[0]);
         if (condition) return value_of(args[*condition != 0 ? 1 : 2]);
     }
-    Scalars operands;
+    spirv::Scalars operands;
     for (std::size_t i = 0; i < args.size(); ++i)
         operands[i] = {value_of(args[i]).value_or(0), view_.type(args[i]).width};
     // What is undefined gets 0, and not "any value": `x >= 32 || 1 << x` and `& 0` make it harmless.

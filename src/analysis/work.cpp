@@ -1,9 +1,9 @@
 #include "analysis/work.hpp"
 
 #include "ir/decorations.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
 #include "spirv/grammar.hpp"
+#include "spirv/operations.hpp"
 
 namespace whittle::analysis {
 
@@ -102,35 +102,18 @@ Charges formula(Index multiplications, Index additions, Index roots = 0, Index d
 Charges arithmetic(const View& view, Op op, RefSpan args, Index n) {
     const Type first = args.empty() || args[0].is_literal() ? Type{} : view.type(args[0]);
     const Index k = std::max<Index>(first.count, 1);
+    if (const spirv::Operation* row = spirv::find_operation(op))
+        return formula(n * row->steps.products, n * row->steps.simple, n * row->steps.transcendentals,
+                       n * row->steps.divisions);
     switch (op) {
-    case Op::IMul:
-    case Op::FMul:
-    case Op::VectorTimesScalar:
     case Op::MatrixTimesScalar:
-    case Op::OuterProduct:
-    case Op::UMulExtended:
-    case Op::SMulExtended:
-    case Op::GlslRadians:
-    case Op::GlslDegrees: return formula(n, 0);
-    case Op::UDiv:
-    case Op::SDiv:
-    case Op::FDiv:
-    case Op::UMod:
-    case Op::SMod:
-    case Op::SRem:
-    case Op::FMod:
-    case Op::FRem: return formula(0, 0, 0, n);
+    case Op::OuterProduct: return formula(n, 0);
     case Op::Dot:
     case Op::VectorTimesMatrix:
     case Op::MatrixTimesVector:
     case Op::MatrixTimesMatrix: return formula(n * k, n * (k - 1));
     case Op::Any:
     case Op::All: return formula(0, k - 1);
-    case Op::GlslFma: return formula(n, n);
-    case Op::GlslFMix: return formula(n, 2 * n);
-    case Op::GlslSmoothStep: return formula(3 * n, 4 * n, 0, n);
-    case Op::GlslPow: return formula(n, 0, 2 * n);
-    case Op::GlslSqrt: return formula(0, 0, n);
     case Op::GlslLength: return formula(k, k - 1, 1);
     case Op::GlslDistance: return formula(k, 2 * k - 1, 1);
     case Op::GlslNormalize: return formula(2 * k, k - 1, 1);
@@ -140,7 +123,7 @@ Charges arithmetic(const View& view, Op op, RefSpan args, Index n) {
     case Op::GlslRefract: return formula(3 * k + 4, 3 * k + 3, 1);
     case Op::GlslDeterminant: return formula(k * k * k / 2, k * k * k / 4);
     case Op::GlslMatrixInverse: return formula(2 * k * k * k, k * k * k, 0, 1);
-    default: return traits(op).is_lanewise && is_approximate(op) ? formula(0, 0, n) : formula(0, n);
+    default: return formula(0, n);
     }
 }
 

@@ -34,6 +34,11 @@ OptimizeOptions converted(const whittle_optimize_options& given) {
             throw Error("a specialization is NULL");
         options.specializations.push_back({given.specializations[i].id, given.specializations[i].value});
     }
+    for (std::size_t i = 0; i < given.skip_pass_count; ++i) {
+        if (given.skip_passes == nullptr || given.skip_passes[i] == nullptr)
+            throw Error("the name of a pass is NULL");
+        options.skip_passes.emplace_back(given.skip_passes[i]);
+    }
     return options;
 }
 

@@ -30,6 +30,9 @@ Json check_json(const Setting& setting, const Report& report) {
         json["branches"] = {{"taken", report.branches_taken}, {"total", report.branches}};
     if (!setting.script.empty()) json["script"] = setting.script;
     if (!setting.saved.empty()) json["saved"] = setting.saved;
+    if (const auto& culprit = setting.culprit)
+        json["cause"] = {
+            {"pass", culprit->pass}, {"rule", culprit->rule}, {"avoidable", culprit->is_avoidable}};
     if (const auto& found = report.difference; found && found->line != 0) {
         json["difference"] = {{"line", found->line},     {"resource", found->resource},
                               {"offset", found->offset}, {"member", found->member},
@@ -110,6 +113,7 @@ std::string summary(const Setting& setting, const Report& report) {
                    by ? fmt::format(", written by invocation ({}, {}, {})", (*by)[0], (*by)[1], (*by)[2])
                       : "",
                    difference->line != 0 ? "" : describe_input(report)) +
+               (setting.culprit ? "\n  " + to_string(*setting.culprit) : "") +
                (setting.saved.empty() ? "" : fmt::format("\n  `whittle run {}` repeats it", setting.saved));
     }
     return fmt::format("same in {} run{} ({} wrote something; floats {}{}) on {}", report.runs,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/check.hpp"
+#include "passes/trace.hpp"
 
 namespace whittle::check {
 
@@ -15,8 +16,9 @@ struct Setting {
     std::string device;
     std::string driver;
     std::uint64_t seed = 0;
-    std::string script{};  ///< that gave the inputs
-    std::string saved{};   ///< the script that repeats the difference
+    std::string script{};                      ///< that gave the inputs
+    std::string saved{};                       ///< the script that repeats the difference
+    std::optional<passes::Culprit> culprit{};  ///< of the difference, if B is A's build
 };
 
 /// One line, with no newline, on the verdict.

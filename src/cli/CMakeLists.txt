@@ -16,6 +16,7 @@ add_executable(whittle
     manual.cpp
     mutate.cpp
     parser.cpp
+    passes.cpp
     reflect.cpp
     run.cpp
     shared_options.cpp

@@ -4,6 +4,8 @@
 #include "support/parallel.hpp"
 #include "support/terminal.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -36,6 +38,37 @@ void print_counts(const std::vector<driver::Task>& tasks, const std::vector<driv
     } else if (!text.empty()) {
         write_file(std::string(kStandardStream), text);
     }
+}
+
+/// What --print-after and --time-passes ask for. It goes to standard error, which no output takes.
+void print_traces(const std::vector<driver::Task>& tasks, const std::vector<driver::TaskResult>& results) {
+    std::optional<passes::Tally> tally;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+        const passes::Watch& watch = tasks[i].batch->build.watch;
+        const passes::Trace& trace = results[i].trace;
+        if (watch.measures) (tally ? *tally : tally.emplace()) += trace.tally;
+        const std::string name = input_name(tasks[i].input.path);
+        if (!trace.printed.empty()) fmt::print(stderr, "; {}\n{}", name, trace.printed);
+        for (std::size_t pass = 0; results[i].built && pass < passes::kPasses.size(); ++pass) {
+            if (watch.prints_after[pass] && trace.tally.passes[pass].changes == 0)
+                report({Severity::Note, fmt::format("{} changed nothing", passes::kPasses[pass].name), name});
+        }
+    }
+    if (!tally) return;
+    std::vector<std::pair<const char*, passes::Tally::Row>> rows{
+        {"(read and write)", {0, 0, tally->other_time}}};
+    passes::Tally::Seconds total = tally->other_time;
+    for (std::size_t i = 0; i < passes::kPasses.size(); ++i) {
+        if (tally->passes[i].runs != 0) rows.emplace_back(passes::kPasses[i].name, tally->passes[i]);
+        total += tally->passes[i].time;
+    }
+    std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time; });
+    fmt::print(stderr, "{:22} {:>10} {:>6} {:>8} {:>8}\n", "pass", "ms", "share", "runs", "changed");
+    for (const auto& [name, row] : rows) {
+        fmt::print(stderr, "{:22} {:10.3f} {:5.1f}% {:8} {:8}\n", name, 1e3 * row.time.count(),
+                   total.count() > 0 ? 100 * row.time / total : 0, row.runs, row.changes);
+    }
+    fmt::print(stderr, "{:22} {:10.3f}\n", "total", 1e3 * total.count());
 }
 
 /// None for a blank line or a comment.
@@ -120,6 +153,7 @@ Exit run_batches(std::span<const driver::Batch> batches, unsigned threads) {
         if (!result.printed.empty()) write_file(std::string(kStandardStream), result.printed);
         failed += result.built ? 0 : 1;
     }
+    print_traces(tasks, results);
     print_counts(tasks, results);
     if (failed != 0 && tasks.size() > 1) {
         report({Severity::Note,

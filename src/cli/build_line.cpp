@@ -1,6 +1,6 @@
 #include "cli/build_line.hpp"
 
-#include "check/report.hpp"
+#include "cli/comparison.hpp"
 #include "cli/shared_options.hpp"
 #include "spirv/edit.hpp"
 
@@ -18,13 +18,19 @@ void check_build(const driver::BuildOptions& build, const driver::Input& input, 
     const spirv::Words words = driver::edited(input, build, said_before);
     const check::Shader source{
         input.name, spirv::specialize(spirv::Binary(words), optimize.specializations, said_before)};
-    const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
+    check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
     check::CheckOptions options;
     options.job.assumes_in_bounds = optimize.assume_in_bounds;
     if (optimize.fast_math) options.tolerance = check::kDefaultTolerance;
     const check::Report report = check::check_on_cpu(source, {setting.b, built}, options);
     if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);
-    if (report.difference) throw Error(check::summary(setting, report));
+    if (report.difference) {
+        setting.culprit =
+            find_culprit(input, build, options, [&](const check::Shader& b, const check::CheckOptions& own) {
+                return check::check_on_cpu(source, b, own);
+            });
+        throw Error(check::summary(setting, report));
+    }
     for (const std::string& warning : report.warnings)
         diagnostics.push_back({Severity::Note, warning, input.name});
 }
@@ -81,6 +87,11 @@ void BuildLine::declare(Options& options) {
         });
     declare_outputs(options);
     declare_optimize_options(options, batch.build.optimize);
+    options.option(
+        "--print-after", "NAME", "Print the IR to standard error whenever this pass changes it",
+        [this](const std::string& name) { batch.build.watch.prints_after.set(number(parse_pass(name))); });
+    options.flag("--time-passes", "Print the time that each pass took to standard error",
+                 batch.build.watch.measures);
     declare_input_options(options, batch.build.input);
     options.group("GLSL");
     options.flag("-fnan-clamp", "Have min, max and clamp return the operand that is not a NaN",

@@ -17,7 +17,7 @@ public:
         options.flag("-O", "With no B: build for fewest executed operations (the default)",
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
-        declare_host_options(options, optimize_);
+        declare_pass_options(options, optimize_);
         declare_subgroup_option(options, options_.subgroup_size);
         declare_comparison(options);
     }
@@ -26,17 +26,19 @@ private:
     std::pair<check::Shader, check::Shader> shaders() override {
         if (level_ && !b_.empty())
             throw UsageError("-O and -Os say how to build B, so they cannot go with one");
-        if ((optimize_.hoist || optimize_.uniform_buffers || optimize_.gather) && !b_.empty())
+        if ((optimize_.hoist || optimize_.uniform_buffers || optimize_.gather ||
+             !optimize_.skip_passes.empty()) &&
+            !b_.empty())
             throw UsageError(
-                "--hoist, --uniform-buffers and --gather say how to build B, so they cannot go with one");
+                "--hoist, --uniform-buffers, --gather and --skip-pass say how to build B, so they cannot go "
+                "with one");
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
         if (!b_.empty()) return Comparison::shaders();
-        const driver::Input a = load(a_);
-        driver::BuildOptions build{input_, optimize_};
-        build.optimize.level = level_.value_or(Level::Speed);
+        const driver::Input& a = source_.emplace(load(a_));
+        optimize_.level = level_.value_or(Level::Speed);
         driver::Diagnostics of_build;
-        spirv::Words optimized = driver::build(a, build, of_build);
+        spirv::Words optimized = driver::build(a, {input_, optimize_}, of_build);
         for (const Diagnostic& diagnostic : of_build) {
             if (std::ranges::count(diagnostics, diagnostic.message, &Diagnostic::message) == 0)
                 diagnostics.push_back(diagnostic);
@@ -46,9 +48,14 @@ private:
 
     Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,
                  const check::Scripted* scripted, check::Setting setting) override {
-        const check::Report report = scripted != nullptr  ? check::check(a, b, *scripted, options_)
-                                     : backend != nullptr ? check::check(a, b, *backend, options_)
-                                                          : check::check_on_cpu(a, b, options_);
+        const auto compare_with = [&](const check::Shader& other, const check::CheckOptions& options) {
+            return scripted != nullptr  ? check::check(a, other, *scripted, options)
+                   : backend != nullptr ? check::check(a, other, *backend, options)
+                                        : check::check_on_cpu(a, other, options);
+        };
+        const check::Report report = compare_with(b, options_);
+        if (report.difference && source_)
+            setting.culprit = find_culprit(*source_, {input_, optimize_}, options_, compare_with);
         save(a, b, report, setting);
         return finish(setting, report,
                       json_ ? check::to_json(setting, report) : check::summary(setting, report) + '\n');
@@ -56,6 +63,7 @@ private:
 
     std::optional<Level> level_;
     OptimizeOptions optimize_;
+    std::optional<driver::Input> source_;  ///< if B is its build
 };
 
 }  // namespace

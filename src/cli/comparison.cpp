@@ -92,6 +92,21 @@ driver::Input load_valid(const std::string& path, const driver::InputOptions& op
     return input;
 }
 
+std::optional<passes::Culprit> find_culprit(
+    const driver::Input& input, const driver::BuildOptions& build, check::CheckOptions options,
+    const std::function<check::Report(const check::Shader& built, const check::CheckOptions&)>& compare) {
+    options.shrinks = options.needs_evidence = false;
+    try {
+        return driver::find_culprit(input, build, [&](spirv::WordSpan words) {
+            return compare({"its build", {words.begin(), words.end()}}, options).difference.has_value();
+        });
+    } catch (const vulkan::Timeout&) {
+        throw;
+    } catch (const Unsupported&) {
+        return std::nullopt;  // the difference stands, though a build on the way to it cannot run
+    }
+}
+
 void declare_backend_option(Options& options, bool& on_vulkan) {
     options.option("--on", "cpu|vulkan", "Where to run (default cpu)", [&on_vulkan](const std::string& text) {
         if (text != "cpu" && text != "vulkan") throw UsageError("'" + text + "' is not cpu or vulkan");

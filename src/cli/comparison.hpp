@@ -17,6 +17,11 @@ driver::Input load_valid(const std::string& path, const driver::InputOptions& op
                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics,
                          bool is_run = false);
 
+/// The pass that made the build of `input` differ from it, as `compare` sees that.
+std::optional<passes::Culprit> find_culprit(
+    const driver::Input& input, const driver::BuildOptions& build, check::CheckOptions options,
+    const std::function<check::Report(const check::Shader& built, const check::CheckOptions&)>& compare);
+
 /// --on
 void declare_backend_option(Options& options, bool& on_vulkan);
 /// Prints the messages and ends the process, since the device is still busy.

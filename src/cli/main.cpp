@@ -11,6 +11,7 @@
 namespace whittle::cli {
 
 std::unique_ptr<Command> make_build();
+std::unique_ptr<Command> make_passes();
 std::unique_ptr<Command> make_as();
 std::unique_ptr<Command> make_dis();
 std::unique_ptr<Command> make_val();
@@ -28,6 +29,7 @@ namespace {
 
 constexpr CommandInfo kCommands[] = {
     {"build", "Compile and optimize GLSL, SPIR-V or SPIR-V text", make_build},
+    {"passes", "List the optimizer's passes, or count how often each fires", make_passes},
     {"as", "Assemble SPIR-V text", make_as},
     {"dis", "Disassemble a module", make_dis},
     {"val", "Validate modules", make_val},

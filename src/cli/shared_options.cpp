@@ -138,7 +138,18 @@ void declare_spec_option(Options& options, std::vector<Specialization>& constant
     });
 }
 
-void declare_host_options(Options& options, OptimizeOptions& optimize) {
+passes::Pass parse_pass(const std::string& name) try {
+    return passes::find_pass(name);
+} catch (const Error& error) {
+    throw UsageError(error.diagnostic());
+}
+
+void declare_pass_options(Options& options, OptimizeOptions& optimize) {
+    options.option("--skip-pass", "NAME", "Leave out one of the passes that `whittle passes` lists",
+                   [&](const std::string& name) {
+                       parse_pass(name);
+                       optimize.skip_passes.push_back(name);
+                   });
     options.flag("--hoist", "Move what is the same for a whole job to a block that the host fills",
                  optimize.hoist);
     options.option("--hoist-binding", "[SET.]BINDING", "The same, with that block at this place",
@@ -167,7 +178,7 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
     options.flag("--explain", "List each identity that is used, by line", optimize.explain);
     declare_spec_option(options, optimize.specializations);
-    declare_host_options(options, optimize);
+    declare_pass_options(options, optimize);
 }
 
 void refuse_to_replace_any(std::span<const std::string> inputs, const std::string& output) {

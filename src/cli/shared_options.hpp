@@ -14,8 +14,11 @@ void declare_target_options(Options& options, spirv::Target& target);
 /// The target, and glslc's flags: -D, -I, -fshader-stage, -g and the rest.
 void declare_input_options(Options& options, driver::InputOptions& input);
 
+/// Throws UsageError.
+passes::Pass parse_pass(const std::string& name);
+/// --skip-pass, and the flags that add a pass or a promise of the host
+void declare_pass_options(Options& options, OptimizeOptions& optimize);
 /// --spec
-void declare_host_options(Options& options, OptimizeOptions& optimize);
 void declare_spec_option(Options& options, std::vector<Specialization>& constants);
 
 /// -O0, -O, -Os, --strip, --fast-math, --spec, and the flags that involve the host

@@ -98,7 +98,7 @@ void explain(const Task& task, InputOptions options, const Input& input, Diagnos
 spirv::Words build_module(const Task& task, const BuildOptions& options, const Input& input,
                           TaskResult& result) {
     const Batch& batch = *task.batch;
-    spirv::Words words = build(input, options, result.diagnostics);
+    spirv::Words words = build(input, options, result.diagnostics, &result.trace);
     if (batch.explains) explain(task, options.input, input, result.diagnostics);
     try {
         if (batch.check != nullptr) batch.check(options, input, words, result.diagnostics);

@@ -75,6 +75,7 @@ struct TaskResult {
     bool has_no_verdict = false;
     Diagnostics diagnostics;
     std::string printed;  ///< for standard output
+    passes::Trace trace;
     std::size_t instructions_before = 0;
     std::size_t instructions_after = 0;
 };

@@ -1,9 +1,8 @@
 // Builds one input: validates it, optimizes it, and validates the result.
 #pragma once
 
-#include <whittle/optimize.hpp>
-
 #include "driver/input.hpp"
+#include "passes/trace.hpp"
 
 #include <functional>
 
@@ -17,15 +16,21 @@ struct BuildOptions {
     bool warns_unvalidated = true;
     /// Applied in order to a valid input, before the optimizer.
     std::vector<std::function<spirv::Words(const spirv::Binary&, Diagnostics&)>> edits{};
+    passes::Watch watch{};
 };
 
 spirv::Words edited(const Input& input, const BuildOptions& options, Diagnostics& diagnostics);
 
 /// An input on which the validator has no verdict is built, with a warning. Throws Error.
-spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics);
+spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics,
+                   passes::Trace* trace = nullptr);
+
+/// The pass that made a build wrong. `is_wrong` is asked only about valid modules.
+std::optional<passes::Culprit> find_culprit(const Input& input, const BuildOptions& options,
+                                            const std::function<bool(spirv::WordSpan)>& is_wrong);
 
 /// Throws Error unless `output` passes the rules that `input` passed.
 void validate_output(const Input& input, const spirv::Validation& passed, spirv::WordSpan output,
-                     const OptimizeOptions& options);
+                     const BuildOptions& options);
 
 }  // namespace whittle::driver

@@ -1,6 +1,6 @@
 // What invocations do together: derivatives, subgroup operations and barriers.
 #include "exec/compiler.hpp"
-#include "ir/evaluate.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -89,8 +89,9 @@ std::function<void(Machine&)> reduction_step(Reduction reduction, Cell out, Cell
                  rest != 0; rest &= rest - 1) {
                 const Index other = first + static_cast<Index>(std::countr_zero(rest));
                 const std::uint64_t bits = machine.get(in, other);
-                total = total ? ir::evaluate_choosing(reduction.op, in.width,
-                                                      {ir::Scalar{*total, in.width}, {bits, in.width}})
+                total = total ? spirv::evaluate(reduction.op, in.width,
+                                                {spirv::Scalar{*total, in.width}, {bits, in.width}},
+                                                spirv::Certainty::Chosen)
                               : bits;
                 if (why == 0) why = machine.poison(in, other);
             }

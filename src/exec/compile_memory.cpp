@@ -1,7 +1,7 @@
 // Pointers, loads, stores and atomics.
 #include "exec/compiler.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 #include "support/error.hpp"
 
 #include <cstring>
@@ -512,8 +512,9 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
                 (op == Op::AtomicCompareExchange && next.why == 0 && old.bits != machine.get(expected, lane)))
                 return;
             if (!exchanges) {
-                next.bits = ir::evaluate_choosing(operation, out.width,
-                                                  {ir::Scalar{old.bits, out.width}, {next.bits, out.width}})
+                next.bits = spirv::evaluate(operation, out.width,
+                                            {spirv::Scalar{old.bits, out.width}, {next.bits, out.width}},
+                                            spirv::Certainty::Chosen)
                                 .value_or(0);
             }
             write(machine, place, lane, next);

@@ -14,7 +14,7 @@
 
 // For a function whose loops over lanes are worth wider vectors, on processors that have them.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define WHITTLE_OVER_LANES __attribute__((target_clones("avx2", "default")))
+#define WHITTLE_OVER_LANES __attribute__((target_clones("avx2", "default"), flatten))
 #else
 #define WHITTLE_OVER_LANES
 #endif

@@ -14,7 +14,7 @@ std::string expression(const spirv::HostStep& step, const BlockNames& blocks) {
         if (block == blocks.end()) throw Error("the host program reads a block that the module lacks");
         return "whittle_word(" + block->second + ", " + std::to_string(step.args[2]) + ')';
     }
-    const Operation& operation = operation_of(step);
+    const spirv::Operation& operation = operation_of(step);
     std::string text;
     for (std::size_t i = 0; i < operation.c.size(); ++i) {
         const char kind = operation.c[i];
@@ -26,7 +26,7 @@ std::string expression(const spirv::HostStep& step, const BlockNames& blocks) {
             's' + std::to_string(step.args[static_cast<std::size_t>(operation.c[++i] - '0')]);
         text += kind == '$' ? name : kind == '%' ? "(int32_t)" + name : "whittle_float(" + name + ')';
     }
-    return operation.gives_float ? "whittle_bits(" + text + ')' : text;
+    return operation.has(spirv::Operation::kFloat) ? "whittle_bits(" + text + ')' : text;
 }
 
 }  // namespace

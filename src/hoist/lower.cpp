@@ -1,9 +1,9 @@
 // The part of Lowering that reads blocks and computes values.
 #include "hoist/lower.hpp"
 
-#include "ir/evaluate.hpp"
 #include "ir/formulas.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <algorithm>
 
@@ -225,9 +225,7 @@ Cells Lowering::formula(Ref value) {
                                                                 : 0);
     }
     if (args.empty()) return {};
-    const Formulas<Cell> formulas{
-        [&](Op step, std::initializer_list<Cell> operands) { return maker_.apply(step, operands); },
-        [&](Cell, double number) { return maker_.number(number); }};
+    const Formulas<Cell> formulas = maker_.formulas();
     Cells result;
     switch (op) {
     case Op::Any:
@@ -271,7 +269,7 @@ bool Lowering::may_compute(Ref value) const {
     };
     if (op == Op::Select || op == Op::Transpose || view_.arg_count(value) == 0) return true;
     if (!is_float(value) && !is_float(view_.arg(value, 0))) return true;
-    const bool is_exact = traits(op).is_lanewise && !is_approximate(op) && op != Op::GlslFma;
+    const bool is_exact = traits(op).is_lanewise && !traits(op).is_approximate && op != Op::GlslFma;
     return !keeps_floats_ && (is_exact || !view_.attrs(value).has(Attrs::kNoContraction));
 }
 

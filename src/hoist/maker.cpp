@@ -27,8 +27,7 @@ std::optional<std::uint32_t> Maker::value(Cell cell) const {
 }
 
 Cell Maker::primitive(spirv::Op op, std::span<const Cell> args) {
-    const Operation* operation = find_operation(op);
-    if (operation == nullptr || operation->operands != args.size()) return Cell::Unknown;
+    if (find_host_operation(op, args.size()) == nullptr) return Cell::Unknown;
     spirv::HostStep step{op, {}};
     std::vector<std::uint32_t> constants;
     for (const Cell arg : args) {
@@ -38,72 +37,26 @@ Cell Maker::primitive(spirv::Op op, std::span<const Cell> args) {
     return constants.size() == args.size() ? constant(compute(op, constants)) : add(step);
 }
 
-Cell Maker::bit_field(spirv::Op op, std::span<const Cell> args) {
-    if (args.size() != (op == BitFieldInsert ? 4U : 3U)) return Cell::Unknown;
-    const Cell offset = args[args.size() - 2];
-    const Cell count = args.back();
-    const Cell spare = apply(ISub, {constant(32), count});
-    const Cell mask = apply(Select, {count, apply(ShiftRightLogical, {constant(~0U), spare}), constant(0)});
-    if (op == BitFieldInsert) {
-        const Cell changes = apply(BitwiseXor, {args[0], apply(ShiftLeftLogical, {args[1], offset})});
-        return apply(BitwiseXor,
-                     {args[0], apply(BitwiseAnd, {changes, apply(ShiftLeftLogical, {mask, offset})})});
-    }
-    const Cell field = apply(BitwiseAnd, {apply(ShiftRightLogical, {args[0], offset}), mask});
-    return op == BitFieldUExtract
-               ? field
-               : apply(ShiftRightArithmetic, {apply(ShiftLeftLogical, {field, spare}), spare});
+ir::Formulas<Cell> Maker::formulas() {
+    return {[this](spirv::Op op, std::initializer_list<Cell> args) { return apply(op, args); },
+            [this](Cell, double value) { return number(value); },
+            [this](Cell, std::uint64_t bits) { return constant(static_cast<std::uint32_t>(bits)); }};
 }
 
 Cell Maker::apply(spirv::Op op, std::span<const Cell> args) {
-    if (args.empty() || std::ranges::count(args, Cell::Unknown) != 0) return Cell::Unknown;
+    if (args.empty() || args.size() != spirv::info(op).operand_count ||
+        std::ranges::count(args, Cell::Unknown) != 0)
+        return Cell::Unknown;
     const Cell a = args[0];
-    const Cell b = args.size() > 1 ? args[1] : Cell::Unknown;
-    const Cell c = args.size() > 2 ? args[2] : Cell::Unknown;
-    const auto below = [&](Cell x, Cell y) { return apply(FOrdLessThan, {x, y}); };
-    // The formulas are those of ir/evaluate.cpp.
-    switch (op) {
-    case Select: return value(a) ? (value(a) != 0U ? b : c) : b == c ? b : primitive(op, args);
-    case LogicalAnd:
-    case LogicalOr: {
+    const Cell last = args.back();
+    if (op == Select && (value(a) || args[1] == last)) return value(a) != 0U ? args[1] : last;
+    if (op == LogicalAnd || op == LogicalOr) {
         const std::uint32_t neutral = op == LogicalAnd ? 1 : 0;
-        if (value(a) || a == b) return value(a) == neutral ? b : a;
-        if (value(b)) return value(b) == neutral ? a : b;
-        return primitive(op == LogicalAnd ? BitwiseAnd : BitwiseOr, args);
+        if (value(a) || a == last) return value(a) == neutral ? last : a;
+        if (value(last)) return value(last) == neutral ? a : last;
     }
-    case LogicalNot: return apply(IEqual, {a, constant(0)});
-    case LogicalEqual: return primitive(IEqual, args);
-    case LogicalNotEqual: return primitive(INotEqual, args);
-    case BitFieldInsert:
-    case BitFieldSExtract:
-    case BitFieldUExtract: return bit_field(op, args);
-    case GlslUClamp: return apply(GlslUMin, {apply(GlslUMax, {a, b}), c});
-    case GlslSClamp: return apply(GlslSMin, {apply(GlslSMax, {a, b}), c});
-    case GlslFClamp:
-    case GlslNClamp: return apply(GlslFMin, {apply(GlslFMax, {a, b}), c});
-    case GlslNMin: return primitive(GlslFMin, args);
-    case GlslNMax: return primitive(GlslFMax, args);
-    case GlslRound: return primitive(GlslRoundEven, args);
-    case VectorTimesScalar: return primitive(FMul, args);
-    case GlslFma: return apply(FAdd, {apply(FMul, {a, b}), c});
-    case GlslFract: return apply(FSub, {a, apply(GlslFloor, {a})});
-    case FRem:
-    case FMod:
-        return apply(FSub,
-                     {a, apply(FMul, {b, apply(op == FRem ? GlslTrunc : GlslFloor, {apply(FDiv, {a, b})})})});
-    case GlslStep: return apply(Select, {below(b, a), number(0), number(1)});
-    case GlslFSign:
-        return apply(Select,
-                     {below(a, number(0)), number(-1), apply(Select, {below(number(0), a), number(1), a})});
-    case GlslFMix: return apply(FAdd, {apply(FMul, {a, apply(FSub, {number(1), c})}), apply(FMul, {b, c})});
-    case GlslSmoothStep: {
-        Cell t = apply(FDiv, {apply(FSub, {c, a}), apply(FSub, {b, a})});
-        t = apply(Select,
-                  {below(t, number(0)), number(0), apply(Select, {below(number(1), t), number(1), t})});
-        return apply(FMul, {apply(FMul, {t, t}), apply(FSub, {number(3), apply(FAdd, {t, t})})});
-    }
-    default: return primitive(op, args);
-    }
+    const std::optional<Cell> compound = formulas().compound(op, args, 32);
+    return compound ? *compound : primitive(op, args);
 }
 
 spirv::HostProgram Maker::program(std::span<const Cell> results) const {

@@ -1,6 +1,7 @@
 // Builds a host program from SPIR-V's lanewise operations. It folds constants and makes equal steps once.
 #pragma once
 
+#include "ir/formulas.hpp"
 #include "spirv/host_program.hpp"
 
 #include <map>
@@ -25,6 +26,7 @@ public:
     Cell apply(spirv::Op op, std::initializer_list<Cell> args) {
         return apply(op, {args.begin(), args.size()});
     }
+    ir::Formulas<Cell> formulas();
     Cell both(Cell a, Cell b) { return apply(spirv::Op::LogicalAnd, {a, b}); }
     Cell either(Cell a, Cell b) { return apply(spirv::Op::LogicalOr, {a, b}); }
     Cell negated(Cell a) { return apply(spirv::Op::LogicalNot, {a}); }
@@ -39,7 +41,6 @@ public:
 private:
     Cell add(const spirv::HostStep& step);
     Cell primitive(spirv::Op op, std::span<const Cell> args);
-    Cell bit_field(spirv::Op op, std::span<const Cell> args);
 
     std::vector<spirv::HostStep> steps_{{}};
     std::vector<std::uint32_t> depths_{0};

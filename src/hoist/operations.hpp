@@ -3,23 +3,16 @@
 #pragma once
 
 #include "spirv/host_program.hpp"
+#include "spirv/operations.hpp"
 
 #include <functional>
 
 namespace whittle::hoist {
 
-struct Operation {
-    spirv::Op op;
-    std::size_t operands;
-    /// $0 is the first operand as a uint32_t, %0 as an int32_t, and #0 as a float.
-    std::string_view c;
-    bool gives_float = false;
-};
-
-/// Null if the host has no such operation. UMulExtended and SMulExtended give the high half.
-const Operation* find_operation(spirv::Op op);
+/// Null unless it has a spelling in C, with so many operands.
+const spirv::Operation* find_host_operation(spirv::Op op, std::size_t operands);
 /// Of a step that is not a leaf. Throws Unsupported.
-const Operation& operation_of(const spirv::HostStep& step);
+const spirv::Operation& operation_of(const spirv::HostStep& step);
 
 std::uint32_t compute(spirv::Op op, std::span<const std::uint32_t> operands);
 

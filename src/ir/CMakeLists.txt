@@ -3,7 +3,6 @@ whittle_layer(ir
         builder.cpp
         builder_flow.cpp
         decorations.cpp
-        evaluate.cpp
         fold.cpp
         fold_formula.cpp
         modes.cpp

@@ -24,7 +24,7 @@ std::uint64_t hash_of(const Node& node, Index link) {
 
 }  // namespace
 
-Builder::Builder(Module& module, Function& function, Peephole peephole, std::size_t expected_size)
+Builder::Builder(Module& module, Function& function, Peephole* peephole, std::size_t expected_size)
     : View(module, function), out_(function), peephole_(peephole), is_open_{0}, vars_(1), frames_(1) {
     out_.code.reserve(expected_size + 8);
     out_.operands.reserve(expected_size * 2 + 8);
@@ -116,7 +116,7 @@ Ref Builder::simplify(const Node& node) {
         return {};
     }
     ++peephole_depth_;
-    Ref result = peephole_(*this, node);
+    Ref result = peephole_->simplify(*this, node);
     if (!result && advisor_ != nullptr) result = advisor_->advise(node);
     --peephole_depth_;
     return result;

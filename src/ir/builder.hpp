@@ -6,8 +6,14 @@ namespace whittle::ir {
 
 class Builder;
 
-/// Gives a cheaper equal of `node`, built through the builder, or none.
-using Peephole = Ref (*)(Builder& builder, const Node& node);
+class Peephole {
+public:
+    /// Gives a cheaper equal of `node`, built through the builder, or none.
+    virtual Ref simplify(Builder& builder, const Node& node) = 0;
+
+protected:
+    ~Peephole() = default;
+};
 
 /// A pass's own peephole, which is asked when the usual one has nothing to offer.
 class Advisor {
@@ -39,7 +45,7 @@ inline constexpr Index kMaxDepth = 1023;
 class Builder : public View {
 public:
     /// `function` must have no code yet.
-    Builder(Module& module, Function& function, Peephole peephole, std::size_t expected_size);
+    Builder(Module& module, Function& function, Peephole* peephole, std::size_t expected_size);
 
     /// From now on nothing is folded, numbered or learned.
     void keep_all() { keeps_all_ = true; }
@@ -197,7 +203,7 @@ private:
     void relay(const std::vector<Relay>& relays);
 
     Function& out_;
-    Peephole peephole_;
+    Peephole* peephole_;
     Advisor* advisor_ = nullptr;
     std::vector<Lesson> lessons_;
     Index peephole_depth_ = 0;

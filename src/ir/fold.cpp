@@ -1,7 +1,7 @@
 #include "ir/fold.hpp"
 
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <algorithm>
 
@@ -34,9 +34,9 @@ Refs all_lanes(Module& module, RefSpan constants) {
 
 Ref fold_lanewise(Module& module, const Node& node) {
     const Type type = module.type(node.type);
-    Scalars args;
+    spirv::Scalars args;
     if (node.args.size() > args.size()) return {};
-    if (node.attrs.has(Attrs::kNoContraction) && is_approximate(node.op)) return {};
+    if (node.attrs.has(Attrs::kNoContraction) && traits(node.op).is_approximate) return {};
     Refs lanes;
     for (Index lane = 0; lane < type.lanes(); ++lane) {
         bool has_floats = type.lane_kind == TypeKind::Float;

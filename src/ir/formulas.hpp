@@ -18,6 +18,25 @@ struct Formulas {
     std::function<Cell(Op, std::initializer_list<Cell>)> apply;
     /// A float as wide as another.
     std::function<Cell(Cell, double)> number;
+    /// An integer as wide as another. Only `compound` needs it.
+    std::function<Cell(Cell, std::uint64_t)> whole{};
+
+    /// The formula of a row in spirv/operations.inc, if it has one. `width` is that of the first operand.
+    std::optional<Cell> compound(Op op, std::span<const Cell> args, unsigned width) const {
+        const auto arg = [&](std::size_t i) -> const Cell& { return args[std::min(i, args.size() - 1)]; };
+        const Cell &A = arg(0), &B = arg(1), &C = arg(2), &D = arg(3);
+        const auto integer = [&](std::uint64_t bits) { return whole(A, bits); };
+        const auto real = [&](double value) { return number(A, value); };
+        switch (op) {
+#define PRIMITIVE(...)
+#define COMPOUND(name, traits, steps, formula, ...) \
+    case Op::name:                                  \
+        return formula;
+#define F(name, ...) apply(Op::name, {__VA_ARGS__})
+#include "spirv/operations.inc"
+        default: return std::nullopt;
+        }
+    }
 
     /// `b` may be a scalar.
     Cells each(Op op, const Cells& a, const Cells& b) const {

@@ -1,6 +1,7 @@
 #include "ir/ops.hpp"
 
 #include "spirv/grammar.hpp"
+#include "spirv/operations.hpp"
 
 namespace whittle::ir {
 namespace {
@@ -18,52 +19,24 @@ constexpr Table make_table() {
     };
     using enum Op;
 
-    mark(&OpTraits::is_comparison, {
-        IEqual, INotEqual, UGreaterThan, SGreaterThan, UGreaterThanEqual, SGreaterThanEqual, ULessThan, SLessThan,
-        ULessThanEqual, SLessThanEqual, FOrdEqual, FUnordEqual, FOrdNotEqual, FUnordNotEqual, FOrdLessThan,
-        FUnordLessThan, FOrdGreaterThan, FUnordGreaterThan, FOrdLessThanEqual, FUnordLessThanEqual,
-        FOrdGreaterThanEqual, FUnordGreaterThanEqual, IsNan, IsInf});
-    mark(&OpTraits::is_lanewise, {
-        SNegate, FNegate, IAdd, FAdd, ISub, FSub, IMul, FMul, UDiv, SDiv, FDiv, UMod, SRem, SMod, FRem, FMod,
-        VectorTimesScalar, ShiftRightLogical, ShiftRightArithmetic, ShiftLeftLogical, BitwiseOr, BitwiseXor,
-        BitwiseAnd, Not, BitFieldInsert, BitFieldSExtract, BitFieldUExtract, BitReverse, BitCount, LogicalEqual,
-        LogicalNotEqual, LogicalOr, LogicalAnd, LogicalNot, Select, ConvertFToU, ConvertFToS, ConvertSToF,
-        ConvertUToF, UConvert, SConvert, FConvert, QuantizeToF16,
-        GlslRound, GlslRoundEven, GlslTrunc, GlslFAbs, GlslSAbs, GlslFSign, GlslSSign, GlslFloor, GlslCeil,
-        GlslFract, GlslRadians, GlslDegrees, GlslSin, GlslCos, GlslTan, GlslAsin, GlslAcos, GlslAtan, GlslSinh,
-        GlslCosh, GlslTanh, GlslAsinh, GlslAcosh, GlslAtanh, GlslAtan2, GlslPow, GlslExp, GlslLog, GlslExp2,
-        GlslLog2, GlslSqrt, GlslInverseSqrt, GlslFMin, GlslUMin, GlslSMin, GlslFMax, GlslUMax, GlslSMax,
-        GlslFClamp, GlslUClamp, GlslSClamp, GlslFMix, GlslStep, GlslSmoothStep, GlslFma, GlslLdexp, GlslFindILsb,
-        GlslFindSMsb, GlslFindUMsb, GlslNMin, GlslNMax, GlslNClamp});
-    for (OpTraits& op : table) {
-        op.is_lanewise |= op.is_comparison;
-        if (op.is_lanewise) op.effect = Effect::Pure;
+    for (const spirv::Operation& row : spirv::kOperations) {
+        using enum spirv::Operation::Trait;
+        table[static_cast<std::size_t>(row.op)] = {
+            row.has(kPartial) ? Effect::Partial : Effect::Pure, !row.has(kPair), row.has(kCommutative),
+            row.has(kComparison), row.has(kIgnoresSign), row.has(kApproximate), row.has(kGaps)};
     }
-    mark(&OpTraits::is_commutative, {
-        IAdd, FAdd, IMul, FMul, BitwiseOr, BitwiseXor, BitwiseAnd, LogicalEqual, LogicalNotEqual, LogicalOr,
-        LogicalAnd, IEqual, INotEqual, FOrdEqual, FUnordEqual, FOrdNotEqual, FUnordNotEqual, Dot, GlslUMin,
-        GlslSMin, GlslUMax, GlslSMax});
-    mark(&OpTraits::ignores_sign, {
-        IAdd, ISub, IMul, SNegate, BitwiseOr, BitwiseXor, BitwiseAnd, Not, ShiftLeftLogical, ShiftRightLogical,
-        ShiftRightArithmetic, IEqual, INotEqual});
-
-    mark(&OpTraits::has_gaps, {
-        SRem, SMod, FRem, FMod, ShiftRightLogical, ShiftRightArithmetic, ShiftLeftLogical, BitFieldInsert,
-        BitFieldSExtract, BitFieldUExtract, ConvertFToU, ConvertFToS, GlslAsin, GlslAcos, GlslAcosh, GlslAtanh,
-        GlslAtan2, GlslPow, GlslLog, GlslLog2, GlslSqrt, GlslInverseSqrt, GlslFClamp, GlslUClamp, GlslSClamp,
-        GlslNClamp, GlslSmoothStep, GlslLdexp, GlslMatrixInverse, GlslFrexpStruct, Undef});
-
+    mark(&OpTraits::is_commutative, {Dot});
+    mark(&OpTraits::has_gaps, {GlslMatrixInverse, GlslFrexpStruct, Undef});
     give(Effect::Pure, {
         CopyObject, CopyLogical, Bitcast, VectorShuffle, CompositeConstruct, CompositeExtract, CompositeInsert,
         Transpose, MatrixTimesScalar, VectorTimesMatrix, MatrixTimesVector, MatrixTimesMatrix, OuterProduct, Dot,
-        IAddCarry, ISubBorrow, UMulExtended, SMulExtended, SDot, UDot, SUDot, SDotAccSat, UDotAccSat, SUDotAccSat,
+        IAddCarry, ISubBorrow, SDot, UDot, SUDot, SDotAccSat, UDotAccSat, SUDotAccSat,
         Any, All, ConvertPtrToU, ConvertUToPtr, SampledImage, Image, ImageSparseTexelsResident,
         GlslDeterminant, GlslMatrixInverse, GlslModfStruct, GlslFrexpStruct, GlslPackSnorm4x8, GlslPackUnorm4x8,
         GlslPackSnorm2x16, GlslPackUnorm2x16, GlslPackHalf2x16, GlslPackDouble2x32, GlslUnpackSnorm2x16,
         GlslUnpackUnorm2x16, GlslUnpackHalf2x16, GlslUnpackSnorm4x8, GlslUnpackUnorm4x8, GlslUnpackDouble2x32,
         GlslLength, GlslDistance, GlslCross, GlslNormalize, GlslFaceForward, GlslReflect, GlslRefract});
     give(Effect::Partial, {
-        UDiv, SDiv, UMod, SRem, SMod, ConvertFToU, ConvertFToS,
         VectorExtractDynamic, VectorInsertDynamic, AccessChain, InBoundsAccessChain,
         PtrAccessChain, ArrayLength, ImageTexelPointer, ImageSampleExplicitLod, ImageSampleDrefExplicitLod,
         ImageSampleProjExplicitLod, ImageSampleProjDrefExplicitLod, ImageFetch, ImageQuerySizeLod, ImageQuerySize,

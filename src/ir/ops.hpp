@@ -1,4 +1,5 @@
-// What the IR knows of each operation. One that is not listed is carried along, with unknown effects.
+// What the IR knows of each operation: those on scalars from spirv/operations.inc, and the others from lists
+// in ops.cpp. One that is in neither is carried along, with unknown effects.
 #pragma once
 
 #include "ir/view.hpp"
@@ -11,8 +12,9 @@ struct OpTraits {
     bool is_commutative = false;
     bool is_comparison = false;  ///< gives booleans from numbers
     bool ignores_sign = false;   ///< its integer operands may have either signedness
+    bool is_approximate = false;
+    bool has_gaps = false;  ///< even if it is pure, some operands give an undefined value
     bool is_terminator = false;
-    bool has_gaps = false;      ///< even if it is pure, some operands give an undefined value
     bool reads_texels = false;  ///< of the image that is its first operand
 };
 

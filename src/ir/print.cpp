@@ -134,12 +134,8 @@ private:
 
 }  // namespace
 
-std::string print(const Module& module) {
-    std::string text;
-    for (const Function& function : module.functions) {
-        if (!function.code.empty()) text += Printer(module).function(function);
-    }
-    return text;
+std::string print(const Module& module, const Function& function) {
+    return Printer(module).function(function);
 }
 
 }  // namespace whittle::ir

@@ -6,7 +6,7 @@
 
 namespace whittle::ir {
 
-/// The functions as text, for tests and debugging. Constants and types are spelled out where they are used.
-std::string print(const Module& module);
+/// For --print-after and tests. Constants and types are spelled out where they are used.
+std::string print(const Module& module, const Function& function);
 
 }  // namespace whittle::ir

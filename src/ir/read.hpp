@@ -6,7 +6,7 @@
 namespace whittle::ir {
 
 struct ReadOptions {
-    Peephole peephole = nullptr;
+    Peephole* peephole = nullptr;
     bool fast_math = false;
     /// For running the module rather than changing it: every instruction stays as it is written, and
     /// specialization constants have their default values.

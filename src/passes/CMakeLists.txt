@@ -33,18 +33,19 @@ whittle_layer(passes
         control/find_winners.cpp
         control/hoist_invariants.cpp
         control/inline_calls.cpp
+        control/inline_functions.cpp
         control/make_branches.cpp
         control/make_selects.cpp
         control/nest_early_exits.cpp
         control/sink_values.cpp
         control/unroll_loops.cpp
         control/unswitch_loops.cpp
+        culprit.cpp
         interface/hoist_to_host.cpp
         interface/make_gathers.cpp
         interface/make_guard.cpp
         interface/relate_masks.cpp
         interface/uniform_buffers.cpp
-        lower_cost.cpp
         memory/bounded_accesses.cpp
         memory/forward_memory.cpp
         memory/localize_privates.cpp
@@ -61,5 +62,7 @@ whittle_layer(passes
         rewrite.cpp
         rules/rule_matcher.cpp
         rules/rule_parser.cpp
+        runner.cpp
         suggest.cpp
+        trace.cpp
     PUBLIC whittle_analysis whittle_hoist)

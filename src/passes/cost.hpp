@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 
 namespace whittle::passes {
 
@@ -32,7 +32,8 @@ inline ir::Index cost_of(const ir::View& view, ir::Index index) {
     case Op::SMod:
     case Op::SRem:
     case Op::GlslSqrt: return 8 * lanes;
-    default: return !ir::traits(inst.op).is_lanewise ? 16 : ir::is_approximate(inst.op) ? 8 * lanes : lanes;
+    default:
+        return !ir::traits(inst.op).is_lanewise ? 16 : ir::traits(inst.op).is_approximate ? 8 * lanes : lanes;
     }
 }
 

@@ -1,12 +1,5 @@
-#include <whittle/optimize.hpp>
-
-#include "ir/read.hpp"
-#include "ir/write.hpp"
-#include "passes/cleanup/avoid_driver_faults.hpp"
-#include "passes/cleanup/peephole.hpp"
+// Around the pipeline: the edits of words before and after it, the records for the host, and the errors.
 #include "passes/interface/host_work.hpp"
-#include "passes/interface/relate_masks.hpp"
-#include "passes/passes.hpp"
 #include "spirv/edit.hpp"
 #include "support/error.hpp"
 
@@ -15,7 +8,7 @@
 #include <new>
 #include <utility>
 
-namespace whittle {
+namespace whittle::passes {
 namespace {
 
 /// An engine's thread may flush denormals or round otherwise, and folding must not.
@@ -48,38 +41,31 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
     }
 }
 
-ir::Module optimized(const spirv::Binary& binary, const OptimizeOptions& options) {
-    ir::Module module = ir::read(binary, {.peephole = passes::peephole,
-                                          .fast_math = options.fast_math,
-                                          .assumes_in_bounds = options.assume_in_bounds});
-    module.explains = options.explain;
-    passes::run_pipeline(module, options.level, {options.hoist});
-    if (passes::relate_masks(module)) passes::run_pipeline(module, options.level, {options.hoist});
-    if (options.gather) passes::make_gathers(module);
-    return module;
-}
-
-spirv::Words written(ir::Module& module, const spirv::Binary& input) {
-    passes::avoid_driver_faults(module, input);
-    return ir::write(module);
-}
-
-spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions options,
+spirv::Words optimize_with_host(Runner& runner, const spirv::Binary& binary, OptimizeOptions options,
                                 std::vector<Diagnostic>& diagnostics) {
     spirv::HostDuties duties = spirv::read_host_duties(binary);
     if (duties.block && std::exchange(options.hoist, false))
         diagnostics.push_back(
             {Severity::Warning, "it has a derived block already, so no more is hoisted", {}});
     std::vector<spirv::DescriptorPlace> places;
-    if (options.uniform_buffers) places = passes::find_small_blocks(binary, options.hoist ? 1 : 0);
+    if (options.uniform_buffers) places = find_small_blocks(binary, options.hoist ? 1 : 0);
     // Only the optimized code shows which addresses are uniform and within their arrays.
     ir::Module module;
-    do {
-        module = optimized(spirv::Binary(passes::make_uniform(binary, places)), options);
-    } while (passes::drop_unfit_blocks(module, places));
+    for (bool is_fit = false; !is_fit;) {
+        runner.restart();
+        if (!places.empty() && !runner.admits(Pass::make_uniform_buffers)) places.clear();
+        module = read_and_optimize(runner, spirv::Binary(make_uniform(binary, places)), options);
+        Context context{runner, module};
+        is_fit = !drop_unfit_blocks(context, places);
+    }
+    if (!places.empty()) runner.count(Pass::make_uniform_buffers);
+    runner.inspect(module);
     explain(module, diagnostics);
     duties.made_uniform.insert(duties.made_uniform.end(), places.begin(), places.end());
-    if (options.hoist) passes::hoist_to_host(module, options, duties, diagnostics);
+    Context context{runner, module, options.level};
+    if (options.hoist)
+        runner.run(Pass::hoist_to_host, module, nullptr,
+                   [&] { return hoist_to_host(context, options, duties, diagnostics); });
     const auto note = [&](spirv::DescriptorPlace place, const char* what) {
         if (options.explain)
             diagnostics.push_back(
@@ -89,11 +75,12 @@ spirv::Words optimize_with_host(const spirv::Binary& binary, OptimizeOptions opt
     };
     for (const spirv::DescriptorPlace place : places) note(place, " becomes a uniform buffer");
     if (options.hoist && duties.block) note(*duties.block, " holds what the host computes once for a job");
-    const spirv::Words words = written(module, binary);
+    const spirv::Words words = finish(runner, module, binary);
     return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
 }
 
-void optimize_into(OptimizeResult& result, spirv::WordSpan words, const OptimizeOptions& options) {
+void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words,
+                   const OptimizeOptions& options) {
     spirv::Binary binary(words);
     const auto edit = [&](spirv::Words edited) {
         result.words = std::move(edited);
@@ -111,16 +98,24 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
             result.diagnostics.push_back(
                 {Severity::Warning, "--hoist and --uniform-buffers do nothing at -O0", {}});
         } else if (involves_host) {
-            result.words = optimize_with_host(binary, options, result.diagnostics);
+            result.words = optimize_with_host(runner, binary, options, result.diagnostics);
         } else if (options.level != Level::None) {
-            ir::Module module = optimized(binary, options);
+            ir::Module module = read_and_optimize(runner, binary, options);
             explain(module, result.diagnostics);
-            result.words = written(module, binary);
+            result.words = finish(runner, module, binary);
         }
     } catch (const Unsupported& reason) {
         result.outcome = Outcome::Copied;
         result.diagnostics.push_back(
             {Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
+    } catch (const OptionError&) {
+        throw;
+    } catch (const Error& error) {
+        const std::optional<Pass> pass = runner.current();
+        const std::string cause =
+            error.what() + (pass ? ", in the pass " + std::string(kPasses[number(*pass)].name) : "");
+        if (runner.watch().trusts_input) throw std::logic_error(cause);
+        throw pass ? Error(cause) : error;
     }
     if (result.words.empty()) result.words.assign(words.begin(), words.end());
     if (has_assumptions) result.words = spirv::remove_assumptions(spirv::Binary(result.words));
@@ -128,19 +123,29 @@ void optimize_into(OptimizeResult& result, spirv::WordSpan words, const Optimize
 
 }  // namespace
 
-OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options) {
+OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options,
+                        const Watch& watch, Trace& trace) {
     const DefaultFloats default_floats;
+    std::optional<Runner> runner;
     OptimizeResult result;
     try {
-        optimize_into(result, words, options);
-        return result;
+        optimize_into(runner.emplace(options.skip_passes, watch), result, words, options);
     } catch (const Error& error) {
-        return {Outcome::Failed, {}, {error.diagnostic()}};
+        result = {Outcome::Failed, {}, {error.diagnostic()}};
     } catch (const std::bad_alloc&) {
-        return {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
+        result = {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
     } catch (const std::exception& error) {
-        return {Outcome::Failed, {}, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}};
+        result = {
+            Outcome::Failed, {}, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}};
     }
+    if (runner) trace = std::move(runner->trace());
+    return result;
 }
 
-}  // namespace whittle
+}  // namespace whittle::passes
+
+whittle::OptimizeResult whittle::optimize(std::span<const std::uint32_t> words,
+                                          const OptimizeOptions& options) {
+    passes::Trace trace;
+    return passes::optimize(words, options, {}, trace);
+}

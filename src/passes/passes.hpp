@@ -1,14 +1,11 @@
-// Every pass takes swept functions, leaves them swept, and returns whether it changed anything.
-// pipeline.cpp and lower_cost.cpp say in which order they run.
+// What the passes share, and their declarations. passes.inc lists them, and pipeline.cpp orders them.
 #pragma once
 
-#include <whittle/optimize.hpp>
-
 #include "ir/decorations.hpp"
+#include "passes/runner.hpp"
+#include "spirv/binary.hpp"
 
 namespace whittle::passes {
-
-enum class RuleSet : std::uint8_t;
 
 struct Aims {
     /// What is the same for the whole job will be computed by the host.
@@ -18,6 +15,7 @@ struct Aims {
 };
 
 struct Context {
+    Runner& runner;
     ir::Module& module;
     Level level = Level::Speed;
     /// How many more instructions inlining, unrolling and splitting may add. It keeps time linear in the
@@ -29,6 +27,9 @@ struct Context {
     Aims aims{};
     std::optional<ir::Decorations> known_decorations{};
 
+    /// Has the runner run a FUNCTION_PASS. Nothing calls one directly.
+    bool run(Pass pass, ir::Function& function);
+
     const ir::Decorations& decorations() {
         return known_decorations ? *known_decorations : known_decorations.emplace(module);
     }
@@ -39,54 +40,33 @@ struct Context {
     }
 };
 
-bool simplify(Context& context, ir::Function& function);
-bool split_variables(Context& context, ir::Function& function);
-bool promote_variables(Context& context, ir::Function& function);
-bool read_in_place(Context& context, ir::Function& function);
-bool forward_memory(Context& context, ir::Function& function);
-bool remove_dead_lanes(Context& context, ir::Function& function);
-bool nest_early_exits(Context& context, ir::Function& function);
-/// The same with flags where need be, so that no construct is left that runs once.
-bool remove_blocks(Context& context, ir::Function& function);
-bool make_selects(Context& context, ir::Function& function);
-bool unroll_loops(Context& context, ir::Function& function);
-bool hoist_invariants(Context& context, ir::Function& function);
-bool narrow_accesses(Context& context, ir::Function& function);
-bool flatten_assumptions(Context& context, ir::Function& function);
-bool drop_assumptions(Context& context, ir::Function& function);
-bool split_vectors(Context& context, ir::Function& function);
-bool select_elements(Context& context, ir::Function& function);
-bool unstage_shared(Context& context, ir::Function& function);
-bool find_winners(Context& context, ir::Function& function);
-bool unswitch_loops(Context& context, ir::Function& function);
-bool count_products(Context& context, ir::Function& function);
-bool make_branches(Context& context, ir::Function& function);
-bool sink_values(Context& context, ir::Function& function);
-bool drop_unused_bits(Context& context, ir::Function& function, bool drops_masks);
-bool make_tables(Context& context, ir::Function& function);
-bool gather_bits(Context& context, ir::Function& function);
-bool pick_weights(Context& context, ir::Function& function);
-bool share_terms(Context& context, ir::Function& function);
-bool widen_buffers(Context& context, ir::Function& function);
-bool merge_byte_loads(Context& context, ir::Function& function);
-bool pack_lanes(Context& context, ir::Function& function);
-bool regroup_sums(Context& context, ir::Function& function);
-bool apply_word_rules(Context& context, ir::Function& function, RuleSet set);
+#define PASS(name, purpose)
+#define FUNCTION_PASS(name, purpose) bool name(Context& context, ir::Function& function);
+#include "passes/passes.inc"
 
 /// Inlines the calls to the functions that `wanted` marks, by their index in the module, where that is
 /// possible.
 bool inline_calls(Context& context, ir::Function& function, const std::vector<bool>& wanted);
 bool localize_privates(Context& context);
+/// After the pipeline, which has more to do if this returns true.
+bool relate_masks(Context& context);
+bool make_gathers(Context& context);
+/// The last pass. docs/drivers.md lists its forms, with those that the writer avoids.
+bool avoid_driver_faults(Context& context, const spirv::Binary& input);
 
-/// Splits and promotes variables, and reads copies in place.
-bool remove_variables(Context& context, ir::Function& function);
-/// The passes that make work for each other, until none has any.
-void tidy(Context& context, ir::Function& function);
-/// What rests on ASSUMEs and ranges, and then what suits a machine. It is for a function that is inlined no
-/// further.
-void lower_cost(Context& context, ir::Function& function);
+/// Sweeps the functions that the reader has made.
+void settle_module(Context& context);
+/// Chooses what to inline, has `prepare` shrink a function before its size decides that, and inlines.
+void inline_functions(Context& context, bool is_sparing, void (*prepare)(Context&, ir::Function&));
+void remove_uncalled(ir::Module& module);
+/// As SPIR-V would have them.
+std::size_t count_instructions(const ir::Module& module);
 
-/// Runs them all, at Level::Speed or Level::Size.
-void run_pipeline(ir::Module& module, Level level, Aims aims = {});
+/// The passes that need no flag, at Level::Speed or Level::Size.
+void run_pipeline(Runner& runner, ir::Module& module, Level level, Aims aims = {});
+/// Those, and the ones that `options` ask for, but for hoist_to_host.
+ir::Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options);
+/// The passes that every output needs, and the writer.
+spirv::Words finish(Runner& runner, ir::Module& module, const spirv::Binary& input);
 
 }  // namespace whittle::passes

@@ -1,7 +1,9 @@
-// The order of the passes, and what is inlined.
+// The order of the passes: the stages of one function first, and then those of a module.
 #include "analysis/calls.hpp"
 #include "analysis/uses.hpp"
-#include "passes/rewrite.hpp"
+#include "ir/read.hpp"
+#include "ir/write.hpp"
+#include "passes/bits/word_rewriter.hpp"
 
 namespace whittle::passes {
 
@@ -14,160 +16,193 @@ constexpr std::size_t kBaseBudget = 32768;
 constexpr std::size_t kBudgetFactor = 6;
 /// One pass can make work for another, but rarely more often than this.
 constexpr int kMaxRounds = 8;
+constexpr int kMaxWordRounds = 3;
+/// Each doubles a loop.
+constexpr int kMaxUnswitches = 2;
 /// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
-/// What a function costs beside its body: its first and last instruction, a label, a return.
-constexpr Index kFunctionOverhead = 4;
 
-void optimize_function(Context& context, Function& function) {
-    if (function.is_import) return;
-    context.is_untidy = true;
-    remove_variables(context, function);
-    tidy(context, function);
-}
+/// The stages of one function.
+struct Stages {
+    using enum Pass;
+    Context& context;
+    Function& function;
+    const bool is_for_speed = context.level == Level::Speed;
 
-std::size_t count_instructions(const Module& module) {
-    std::size_t count = 0;
-    for (const Function& function : module.functions) {
-        if (!function.code.empty()) count += function.size() + kFunctionOverhead - 2;
-        for (const Inst& inst : function.code) count += opens_construct(inst.op) ? 2U : 0U;
-    }
-    return count;
-}
+    bool run(Pass pass) { return context.run(pass, function); }
 
-enum class Inlining : std::uint8_t { WithinBudget, WhereSmaller };
-
-class Pipeline {
-public:
-    Pipeline(Module& module, Level level, Inlining inlining, Aims aims)
-        : context_{module, level, kBaseBudget + kBudgetFactor * count_instructions(module), false, aims},
-          functions_(module.functions),
-          inlining_(inlining),
-          is_wanted_(functions_.size()),
-          has_inlined_(functions_.size()) {}
-
-    void run() {
-        // A function with one caller is copied once, as it is. One with more is optimized first, to know its
-        // size.
-        const analysis::CallGraph graph = analysis::call_graph(context_.module);
-        for (const Index index : graph.order) {
-            const Index sites = graph.call_sites[index];
-            if (sites == 0 || !may_inline(functions_[index])) continue;
-            if (sites > 1) {
-                inline_into(index);
-                optimize_function(context_, functions_[index]);
-            }
-            is_wanted_[index] = sites == 1 || is_worth_copies(functions_[index], sites);
+    /// For a function that is inlined no further.
+    void run_all() {
+        // A loop that fills shared memory shows what each element holds only until it is unrolled.
+        if (analysis::contains(function, Op::ControlBarrier) && analysis::contains(function, Op::Loop)) {
+            remove_variables();
+            run(simplify);
+            run(unstage_shared);
         }
-        // Callers first: a call that could not be inlined keeps its callee, which then needs the same.
-        std::vector<bool> is_needed(functions_.size());
-        for (auto index = graph.order.rbegin(); index != graph.order.rend(); ++index) {
-            const Function& function = functions_[*index];
-            if (!function.is_root && !is_needed[*index]) continue;
-            inline_into(*index);
-            for (const Index at : function.all()) {
-                if (function[at].op == Op::FunctionCall)
-                    is_needed[analysis::callee_of(context_.module, function, at)] = true;
-            }
+        prepare();
+
+        bool changed = run(unstage_shared);
+        if (is_for_speed && run(select_elements)) {
+            remove_variables();
+            changed = true;
         }
-        remove_uncalled();
-        localize_privates(context_);
-        for (Function& function : functions_) {
-            if (function.code.empty()) continue;
-            // A loop that fills shared memory shows what each element holds only until it is unrolled.
-            if (analysis::contains(function, Op::ControlBarrier) && analysis::contains(function, Op::Loop)) {
-                remove_variables(context_, function);
-                simplify(context_, function);
-                unstage_shared(context_, function);
-            }
-            optimize_function(context_, function);
-            lower_cost(context_, function);
-            narrow_accesses(context_, function);
+        if (is_for_speed) changed |= run(split_vectors);
+        if (changed) tidy();
+
+        if (computes_words(context.module, function) && is_shallow(function)) lower_words();
+        changed = !context.aims.keeps_assumptions && run(drop_assumptions);
+        if (changed || context.is_untidy) tidy();
+        if (run(remove_blocks)) tidy();
+
+        if (is_for_speed) {
+            for (int round = 0; round < kMaxUnswitches && run(unswitch_loops); ++round) tidy();
+            run(count_products);
+            run(make_branches);
+            run(sink_values);
         }
-        remove_uncalled();
+        run(narrow_accesses);
     }
 
-private:
-    bool may_inline(const Function& function) const {
-        const std::uint32_t control = context_.module.word(context_.module.arg(function.self, 0));
-        return !function.is_import &&
-               (control & static_cast<std::uint32_t>(spirv::FunctionControl::DontInline)) == 0;
+    void prepare() {
+        context.is_untidy = true;
+        remove_variables();
+        tidy();
     }
 
-    bool is_worth_copies(const Function& function, Index sites) {
-        // A call also costs the stores and loads that pass its arguments.
-        const std::size_t body = function.size() - function.parameters().last;
-        const std::size_t call = 2 + 3 * std::size_t{function.parameters().size()};
-        const std::size_t growth = body * (sites - 1);
-        if (body <= call) return true;
-        return inlining_ == Inlining::WithinBudget ? context_.spend(growth)
-                                                   : growth <= call * sites + kFunctionOverhead;
+    bool remove_variables() {
+        bool changed = run(split_variables);
+        changed |= run(promote_variables);
+        return run(read_in_place) || changed;
     }
 
-    void inline_into(Index index) {
-        if (!has_inlined_[index]) inline_calls(context_, functions_[index], is_wanted_);
-        has_inlined_[index] = true;
+    /// The passes that make work for each other, until none has any.
+    void tidy() {
+        for (int round = 0; round < kMaxRounds; ++round) {
+            if (context.is_untidy) run(simplify);
+            const Index size = function.size();
+            bool changed = run(flatten_assumptions);
+            changed |= run(nest_early_exits);
+            changed |= run(forward_memory);
+            changed |= run(remove_dead_lanes);
+            if (is_for_speed) changed |= run(find_winners);
+            changed |= run(make_selects);
+            changed |= run(unroll_loops);
+            changed |= remove_variables();
+            changed |= run(hoist_invariants);
+            if (!changed && !context.is_untidy) return;
+            if (size > kLargeFunction && function.size() > size - size / 5) break;
+        }
+        if (context.is_untidy) run(simplify);
     }
 
-    void remove_uncalled() {
-        if (functions_.size() == 1 && functions_[0].is_root) return;
-        const analysis::CallGraph graph = analysis::call_graph(context_.module);
-        for (std::size_t i = 0; i < functions_.size(); ++i) {
-            if (!functions_[i].is_root && graph.call_sites[i] == 0)
-                functions_[i] = {functions_[i].self, {}, {}};
+    /// On 32-bit integers: what rests on ASSUMEs and ranges, and then what suits a machine.
+    void lower_words() {
+        simplify_words();
+        run(pick_weights);
+        run(make_tables);
+        run(gather_bits);
+        run(pack_lanes);
+        run(apply_shared_rules);
+        if (context.aims.hoists) run(apply_host_rules);
+        merge_accesses();
+        run(drop_unused_masks);
+        run(apply_machine_rules);
+        // It would mix what the host can compute with the rest.
+        if (!context.aims.hoists) run(share_terms);
+        const bool forwarded = run(forward_memory);
+        const bool hoisted = run(hoist_invariants);
+        context.is_untidy |= forwarded || hoisted;
+    }
+
+    void simplify_words() {
+        // When the number of constructs and accesses to memory changes, `tidy` may have work.
+        const auto count_structure = [&] {
+            return std::ranges::count_if(function.code, [](const Inst& inst) {
+                return inst.effect >= Effect::Reads || inst.op == Op::AccessChain;
+            });
+        };
+        for (int round = 0; round < kMaxWordRounds; ++round) {
+            const Index size = function.size();
+            const std::ptrdiff_t structure = count_structure();
+            run(apply_range_rules);
+            run(drop_unused_bits);
+            if (context.is_untidy || count_structure() != structure) tidy();
+            if (function.size() >= size - size / 64) return;
         }
     }
 
-    Context context_;
-    std::vector<Function>& functions_;
-    Inlining inlining_;
-    std::vector<bool> is_wanted_;
-    std::vector<bool> has_inlined_;
+    void merge_accesses() {
+        // Regrouping shows some runs of bytes, and hides others.
+        bool changed = run(merge_byte_loads);
+        if (changed) run(pack_lanes);
+        run(regroup_sums);
+        // Equal addresses now have one spelling.
+        if (run(forward_memory)) simplify_words();
+        changed |= run(merge_byte_loads);
+        changed |= run(widen_buffers);
+        if (!changed) return;
+        run(pack_lanes);
+        simplify_words();
+        run(regroup_sums);
+    }
 };
+
+void optimize_module(Runner& runner, Module& module, Level level, Aims aims, bool inlines_sparingly) {
+    Context context{runner, module, level, kBaseBudget + kBudgetFactor * count_instructions(module),
+                    false,  aims};
+    inline_functions(context, inlines_sparingly, [](Context& own, Function& callee) {
+        Stages{own, callee}.prepare();
+    });
+    runner.run(Pass::localize_privates, module, nullptr, [&] { return localize_privates(context); });
+    for (Function& function : module.functions) {
+        if (!function.code.empty() && !function.is_import) Stages{context, function}.run_all();
+    }
+    remove_uncalled(module);
+}
 
 }  // namespace
 
-bool remove_variables(Context& context, Function& function) {
-    bool changed = split_variables(context, function);
-    changed |= promote_variables(context, function);
-    return read_in_place(context, function) || changed;
+void run_pipeline(Runner& runner, Module& module, Level level, Aims aims) {
+    Context context{runner, module};
+    settle_module(context);
+    const std::optional<bool> chosen = runner.watch().inlines_sparingly;
+    const auto is_shared = [](Index sites) { return sites > 1; };
+    if (level != Level::Size || chosen ||
+        std::ranges::none_of(analysis::call_graph(module).call_sites, is_shared))
+        return optimize_module(runner, module, level, aims, chosen.value_or(false));
+    // Whether copies of a function fold to less than it and its calls is known only by trying.
+    Module sparing = module;
+    optimize_module(runner, sparing, level, aims, true);
+    optimize_module(runner, module, level, aims, false);
+    runner.trace().inlined_sparingly = count_instructions(sparing) < count_instructions(module);
+    if (*runner.trace().inlined_sparingly) module = std::move(sparing);
 }
 
-void tidy(Context& context, Function& function) {
-    for (int round = 0; round < kMaxRounds; ++round) {
-        if (context.is_untidy) simplify(context, function);
-        const Index size = function.size();
-        bool changed = flatten_assumptions(context, function);
-        changed |= nest_early_exits(context, function);
-        changed |= forward_memory(context, function);
-        changed |= remove_dead_lanes(context, function);
-        if (context.level == Level::Speed) changed |= find_winners(context, function);
-        changed |= make_selects(context, function);
-        changed |= unroll_loops(context, function);
-        changed |= remove_variables(context, function);
-        changed |= hoist_invariants(context, function);
-        if (!changed && !context.is_untidy) return;
-        if (size > kLargeFunction && function.size() > size - size / 5) break;
-    }
-    if (context.is_untidy) simplify(context, function);
+Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
+    Module module = read(
+        binary,
+        {.peephole = &runner, .fast_math = options.fast_math, .assumes_in_bounds = options.assume_in_bounds});
+    module.explains = options.explain;
+    const auto run = [&](Pass pass, bool (*work)(Context&)) {
+        Context context{runner, module};
+        return runner.run(pass, module, nullptr, [&] { return work(context); });
+    };
+    run_pipeline(runner, module, options.level, {options.hoist});
+    if (run(Pass::relate_masks, relate_masks)) run_pipeline(runner, module, options.level, {options.hoist});
+    if (options.gather) run(Pass::make_gathers, make_gathers);
+    return module;
 }
 
-void run_pipeline(Module& module, Level level, Aims aims) {
-    Context context{module, level};
-    for (Function& function : module.functions) settle(context, function, false);
-    if (level == Level::Size) {
-        // Whether copies of a function fold to less than it and its calls is known only by trying.
-        const std::vector<Index> sites = analysis::call_graph(module).call_sites;
-        if (std::any_of(sites.begin(), sites.end(), [](Index count) { return count > 1; })) {
-            Module sparing = module;
-            Pipeline(sparing, level, Inlining::WhereSmaller, aims).run();
-            Pipeline(module, level, Inlining::WithinBudget, aims).run();
-            if (count_instructions(sparing) < count_instructions(module)) module = std::move(sparing);
-            return;
-        }
+spirv::Words finish(Runner& runner, Module& module, const spirv::Binary& input) {
+    runner.stop_counting_steps();
+    Context context{runner, module};
+    for (Function& function : module.functions) {
+        if (!function.code.empty()) context.run(Pass::remove_blocks, function);
     }
-    Pipeline(module, level, Inlining::WithinBudget, aims).run();
+    runner.run(Pass::avoid_driver_faults, module, nullptr,
+               [&] { return avoid_driver_faults(context, input); });
+    return write(module);
 }
 
 }  // namespace whittle::passes

@@ -2,7 +2,6 @@
 
 #include "analysis/work.hpp"
 #include "ir/sweep.hpp"
-#include "ir/verify.hpp"
 #include "spirv/binary.hpp"
 
 namespace whittle::passes {
@@ -11,10 +10,21 @@ using namespace ir;
 
 bool settle(Context& context, Function& function, bool is_untidy) {
     context.is_untidy = sweep(context.module, function) || is_untidy;
-#ifndef NDEBUG
-    verify(context.module, function);
-#endif
     return true;
+}
+
+void settle_module(Context& context) {
+    for (Function& function : context.module.functions) settle(context, function, false);
+    context.runner.inspect(context.module);
+}
+
+bool Context::run(Pass pass, Function& function) {
+    static constexpr std::array<bool (*)(Context&, Function&), kPasses.size()> kFunctions{
+#define PASS(name, purpose) nullptr,
+#define FUNCTION_PASS(name, purpose) name,
+#include "passes/passes.inc"
+    };
+    return runner.run(pass, module, &function, [&] { return kFunctions[number(pass)](*this, function); });
 }
 
 bool simplify(Context& context, Function& function) { return rewrite<Rewriter>(context, function); }

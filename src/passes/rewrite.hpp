@@ -7,24 +7,24 @@
 
 namespace whittle::passes {
 
-/// Sweeps a function that was changed, and verifies it in debug builds. Returns true.
+/// Sweeps a function that was changed. Returns true.
 bool settle(Context& context, ir::Function& function, bool is_untidy);
 
-/// The copy of `function` through `Pass(builder, function, args...)`, not yet swept, and whether it is
+/// The copy of `function` through `Copier(builder, function, args...)`, not yet swept, and whether it is
 /// untidy.
-template <class Pass, ir::Peephole simplifier = peephole, class... Args>
+template <class Copier, bool simplifies = true, class... Args>
 std::pair<ir::Function, bool> rewritten(Context& context, const ir::Function& function, Args&&... args) {
     ir::Function result{function.self, {}, {}, function.is_import, function.is_root};
-    ir::Builder builder(context.module, result, simplifier, function.size());
-    Pass(builder, function, std::forward<Args>(args)...).run();
+    ir::Builder builder(context.module, result, simplifies ? &context.runner : nullptr, function.size());
+    Copier(builder, function, std::forward<Args>(args)...).run();
     const bool is_untidy = builder.wants_another_round();
     return {std::move(result), is_untidy};
 }
 
 /// Replaces `function` with that copy.
-template <class Pass, ir::Peephole simplifier = peephole, class... Args>
+template <class Copier, bool simplifies = true, class... Args>
 bool rewrite(Context& context, ir::Function& function, Args&&... args) {
-    auto [result, is_untidy] = rewritten<Pass, simplifier>(context, function, std::forward<Args>(args)...);
+    auto [result, is_untidy] = rewritten<Copier, simplifies>(context, function, std::forward<Args>(args)...);
     function = std::move(result);
     return settle(context, function, is_untidy);
 }
@@ -46,10 +46,10 @@ bool change_if_cheaper(Context& context, ir::Function& function, Change change) 
     return is_cheaper;
 }
 
-template <class Pass, class... Args>
+template <class Copier, class... Args>
 bool rewrite_if_cheaper(Context& context, ir::Function& function, Args&&... args) {
     return change_if_cheaper(context, function,
-                             [&](ir::Function& copy) { rewrite<Pass>(context, copy, args...); });
+                             [&](ir::Function& copy) { rewrite<Copier>(context, copy, args...); });
 }
 
 /// `condition` is a scalar, and the values may be vectors.

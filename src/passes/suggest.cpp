@@ -61,12 +61,13 @@ struct Trial {
 };
 
 Trial try_supposing(Module module, Subject subject, std::uint32_t limit) {
-    Context context{module};
+    Runner runner;
+    Context context{runner, module};
     for (Function& function : module.functions) {
         if (!function.is_import) rewrite<Supposer>(context, function, subject, limit);
     }
     module.explains = true;
-    run_pipeline(module, Level::Speed);
+    run_pipeline(runner, module, Level::Speed);
     Trial trial{0, {module.explanations.begin(), module.explanations.end()}};
     for (const Function& function : module.functions) trial.cost += estimate(context, function);
     return trial;
@@ -76,7 +77,8 @@ Trial try_supposing(Module module, Subject subject, std::uint32_t limit) {
 
 std::vector<Suggestion> suggest_assumptions(spirv::WordSpan words) try {
     Module module = read(spirv::Binary(words));
-    Context context{module};
+    Runner runner;
+    Context context{runner, module};
     std::set<Subject> subjects;
     for (Function& function : module.functions) {
         settle(context, function, false);

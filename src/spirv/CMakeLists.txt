@@ -12,6 +12,7 @@ whittle_layer(spirv
         binary.cpp
         coverage.cpp
         edit.cpp
+        evaluate.cpp
         grammar.cpp
         host_program.cpp
         operands.cpp

@@ -1,5 +1,6 @@
 #include "spirv/declarations.hpp"
 
+#include "spirv/evaluate.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -71,11 +72,6 @@ std::uint32_t Declarations::width(const Instruction& constant) const {
     return type.op == Op::TypeInt || type.op == Op::TypeFloat ? std::clamp(type.word(2), 1U, 64U) : 1;
 }
 
-std::int64_t Declarations::signed_value(std::uint32_t id, const Instruction& user) const {
-    const std::uint32_t unused = 64 - width(definition(id, user));
-    return static_cast<std::int64_t>(value(id).value_or(0) << unused) >> unused;
-}
-
 std::optional<std::uint64_t> Declarations::evaluate(const Instruction& inst) const {
     switch (inst.op) {
     case Op::ConstantTrue:
@@ -91,7 +87,7 @@ std::optional<std::uint64_t> Declarations::evaluate(const Instruction& inst) con
     }
 }
 
-/// The scalar integer operations, from which array lengths and workgroup sizes are made.
+/// The operations on scalars, from which array lengths and workgroup sizes are made.
 std::optional<std::uint64_t> Declarations::evaluate_operation(const Instruction& inst) const {
     const Op op = op_from_opcode(inst.word(3));
     if (op == Op::CompositeExtract) {
@@ -100,56 +96,18 @@ std::optional<std::uint64_t> Declarations::evaluate_operation(const Instruction&
         return listed && inst.words.size() == 6 ? value(whole.word(std::size_t{3} + inst.word(5)))
                                                 : std::nullopt;
     }
-    const auto first = value(inst.word(4));
-    const auto last = value(inst.words.back());
-    if (!first || !last) return std::nullopt;
-    const std::uint64_t a = *first;
-    const std::uint64_t b = *last;
-    const std::int64_t signed_a = signed_value(inst.word(4), inst);
-    const std::int64_t signed_b = signed_value(inst.words.back(), inst);
-    const bool divides =
-        op == Op::UDiv || op == Op::UMod || op == Op::SDiv || op == Op::SRem || op == Op::SMod;
-    if (divides && (b == 0 || (signed_a == INT64_MIN && signed_b == -1))) return std::nullopt;
-    switch (op) {
-    case Op::UConvert: return a;
-    case Op::SConvert: return signed_a;
-    case Op::SNegate: return 0 - a;
-    case Op::Not:
-    case Op::LogicalNot: return ~a;
-    case Op::IAdd: return a + b;
-    case Op::ISub: return a - b;
-    case Op::IMul: return a * b;
-    case Op::UDiv: return a / b;
-    case Op::UMod: return a % b;
-    case Op::SDiv: return signed_a / signed_b;
-    case Op::SRem: return signed_a % signed_b;
-    case Op::SMod: {
-        const std::int64_t rest = signed_a % signed_b;
-        return rest != 0 && (rest < 0) != (signed_b < 0) ? rest + signed_b : rest;
+    Scalars args;
+    if (inst.words.size() > 4 + args.size()) return std::nullopt;
+    for (std::size_t i = 4; i < inst.words.size(); ++i) {
+        const std::optional<std::uint64_t> bits = value(inst.word(i));
+        if (!bits) return std::nullopt;
+        args[i - 4] = {*bits, width(definition(inst.word(i), inst))};
     }
-    case Op::ShiftLeftLogical: return a << (b & 63);
-    case Op::ShiftRightLogical: return a >> (b & 63);
-    case Op::ShiftRightArithmetic: return signed_a >> (b & 63);
-    case Op::BitwiseAnd:
-    case Op::LogicalAnd: return a & b;
-    case Op::BitwiseOr:
-    case Op::LogicalOr: return a | b;
-    case Op::BitwiseXor: return a ^ b;
-    case Op::IEqual:
-    case Op::LogicalEqual: return a == b;
-    case Op::INotEqual:
-    case Op::LogicalNotEqual: return a != b;
-    case Op::ULessThan: return a < b;
-    case Op::ULessThanEqual: return a <= b;
-    case Op::UGreaterThan: return a > b;
-    case Op::UGreaterThanEqual: return a >= b;
-    case Op::SLessThan: return signed_a < signed_b;
-    case Op::SLessThanEqual: return signed_a <= signed_b;
-    case Op::SGreaterThan: return signed_a > signed_b;
-    case Op::SGreaterThanEqual: return signed_a >= signed_b;
-    case Op::Select: return a != 0 ? value(inst.word(5)) : last;
-    default: return std::nullopt;
-    }
+    // Only a division by zero has no value here, so that a module with an odd shift or remainder has a size.
+    const Operation* operation = find_operation(op);
+    if (operation == nullptr || (operation->has(Operation::kPartial) && args[1].bits == 0))
+        return std::nullopt;
+    return compute(op, width(inst), args).bits;
 }
 
 const Instruction& Declarations::definition(std::uint32_t id, const Instruction& user) const {

@@ -56,7 +56,6 @@ private:
     void define(const Instruction& inst);
     std::optional<std::uint64_t> evaluate(const Instruction& inst) const;
     std::optional<std::uint64_t> evaluate_operation(const Instruction& inst) const;
-    std::int64_t signed_value(std::uint32_t id, const Instruction& user) const;
     std::uint32_t width(const Instruction& constant) const;
 
     std::unordered_map<std::uint32_t, Instruction> definitions_;

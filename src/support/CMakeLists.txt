@@ -1,5 +1,5 @@
-whittle_layer(support SOURCES error.cpp number.cpp PUBLIC Threads::Threads)
-target_include_directories(whittle_support SYSTEM PUBLIC ${WHITTLE_ABSEIL_DIR})
+whittle_layer(support SOURCES error.cpp PUBLIC Threads::Threads)
+target_include_directories(whittle_support SYSTEM PUBLIC ${WHITTLE_ABSEIL_DIR} ${WHITTLE_FP16_DIR})
 if(NOT WHITTLE_PROGRAM)
     return()
 endif()

@@ -1,6 +1,12 @@
 #pragma once
 
+// GCC takes the copy of an empty list's storage for a use of it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <absl/container/inlined_vector.h>
+#pragma GCC diagnostic pop
 
 #include <span>
 

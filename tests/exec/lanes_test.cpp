@@ -1,7 +1,7 @@
 // The executor's vector loops against the one definition of each operation.
 #include "check/random.hpp"
 #include "exec/machine.hpp"
-#include "ir/evaluate.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <gtest/gtest.h>
 
@@ -14,7 +14,9 @@ constexpr Index kLanes = 4096;
 
 /// Any bits, or a float with few of them, since sums of those land on ties.
 std::uint64_t some_float(check::Random& random, unsigned width) {
-    const std::uint64_t bits = random.percent(20) ? random.edge(width) : random.bits64();
+    const std::uint64_t bits = random.percent(20)   ? random.edge(width)
+                               : random.percent(20) ? random.below(34)
+                                                    : random.bits64();
     if (random.percent(50)) return bits & lane_mask(width);
     const double size = std::ldexp(random.below(4096), static_cast<int>(random.below(36)) - 30);
     return encode_float(random.percent(50) ? size : -size, width);
@@ -29,15 +31,16 @@ void expect_definition(Op op, std::size_t operands, std::uint8_t width) {
     Cells args;
     for (Index i = 0; i < operands; ++i) args.push_back({i, TypeKind::Float, width});
     check::Random random(width);
-    for (int round = 0; round < 32; ++round) {
+    for (int round = 0; round < 4; ++round) {
         machine.reset();
         for (const Cell arg : args)
             machine.for_active([&](Index lane) { machine.set(arg, lane, some_float(random, width)); });
         lanewise_step(op, out, args)(machine);
         for (Index lane = 0; lane < kLanes; ++lane) {
-            ir::Scalars values;
+            spirv::Scalars values;
             for (std::size_t i = 0; i < operands; ++i) values[i] = {machine.get(args[i], lane), width};
-            const std::optional<std::uint64_t> expected = ir::evaluate_choosing(op, width, values);
+            const std::optional<std::uint64_t> expected =
+                spirv::evaluate(op, width, values, spirv::Certainty::Chosen);
             ASSERT_EQ(machine.poison(out, lane) == 0, expected.has_value());
             if (!expected ||
                 (std::isnan(decode_float(*expected, width)) && std::isnan(machine.real(out, lane))))
@@ -48,12 +51,12 @@ void expect_definition(Op op, std::size_t operands, std::uint8_t width) {
     }
 }
 
-TEST(Lanes, FloatsFollowTheDefinition) {
+TEST(Lanes, EveryRowGivesTheSameInALoop) {
     for (const std::uint8_t width : std::array<std::uint8_t, 2>{16, 32}) {
-        for (const Op op : {Op::GlslFract, Op::GlslFloor, Op::GlslSqrt}) expect_definition(op, 1, width);
-        for (const Op op : {Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::GlslFMin, Op::GlslFMax})
-            expect_definition(op, 2, width);
-        for (const Op op : {Op::GlslFma, Op::GlslFMix, Op::GlslFClamp}) expect_definition(op, 3, width);
+        for (const spirv::Operation& row : spirv::kOperations) {
+            const std::size_t operands = spirv::info(row.op).operand_count;
+            if (operands <= 3) expect_definition(row.op, operands, width);
+        }
     }
 }
 

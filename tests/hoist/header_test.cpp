@@ -41,13 +41,13 @@ TEST(HostPrograms, GiveTheSameInCAsInTheInterpreter) {
     hoist::Maker maker;
     const hoist::Cells words{maker.load({}, 0), maker.load({}, 4), maker.load({}, 8)};
     hoist::Cells results{maker.apply(spirv::Op::GlslFma, words)};
-    std::vector<const hoist::Operation*> operations{hoist::find_operation(spirv::Op::FAdd)};
-    for (std::size_t op = 0; op < spirv::kOpCount; ++op) {
-        const hoist::Operation* operation = hoist::find_operation(static_cast<spirv::Op>(op));
-        if (operation == nullptr) continue;
+    std::vector<const spirv::Operation*> operations{spirv::find_operation(spirv::Op::FAdd)};
+    for (const spirv::Operation& operation : spirv::kOperations) {
+        if (operation.c.empty()) continue;
         for (const hoist::Cells& args : {words, hoist::Cells(3, words[0])}) {
-            results.push_back(maker.apply(operation->op, std::span(args).first(operation->operands)));
-            operations.push_back(operation);
+            results.push_back(
+                maker.apply(operation.op, std::span(args).first(spirv::info(operation.op).operand_count)));
+            operations.push_back(&operation);
         }
     }
     const spirv::HostProgram program = maker.program(results);
@@ -77,9 +77,9 @@ TEST(HostPrograms, GiveTheSameInCAsInTheInterpreter) {
             std::array<std::uint32_t, 2> pair{};
             std::memcpy(pair.data(), &got[4 * i], 4);
             std::memcpy(&pair[1], &expected[4 * i], 4);
-            const hoist::Operation& operation = *operations[i % operations.size()];
+            const spirv::Operation& operation = *operations[i % operations.size()];
             const auto is_nan = [](std::uint32_t bits) { return std::isnan(std::bit_cast<float>(bits)); };
-            if (operation.gives_float && is_nan(pair[0]) && is_nan(pair[1])) continue;
+            if (operation.has(spirv::Operation::kFloat) && is_nan(pair[0]) && is_nan(pair[1])) continue;
             ASSERT_EQ(pair[0], pair[1]) << spirv::info(operation.op).name << " in job "
                                         << i / operations.size() << " by " << compiler;
         }

@@ -1,1 +1,1 @@
-whittle_test(ir SOURCES builder_test.cpp evaluate_test.cpp LIBS whittle_ir)
+whittle_test(ir SOURCES builder_test.cpp LIBS whittle_ir)

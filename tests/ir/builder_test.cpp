@@ -17,7 +17,7 @@ protected:
         function.self = module.add(Op::Function, u32, {});
         sweep(module, function);
         verify(module, function);
-        const std::string text = print(module);
+        const std::string text = print(module, function);
         return text.substr(text.find('\n', text.find("%4 =")));
     }
     Ref number(std::uint64_t value) { return module.constant(u32, value); }

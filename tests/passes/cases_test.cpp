@@ -2,6 +2,8 @@
 //
 //   === what it shows
 //   options: -Os                     or --fast-math or --assume-in-bounds; optional
+//   passes: simplify make_selects    only these run; optional
+//   not on the executor: the reason  optional
 //   GLSL or SPIR-V text              see `compile` for what may be left out
 //   --- 2 Load                       the optimized IR has this text twice
 //   --- order IMul | Loop            it has these in this order
@@ -29,7 +31,20 @@ struct Case {
     OptimizeOptions options;
     std::string source;
     std::vector<std::string> expectations;
+    bool suits_executor = true;
 };
+
+// So that cases cannot drop out unseen.
+constexpr int kLeastOnExecutor = 185;
+constexpr int kLeastOnDevice = 150;
+
+std::vector<std::string> all_passes_but(const std::string& names) {
+    std::vector<std::string> rest;
+    for (const PassInfo& pass : list_passes()) rest.emplace_back(pass.name);
+    std::istringstream words(names);
+    for (std::string name; words >> name;) EXPECT_EQ(std::erase(rest, name), 1U) << name;
+    return rest;
+}
 
 std::vector<Case> read_cases() {
     std::set<std::filesystem::path> files;
@@ -50,6 +65,10 @@ std::vector<Case> read_cases() {
                 cases.back().options.fast_math = true;
             } else if (line == "options: --assume-in-bounds") {
                 cases.back().options.assume_in_bounds = true;
+            } else if (line.starts_with("passes: ")) {
+                cases.back().options.skip_passes = all_passes_but(line.substr(8));
+            } else if (line.starts_with("not on the executor: ")) {
+                cases.back().suits_executor = false;
             } else {
                 cases.back().source += line + '\n';
             }
@@ -97,13 +116,10 @@ TEST(Cases, GiveTheSameResultsOnTheExecutor) {
     options.runs = 8;
     options.job.words = 4096;
     options.job.groups = {{1, 1, 1}};
+    int compared = 0;
     for (const Case& one : read_cases()) {
-        // The executor has no geometry stage or interlock and does not flush denormals; the 16-bit index is
-        // never in bounds.
-        const auto mentions = [&](const char* word) { return count_of(one.source, word) != 0; };
-        if (one.options.fast_math ||
-            std::ranges::any_of(std::array{"geometry", "interlock_", "4460", "-1s"}, mentions))
-            continue;
+        if (one.options.fast_math || !one.suits_executor) continue;
+        ++compared;
         options.job.assumes_in_bounds = one.options.assume_in_bounds;
         SCOPED_TRACE(one.name);
         const spirv::Words before = compile(one.source);
@@ -111,15 +127,13 @@ TEST(Cases, GiveTheSameResultsOnTheExecutor) {
             check::check_on_cpu({"before", before}, {"after", optimized(before, one.options)}, options);
         EXPECT_EQ(report.verdict, check::Verdict::Same) << report.reason;
     }
+    EXPECT_GE(compared, kLeastOnExecutor);
 }
 
 TEST(Cases, WriteTheSameBytes) {
-    std::optional<check::VulkanBackend> backend;
-    try {
-        backend.emplace(vulkan::Device(), 60);
-    } catch (const Unsupported& reason) {
-        GTEST_SKIP() << reason.what();
-    }
+    // This one fails with no device, so that a run in which all others of its kind were skipped is not green.
+    check::VulkanBackend backend(vulkan::Device(), 60);
+    int compared = 0;
     check::CheckOptions options;
     options.runs = 6;
     options.job.words = 4096;
@@ -130,7 +144,7 @@ TEST(Cases, WriteTheSameBytes) {
         options.job.assumes_in_bounds = one.options.assume_in_bounds;
         const spirv::Words before = compile(one.source);
         try {
-            check::check({"before", before}, {"before", before}, *backend, options);
+            check::check({"before", before}, {"before", before}, backend, options);
         } catch (const Unsupported& reason) {
             // Older drivers refuse some valid control flow.
             std::cout << "not run, since the driver refuses the original: " << one.name << ": "
@@ -138,9 +152,11 @@ TEST(Cases, WriteTheSameBytes) {
             continue;
         }
         const check::Report report =
-            check::check({"before", before}, {"after", optimized(before, one.options)}, *backend, options);
+            check::check({"before", before}, {"after", optimized(before, one.options)}, backend, options);
         EXPECT_EQ(report.verdict, check::Verdict::Same) << report.reason;
+        ++compared;
     }
+    EXPECT_GE(compared, kLeastOnDevice);
 }
 
 }  // namespace

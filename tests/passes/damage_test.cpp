@@ -1,5 +1,4 @@
-// The optimizer does not validate, so any words must be safe. Run this under the debug preset's sanitizers
-// too; WHITTLE_DAMAGE_ROUNDS makes it longer.
+// The optimizer does not validate, so any words must be safe. WHITTLE_DAMAGE_ROUNDS makes it longer.
 #include "passes/modules.hpp"
 #include "random/trial.hpp"
 
@@ -50,6 +49,8 @@ TEST(Damage, EveryOutcomeIsAResultOrAMessage) {
                 ++outcomes.at(static_cast<std::size_t>(result.outcome));
                 ASSERT_EQ(result.words.empty(), result.outcome == Outcome::Failed);
                 ASSERT_TRUE(result.outcome == Outcome::Optimized || !result.diagnostics.empty());
+                for (const Diagnostic& diagnostic : result.diagnostics)
+                    ASSERT_FALSE(diagnostic.message.starts_with("internal error")) << diagnostic.message;
             }
         }
     }

@@ -36,15 +36,17 @@ TEST(Library, CPassesEachOptionOn) {
         "dst[0] = job.v.x * job.v.y + at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1); for (int i = 1; i < 9; i++) "
         "dst[i] = src[i]; }");
     const whittle_specialization scale{4, "8"};
+    const char* const skipped = "inline_calls";
     const std::pair<whittle_optimize_options, OptimizeOptions> cases[] = {
-        {{WHITTLE_LEVEL_NONE, 0, nullptr, 0}, {.level = Level::None, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_STRIP, nullptr, 0}, {.strip = true, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_FAST_MATH, nullptr, 0}, {.fast_math = true, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_GATHER, nullptr, 0}, {.specializations = {}, .gather = true}},
-        {{0, WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS, nullptr, 0},
+        {{WHITTLE_LEVEL_NONE, 0, nullptr, 0, nullptr, 0}, {.level = Level::None, .specializations = {}}},
+        {{0, WHITTLE_OPTIMIZE_STRIP, nullptr, 0, nullptr, 0}, {.strip = true, .specializations = {}}},
+        {{0, WHITTLE_OPTIMIZE_FAST_MATH, nullptr, 0, nullptr, 0}, {.fast_math = true, .specializations = {}}},
+        {{0, WHITTLE_OPTIMIZE_GATHER, nullptr, 0, nullptr, 0}, {.specializations = {}, .gather = true}},
+        {{0, WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS, nullptr, 0, nullptr, 0},
          {.specializations = {}, .assume_in_bounds = true}},
-        {{WHITTLE_LEVEL_SIZE, 0, nullptr, 0}, {.level = Level::Size, .specializations = {}}},
-        {{0, 0, &scale, 1}, {.specializations = {{4, "8"}}}},
+        {{WHITTLE_LEVEL_SIZE, 0, nullptr, 0, nullptr, 0}, {.level = Level::Size, .specializations = {}}},
+        {{0, 0, &scale, 1, nullptr, 0}, {.specializations = {{4, "8"}}}},
+        {{0, 0, nullptr, 0, &skipped, 1}, {.specializations = {}, .skip_passes = {skipped}}},
     };
     for (const auto& [in_c, in_cxx] : cases) {
         const Answer answer = ask(words, &in_c);

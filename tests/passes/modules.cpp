@@ -42,11 +42,13 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
 
 std::string ir_text(spirv::WordSpan words) {
     ir::Module module = ir::read(spirv::Binary(words));
+    std::string text;
     for (ir::Function& function : module.functions) {
         ir::sweep(module, function);
         ir::verify(module, function);
+        if (!function.code.empty()) text += ir::print(module, function);
     }
-    return ir::print(module);
+    return text;
 }
 
 std::size_t count_of(std::string_view text, std::string_view part) {

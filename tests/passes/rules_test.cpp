@@ -1,7 +1,7 @@
 // Tries each rule on constants and inputs full of edge values: wherever the pattern has a value, the
 // replacement must have the same one.
-#include "ir/evaluate.hpp"
 #include "passes/rules/rule.hpp"
+#include "spirv/evaluate.hpp"
 #include "spirv/grammar.hpp"
 #include "support/error.hpp"
 
@@ -41,7 +41,8 @@ public:
         const Refs args = operands_of(rule.pattern, type);
         const Node node{rule.pattern.op, type, args, {}};
         before_ = builder_.keep(node);
-        after_ = apply_rule(builder_, node, rule);
+        Runner runner;
+        after_ = apply_rule(runner, builder_, node, rule);
     }
 
     bool has_matched() const { return static_cast<bool>(after_); }
@@ -127,7 +128,7 @@ private:
     }
 
     std::optional<std::uint64_t> compute(Index index) const {
-        Scalars args;
+        spirv::Scalars args;
         std::size_t count = 0;
         for (const Ref arg : function_.args(index)) {
             if (!value(arg)) return std::nullopt;

@@ -5,9 +5,9 @@
 // rules are proved at each width that they are used at, float rules for IEEE 754 numbers of 16 bits, and
 // those of
 // --fast-math for real numbers.
-#include "ir/evaluate.hpp"
 #include "passes/rules/rule.hpp"
 #include "proofs/terms.hpp"
+#include "spirv/evaluate.hpp"
 #include "spirv/grammar.hpp"
 
 #include <gtest/gtest.h>
@@ -190,7 +190,7 @@ TEST(Terms, AgreeWithTheEvaluator) {
     for (const Op op : ops) {
         if (op == Op::Select || std::string_view(spirv::info(op).name).starts_with("Logical")) continue;
         for (int i = 0; i < 100; ++i) {
-            ir::Scalars numbers;
+            spirv::Scalars numbers;
             std::vector<expr> args;
             for (std::size_t k = 0; k < spirv::info(op).operand_count; ++k) {
                 numbers[k] = {random() % 2 == 0 ? random() % 34 : random(), 32};
@@ -198,7 +198,7 @@ TEST(Terms, AgreeWithTheEvaluator) {
             }
             expr defined = z.bool_val(true);
             const expr result = operation(op, args, defined).simplify();
-            const std::optional<std::uint64_t> own = ir::evaluate(op, result.is_bool() ? 1 : 32, numbers);
+            const std::optional<std::uint64_t> own = spirv::evaluate(op, result.is_bool() ? 1 : 32, numbers);
             if (!own) continue;
             ASSERT_TRUE(defined.simplify().is_true()) << spirv::info(op).name;
             ASSERT_EQ(*own, result.is_bool() ? static_cast<std::uint64_t>(result.is_true())

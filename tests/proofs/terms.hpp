@@ -1,4 +1,4 @@
-// SPIR-V's operations as terms of Z3, written from the specification.
+// SPIR-V's operations as terms of Z3, from the last column of spirv/operations.inc.
 #pragma once
 
 #include "spirv/enums.gen.hpp"

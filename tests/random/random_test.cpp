@@ -11,6 +11,13 @@ namespace {
 using spirv::Op;
 using testing::contains;
 
+// A build with assertions has the sanitizers, under which a seed takes several times as long.
+#ifdef NDEBUG
+constexpr std::uint64_t kThinning = 1;
+#else
+constexpr std::uint64_t kThinning = 10;
+#endif
+
 TEST(Generator, ASeedAlwaysGivesItsOwnShader) {
     EXPECT_EQ(generate_shader(7), generate_shader(7));
     EXPECT_NE(generate_shader(7), generate_shader(8));
@@ -91,7 +98,7 @@ protected:
 
 TEST_F(RandomShaders, WriteTheSameBytesAfterOptimization) {
     const std::vector<Variant> variants = optimizer_variants(device());
-    for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    for (std::uint64_t seed = 0; seed < 200 / kThinning; ++seed) {
         for (const Failure& failure : trial(seed, variants).failures) {
             ADD_FAILURE() << "tools/random_test.py --count 1 --first " << seed << '\n'
                           << failure.variant << ": " << failure.cause;
@@ -124,14 +131,21 @@ TEST_F(RandomShaders, GiveTheSameBytesOnTheExecutorAsOnTheDevice) {
     }
 }
 
-TEST(RandomShadersOnTheExecutor, SurviveOptimization) {
-    for (std::uint64_t seed = 1000; seed < 1600; ++seed) {
+void expect_right_on_executor(std::uint64_t first, std::uint64_t count,
+                              const std::vector<Variant>& variants) {
+    for (std::uint64_t seed = first; seed < first + count / kThinning; ++seed) {
         for (const Failure& failure :
-             run_trial(std::nullopt, generate_shader(seed, {.overlays = true}), seed, optimizer_variants())
-                 .failures) {
+             run_trial(std::nullopt, generate_shader(seed, {.overlays = true}), seed, variants).failures)
             ADD_FAILURE() << "seed " << seed << ", " << failure.variant << ": " << failure.cause;
-        }
     }
+}
+
+TEST(RandomShadersOnTheExecutor, SurviveOptimization) {
+    expect_right_on_executor(1000, 600, optimizer_variants());
+}
+
+TEST(RandomShadersOnTheExecutor, SurviveWithAnyOnePassSkipped) {
+    expect_right_on_executor(2000, 50, skipping_variants());
 }
 
 }  // namespace

@@ -10,11 +10,8 @@ whittle_test(vic
     SOURCES command_test.cpp compose_test.cpp library_test.cpp peers_test.cpp
     LIBS whittle_vic_testing whittle_png
     RUNS_PROGRAM)
-find_library(WHITTLE_SWSCALE_LIBRARY swscale)
-if(WHITTLE_YUV_LIBRARY AND WHITTLE_SWSCALE_LIBRARY)
-    target_link_libraries(vic_test PRIVATE ${WHITTLE_YUV_LIBRARY} ${WHITTLE_SWSCALE_LIBRARY})
-    set_source_files_properties(peers_test.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_HAS_PEERS)
-endif()
+find_library(WHITTLE_SWSCALE_LIBRARY swscale REQUIRED)
+target_link_libraries(vic_test PRIVATE ${WHITTLE_YUV_LIBRARY} ${WHITTLE_SWSCALE_LIBRARY})
 
 add_executable(vic_embed embed.c)
 target_link_libraries(vic_embed PRIVATE whittle::vic)

@@ -4,7 +4,6 @@
 
 #include <gtest/gtest.h>
 
-#ifdef WHITTLE_HAS_PEERS
 #include <libyuv.h>
 extern "C" {
 #include <libswscale/swscale.h>
@@ -103,6 +102,3 @@ TEST(Peers, Libyuv) {
 
 }  // namespace
 }  // namespace whittle::vic
-#else
-TEST(Peers, AreAbsent) { GTEST_SKIP() << "this build found no libyuv or no libswscale"; }
-#endif

@@ -1,12 +1,11 @@
 #include "random/trial.hpp"
 
-#include <whittle/optimize.hpp>
-
 #include "check/random.hpp"
 #include "exec/buffer_races.hpp"
 #include "exec/program.hpp"
 #include "glsl/compile.hpp"
 #include "ir/read.hpp"
+#include "passes/trace.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/reflect.hpp"
 #include "spirv/validate.hpp"
@@ -278,17 +277,13 @@ void require_no_block(spirv::WordSpan words) {
     }
 }
 
-spirv::Words optimized(spirv::WordSpan words, Level level, std::vector<Specialization> specializations = {},
-                       bool with_host = false) {
-    OptimizeOptions options;
-    options.hoist = options.uniform_buffers = with_host;
-    options.level = level;
-    options.specializations = std::move(specializations);
-    OptimizeResult result = optimize(words, options);
+spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
+    passes::Trace trace;
+    OptimizeResult result = passes::optimize(words, options, {.verifies = true}, trace);
     if (result.outcome != Outcome::Optimized)
         throw Error("not optimized: " +
                     (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
-    require_no_block(result.words);
+    if (options.skip_passes.empty()) require_no_block(result.words);
     return std::move(result.words);
 }
 
@@ -353,16 +348,32 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
         std::vector<Specialization> baked = specializations(seed);
         Random random(seed);
         baked.resize(random.percent(50) ? 0 : random.between(1, 3));
-        return optimized(previous, random.percent(70) ? Level::Speed : Level::Size, baked);
+        return optimized(
+            previous, {.level = random.percent(70) ? Level::Speed : Level::Size, .specializations = baked});
     };
-    std::vector<Variant> variants{
-        {"O", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Speed); }},
-        {"Os", [](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, Level::Size); }},
-        {"again", again},
-        {"hoist", [](WordSpan original, WordSpan, std::uint64_t) {
-             return optimized(original, Level::Speed, {}, true);
-         }}};
-    if (device && device->driver().find("llvmpipe Mesa 22.") != std::string::npos) variants.pop_back();
+    const auto with = [](const OptimizeOptions& options) {
+        return [=](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, options); };
+    };
+    return {{"O", with({})},
+            {"Os", with({.level = Level::Size})},
+            {"again", again},
+            {"hoist", with({.hoist = true, .uniform_buffers = true}),
+             device && device->driver().find("llvmpipe Mesa 22.") != std::string::npos}};
+}
+
+std::vector<Variant> skipping_variants() {
+    std::vector<Variant> variants;
+    for (const PassInfo& pass : list_passes()) {
+        variants.push_back({std::string("without-") + pass.name,
+                            [pass](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {
+                                const bool with_host = seed % 5 == 3;
+                                return optimized(original,
+                                                 {.level = seed % 5 == 4 ? Level::Size : Level::Speed,
+                                                  .hoist = with_host,
+                                                  .uniform_buffers = with_host,
+                                                  .skip_passes = {pass.name}});
+                            }});
+    }
     return variants;
 }
 
@@ -374,7 +385,8 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
     std::vector<spirv::Words> passed;
     Outputs expected;
     Outputs on_executor;
-    const auto attempt = [&](const std::string& name, const std::function<spirv::Words()>& make) {
+    const auto attempt = [&](const std::string& name, const std::function<spirv::Words()>& make,
+                             bool needs_executor = false) {
         try {
             if (observer) observer(name, {});
             spirv::Words words = make();
@@ -382,7 +394,9 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
             if (std::ranges::find(passed, words) == passed.end()) {
                 const spirv::Validation validation = spirv::validate(words, target(seed));
                 if (!validation.valid()) throw Error("invalid: " + validation.message);
-                const Outputs outputs = run(load(session, words, seed), words, seed);
+                const Outputs outputs = run(needs_executor ? load_on_executor(with_constants(words, seed))
+                                                           : load(session, words, seed),
+                                            words, seed);
                 if (passed.empty()) {
                     expected = outputs;
                     on_executor =
@@ -404,7 +418,9 @@ TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::st
     if (passed.empty()) return result;
     result.digest = digest(expected);
     for (const Variant& variant : variants) {
-        attempt(variant.name, [&] { return variant.make(passed.front(), passed.back(), seed); });
+        attempt(
+            variant.name, [&] { return variant.make(passed.front(), passed.back(), seed); },
+            variant.needs_executor);
     }
     return result;
 }

@@ -31,11 +31,15 @@ struct Variant {
     std::string name;
     /// `previous` is the variant before it. Throws Error.
     std::function<spirv::Words(spirv::WordSpan original, spirv::WordSpan previous, std::uint64_t seed)> make;
+    bool needs_executor = false;  ///< the driver cannot be trusted with it
 };
 
 /// -O, -Os, and one of them again on the output of -Os, for some seeds with the constants baked in. Last, -O
-/// with --hoist and --uniform-buffers, but not on lavapipe 22, which crashes on it.
+/// with --hoist and --uniform-buffers, which runs on the executor in place of lavapipe 22, since that crashes
+/// on it.
 std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device = {});
+/// -O with each pass skipped in turn, and with the verifier on.
+std::vector<Variant> skipping_variants();
 
 struct Failure {
     std::string variant;  ///< "original" for the shader as compiled

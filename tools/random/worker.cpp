@@ -3,7 +3,7 @@
 //
 //   whittle-random-worker source SEED SIZE       prints a shader
 //   whittle-random-worker module SEED SIZE       prints its SPIR-V
-//   whittle-random-worker serve DEVICE MODE SIZE FOLDER [COMMAND]
+//   whittle-random-worker serve DEVICE MODE SIZE FOLDER [COMMAND | --skip-each]
 //
 // A server answers "device" with its name, and "SEED" or "SEED SOURCE" with a trial: a "step" line before
 // each thing that could crash, a "failure" line for each failure, and then "done". It keeps the trial's files
@@ -52,8 +52,9 @@ void serve(const std::vector<std::string>& arguments) {
     const std::string& folder = arguments[4];
     std::vector<Variant> variants = optimizer_variants(device);
     if (arguments.size() > 5)
-        variants = arguments[5].empty() ? std::vector<Variant>()
-                                        : std::vector{other_optimizer(arguments[5], folder)};
+        variants = arguments[5].empty()            ? std::vector<Variant>()
+                   : arguments[5] == "--skip-each" ? skipping_variants()
+                                                   : std::vector{other_optimizer(arguments[5], folder)};
     const Observer observer = [&](const std::string& variant, spirv::WordSpan words) {
         if (!words.empty()) write_file(folder + '/' + variant + ".spv", as_bytes(words));
         say((words.empty() ? "step making " : "step running ") + variant);
@@ -65,7 +66,9 @@ void serve(const std::vector<std::string>& arguments) {
                 (options.divergence ? "" : ", without divergence") +
                 (!options.edges    ? ", within bounds"
                  : options.reloads ? ""
-                                   : ", with volatile reloads"));
+                                   : ", with volatile reloads") +
+                (std::ranges::any_of(variants, &Variant::needs_executor) ? ", with --hoist on the executor"
+                                                                         : ""));
             continue;
         }
         const std::size_t space = request.find(' ');

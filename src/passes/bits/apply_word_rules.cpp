@@ -74,8 +74,8 @@ private:
     Ref advise(const Node& node) override {
         if (!node.attrs.empty() || depth_ == kDeepest) return {};
         ++depth_;
-        Ref result = set_ != RuleSet::Ranges ? apply_rules(out_, node, set_, this) : Ref();
-        if (!result) result = apply_rules(out_, node, RuleSet::Ranges, this);
+        Ref result = set_ != RuleSet::Ranges ? apply_rules(context_.runner, out_, node, set_, this) : Ref();
+        if (!result) result = apply_rules(context_.runner, out_, node, RuleSet::Ranges, this);
         --depth_;
         return result;
     }
@@ -140,12 +140,23 @@ private:
 
 }  // namespace
 
-bool apply_word_rules(Context& context, Function& function, RuleSet set) {
-    if (set != RuleSet::Shared || context.aims.hoists)
-        return rewrite<RuleApplier>(context, function, context, set);
+bool apply_range_rules(Context& context, Function& function) {
+    return rewrite<RuleApplier>(context, function, context, RuleSet::Ranges);
+}
+
+bool apply_shared_rules(Context& context, Function& function) {
+    if (context.aims.hoists) return rewrite<RuleApplier>(context, function, context, RuleSet::Shared);
     // These pay only if several places share what they make.
-    const View view(context.module, function);
-    return may_match(view, set) && rewrite_if_cheaper<RuleApplier>(context, function, context, set);
+    return may_match({context.module, function}, RuleSet::Shared) &&
+           rewrite_if_cheaper<RuleApplier>(context, function, context, RuleSet::Shared);
+}
+
+bool apply_host_rules(Context& context, Function& function) {
+    return rewrite<RuleApplier>(context, function, context, RuleSet::Host);
+}
+
+bool apply_machine_rules(Context& context, Function& function) {
+    return rewrite<RuleApplier>(context, function, context, RuleSet::Machine);
 }
 
 }  // namespace whittle::passes

@@ -11,7 +11,9 @@ namespace whittle::passes {
 using namespace ir;
 using analysis::Word;
 
-bool drop_unused_bits(Context& context, Function& function, bool drops_masks) {
+namespace {
+
+bool drop(Context& context, Function& function, bool drops_masks) {
     const View view(context.module, function);
     const std::vector<Word> demanded = analysis::demanded_bits(view);
     bool changed = false;
@@ -45,5 +47,10 @@ bool drop_unused_bits(Context& context, Function& function, bool drops_masks) {
     }
     return changed && settle(context, function, true);
 }
+
+}  // namespace
+
+bool drop_unused_bits(Context& context, Function& function) { return drop(context, function, false); }
+bool drop_unused_masks(Context& context, Function& function) { return drop(context, function, true); }
 
 }  // namespace whittle::passes

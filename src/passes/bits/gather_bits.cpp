@@ -118,7 +118,7 @@ bool gather_bits(Context& context, Function& function) {
     if (std::ranges::count_if(function.all(), takes_few_bits) < std::ptrdiff_t{kFewestInLot}) return false;
     return change_if_cheaper(context, function, [&](Function& copy) {
         rewrite<Gatherer>(context, copy, context);
-        make_tables(context, copy);
+        context.run(Pass::make_tables, copy);
     });
 }
 

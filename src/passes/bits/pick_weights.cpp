@@ -138,7 +138,7 @@ bool pick_weights(Context& context, Function& function) {
     if (std::ranges::count_if(function.all(), goes_on) < std::ptrdiff_t{kFewestChoices} - 2) return false;
     return change_if_cheaper(context, function, [&](Function& copy) {
         rewrite<Picker>(context, copy, context);
-        make_tables(context, copy);
+        context.run(Pass::make_tables, copy);
     });
 }
 

@@ -1,7 +1,7 @@
 #include "passes/bits/table_forms.hpp"
 
-#include "ir/evaluate.hpp"
 #include "ir/ops.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <algorithm>
 
@@ -32,10 +32,10 @@ std::optional<Word> run(const Form& form, Word index) {
         const bool is_second = step.is_reversed || step.op == Op::BitFieldUExtract;
         const std::optional<std::uint64_t> result =
             step.op == Op::CopyObject ? other
-                                      : ir::evaluate(step.op, ir::traits(step.op).is_comparison ? 1 : 32,
-                                                     {ir::Scalar{is_second ? other : value, 32},
-                                                      {is_second ? value : other, 32},
-                                                      {step.operand, 32}});
+                                      : spirv::evaluate(step.op, ir::traits(step.op).is_comparison ? 1 : 32,
+                                                        {spirv::Scalar{is_second ? other : value, 32},
+                                                         {is_second ? value : other, 32},
+                                                         {step.operand, 32}});
         if (!result) return std::nullopt;
         value = static_cast<Word>(*result);
     }

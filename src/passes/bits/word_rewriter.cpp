@@ -5,6 +5,17 @@ namespace whittle::passes {
 using namespace ir;
 using analysis::Bounds;
 
+bool computes_words(const Module& module, const Function& function) {
+    return std::ranges::any_of(function.all(), [&](Index index) {
+        const Inst& inst = function[index];
+        if (inst.op == Op::Switch) return !function.is_block(index);
+        if (!traits(inst.op).is_lanewise && inst.op != Op::AccessChain) return false;
+        const Ref operand = function.args(index)[inst.op == Op::AccessChain ? inst.count - 1 : 0];
+        return operand.is_local() ? module.type(function[operand.index()].type).kind == TypeKind::Int
+                                  : module.type(inst.type).kind == TypeKind::Int;
+    });
+}
+
 bool is_shallow(const Function& function) {
     constexpr int kMaxNesting = 255;
     int depth = 0;

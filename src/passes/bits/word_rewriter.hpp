@@ -6,6 +6,8 @@
 
 namespace whittle::passes {
 
+/// Whether there could be anything for a WordRewriter to do.
+bool computes_words(const ir::Module& module, const ir::Function& function);
 /// Whether a WordRewriter may copy it: one takes over 1 KiB of stack for each level of nesting, and a
 /// caller's thread may have 1 MiB.
 bool is_shallow(const ir::Function& function);

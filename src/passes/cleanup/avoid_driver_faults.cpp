@@ -1,5 +1,4 @@
-#include "passes/cleanup/avoid_driver_faults.hpp"
-
+// Forms that are known to break a driver are spelled in another way.
 #include "analysis/memory.hpp"
 #include "passes/rewrite.hpp"
 
@@ -198,11 +197,10 @@ private:
 
 }  // namespace
 
-void avoid_driver_faults(Module& module, const spirv::Binary& input) {
-    Context context{module};
+bool avoid_driver_faults(Context& context, const spirv::Binary& input) {
+    Module& module = context.module;
     std::optional<Forms> allowed;
     for (Function& function : module.functions) {
-        remove_blocks(context, function);
         const View view(module, function);
         const Surroundings around(view);
         std::map<Index, Form> found;
@@ -213,8 +211,9 @@ void avoid_driver_faults(Module& module, const spirv::Binary& input) {
             if (!allowed->test(form)) found.emplace(index, form);
         }
         // With no peephole, which would undo it.
-        if (!found.empty()) rewrite<Respeller, nullptr>(context, function, found);
+        if (!found.empty()) rewrite<Respeller, false>(context, function, found);
     }
+    return allowed.has_value();
 }
 
 }  // namespace whittle::passes

@@ -1,6 +1,5 @@
 #include "passes/cleanup/peephole.hpp"
 
-#include "passes/rules/rule.hpp"
 #include "spirv/binary.hpp"
 
 #include <cmath>
@@ -168,9 +167,7 @@ Ref simplify_by_shape(Builder& builder, const Node& node) {
 Ref peephole(Builder& builder, const Node& node) {
     if (node.op == Op::AccessChain || node.op == Op::InBoundsAccessChain)
         return simplify_access_chain(builder, node);
-    if (node.attrs.pinned()) return {};
-    if (const Ref simpler = simplify_by_shape(builder, node)) return simpler;
-    return apply_rules(builder, node);
+    return node.attrs.pinned() ? Ref() : simplify_by_shape(builder, node);
 }
 
 }  // namespace whittle::passes

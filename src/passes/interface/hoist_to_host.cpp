@@ -274,28 +274,28 @@ DescriptorPlace choose_place(const Module& module, const OptimizeOptions& option
         }
     }
     if (taken.contains(place) || place.set == spirv::kPushPlace.set) {
-        throw Error("set " + std::to_string(place.set) + ", binding " + std::to_string(place.binding) +
-                    " is not free for the derived block: choose another with --hoist-binding");
+        throw OptionError("set " + std::to_string(place.set) + ", binding " + std::to_string(place.binding) +
+                          " is not free for the derived block: choose another with --hoist-binding");
     }
     return place;
 }
 
 }  // namespace
 
-void hoist_to_host(Module& module, const OptimizeOptions& options, spirv::HostDuties& duties,
+bool hoist_to_host(Context& context, const OptimizeOptions& options, spirv::HostDuties& duties,
                    std::vector<Diagnostic>& warnings) {
+    Module& module = context.module;
     Planner planner(module);
     std::vector<Plan> plans;
     plans.reserve(module.functions.size());
     for (const Function& function : module.functions) plans.push_back(planner.plan(function));
-    if (planner.vectors.empty()) return;
+    if (planner.vectors.empty()) return false;
     if (planner.vectors.size() + kMaxWords / 4 > kMaxVectors)
         warnings.push_back({Severity::Warning, "the derived block is full, so the rest is not hoisted", {}});
 
     duties.block = choose_place(module, options);
     const Ref block =
         declare_block(module, *duties.block, static_cast<Index>(planner.vectors.size()), !options.strip);
-    Context context{module, options.level};
     for (std::size_t i = 0; i < plans.size(); ++i) {
         if (!plans[i].values.empty())
             rewrite<Loader>(context, module.functions[i], plans[i], planner.maker, block);
@@ -306,6 +306,7 @@ void hoist_to_host(Module& module, const OptimizeOptions& options, spirv::HostDu
         words.insert(words.end(), lanes.begin(), lanes.end());
     }
     duties.program = planner.maker.program(words);
+    return true;
 }
 
 }  // namespace whittle::passes

@@ -1,15 +1,13 @@
 // The passes that change what the host must do or promise. Each runs only if a flag asks.
 #pragma once
 
-#include <whittle/optimize.hpp>
-
 #include "hoist/guard.hpp"
-#include "ir/module.hpp"
+#include "passes/passes.hpp"
 
 namespace whittle::passes {
 
 /// After the pipeline: moves what is the same for a whole job into `duties`, if anything is worth it.
-void hoist_to_host(ir::Module& module, const OptimizeOptions& options, spirv::HostDuties& duties,
+bool hoist_to_host(Context& context, const OptimizeOptions& options, spirv::HostDuties& duties,
                    std::vector<Diagnostic>& warnings);
 
 /// The storage blocks that a uniform block could stand for, whatever their addresses.
@@ -19,10 +17,7 @@ std::vector<spirv::DescriptorPlace> find_small_blocks(const spirv::Binary& binar
 spirv::Words make_uniform(const spirv::Binary& binary, std::span<const spirv::DescriptorPlace> places);
 /// Removes the blocks that an invocation reads at an address of its own, or may read past an array's end:
 /// robust access checks a uniform buffer more coarsely. Returns whether there were any.
-bool drop_unfit_blocks(ir::Module& module, std::vector<spirv::DescriptorPlace>& places);
-
-/// After the pipeline.
-void make_gathers(ir::Module& module);
+bool drop_unfit_blocks(Context& context, std::vector<spirv::DescriptorPlace>& places);
 
 /// The test of a module's ASSUMEs. The blocks at `also_sources` count as uniform. Throws Error and
 /// Unsupported.

@@ -226,16 +226,18 @@ void require_image_query(Module& module) {
 
 }  // namespace
 
-void make_gathers(Module& module) {
-    Context context{module};
+bool make_gathers(Context& context) {
+    Module& module = context.module;
+    bool changed = false;
     for (Function& function : module.functions) {
         const std::map<Index, Member> members = find_squares(View(module, function));
         if (members.empty()) continue;
         const Ref real = module.intern(Op::TypeFloat, {}, Refs{Ref::literal(32)});
         if (module.type(real).kind == TypeKind::None) module.describe_type(real);
         require_image_query(module);
-        rewrite<Gatherer>(context, function, members, real);
+        changed = rewrite<Gatherer>(context, function, members, real);
     }
+    return changed;
 }
 
 }  // namespace whittle::passes

@@ -17,8 +17,9 @@ constexpr int kRounds = 3;
 
 hoist::Guard make_guard(const spirv::Binary& binary, std::span<const spirv::DescriptorPlace> also_sources) {
     Module module = read(binary);
-    Context context{module, Level::Speed, kBudget};
-    for (Function& function : module.functions) settle(context, function, false);
+    Runner runner;
+    Context context{runner, module, Level::Speed, kBudget};
+    settle_module(context);
     const analysis::CallGraph graph = analysis::call_graph(module);
     std::vector<bool> is_wanted(module.functions.size());
     for (const Index index : graph.order) {
@@ -27,17 +28,12 @@ hoist::Guard make_guard(const spirv::Binary& binary, std::span<const spirv::Desc
         is_wanted[index] =
             !function.is_import && context.spend(std::size_t{function.size()} * graph.call_sites[index]);
     }
-    const std::vector<Index> sites = analysis::call_graph(module).call_sites;
-    for (std::size_t i = 0; i < sites.size(); ++i) {
-        Function& function = module.functions[i];
-        if (!function.is_root && sites[i] == 0) function = {function.self, {}, {}};
-    }
+    remove_uncalled(module);
     localize_privates(context);
     for (Function& function : module.functions) {
         for (int round = 0; round < kRounds && !function.code.empty() && !function.is_import; ++round) {
-            split_variables(context, function);
-            promote_variables(context, function);
-            read_in_place(context, function);
+            for (const Pass pass : {Pass::split_variables, Pass::promote_variables, Pass::read_in_place})
+                context.run(pass, function);
         }
     }
     return hoist::make_guard(module, also_sources);

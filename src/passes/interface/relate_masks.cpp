@@ -5,8 +5,6 @@
 //   mask | 1 << id          =>   1 << id
 //
 // The interface stays as it is, so the shader must declare both masks.
-#include "passes/interface/relate_masks.hpp"
-
 #include "passes/rewrite.hpp"
 #include "spirv/coverage.hpp"
 
@@ -92,13 +90,13 @@ private:
 
 }  // namespace
 
-bool relate_masks(Module& module) {
+bool relate_masks(Context& context) {
+    Module& module = context.module;
     const auto declares = [&](const Annotation& annotation) {
         return annotation.op == Op::Capability &&
                spirv::Capability{module.words[annotation.words.first]} == spirv::kCoverageCapability;
     };
     if (module.entry_points.size() != 1 || std::ranges::none_of(module.annotations, declares)) return false;
-    Context context{module};
     Ref mask;
     bool has_coverage = false;
     for (const Ref variable : module.entry_points[0].interface) {

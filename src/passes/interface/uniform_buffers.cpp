@@ -187,10 +187,10 @@ spirv::Words make_uniform(const spirv::Binary& binary, std::span<const Descripto
     return out;
 }
 
-bool drop_unfit_blocks(Module& module, std::vector<DescriptorPlace>& places) {
+bool drop_unfit_blocks(Context& context, std::vector<DescriptorPlace>& places) {
     if (places.empty()) return false;
     const std::size_t count = places.size();
-    Context context{module};
+    Module& module = context.module;
     const std::vector<analysis::Uniformities> levels =
         analysis::find_uniformities(module, context.decorations());
     for (std::size_t i = 0; i < levels.size(); ++i) {

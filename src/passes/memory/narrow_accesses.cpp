@@ -127,7 +127,7 @@ bool narrow_accesses(Context& context, Function& function) {
     const Policy policy(view, context.level);
     for (const Index index : function.all()) {
         if (policy.narrows(index) || policy.is_skipped_step(Ref::local(index))) {
-            return rewrite<Narrower, nullptr>(context, function, policy);
+            return rewrite<Narrower, false>(context, function, policy);
         }
     }
     return false;

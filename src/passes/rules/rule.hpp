@@ -1,7 +1,7 @@
-// Algebraic rules as data. docs/optimizer.md gives the language; the rules are in rules/.
+// Algebraic rules as data. docs/internals/rules.md gives the language; the rules are in rules/.
 #pragma once
 
-#include "ir/builder.hpp"
+#include "passes/runner.hpp"
 
 #include <string_view>
 
@@ -41,6 +41,14 @@ struct Term {
 /// name.
 enum class RuleSet : std::uint8_t { Always, FastMath, Ranges, Shared, Host, Machine };
 
+/// The pass that applies them, and skips them.
+constexpr Pass pass_of(RuleSet set) {
+    using enum Pass;
+    return std::array{
+        apply_algebra_rules, apply_fast_math_rules, apply_range_rules,
+        apply_shared_rules,  apply_host_rules,      apply_machine_rules}[static_cast<std::size_t>(set)];
+}
+
 struct Rule {
     static constexpr std::size_t kMaxNames = 6;
 
@@ -74,9 +82,11 @@ std::vector<Rule> parse_rules(std::string_view text, RuleSet set);
 const std::vector<Rule>& all_rules();
 
 /// The replacement by the first rule that matches, or none.
-ir::Ref apply_rules(ir::Builder& builder, const ir::Node& node);
-ir::Ref apply_rules(ir::Builder& builder, const ir::Node& node, RuleSet set, RuleJudge* judge);
-ir::Ref apply_rule(ir::Builder& builder, const ir::Node& node, const Rule& rule, RuleJudge* judge = nullptr);
+ir::Ref apply_rules(Runner& runner, ir::Builder& builder, const ir::Node& node);
+ir::Ref apply_rules(Runner& runner, ir::Builder& builder, const ir::Node& node, RuleSet set,
+                    RuleJudge* judge);
+ir::Ref apply_rule(Runner& runner, ir::Builder& builder, const ir::Node& node, const Rule& rule,
+                   RuleJudge* judge = nullptr);
 
 /// A quick look at whether any rule of a set for words could match in a function.
 bool may_match(const ir::View& view, RuleSet set);

@@ -1,8 +1,8 @@
 #include "analysis/facts.hpp"
-#include "ir/evaluate.hpp"
 #include "ir/fold.hpp"
 #include "passes/cleanup/peephole.hpp"
 #include "passes/rules/rule.hpp"
+#include "spirv/evaluate.hpp"
 
 #include <cmath>
 
@@ -32,8 +32,13 @@ std::optional<std::uint64_t> literal_bits(const Term& term, TypeKind lane_kind, 
 
 class Match {
 public:
-    Match(Builder& builder, const Node& node, const Rule& rule, RuleJudge* judge)
-        : builder_(builder), module_(builder.module()), node_(node), rule_(rule), judge_(judge) {}
+    Match(Runner& runner, Builder& builder, const Node& node, const Rule& rule, RuleJudge* judge)
+        : runner_(runner),
+          builder_(builder),
+          module_(builder.module()),
+          node_(node),
+          rule_(rule),
+          judge_(judge) {}
 
     Ref apply() {
         // Each bit of `swaps_` turns one commutative term around. Only those that matching has reached can
@@ -46,12 +51,15 @@ public:
             if (!match_operands(rule_.pattern, node_.args, node_.op != rule_.pattern.op) ||
                 !(judge_ != nullptr ? holds_for_words() : is_allowed()))
                 continue;
+            if (!runner_.admits(rule_)) break;
             const std::size_t explained = module_.explanations.size();
             builder_.explain(rule_.text);
             const Ref result = build(rule_.replacement, node_.type);
             if (result && (judge_ == nullptr ||
-                           judge_->is_worth(rule_, node_, {matched_.data(), matched_count_}, result)))
+                           judge_->is_worth(rule_, node_, {matched_.data(), matched_count_}, result))) {
+                runner_.count(rule_);
                 return cast(result, node_.type);
+            }
             module_.explanations.resize(explained);
         }
         return {};
@@ -179,7 +187,7 @@ private:
         } else if (term.kind != Term::Kind::Operation) {
             bits = literal_bits(term, term.kind == Term::Kind::Truth ? TypeKind::Bool : TypeKind::Int, 32);
         } else {
-            Scalars args;
+            spirv::Scalars args;
             for (std::size_t i = 0; i < term.args.size(); ++i) {
                 const std::optional<Word> arg = number(term.args[i]);
                 if (!arg) return std::nullopt;
@@ -261,6 +269,7 @@ private:
         return builder_.emit(term.op, type, args, {0, is_comparison ? std::uint8_t{0} : flags_});
     }
 
+    Runner& runner_;
     Builder& builder_;
     Module& module_;
     const Node& node_;
@@ -328,29 +337,29 @@ const std::vector<Candidate>& candidates(Op op, bool is_for_words) {
 
 }  // namespace
 
-Ref apply_rule(Builder& builder, const Node& node, const Rule& rule, RuleJudge* judge) {
-    return Match(builder, node, rule, judge).apply();
+Ref apply_rule(Runner& runner, Builder& builder, const Node& node, const Rule& rule, RuleJudge* judge) {
+    return Match(runner, builder, node, rule, judge).apply();
 }
 
-Ref apply_rules(Builder& builder, const Node& node) {
+Ref apply_rules(Runner& runner, Builder& builder, const Node& node) {
     if (!traits(node.op).is_lanewise) return {};
     const std::uint64_t features = features_of(builder, node.args, false);
     for (const Candidate& candidate : candidates(node.op, false)) {
         if ((candidate.features & ~features) != 0 ||
             (candidate.rule->set == RuleSet::FastMath && !builder.module().fast_math))
             continue;
-        if (const Ref result = apply_rule(builder, node, *candidate.rule)) return result;
+        if (const Ref result = apply_rule(runner, builder, node, *candidate.rule)) return result;
     }
     return {};
 }
 
-Ref apply_rules(Builder& builder, const Node& node, RuleSet set, RuleJudge* judge) {
+Ref apply_rules(Runner& runner, Builder& builder, const Node& node, RuleSet set, RuleJudge* judge) {
     const Type type = builder.module().type(node.type);
     if (!traits(node.op).is_lanewise || (!analysis::is_word(type) && type.kind != TypeKind::Bool)) return {};
     const std::uint64_t features = features_of(builder, node.args, true);
     for (const Candidate& candidate : candidates(node.op, true)) {
         if ((candidate.features & ~features) != 0 || candidate.rule->set != set) continue;
-        if (const Ref result = apply_rule(builder, node, *candidate.rule, judge)) return result;
+        if (const Ref result = apply_rule(runner, builder, node, *candidate.rule, judge)) return result;
     }
     return {};
 }

@@ -1,5 +1,5 @@
 // The values are from the SPIR-V, GLSL.std.450 and IEEE 754 specifications.
-#include "ir/evaluate.hpp"
+#include "spirv/evaluate.hpp"
 #include "support/number.hpp"
 
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <cmath>
 #include <limits>
 
-namespace whittle::ir {
+namespace whittle::spirv {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -95,4 +95,4 @@ TEST(Half, EveryNumberSurvivesAndEveryTieGoesToEven) {
 }
 
 }  // namespace
-}  // namespace whittle::ir
+}  // namespace whittle::spirv

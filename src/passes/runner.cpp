@@ -1,0 +1,120 @@
+#include "passes/runner.hpp"
+
+#include "ir/print.hpp"
+#include "ir/verify.hpp"
+#include "passes/cleanup/peephole.hpp"
+#include "passes/rules/rule.hpp"
+
+#include <utility>
+
+namespace whittle::passes {
+
+using namespace ir;
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::span<const Function> functions_of(const Module& module, const Function* function) {
+    return function != nullptr ? std::span(function, 1) : module.functions;
+}
+
+/// Most passes copy a function without knowing whether the copy differs.
+std::uint64_t digest_of(std::span<const Function> functions) {
+    std::uint64_t digest = 0;
+    for (const Function& function : functions) {
+        for (Index index = 1; index < function.size(); ++index) {
+            const Inst& inst = function[index];
+            digest = mix(mix(digest, static_cast<std::uint64_t>(inst.op)), inst.type.bits());
+            for (const Ref arg : function.args(index)) digest = mix(digest, arg.bits());
+        }
+    }
+    return digest;
+}
+
+}  // namespace
+
+Runner::Runner(std::span<const std::string> skipped, const Watch& watch)
+    : watch_(watch), looks_for_changes_(watch.measures || watch.prints_after.any()) {
+    for (const std::string& name : skipped) skipped_.set(number(find_pass(name)));
+    if (watch.measures) trace_.tally.rules.resize(all_rules().size());
+    restart();
+}
+
+void Runner::restart() {
+    trace_.steps = 0;
+    has_peephole_ = admits(Pass::peephole);
+}
+
+bool Runner::take_step(const Rule* rule) {
+    if (trace_.steps == watch_.most_steps) return false;
+    ++trace_.steps;
+    trace_.last_rule = rule;
+    return true;
+}
+
+bool Runner::admits(Pass pass) {
+    if (skipped_[number(pass)]) return false;
+    if (current_ || !counts_steps_) return true;
+    if (!take_step(nullptr)) return false;
+    trace_.last_pass = pass;
+    return true;
+}
+
+bool Runner::admits(const Rule& rule) {
+    return !skipped_[number(pass_of(rule.set))] && &rule != watch_.without && take_step(&rule);
+}
+
+void Runner::count(const Rule& rule) {
+    if (!rule.is_for_words()) count(pass_of(rule.set));
+    if (watch_.measures) ++trace_.tally.rules.at(static_cast<std::size_t>(&rule - all_rules().data()));
+}
+
+Ref Runner::simplify(Builder& builder, const Node& node) {
+    if (const Ref simpler = has_peephole_ ? peephole(builder, node) : Ref()) {
+        count(Pass::peephole);
+        return simpler;
+    }
+    return node.attrs.pinned() ? Ref() : apply_rules(*this, builder, node);
+}
+
+Trace& Runner::trace() {
+    if (!watch_.measures) return trace_;
+    const Clock::time_point now = Clock::now();
+    (current_ ? trace_.tally.passes[number(*current_)].time : trace_.tally.other_time) += now - since_;
+    since_ = now;
+    return trace_;
+}
+
+Runner::Scope Runner::enter(Pass pass, const Module& module, const Function* function) {
+    ++trace().tally.passes[number(pass)].runs;
+    const Scope scope{current_, looks_for_changes_ ? digest_of(functions_of(module, function)) : 0};
+    current_ = pass;
+    if (watch_.measures) since_ = Clock::now();
+    return scope;
+}
+
+void Runner::leave(const Scope& scope, Module& module, const Function* function) {
+    trace();
+    if (looks_for_changes_ && digest_of(functions_of(module, function)) != scope.digest) count(*current_);
+    inspect(module, function);
+    current_ = scope.outer;
+    if (watch_.measures) since_ = Clock::now();
+}
+
+void Runner::inspect(Module& module, const Function* function) {
+    std::string names;
+    for (std::size_t i = 0; watch_.prints_after.any() && i < kPasses.size(); ++i) {
+        const std::uint64_t changes = trace_.tally.passes[i].changes;
+        if (watch_.prints_after[i] && std::exchange(printed_changes_[i], changes) != changes)
+            (names += ' ') += kPasses[i].name;
+    }
+    if (!names.empty()) trace_.printed += "; after" + names + '\n';
+    for (const Function& each : functions_of(module, function)) {
+        if (each.code.empty()) continue;
+        if (watch_.verifies) verify(module, each);
+        if (!names.empty()) trace_.printed += print(module, each);
+    }
+}
+
+}  // namespace whittle::passes

@@ -1,0 +1,71 @@
+// Every pass and every rule goes through the runner, which skips, verifies, prints, times and counts it.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "passes/trace.hpp"
+#include "support/error.hpp"
+
+namespace whittle::passes {
+
+/// An option does not suit the module.
+class OptionError : public Error {
+public:
+    using Error::Error;
+};
+
+class Runner final : public ir::Peephole {
+public:
+    /// Throws Error for a name that no pass has.
+    explicit Runner(std::span<const std::string> skipped = {}, const Watch& watch = {});
+
+    /// Runs `work` as `pass`, unless that is skipped. With no `function`, it is on the whole module. Returns
+    /// what `work` does: whether it may have changed anything.
+    template <class Work>
+    bool run(Pass pass, ir::Module& module, const ir::Function* function, const Work& work) {
+        if (!admits(pass)) return false;
+        const Scope scope = enter(pass, module, function);
+        const bool changed = work();
+        leave(scope, module, function);
+        return changed;
+    }
+    /// Whether it may run now. It counts as a step.
+    bool admits(Pass pass);
+    bool admits(const Rule& rule);
+    void count(Pass pass) { ++trace_.tally.passes[number(pass)].changes; }
+    void count(const Rule& rule);
+    /// Verifies the IR, and prints it for the passes that have changed it, if the Watch asks.
+    void inspect(ir::Module& module, const ir::Function* function = nullptr);
+
+    /// Counts the steps from 0, for an attempt at the module that starts by reading it.
+    void restart();
+    /// Lets the passes that every output needs run, whatever the limit on steps.
+    void stop_counting_steps() { counts_steps_ = false; }
+    /// The pass that is running, or that an exception has left.
+    std::optional<Pass> current() const { return current_; }
+    const Watch& watch() const { return watch_; }
+    /// With the time up to now.
+    Trace& trace();
+
+    ir::Ref simplify(ir::Builder& builder, const ir::Node& node) override;
+
+private:
+    struct Scope {
+        std::optional<Pass> outer;
+        std::uint64_t digest = 0;
+    };
+    Scope enter(Pass pass, const ir::Module& module, const ir::Function* function);
+    void leave(const Scope& scope, ir::Module& module, const ir::Function* function);
+    bool take_step(const Rule* rule);
+
+    Watch watch_;
+    Trace trace_;
+    std::bitset<kPasses.size()> skipped_;
+    bool looks_for_changes_;
+    bool counts_steps_ = true;
+    bool has_peephole_;
+    std::optional<Pass> current_;
+    std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+    std::array<std::uint64_t, kPasses.size()> printed_changes_{};
+};
+
+}  // namespace whittle::passes

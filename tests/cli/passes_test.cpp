@@ -1,0 +1,90 @@
+// `whittle passes`, and the options that skip, print, time and blame a pass.
+#include "common/scratch.hpp"
+
+#include <regex>
+
+namespace whittle::testing {
+namespace {
+
+const char* const kLoop = R"(#version 450
+layout(binding = 0) buffer Data { uint data[]; };
+void main() {
+    for (uint k = 0u; k < 4u; k++) data[k] = data[k + 4u] % 8u * k;
+})";
+
+std::size_t count_of(const std::string& text, const std::string& pattern) {
+    const std::regex wanted(pattern);
+    return static_cast<std::size_t>(
+        std::distance(std::sregex_iterator(text.begin(), text.end(), wanted), {}));
+}
+
+class Passes : public ::testing::Test, protected Scratch {
+    void SetUp() override { write("a.comp", kLoop); }
+};
+
+TEST_F(Passes, AreListedOneOnEachLine) {
+    const Ran ran = whittle("passes");
+    EXPECT_EQ(ran.status, 0);
+    EXPECT_GT(count_of(ran.out, "\n"), 40U);
+    EXPECT_EQ(count_of(ran.out, "[a-z_]+ +[A-Z].*\n"), count_of(ran.out, "\n"));
+}
+
+TEST_F(Passes, CanBeSkipped) {
+    EXPECT_EQ(count_of(whittle("build a.comp -S -o -").out, "OpLoopMerge"), 0U);
+    const std::string skipping = whittle(
+                                     "build a.comp -S -o - --skip-pass unroll_loops --skip-pass "
+                                     "apply_algebra_rules --skip-pass apply_range_rules")
+                                     .out;
+    EXPECT_EQ(count_of(skipping, "OpLoopMerge"), 1U);
+    EXPECT_EQ(count_of(skipping, "OpUMod"), 1U);
+    EXPECT_EQ(whittle("check a.comp --skip-pass unroll_loops").status, 0);
+}
+
+TEST_F(Passes, AWrongUseIsRefused) {
+    for (const char* line : {"build a.comp --skip-pass unroll", "build a.comp --print-after unroll",
+                             "passes a.comp", "passes --counts", "check a.comp a.comp --skip-pass simplify"})
+        EXPECT_EQ(whittle(line).status, 2) << line;
+    EXPECT_TRUE(contains(whittle("build a.comp --skip-pass unroll").err, "no pass is named 'unroll'"));
+    EXPECT_EQ(files(), std::vector<std::string>{"a.comp"});
+}
+
+TEST_F(Passes, ArePrintedAndTimedBesideTheSameOutput) {
+    const Ran ran =
+        whittle("build a.comp -o - --print-after promote_variables --print-after find_winners --time-passes");
+    EXPECT_EQ(ran.out, whittle("build a.comp -o -").out);
+    EXPECT_TRUE(contains(ran.err, "; a.comp\n; after promote_variables\n"));
+    EXPECT_TRUE(contains(ran.err, "Phi u32"));
+    EXPECT_TRUE(contains(ran.err, "a.comp: note: find_winners changed nothing"));
+    EXPECT_EQ(count_of(ran.err, "\nunroll_loops +[0-9.]+ +[0-9.]+% +[0-9]+ +1\n"), 1U) << ran.err;
+}
+
+TEST_F(Passes, AreCountedOverAllFilesThatBuild) {
+    write("b.comp", kLoop);
+    write("wrong.comp", "#version 450\nvoid main() { x; }");
+    const Ran ran = whittle("passes --counts a.comp wrong.comp b.comp");
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_TRUE(contains(ran.err, "wrong.comp:2"));
+    EXPECT_TRUE(contains(ran.out, " 2  unroll_loops\n"));
+    EXPECT_TRUE(contains(ran.out, " 0  inline_calls\n"));
+    EXPECT_TRUE(contains(ran.out, " 2  apply_algebra_rules: (UMod "));
+    EXPECT_EQ(files().size(), 3U);
+}
+
+// Infinity times 0 is a NaN, which --fast-math gives up.
+TEST_F(Passes, CheckNamesTheRuleThatMadeADifference) {
+    write("zero.comp", R"(#version 450
+layout(binding = 0) buffer Data { uint data[]; };
+void main() {
+    float infinite = uintBitsToFloat((data[0] & 0x80000000u) | 0x7F800000u);
+    data[1] = isnan(infinite * 0.0) ? 7u : data[0];
+})");
+    const Ran ran = whittle("build zero.comp --fast-math --check");
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_TRUE(contains(ran.err,
+                         "is apply_fast_math_rules, with the rule `(FMul x 0.0) => 0.0`; --skip-pass "
+                         "apply_fast_math_rules avoids it"));
+    EXPECT_EQ(whittle("build zero.comp --fast-math --check --skip-pass apply_fast_math_rules").status, 0);
+}
+
+}  // namespace
+}  // namespace whittle::testing
