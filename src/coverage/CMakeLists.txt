@@ -1,5 +1,4 @@
 # The full coverage mask for drivers that lack it: edits of a module's words, and the draws that go with them.
 whittle_layer(coverage
-    SOURCES coordinate.cpp effects.cpp emulate.cpp inputs.cpp patch.cpp plan.cpp refuse.cpp replayable.cpp
-    PUBLIC whittle_spirv
-    PRIVATE whittle_reflect)
+    SOURCES coordinate.cpp effects.cpp emulate.cpp inputs.cpp plan.cpp refuse.cpp replayable.cpp
+    PUBLIC whittle_spirv)

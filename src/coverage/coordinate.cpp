@@ -10,12 +10,12 @@ namespace {
 
 class CoordinateLanes {
 public:
-    CoordinateLanes(const Patch& patch, Id variable) : patch_(patch), whole_{variable} {
-        Id function = 0;
-        for (const Instruction inst : patch.binary()) {
-            if (inst.op == Op::Function) function = inst.word(2);
-            if (inst.op == Op::FunctionParameter) parameters_[function].push_back(inst.word(2));
-            if (function != 0) code_.push_back(inst);
+    CoordinateLanes(const Editor& editor, Id variable)
+        : editor_(editor), parameters_(parameters_of(editor.binary())), whole_{variable} {
+        for (const Instruction inst : find_all(editor.binary(), Op::Variable)) {
+            const StorageClass storage{inst.word(3)};
+            if (storage == StorageClass::Function || storage == StorageClass::Private)
+                own_.insert(inst.word(2));
         }
     }
 
@@ -23,7 +23,7 @@ public:
         // A copy may be read further up than it is made.
         for (std::size_t known = 0; known != whole_.size();) {
             known = whole_.size();
-            for (const Instruction& inst : code_) {
+            for (const Instruction inst : code_of(editor_.binary())) {
                 if (uses_whole(inst) && !follow(inst)) refuse_use_of_all(inst);
             }
         }
@@ -35,27 +35,24 @@ private:
             derives_pointer(inst) || inst.op == Op::CompositeExtract || inst.op == Op::VectorShuffle;
         const std::string use = picks ? "the shader may read them, there or in a copy"
                                       : inst.name() + " takes the whole vector, or a copy of it";
-        refuse_at(patch_.binary(), inst,
+        refuse_at(editor_.binary(), inst,
                   "Vulkan cannot give FragCoord's z and w at a chosen sample, and " + use +
                       ": use only gl_FragCoord.xy, and pass depth as an input");
     }
 
-    bool uses_whole(const Instruction& inst) {
-        if (patch_.operation(inst) == Op::ExtInst &&
-            patch_.definition(inst.word(3)).string(2).find("DebugInfo") != std::string_view::npos)
+    bool uses_whole(const Instruction& inst) const {
+        if (editor_.declared().operation(inst) == Op::ExtInst &&
+            editor_.definition(inst.word(3)).string(2).find("DebugInfo") != std::string_view::npos)
             return false;
-        spirv::mark_id_operands(inst, is_id_);
-        for (std::size_t i = 1; i < inst.words.size(); ++i) {
-            if (is_id_[i] != 0 && whole_.contains(inst.words[i])) return true;
-        }
-        return false;
+        return std::ranges::any_of(possible_ids(inst), [&](Id id) { return whole_.contains(id); });
     }
 
     /// Returns whether z and w stay unread.
     bool follow(const Instruction& inst) {
-        switch (patch_.operation(inst)) {
+        switch (editor_.declared().operation(inst)) {
         case Op::AccessChain:
-        case Op::InBoundsAccessChain: return inst.words.size() == 5 && is_first_two(inst.word(4));
+        case Op::InBoundsAccessChain:
+            return inst.words.size() == 5 && editor_.declared().fixed_value(inst.word(4)).value_or(2) < 2;
         case Op::CompositeExtract: return inst.word(4) < 2;
         case Op::VectorShuffle:
             return whole_.contains(inst.word(3)) &&
@@ -79,18 +76,9 @@ private:
         }
     }
 
-    /// Only into a variable that nothing but the shader reads. A parameter would be any of its callers'
-    /// variables.
+    /// Only into one of its own variables. A parameter would be any of its callers' variables.
     bool follow_into(Id pointer) {
-        const auto is_it = [&](const Instruction& inst) {
-            return inst.op == Op::Variable && inst.word(2) == pointer;
-        };
-        const auto is_private = [&](const Instruction& inst) {
-            return is_it(inst) && StorageClass{inst.word(3)} == StorageClass::Private;
-        };
-        if (std::ranges::none_of(code_, is_it) &&
-            std::ranges::none_of(patch_.declared().variables, is_private))
-            return false;
+        if (!own_.contains(pointer)) return false;
         whole_.insert(pointer);
         return true;
     }
@@ -103,19 +91,14 @@ private:
         return true;
     }
 
-    bool is_first_two(Id index) const {
-        return patch_.declared().value(index).value_or(2) < 2 && patch_.definition(index).op == Op::Constant;
-    }
-
-    const Patch& patch_;
-    std::vector<Instruction> code_;
+    const Editor& editor_;
     std::map<Id, Words> parameters_;  ///< by function
     std::set<Id> whole_;              ///< values that may have all four lanes, and pointers to them
-    std::vector<std::uint8_t> is_id_;
+    std::set<Id> own_;                ///< the variables that nothing but the shader reads
 };
 
 }  // namespace
 
-void require_only_xy(const Patch& patch, Id coordinate) { CoordinateLanes(patch, coordinate).check(); }
+void require_only_xy(const Editor& editor, Id coordinate) { CoordinateLanes(editor, coordinate).check(); }
 
 }  // namespace whittle::coverage

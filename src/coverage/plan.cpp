@@ -13,10 +13,9 @@ namespace {
 using spirv::Emulation;
 
 bool has_mode(const spirv::Binary& module, spirv::ExecutionMode mode) {
-    for (const Instruction inst : module) {
-        if (inst.op == Op::ExecutionMode && spirv::ExecutionMode{inst.word(2)} == mode) return true;
-    }
-    return false;
+    return std::ranges::any_of(find_all(module, Op::ExecutionMode), [&](const Instruction& inst) {
+        return spirv::ExecutionMode{inst.word(2)} == mode;
+    });
 }
 
 bool has_replay_constants(const spirv::Binary& module) {

@@ -4,6 +4,8 @@
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
 
+#include <algorithm>
+
 namespace whittle::coverage {
 namespace {
 
@@ -41,15 +43,9 @@ void refuse_at(const spirv::Binary& module, const Instruction& inst, const std::
 }
 
 void refuse_use(const spirv::Binary& module, std::uint32_t id, const std::string& reason) {
-    std::vector<std::uint8_t> is_id;
-    bool in_code = false;
-    for (const Instruction inst : module) {
-        in_code |= inst.op == Op::Function;
-        if (!in_code || inst.op == Op::Unknown) continue;
-        spirv::mark_id_operands(inst, is_id);
-        for (std::size_t i = 1; i < inst.words.size(); ++i) {
-            if (is_id[i] != 0 && inst.words[i] == id) refuse_at(module, inst, reason);
-        }
+    for (const Instruction inst : code_of(module)) {
+        if (inst.op != Op::Unknown && std::ranges::count(possible_ids(inst), id) != 0)
+            refuse_at(module, inst, reason);
     }
     refuse(reason);
 }

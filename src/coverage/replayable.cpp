@@ -16,13 +16,12 @@ bool is_replayable(BuiltIn built_in) {
     return std::ranges::count(known, built_in) != 0;
 }
 
-void check_inputs(const Patch& patch, const Instruction& entry_point) {
-    for (const Id id : interface_of(entry_point)) {
-        if (StorageClass{patch.definition(id).word(3)} != StorageClass::Input) continue;
-        for (const spirv::Subject subject : subjects_of(patch, id)) {
-            const auto built_in = patch.declared().literal(subject, Decoration::BuiltIn);
+void check_inputs(const Editor& editor, const Instruction& entry_point) {
+    for (const Id id : editor.declared().listed(entry_point, StorageClass::Input)) {
+        for (const spirv::Subject subject : editor.declared().subjects(id)) {
+            const auto built_in = editor.declared().literal(subject, Decoration::BuiltIn);
             if (!built_in || is_replayable(BuiltIn{*built_in})) continue;
-            refuse_use(patch.binary(), id,
+            refuse_use(editor.binary(), id,
                        "Vulkan cannot give " + spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in) +
                            " at a chosen sample");
         }
@@ -34,9 +33,8 @@ void check_mode(const spirv::Binary& module, std::uint32_t number) {
     if (mode.find("Interlock") != std::string::npos) {
         const std::string reason =
             mode + " orders the triangles of a pixel, and each sample gets a draw of its own";
-        for (const Instruction inst : module) {
-            if (inst.op == Op::BeginInvocationInterlockEXT) refuse_at(module, inst, reason);
-        }
+        for (const Instruction inst : find_all(module, Op::BeginInvocationInterlockEXT))
+            refuse_at(module, inst, reason);
         refuse(reason);
     }
     if (mode == "PixelCenterInteger" || mode == "RequireFullQuadsKHR" || mode.ends_with("AMD") ||
@@ -72,10 +70,11 @@ void check_code(const spirv::Binary& module) {
 
 }  // namespace
 
-void require_replayable(const Patch& patch, const Instruction& entry_point) {
-    check_code(patch.binary());
-    check_inputs(patch, entry_point);
-    if (const Id coordinate = patch.find(entry_point, BuiltIn::FragCoord)) require_only_xy(patch, coordinate);
+void require_replayable(const Editor& editor, const Instruction& entry_point) {
+    check_code(editor.binary());
+    check_inputs(editor, entry_point);
+    if (const Id coordinate = find_built_in(editor, entry_point, BuiltIn::FragCoord))
+        require_only_xy(editor, coordinate);
 }
 
 }  // namespace whittle::coverage

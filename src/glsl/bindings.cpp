@@ -39,10 +39,9 @@ std::optional<DescriptorPlace> stated_in(const StageModule& stage, const StageMo
     // Each stage has its own blocks of loose uniforms and of counters.
     if (variable.name.empty() || variable.name.starts_with("gl_")) return std::nullopt;
     for (const Variable& other : stage.variables) {
-        if (other.name == variable.name && stage.declared.has({other.id}, Decoration::Binding) &&
-            kind_of(stage, other) == kind_of(own, variable) &&
-            !stage.records.chosen_bindings.contains(stage.place_of(other)))
-            return stage.place_of(other);
+        if (other.name == variable.name && other.place && kind_of(stage, other) == kind_of(own, variable) &&
+            !stage.records.chosen_bindings.contains(*other.place))
+            return other.place;
     }
     return std::nullopt;
 }
@@ -52,8 +51,7 @@ public:
     explicit Binder(Finishing& module) : module_(module), own_(module.own), options_(module.shader.options) {
         for (const StageModule& stage : module.earlier) {
             for (const Variable& variable : stage.variables) {
-                if (stage.declared.has({variable.id}, Decoration::Binding))
-                    take(stage.place_of(variable), stage, variable);
+                if (variable.place) take(*variable.place, stage, variable);
             }
         }
     }
@@ -64,7 +62,7 @@ public:
             if (options_.opengl && holds_resource(own_, variable.element))
                 module_.fail(variable.name, "a sampler or an image in a struct needs a later glslang than " +
                                                 glslang_version());
-            if (!own_.declared.has({variable.id}, Decoration::Binding)) {
+            if (!variable.place) {
                 // Where its relaxed rules cannot follow an access, glslang makes up a variable.
                 if (!options_.opengl || variable.storage != StorageClass::UniformConstant) continue;
                 module_.fail(variable.name,
@@ -91,7 +89,7 @@ public:
         }
         std::uint32_t next = (static_cast<std::uint32_t>(module_.shader.stage) + 1) * kBindingsPerStage;
         for (const Variable* variable : wanting_) {
-            DescriptorPlace place{own_.place_of(*variable).set, next};
+            DescriptorPlace place{variable->place.value().set, next};
             while (take(place, own_, *variable).variable != variable) ++place.binding;
             move(*variable, place);
             next = place.binding + 1;
@@ -124,7 +122,7 @@ private:
         for (const std::deque<StageModule>* stages : {&module_.earlier, &module_.later}) {
             for (const StageModule& stage : *stages) {
                 const std::optional<DescriptorPlace> place = stated_in(stage, own_, variable);
-                if (place && *place != own_.place_of(variable))
+                if (place && place != variable.place)
                     module_.fail(variable.name, "has another binding in " + stage.file);
             }
         }
@@ -134,9 +132,7 @@ private:
     bool can_share(const StageModule& stage, DescriptorPlace place, const Variable& variable) const {
         return !stage.records.chosen_bindings.contains(place) &&
                std::ranges::none_of(stage.variables, [&](const Variable& other) {
-                   return stage.declared.has({other.id}, Decoration::Binding) &&
-                          stage.place_of(other) == place &&
-                          kind_of(stage, other) != kind_of(own_, variable) &&
+                   return other.place == place && kind_of(stage, other) != kind_of(own_, variable) &&
                           (&stage != &own_ || states_binding(other));
                });
     }
@@ -166,7 +162,7 @@ private:
 
     /// Says whether it can have the binding that the source states.
     bool keep(const Variable& variable) {
-        const DescriptorPlace place = own_.place_of(variable);
+        const DescriptorPlace place = variable.place.value();
         const Owner& owner = take(place, own_, variable);
         if (options_.opengl && (kind_of(*owner.stage, *owner.variable) != kind_of(own_, variable) ||
                                 owner.stage->records.chosen_bindings.contains(place))) {
@@ -186,12 +182,8 @@ private:
 
     void put(const Variable& variable, DescriptorPlace place) {
         module_.places[variable.id] = place;
-        for (const spirv::Decorated& decorated : own_.declared.decorations({variable.id})) {
-            if (decorated.kind() == Decoration::Binding)
-                module_.editor.replace_word(decorated.inst, 3, place.binding);
-            if (decorated.kind() == Decoration::DescriptorSet)
-                module_.editor.replace_word(decorated.inst, 3, place.set);
-        }
+        module_.editor.redecorate({variable.id}, Decoration::DescriptorSet, place.set);
+        module_.editor.redecorate({variable.id}, Decoration::Binding, place.binding);
     }
 
     Finishing& module_;

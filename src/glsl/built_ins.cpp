@@ -12,14 +12,10 @@ void read_base_instance(Finishing& module, const Variable& stand_in) {
     if (!module.own.used_variables().contains(stand_in.id)) return;
     Id base = 0;
     for (const Variable& variable : module.own.variables) {
-        if (editor.declared().literal({variable.id}, Decoration::BuiltIn) ==
-            static_cast<std::uint32_t>(spirv::BuiltIn::BaseInstance))
-            base = variable.id;
+        if (editor.declared().is({variable.id}, spirv::BuiltIn::BaseInstance)) base = variable.id;
     }
-    if (base == 0) {
-        base = editor.variable(StorageClass::Input, editor.int_type());
-        editor.decorate(base, Decoration::BuiltIn, spirv::BuiltIn::BaseInstance);
-    }
+    if (base == 0)
+        base = editor.built_in(spirv::BuiltIn::BaseInstance, StorageClass::Input, editor.int_type());
     editor.require(spirv::Capability::DrawParameters);
     if (editor.binary().version() < spirv::version_word(1, 3))
         editor.require("SPV_KHR_shader_draw_parameters");
@@ -49,13 +45,10 @@ void broadcast(Finishing& module, const Variable& color) {
 /// each one's clockwise is the other's counter-clockwise.
 void swap_vertex_order(spirv::Editor& editor) {
     using spirv::ExecutionMode;
-    for (const Instruction inst : editor.binary()) {
-        if (inst.op != Op::ExecutionMode) continue;
+    for (const Instruction& inst : find_all(editor.binary(), Op::ExecutionMode)) {
         const ExecutionMode mode{inst.word(2)};
-        if (mode != ExecutionMode::VertexOrderCw && mode != ExecutionMode::VertexOrderCcw) continue;
-        const ExecutionMode other = mode == ExecutionMode::VertexOrderCw ? ExecutionMode::VertexOrderCcw
-                                                                         : ExecutionMode::VertexOrderCw;
-        editor.replace_word(inst, 2, static_cast<std::uint32_t>(other));
+        if (mode == ExecutionMode::VertexOrderCw) editor.replace_word(inst, 2, ExecutionMode::VertexOrderCcw);
+        if (mode == ExecutionMode::VertexOrderCcw) editor.replace_word(inst, 2, ExecutionMode::VertexOrderCw);
     }
 }
 

@@ -3,6 +3,8 @@
 #include "glsl/finishing.hpp"
 #include "support/error.hpp"
 
+#include <algorithm>
+
 namespace whittle::glsl {
 namespace {
 
@@ -26,9 +28,7 @@ std::optional<Position> find_position(const StageModule& stage, StorageClass sto
         if (variable.storage != storage) continue;
         for (std::uint32_t i = 0; i < (variable.is_block ? variable.element.words.size() - 2 : 1); ++i) {
             const Position position{&variable, variable.is_block ? std::optional(i) : std::nullopt};
-            if (stage.declared.literal(position.subject(), Decoration::BuiltIn) ==
-                static_cast<std::uint32_t>(spirv::BuiltIn::Position))
-                return position;
+            if (stage.declared.is(position.subject(), spirv::BuiltIn::Position)) return position;
         }
     }
     return std::nullopt;
@@ -59,7 +59,7 @@ public:
             Words& code = editor_.replace(inst);
             const auto [pointer, z] = halve(position, code);
             code.insert(code.end(), inst.words.begin(), inst.words.end());
-            spirv::emit(code, Op::Store, pointer, z);
+            emit(code, Op::Store, pointer, z);
         }
         return true;
     }
@@ -67,9 +67,7 @@ public:
     void restore_input(const Position& position) {
         std::map<Id, Instruction> chains;
         for (const Instruction inst : editor_.binary()) {
-            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id &&
-                may_reach(inst, position))
-                chains.emplace(inst.word(2), inst);
+            if (inst.op == Op::AccessChain && may_reach(inst, position)) chains.emplace(inst.word(2), inst);
             if (inst.op != Op::Load) continue;
             const auto chain = chains.find(inst.word(3));
             if (inst.word(3) == position.variable->id ||
@@ -83,6 +81,7 @@ private:
     Id vec4() { return editor_.type(Op::TypeVector, editor_.float_type(), 4); }
 
     bool may_reach(const Instruction& chain, const Position& position) const {
+        if (chain.word(3) != position.variable->id) return false;
         const std::size_t at = 3 + position.depth();
         return !position.member || chain.words.size() <= at ||
                editor_.declared().value(chain.word(at)) == position.member;
@@ -90,12 +89,8 @@ private:
 
     bool is_used(const Position& position) const {
         if (!position.member) return module_.own.used_variables().contains(position.variable->id);
-        for (const Instruction inst : editor_.binary()) {
-            if (inst.op == Op::AccessChain && inst.word(3) == position.variable->id &&
-                may_reach(inst, position))
-                return true;
-        }
-        return false;
+        return std::ranges::any_of(find_all(editor_.binary(), Op::AccessChain),
+                                   [&](const Instruction& chain) { return may_reach(chain, position); });
     }
 
     /// Returns a pointer to z, and the value that it had.
@@ -113,8 +108,7 @@ private:
         const Id z = editor_.make(code, Op::Load, number, at_z);
         const Id w = editor_.make(code, Op::Load, number, component(kW));
         const Id sum = editor_.make(code, Op::FAdd, number, z, w);
-        spirv::emit(code, Op::Store, at_z,
-                    editor_.make(code, Op::FMul, number, sum, editor_.float_constant(0.5F)));
+        emit(code, Op::Store, at_z, editor_.make(code, Op::FMul, number, sum, editor_.float_constant(0.5F)));
         return {at_z, z};
     }
 
@@ -122,21 +116,19 @@ private:
     void restore(const Instruction& load, const Instruction& chain, std::size_t depth) {
         const Id number = editor_.float_type();
         Words& code = editor_.replace(load);
-        Words operands(chain.words.begin() + 1, chain.words.begin() + static_cast<std::ptrdiff_t>(4 + depth));
-        operands[0] = editor_.type(Op::TypePointer, StorageClass::Input, vec4());
-        operands[1] = editor_.fresh();
-        spirv::append_instruction(code, Op::AccessChain, operands);
-        const Id given = editor_.make(code, Op::Load, vec4(), operands[1]);
+        const Id pointer =
+            editor_.make(code, Op::AccessChain, editor_.type(Op::TypePointer, StorageClass::Input, vec4()),
+                         chain.words.subspan(3, 1 + depth));
+        const Id given = editor_.make(code, Op::Load, vec4(), pointer);
         const Id half = editor_.make(code, Op::CompositeExtract, number, given, kZ);
         const Id w = editor_.make(code, Op::CompositeExtract, number, given, kW);
         const Id z =
             editor_.make(code, Op::FSub, number, editor_.make(code, Op::FAdd, number, half, half), w);
         const Id whole = editor_.make(code, Op::CompositeInsert, vec4(), z, given, kZ);
         if (chain.words.size() == 4 + depth) {
-            spirv::emit(code, Op::CopyObject, load.word(1), load.word(2), whole);
+            emit(code, Op::CopyObject, load.word(1), load.word(2), whole);
         } else {
-            spirv::emit(code, Op::VectorExtractDynamic, load.word(1), load.word(2), whole,
-                        chain.words.back());
+            emit(code, Op::VectorExtractDynamic, load.word(1), load.word(2), whole, chain.words.back());
         }
     }
 

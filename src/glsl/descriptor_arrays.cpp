@@ -35,7 +35,7 @@ void flatten(spirv::Editor& editor, const Variable& variable) {
         for (std::size_t i = 0; i < lengths.size(); ++i) {
             stride /= lengths[i];
             const Id index = inst.word(4 + i);
-            if (editor.declared().value(index) && editor.definition(index).op == Op::Constant) {
+            if (editor.declared().fixed_value(index)) {
                 fixed += editor.definition(index).word(3) * stride;
                 continue;
             }
@@ -44,26 +44,23 @@ void flatten(spirv::Editor& editor, const Variable& variable) {
         }
         const Id index = varying == 0 ? editor.constant(fixed)
                                       : editor.make(code, Op::IAdd, integer, varying, editor.constant(fixed));
-        Words operands{inst.word(1), inst.word(2), variable.id, index};
-        const spirv::WordSpan rest = inst.words.subspan(4 + lengths.size());
-        operands.insert(operands.end(), rest.begin(), rest.end());
-        spirv::append_instruction(code, Op::AccessChain, operands);
+        emit(code, Op::AccessChain, inst.word(1), inst.word(2), variable.id, index,
+             inst.words.subspan(4 + lengths.size()));
     }
 }
 
 }  // namespace
 
-Words flatten_descriptor_arrays(Words words) {
+Words flatten_descriptor_arrays(spirv::WordSpan words) {
     const StageModule module({}, words);
-    std::optional<spirv::Editor> editor;
+    spirv::Editor editor(module.binary);
     for (const Variable& variable : module.variables) {
-        if (!module.declared.has({variable.id}, Decoration::Binding) ||
-            variable.type.offset == variable.element.offset ||
+        if (!variable.place || variable.type.offset == variable.element.offset ||
             variable.type.word(2) == variable.element.word(1))
             continue;
-        flatten(editor ? *editor : editor.emplace(module.binary), variable);
+        flatten(editor, variable);
     }
-    return editor ? editor->write() : words;
+    return editor.write();
 }
 
 }  // namespace whittle::glsl

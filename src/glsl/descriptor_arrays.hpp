@@ -6,6 +6,6 @@
 namespace whittle::glsl {
 
 /// Throws Error.
-spirv::Words flatten_descriptor_arrays(spirv::Words words);
+spirv::Words flatten_descriptor_arrays(spirv::WordSpan words);
 
 }  // namespace whittle::glsl

@@ -30,8 +30,9 @@ StageModule::StageModule(std::string path, spirv::WordSpan words)
     : file(std::move(path)), binary(words), declared(binary), records(spirv::read_opengl_records(binary)) {
     for (const Instruction& inst : declared.variables) {
         if (inst.op != Op::Variable) continue;
-        const Instruction& type = declared.definition(declared.definition(inst.word(1), inst).word(3), inst);
-        Variable variable{inst.word(2), static_cast<StorageClass>(inst.word(3)), type, type, false, {}};
+        const Id id = inst.word(2);
+        const Instruction& type = declared.definition(declared.pointee(id), inst);
+        Variable variable{id, declared.storage(id), type, type, false, declared.place(id), {}};
         while (variable.element.op == Op::TypeArray || variable.element.op == Op::TypeRuntimeArray)
             variable.element = declared.definition(variable.element.word(2), inst);
         const spirv::Subject element{variable.element.word(1)};
@@ -48,11 +49,6 @@ const Variable* StageModule::find(std::string_view name) const {
     return found != variables.end() && found->name == name ? &*found : nullptr;
 }
 
-DescriptorPlace StageModule::place_of(const Variable& variable) const {
-    return {declared.literal({variable.id}, Decoration::DescriptorSet).value_or(0),
-            declared.literal({variable.id}, Decoration::Binding).value_or(0)};
-}
-
 Type StageModule::describe(const Instruction& type) const {
     return spirv::reflection::TypeReader(declared).type(type.word(1), type);
 }
@@ -61,14 +57,9 @@ std::set<Id> StageModule::used_variables() const {
     std::set<Id> unseen;
     for (const Variable& variable : variables) unseen.insert(variable.id);
     std::set<Id> used;
-    std::vector<std::uint8_t> is_id;
-    bool in_code = false;
-    for (const Instruction inst : binary) {
-        in_code |= inst.op == Op::Function;
-        if (!in_code) continue;
-        spirv::mark_possible_ids(inst, is_id);
-        for (std::size_t i = 1; i < inst.words.size(); ++i) {
-            if (is_id[i] != 0 && unseen.erase(inst.words[i]) != 0) used.insert(inst.words[i]);
+    for (const Instruction inst : code_of(binary)) {
+        for (const Id id : possible_ids(inst)) {
+            if (unseen.erase(id) != 0) used.insert(id);
         }
     }
     return used;
@@ -114,7 +105,7 @@ std::vector<Instruction> exits_of(const spirv::Editor& editor) {
     std::vector<Instruction> exits;
     bool inside = false;
     for (const Instruction inst : editor.binary()) {
-        if (inst.op == Op::Function) inside = inst.word(2) == editor.entry().word(2);
+        if (inst.op == Op::Function) inside = inst.word(2) == editor.declared().entry_points.at(0).word(2);
         if (inside && inst.op == Op::Return) exits.push_back(inst);
     }
     return exits;

@@ -26,7 +26,8 @@ struct Variable {
     Instruction type;
     Instruction element;  ///< the type inside any arrays
     bool is_block = false;
-    std::string name;  ///< by which OpenGL knows it: a block has the name of its type
+    std::optional<DescriptorPlace> place;  ///< if it has a binding
+    std::string name;                      ///< by which OpenGL knows it: a block has the name of its type
 };
 
 /// The module of one stage.
@@ -36,7 +37,6 @@ struct StageModule {
 
     /// Null if there is none.
     const Variable* find(std::string_view name) const;
-    DescriptorPlace place_of(const Variable& variable) const;
     spirv::reflection::Type describe(const Instruction& type) const;
     /// The variables that a function names.
     std::set<Id> used_variables() const;

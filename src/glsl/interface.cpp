@@ -45,65 +45,48 @@ Words subroutine_records(const Finishing& module) {
     return spirv::subroutine_records(table);
 }
 
-class Restorer {
-public:
-    explicit Restorer(const Sources& sources) : sources_(sources) {}
+/// With -g, glslang has the rewritten text, while the line numbers are those of the user's files.
+void write_sources(Words& out, const Instruction& source, const std::map<Id, const Source*>& files) {
+    if (files.empty()) emit(out, Op::Source, source.word(1), source.word(2));
+    for (const auto& [id, file] : files) {
+        std::string_view text = file->text;
+        for (bool first = true; first || !text.empty(); first = false) {
+            std::size_t size = std::min(text.size(), kSourceBytesPerInstruction);
+            while (size > 1 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+            emit(out, first ? Op::Source : Op::SourceContinued,
+                 first ? Words{source.word(1), source.word(2), id} : Words{}, text.substr(0, size));
+            text.remove_prefix(size);
+        }
+    }
+}
 
-    Words run(const spirv::Binary& binary) {
-        out_.assign(binary.words().begin(), binary.words().begin() + spirv::kHeaderWords);
-        bool has_source = false;
-        std::set<Words> decorations;
-        for (const Instruction inst : binary) {
-            if (inst.op == Op::String) {
-                if (const Source* file = sources_.named(inst.string(2))) files_.emplace(inst.word(1), file);
-            }
+/// The module with the names and the text that the user wrote.
+Words restore(spirv::WordSpan words, const Sources& sources) {
+    spirv::Editor editor(words);
+    std::map<Id, const Source*> files;
+    bool has_source = false;
+    std::set<Words> decorations;
+    for (const Instruction inst : head_of(editor.binary())) {
+        if (inst.op == Op::String) {
+            if (const Source* file = sources.named(inst.string(2))) files.emplace(inst.word(1), file);
+        } else if (inst.op == Op::Name || inst.op == Op::MemberName) {
+            const std::size_t at = inst.op == Op::Name ? 2 : 3;
+            emit(editor.replace(inst), inst.op, inst.words.subspan(1, at - 1), own_name(inst.string(at)));
+        } else if (inst.op == Op::Source || inst.op == Op::SourceContinued) {
+            Words& out = editor.replace(inst);
+            if (!std::exchange(has_source, true)) write_sources(out, inst, files);
+        } else if (inst.op == Op::MemberDecorate) {
             // glslang 12 makes an atomic counter Coherent twice, which is invalid.
-            if (inst.op == Op::MemberDecorate &&
-                !decorations.emplace(inst.words.begin(), inst.words.end()).second)
-                continue;
-            if (inst.op == Op::Name) {
-                add_text(inst.op, {inst.word(1)}, own_name(inst.string(2)));
-            } else if (inst.op == Op::MemberName) {
-                add_text(inst.op, {inst.word(1), inst.word(2)}, own_name(inst.string(3)));
-            } else if (inst.op == Op::Source) {
-                if (!std::exchange(has_source, true)) write_sources(inst);
-            } else if (inst.op != Op::SourceContinued) {
-                out_.insert(out_.end(), inst.words.begin(), inst.words.end());
-            }
-        }
-        return std::move(out_);
-    }
-
-private:
-    void add_text(Op op, Words operands, std::string_view text) {
-        spirv::append_string(operands, text);
-        spirv::append_instruction(out_, op, operands);
-    }
-
-    /// With -g, glslang has the rewritten text, while the line numbers are those of the user's files.
-    void write_sources(const Instruction& source) {
-        if (files_.empty()) spirv::append_instruction(out_, Op::Source, source.words.subspan(1, 2));
-        for (const auto& [id, file] : files_) {
-            std::string_view text = file->text;
-            for (bool first = true; first || !text.empty(); first = false) {
-                std::size_t size = std::min(text.size(), kSourceBytesPerInstruction);
-                while (size > 1 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-                add_text(first ? Op::Source : Op::SourceContinued,
-                         first ? Words{source.word(1), source.word(2), id} : Words{}, text.substr(0, size));
-                text.remove_prefix(size);
-            }
+            if (!decorations.emplace(inst.words.begin(), inst.words.end()).second) editor.replace(inst);
         }
     }
-
-    const Sources& sources_;
-    std::map<std::uint32_t, const Source*> files_;
-    Words out_;
-};
+    return editor.write();
+}
 
 }  // namespace
 
 Words finish_module(spirv::WordSpan words, const Rewritten& shader, std::vector<Diagnostic>& warnings) {
-    const Words restored = Restorer(shader.sources).run(spirv::Binary(words));
+    const Words restored = restore(words, shader.sources);
     Finishing module(restored, shader, warnings);
     check_spec_ids(module.own.declared, shader.table);
     number_bindings(module);

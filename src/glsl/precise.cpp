@@ -346,41 +346,34 @@ void add_function(const Scopes& scopes, const std::set<Word>& strays, const Modu
     }
 }
 
-spirv::DeclaredPrecise find_declared(const spirv::Binary& binary, const Scopes& scopes) {
+spirv::DeclaredPrecise find_declared(const spirv::Editor& module, const Scopes& scopes) {
+    const spirv::Declarations& declared = module.declared();
     spirv::DeclaredPrecise found;
-    std::unordered_map<spirv::Id, std::string> names;
-    std::unordered_map<spirv::Id, spirv::Id> pointees;
     std::unordered_set<spirv::Id> with_global_name;  // types that have such a member
-    std::vector<spirv::Instruction> members;
     std::vector<ModuleFunction> functions;
     std::set<Word> strays = scopes.globals;
-    for (const spirv::Instruction inst : binary) {
-        if (inst.op == Op::Name) names[inst.word(1)] = inst.string(2);
+    for (const spirv::Instruction inst : module.binary()) {
         if (inst.op == Op::MemberName) {
-            members.push_back(inst);
+            const Word owner = declared.name({inst.word(1)});
+            if (scopes.members.contains({owner.empty() ? Word("struct") : owner, inst.string(3)}))
+                found.structs.insert(inst.word(1));
             if (scopes.globals.contains(inst.string(3))) with_global_name.insert(inst.word(1));
         }
-        if (inst.op == Op::TypePointer) pointees[inst.word(1)] = inst.word(3);
         if (inst.op == Op::Function) functions.push_back({inst.word(2)});
         if (inst.op == Op::FunctionParameter) functions.back().parameters.push_back(inst.word(2));
         if (inst.op != Op::Variable) continue;
-        const std::string& name = names[inst.word(2)];
+        const Word name = declared.name({inst.word(2)});
         if (!functions.empty()) {
             functions.back().variables[name].push_back(inst.word(2));
-        } else if (name.empty() ? with_global_name.contains(pointees[inst.word(1)])
+        } else if (name.empty() ? with_global_name.contains(declared.pointee(inst.word(2)))
                                 : scopes.globals.contains(name)) {
             // The members of a block without a name are globals.
             found.ids.insert(inst.word(2));
             strays.erase(name);
         }
     }
-    for (const spirv::Instruction& member : members) {
-        const std::string& owner = names[member.word(1)];
-        if (scopes.members.contains({owner.empty() ? Word("struct") : owner, member.string(3)}))
-            found.structs.insert(member.word(1));
-    }
     for (const ModuleFunction& function : functions)
-        add_function(scopes, strays, function, names[function.id], found);
+        add_function(scopes, strays, function, declared.name({function.id}), found);
     return found;
 }
 
@@ -388,9 +381,8 @@ spirv::DeclaredPrecise find_declared(const spirv::Binary& binary, const Scopes& 
 
 spirv::Words mark_precise(spirv::Words words, std::span<const std::string_view> tokens) {
     if (std::ranges::find(tokens, "precise") == tokens.end()) return words;
-    const spirv::Binary binary(words);
-    spirv::Editor editor(binary);
-    for (const spirv::Id id : spirv::find_precise(binary, find_declared(binary, Scopes(tokens))))
+    spirv::Editor editor(words);
+    for (const spirv::Id id : spirv::find_precise(editor.binary(), find_declared(editor, Scopes(tokens))))
         editor.decorate(id, spirv::Decoration::NoContraction);
     return editor.write();
 }

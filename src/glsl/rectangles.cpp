@@ -63,7 +63,7 @@ public:
         for (const Instruction inst : editor_.binary()) {
             if (is_rectangle_capability(inst)) editor_.replace(inst);
             if (is_rectangle_type(inst)) {
-                editor_.replace_word(inst, 3, static_cast<std::uint32_t>(spirv::Dim::Dim2D));
+                editor_.replace_word(inst, 3, spirv::Dim::Dim2D);
                 if (inst.word(7) == 1) images_[inst.word(1)] = inst.word(1);
             }
             if (inst.op == Op::TypeSampledImage && images_.contains(inst.word(2)))
@@ -82,18 +82,18 @@ private:
     void lower(const Instruction& inst) {
         Words operands(inst.words.begin() + 1, inst.words.end());
         if (inst.op == Op::ImageQuerySize) {
-            spirv::emit(editor_.replace(inst), Op::ImageQuerySizeLod, inst.word(1), inst.word(2),
-                        inst.word(3), editor_.constant(0));
+            emit(editor_.replace(inst), Op::ImageQuerySizeLod, inst.word(1), inst.word(2), inst.word(3),
+                 editor_.constant(0));
         } else if (inst.op == Op::ImageFetch || inst.op == Op::ImageSparseFetch) {
             operands.resize(std::max<std::size_t>(operands.size(), 5));
             if ((operands[4] & kLod) == 0) operands.insert(operands.begin() + 5, editor_.constant(0));
             operands[4] |= kLod;
-            spirv::append_instruction(editor_.replace(inst), inst.op, operands);
+            emit(editor_.replace(inst), inst.op, operands);
         } else if (const Lookup* lookup = std::ranges::find(kLookups, inst.op, &Lookup::op);
                    lookup != std::end(kLookups)) {
             Words& code = editor_.replace(inst);
             normalize(*lookup, operands, code);
-            spirv::append_instruction(code, lookup->unprojected, operands);
+            emit(code, lookup->unprojected, operands);
         }
     }
 
@@ -114,14 +114,12 @@ private:
     /// the earlier. A gather's borders are at the texels' centres, and it has no weights that a nudge could
     /// change.
     Id nudged(Id texels, bool gathers, Words& code) {
-        const Id distance =
-            editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(), spirv::info(Op::GlslFAbs).opcode, texels);
+        const Id distance = editor_.make(code, Op::GlslFAbs, vec2(), texels);
         const Id step =
             editor_.make(code, Op::VectorTimesScalar, vec2(), distance, editor_.float_constant(kNudge));
         const Id further = editor_.make(code, Op::FAdd, vec2(), texels, step);
         if (gathers) return further;
-        const Id whole = editor_.make(code, Op::ExtInst, vec2(), editor_.glsl(),
-                                      spirv::info(Op::GlslFloor).opcode, texels);
+        const Id whole = editor_.make(code, Op::GlslFloor, vec2(), texels);
         const Id on_border =
             editor_.make(code, Op::FOrdEqual, pair_of(editor_.type(Op::TypeBool)), texels, whole);
         return editor_.make(code, Op::Select, vec2(), on_border, further, texels);
@@ -158,12 +156,11 @@ private:
 };
 
 /// A module may declare each of these types only once, and a rectangle's may now be a 2D texture's.
-Words without_repeated_types(const spirv::Binary& binary) {
-    Words out(binary.words().begin(), binary.words().begin() + spirv::kHeaderWords);
+Words without_repeated_types(spirv::WordSpan module) {
     std::map<Words, Id> first;
     std::map<Id, Id> merged;
     std::vector<std::uint8_t> is_id;
-    for (const Instruction inst : binary) {
+    return spirv::Editor(module).write([&](const Instruction& inst, Words& out) {
         Words words(inst.words.begin(), inst.words.end());
         if (inst.op != Op::Unknown) {
             spirv::mark_id_operands(inst, is_id);
@@ -177,21 +174,20 @@ Words without_repeated_types(const spirv::Binary& binary) {
             key[1] = 0;
             if (const auto [found, is_new] = first.emplace(key, inst.word(1)); !is_new) {
                 merged[inst.word(1)] = found->second;
-                continue;
+                return false;
             }
         }
         out.insert(out.end(), words.begin(), words.end());
-    }
-    return out;
+        return false;
+    });
 }
 
 }  // namespace
 
 Words lower_rectangles(Words words) {
     const spirv::Binary binary(words);
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
-        if (is_rectangle_type(inst)) return without_repeated_types(spirv::Binary(Lowering(binary).run()));
+    for (const Instruction inst : head_of(binary)) {
+        if (is_rectangle_type(inst)) return without_repeated_types(Lowering(binary).run());
     }
     return words;
 }

@@ -25,14 +25,13 @@ void restore_names(std::string& message) {
 void read_probes(spirv::WordSpan words, Constants& constants) {
     const spirv::Binary binary(words);
     const spirv::Declarations module(binary);
-    std::map<std::uint32_t, std::int32_t> values;
-    for (const spirv::Instruction inst : binary) {
-        if (inst.op == spirv::Op::Constant) values[inst.word(2)] = static_cast<std::int32_t>(inst.word(3));
-        if (inst.op != spirv::Op::Store || !values.contains(inst.word(2))) continue;
-        std::string_view name = module.name({inst.word(1)});
-        if (!take_prefix(name, kProbePrefix)) continue;
+    for (const spirv::Instruction& store : find_all(binary, spirv::Op::Store)) {
+        const auto value = module.fixed_value(store.word(2));
+        std::string_view name = module.name({store.word(1)});
+        if (!value || !take_prefix(name, kProbePrefix)) continue;
         const std::size_t number = parse_number<std::size_t>(name).value_or(constants.entries.size());
-        if (number < constants.entries.size()) constants.entries[number].value = values[inst.word(2)];
+        if (number < constants.entries.size())
+            constants.entries[number].value = static_cast<std::int32_t>(*value);
     }
 }
 

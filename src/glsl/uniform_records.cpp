@@ -37,7 +37,7 @@ std::map<std::string, Uniform> uniforms_of(const StageModule& stage) {
     std::map<std::string, Uniform> uniforms;
     const spirv::OpenGlRecords& records = stage.records;
     for (const Variable& variable : stage.variables) {
-        if (!stage.declared.has({variable.id}, Decoration::Binding) || variable.name.empty()) continue;
+        if (!variable.place || variable.name.empty()) continue;
         if (variable.name == kDefaultBlock) {
             const Type block = stage.describe(variable.type);
             for (std::uint32_t i = 0; i < block.members.size(); ++i) {
@@ -53,7 +53,7 @@ std::map<std::string, Uniform> uniforms_of(const StageModule& stage) {
             for (Instruction array = variable.type; array.op == Op::TypeArray;
                  array = stage.declared.definition(array.word(2), array))
                 uniform.count *= stage.declared.value(array.word(3)).value_or(1);
-            const auto located = records.resource_locations.find({stage.place_of(variable), variable.name});
+            const auto located = records.resource_locations.find({*variable.place, variable.name});
             if (located != records.resource_locations.end()) uniform.said.location = located->second;
         }
     }
@@ -165,10 +165,7 @@ private:
                 if (offset % 4 != 0 || offset + size > INT32_MAX)
                     module_.fail(name, "its offset must be a multiple of 4, within 2 GiB");
                 claim(counters_[block.id], {name, offset, offset + size}, "offset");
-                for (const spirv::Decorated& decorated : own_.declared.decorations(member)) {
-                    if (decorated.kind() == Decoration::Offset)
-                        module_.editor.replace_word(decorated.inst, 4, static_cast<std::uint32_t>(offset));
-                }
+                module_.editor.redecorate(member, Decoration::Offset, static_cast<std::uint32_t>(offset));
                 return size;
             }
         }

@@ -6,12 +6,14 @@ add_custom_command(
     DEPENDS generate_grammar.py overlay.json ${WHITTLE_GRAMMAR_DIR}/spirv.core.grammar.json
     COMMENT "Generating the SPIR-V grammar tables")
 
-# Words and instructions. It needs no Khronos library, so neither does the optimizer.
+# Words, instructions and their editor. It needs no Khronos library, so neither does the optimizer.
 whittle_layer(spirv
     SOURCES
         binary.cpp
         coverage.cpp
+        declarations.cpp
         edit.cpp
+        editor.cpp
         grammar.cpp
         host_program.cpp
         operands.cpp
@@ -20,9 +22,9 @@ whittle_layer(spirv
     PUBLIC whittle_support)
 target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
-# A module's interface, its JSON, and edits that need to look it up.
+# A module's interface, its JSON, and the records that add to it.
 whittle_layer(reflect
-    SOURCES declarations.cpp editor.cpp opengl_records.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
+    SOURCES opengl_records.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
     PUBLIC whittle_spirv
     PRIVATE nlohmann_json::nlohmann_json)
 

@@ -1,7 +1,7 @@
 #include "spirv/coverage_rules.hpp"
 
 #include "spirv/coverage.hpp"
-#include "spirv/declarations.hpp"
+#include "spirv/editor.hpp"
 
 #include <algorithm>
 #include <set>
@@ -45,9 +45,7 @@ public:
     }
 
 private:
-    bool is_mask(Subject subject) const {
-        return module_.literal(subject, Decoration::BuiltIn) == static_cast<std::uint32_t>(kCoverageMask);
-    }
+    bool is_mask(Subject subject) const { return module_.is(subject, kCoverageMask); }
 
     void check_variable(const Instruction& variable) {
         const Instruction& pointer = module_.definition(variable.word(1), variable);
@@ -82,7 +80,7 @@ private:
     }
 
     void check_entry_point(const Instruction& entry) {
-        const WordSpan listed = entry.words.subspan(3 + string_words(entry.string(3)));
+        const WordSpan listed = interface_of(entry);
         const auto count =
             std::ranges::count_if(masks_, [&](auto id) { return std::ranges::count(listed, id) != 0; });
         if (count != 0 && ExecutionModel{entry.word(1)} != ExecutionModel::Fragment) {
@@ -112,20 +110,19 @@ private:
 }  // namespace
 
 void hide_coverage(Words& words) {
+    Editor editor(words);
     std::uint32_t location = 4096;
-    for (const Instruction inst : Binary(words)) {
-        if (inst.op == Op::Function) break;
-        std::uint32_t* const own = &words[inst.offset];
+    for (const Instruction inst : head_of(editor.binary())) {
         if (inst.op == Op::Capability && declares_coverage(inst)) {
-            own[1] = static_cast<std::uint32_t>(Capability::Shader);
+            editor.replace_word(inst, 1, Capability::Shader);
         } else if (built_in_word(inst, kCoverageMask) == 4) {
-            own[4] = static_cast<std::uint32_t>(BuiltIn::SampleMask);
+            editor.replace_word(inst, 4, BuiltIn::SampleMask);
         } else if (built_in_word(inst, kCoverageMask) == 3) {
-            own[2] = static_cast<std::uint32_t>(Decoration::Location);
-            own[3] = location;
+            emit(editor.replace(inst), Op::Decorate, inst.word(1), Decoration::Location, location);
             location += 2;
         }
     }
+    words = editor.write();
 }
 
 std::optional<Validation> check_coverage_rules(const Binary& binary) {

@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace whittle::spirv {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::size_t kMaxCopiedFromGroups = 1U << 22;
 
 Declarations::Declarations(const Binary& binary) {
     for (const Instruction inst : binary) {
+        if (inst.offset == kHeaderWords) first_ = inst;
         if (inst.op == Op::Function) break;
         annotate(inst);
         if (info(inst.op).has_result) define(inst);
@@ -60,9 +62,7 @@ void Declarations::define(const Instruction& inst) {
     }
     if (info(inst.op).group != OpClass::ConstantCreation || !info(inst.op).has_type) return;
     if (has({id}, Decoration::SpecId)) spec_constants.push_back(inst);
-    if (literal({id}, Decoration::BuiltIn) == static_cast<std::uint32_t>(BuiltIn::WorkgroupSize)) {
-        workgroup_size = inst;
-    }
+    if (is({id}, BuiltIn::WorkgroupSize)) workgroup_size = inst;
     if (const auto bits = evaluate(inst)) values_[id] = *bits & ~std::uint64_t{0} >> (64 - width(inst));
 }
 
@@ -158,6 +158,35 @@ const Instruction& Declarations::definition(std::uint32_t id, const Instruction&
     return found->second;
 }
 
+Op Declarations::operation(const Instruction& inst) const {
+    const bool is_glsl = inst.op == Op::ExtInst && definition(inst.word(3)).string(2) == "GLSL.std.450";
+    return is_glsl ? op_from_glsl(inst.word(4)) : inst.op;
+}
+
+Words Declarations::listed(const Instruction& entry_point, StorageClass wanted) const {
+    Words ids;
+    std::ranges::copy_if(interface_of(entry_point), std::back_inserter(ids),
+                         [&](Id id) { return storage(id) == wanted; });
+    return ids;
+}
+
+std::vector<Subject> Declarations::subjects(Id variable) const {
+    std::vector<Subject> all{{variable}};
+    std::set<Id> seen;
+    for (Words open{pointee(variable)}; !open.empty();) {
+        const Id id = open.back();
+        open.pop_back();
+        if (!seen.insert(id).second) continue;
+        const Instruction& type = definition(id);
+        if (type.op == Op::TypeArray) open.push_back(type.word(2));
+        for (std::uint32_t i = 0; type.op == Op::TypeStruct && i + 2 < type.words.size(); ++i) {
+            all.push_back({id, i});
+            open.push_back(type.word(2 + i));
+        }
+    }
+    return all;
+}
+
 std::string_view Declarations::name(Subject subject) const {
     const auto found = names_.find(subject.key());
     return found != names_.end() ? found->second : std::string_view();
@@ -178,6 +207,16 @@ const Decorated* Declarations::find(Subject subject, Decoration kind) const {
 std::optional<std::uint32_t> Declarations::literal(Subject subject, Decoration kind) const {
     const Decorated* found = find(subject, kind);
     return found != nullptr ? std::optional(found->inst.word(found->first + 1)) : std::nullopt;
+}
+
+std::optional<DescriptorPlace> Declarations::place(Id variable) const {
+    const std::optional<std::uint32_t> binding = literal({variable}, Decoration::Binding);
+    if (!binding) return std::nullopt;
+    return DescriptorPlace{literal({variable}, Decoration::DescriptorSet).value_or(0), *binding};
+}
+
+std::optional<std::uint64_t> Declarations::fixed_value(Id id) const {
+    return value(id) && definition(id).op == Op::Constant ? value(id) : std::nullopt;
 }
 
 std::optional<std::uint64_t> Declarations::value(std::uint32_t id) const {

@@ -1,5 +1,6 @@
 #include "spirv/edit.hpp"
 
+#include "spirv/editor.hpp"
 #include "spirv/record.hpp"
 #include "support/error.hpp"
 #include "support/number.hpp"
@@ -12,16 +13,6 @@
 
 namespace whittle::spirv {
 namespace {
-
-template <class Keep>
-Words filter(const Binary& binary, Keep keep) {
-    Words out(binary.words().begin(), binary.words().begin() + kHeaderWords);
-    out.reserve(binary.words().size());
-    for (const Instruction inst : binary) {
-        if (keep(inst, out)) out.insert(out.end(), inst.words.begin(), inst.words.end());
-    }
-    return out;
-}
 
 bool is_extended(const Instruction& inst) {
     return inst.op == Op::ExtInst || inst.op == Op::ExtInstWithForwardRefsKHR;
@@ -119,7 +110,7 @@ Words with_values(const Binary& binary, std::span<const Specialization> values, 
     std::map<std::uint32_t, const Specialization*> by_result;
     std::map<std::uint32_t, Instruction> types;
     std::set<std::uint32_t> found;
-    Words result = filter(binary, [&](const Instruction& inst, Words& out) {
+    Words result = Editor(binary).write([&](const Instruction& inst, Words& out) {
         switch (inst.op) {
         case Op::Decorate:
             if (!is_spec_id(inst) || !by_spec_id.contains(inst.word(3))) return true;
@@ -164,7 +155,7 @@ Words strip_debug_info(const Binary& binary) {
             still_used.insert(inst.words.begin(), inst.words.end());
         }
     }
-    return filter(binary, [&](const Instruction& inst, Words&) {
+    return Editor(binary).write([&](const Instruction& inst, Words&) {
         if (is_record(inst)) return true;
         if (inst.op == Op::String) return still_used.contains(inst.word(1));
         if (inst.op == Op::ExtInstImport) return !debug_sets.contains(inst.word(1));
@@ -184,7 +175,7 @@ Words strip_non_semantic(const Binary& binary) {
             gone.insert(inst.word(1));
         if (is_extended(inst) && gone.contains(inst.word(3))) gone.insert(inst.word(2));
     }
-    return filter(binary, [&](const Instruction& inst, Words&) {
+    return Editor(binary).write([&](const Instruction& inst, Words&) {
         switch (inst.op) {
         case Op::Extension:
             return inst.string(1) != "SPV_KHR_non_semantic_info" &&
@@ -210,9 +201,8 @@ bool has_assumptions(const Binary& binary) {
 }
 
 Words remove_assumptions(const Binary& binary) {
-    bool expects = false;
-    for (const Instruction inst : binary) expects |= inst.op == Op::ExpectKHR;
-    return filter(binary, [&](const Instruction& inst, Words&) {
+    const bool expects = !find_all(binary, Op::ExpectKHR).empty();
+    return Editor(binary).write([&](const Instruction& inst, Words&) {
         const bool declares = is_assume_capability(inst) ||
                               (inst.op == Op::Extension && inst.string(1) == "SPV_KHR_expect_assume");
         return declares ? expects : inst.op != Op::AssumeTrueKHR;
@@ -230,7 +220,7 @@ Words set_defaults(const Binary& binary, std::span<const Specialization> values,
 }
 
 Words freeze_constants(const Binary& binary) {
-    return filter(binary, [](const Instruction& inst, Words& out) {
+    return Editor(binary).write([](const Instruction& inst, Words& out) {
         if (frozen(inst.op) == inst.op) return !is_spec_id(inst);
         append_instruction(out, frozen(inst.op), inst.words.subspan(1));
         return false;

@@ -1,5 +1,6 @@
 #include "spirv/flow_rules.hpp"
 
+#include "spirv/editor.hpp"
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
 
@@ -13,7 +14,6 @@
 namespace whittle::spirv {
 namespace {
 
-using Id = std::uint32_t;
 using Index = std::uint32_t;
 
 constexpr Index kNone = 0xFFFFFFFF;
@@ -376,13 +376,9 @@ Definitions find_definitions(const Binary& binary) {
 /// Whether an instruction may name one of the `count` ids from the bound on. New labels would define it.
 bool names_new_id(const Binary& binary, std::size_t count) {
     const auto is_new = [&](Id id) { return id >= binary.bound() && id - binary.bound() < count; };
-    std::vector<std::uint8_t> is_id;
     for (const Instruction inst : binary) {
-        if (std::ranges::none_of(inst.words, is_new)) continue;
-        mark_possible_ids(inst, is_id);
-        for (std::size_t word = 1; word < is_id.size(); ++word) {
-            if (is_id[word] != 0 && is_new(inst.words[word])) return true;
-        }
+        if (std::ranges::any_of(inst.words, is_new) && std::ranges::any_of(possible_ids(inst), is_new))
+            return true;
     }
     return false;
 }
@@ -420,26 +416,23 @@ CutOff cut_off_sound_flow(const Binary& binary, std::size_t least_blocks) {
     if (entries.empty() || binary.bound() + entries.size() > kMaxIdBound ||
         names_new_id(binary, entries.size()))
         return {{binary.words().begin(), binary.words().end()}, {}};
-    CutOff result{{binary.words().begin(), binary.words().begin() + kHeaderWords}, {}};
+    Editor editor(binary);
+    CutOff result;
     auto entry = entries.begin();
     std::size_t number = 0;
     // The first block gets a new label. Its old one, which phis name, goes on its branch.
     for (const Instruction inst : binary) {
         ++number;
-        if (entry != entries.end() && inst.offset == entry->first) {
-            append_instruction(result.words, Op::Label, std::array{result.words[3]++});
-            continue;
-        }
-        if (entry != entries.end() &&
-            inst.offset == (entry->merge.op != Op::Unknown ? entry->merge : entry->last).offset) {
-            append_instruction(result.words, Op::Unreachable, {});
-            append_instruction(result.words, Op::Label, std::array{binary.words()[entry->first + 1]});
-            result.added.insert(result.added.end(), {number, number + 1});
-            number += 2;
-            ++entry;
-        }
-        result.words.insert(result.words.end(), inst.words.begin(), inst.words.end());
+        if (inst.offset != (entry->merge.op != Op::Unknown ? entry->merge : entry->last).offset) continue;
+        const Instruction label = *binary.at(entry->first);
+        emit(editor.replace(label), Op::Label, editor.fresh());
+        emit(editor.before(inst), Op::Unreachable);
+        emit(editor.before(inst), Op::Label, label.word(1));
+        result.added.insert(result.added.end(), {number, number + 1});
+        number += 2;
+        if (++entry == entries.end()) break;
     }
+    result.words = editor.write();
     return result;
 }
 

@@ -1,13 +1,13 @@
 #include "spirv/novelty.hpp"
 
 #include "spirv/coverage.hpp"
+#include "spirv/editor.hpp"
 #include "spirv/target.hpp"
 #include "support/text.hpp"
 
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace whittle::spirv {
 namespace {
@@ -41,12 +41,10 @@ std::optional<std::string> unknown_part(std::string_view complaint) {
 /// else.
 bool knows_extension(const Instruction& extension) {
     Words probe = {kMagic, version_word(1, kNewestSpirvMinor), 0, 1, 0};
-    append_instruction(probe, Op::Capability, std::array{static_cast<std::uint32_t>(Capability::Shader)});
-    append_instruction(probe, Op::Capability, std::array{static_cast<std::uint32_t>(Capability::Linkage)});
-    probe.insert(probe.end(), extension.words.begin(), extension.words.end());
-    append_instruction(probe, Op::MemoryModel,
-                       std::array{static_cast<std::uint32_t>(AddressingModel::Logical),
-                                  static_cast<std::uint32_t>(MemoryModel::GLSL450)});
+    emit(probe, Op::Capability, Capability::Shader);
+    emit(probe, Op::Capability, Capability::Linkage);
+    emit(probe, Op::Extension, extension.words.subspan(1));
+    emit(probe, Op::MemoryModel, AddressingModel::Logical, MemoryModel::GLSL450);
     bool known = true;
     spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
     context.SetMessageConsumer([&](spv_message_level_t level, const char*, const spv_position_t&,
@@ -63,13 +61,11 @@ bool names_recent_language(const Instruction& inst) {
 }
 
 Words without_recent_languages(const Binary& binary) {
-    Words words(binary.words().begin(), binary.words().end());
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
-        if (names_recent_language(inst))
-            words[inst.offset + 1] = static_cast<std::uint32_t>(SourceLanguage::Unknown);
+    Editor editor(binary);
+    for (const Instruction inst : head_of(binary)) {
+        if (names_recent_language(inst)) editor.replace_word(inst, 1, SourceLanguage::Unknown);
     }
-    return words;
+    return editor.write();
 }
 
 std::optional<std::string> find_unknown_encoding(const Binary& binary) {

@@ -121,13 +121,19 @@ void mark_id_operands(const Instruction& inst, std::vector<std::uint8_t>& is_id)
     }
 }
 
-void mark_possible_ids(const Instruction& inst, std::vector<std::uint8_t>& is_id) {
+Words possible_ids(const Instruction& inst) {
+    std::vector<std::uint8_t> is_id;
     try {
         mark_id_operands(inst, is_id);
     } catch (const Unsupported&) {
         is_id.assign(inst.words.size(), 1);
-        is_id[0] = 0;
     }
+    Words ids;
+    ids.reserve(inst.words.size());
+    for (std::size_t i = 1; i < inst.words.size(); ++i) {
+        if (is_id[i] != 0) ids.push_back(inst.words[i]);
+    }
+    return ids;
 }
 
 }  // namespace whittle::spirv

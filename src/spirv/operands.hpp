@@ -12,7 +12,7 @@ namespace whittle::spirv {
 /// not read.
 void mark_id_operands(const Instruction& inst, std::vector<std::uint8_t>& is_id);
 
-/// The same, but where the grammar does not tell, it marks every operand.
-void mark_possible_ids(const Instruction& inst, std::vector<std::uint8_t>& is_id);
+/// The ids that it refers to. Where the grammar does not tell, they are all of its operands.
+Words possible_ids(const Instruction& inst);
 
 }  // namespace whittle::spirv

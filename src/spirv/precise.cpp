@@ -1,14 +1,13 @@
 #include "spirv/precise.hpp"
 
 #include "spirv/operands.hpp"
+#include "spirv/walk.hpp"
 
 #include <unordered_map>
 #include <unordered_set>
 
 namespace whittle::spirv {
 namespace {
-
-using Id = std::uint32_t;
 
 class Flow {
 public:
@@ -54,18 +53,9 @@ private:
         if (inst.op == Op::TypeFloat || (has_lanes && floats_.contains(inst.word(2))))
             floats_.insert(inst.word(1));
         if (inst.op == Op::TypePointer) pointers_.insert(inst.word(1));
-        for (const Id part : operands(inst)) {
+        for (const Id part : possible_ids(inst)) {
             if (with_precise_member_.contains(part)) with_precise_member_.insert(inst.word(1));
         }
-    }
-
-    Words operands(const Instruction& inst) {
-        mark_possible_ids(inst, is_id_);
-        Words ids;
-        for (std::size_t i = 1; i < inst.words.size(); ++i) {
-            if (is_id_[i] != 0) ids.push_back(inst.words[i]);
-        }
-        return ids;
     }
 
     /// Whoever reads the variable that `pointer` points into needs `value`.
@@ -80,12 +70,11 @@ private:
         if (!info(inst.op).has_type) return;
 
         const Id id = inst.word(2);
-        const Words used = operands(inst);
+        const Words used = possible_ids(inst);
         sources_[id].insert(sources_[id].end(), used.begin(), used.end());
         if (pointers_.contains(inst.word(1))) {
-            const bool derives =
-                inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::CopyObject;
-            const Id root = derives && roots_.contains(inst.word(3)) ? roots_[inst.word(3)] : id;
+            const Id root =
+                derives_pointer(inst) && roots_.contains(inst.word(3)) ? roots_[inst.word(3)] : id;
             roots_[id] = root;
             if (with_precise_member_.contains(inst.word(1))) reach(root);
         }
@@ -119,7 +108,6 @@ private:
     std::vector<Instruction> calls_;
     std::vector<Operation> unmarked_;
     Words pending_;
-    std::vector<std::uint8_t> is_id_;
 };
 
 }  // namespace

@@ -234,7 +234,7 @@ private:
         read_modes(inst.word(2), entry);
 
         // Before SPIR-V 1.4 the list may repeat a variable.
-        const WordSpan listed = inst.words.subspan(3 + string_words(entry.name));
+        const WordSpan listed = interface_of(inst);
         Words ids(listed.begin(), listed.end());
         std::sort(ids.begin(), ids.end());
         ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -309,8 +309,7 @@ Reflection reflect(WordSpan words) {
         return result;
     } catch (const Error& error) {
         // What looks undeclared may be declared by an instruction that we cannot read.
-        for (const Instruction inst : binary) {
-            if (inst.op == Op::Function) break;
+        for (const Instruction inst : head_of(binary)) {
             if (inst.op == Op::Unknown)
                 throw Unsupported(inst.name() + " is unknown to us, and " + error.what());
         }
