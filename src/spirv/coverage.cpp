@@ -1,5 +1,6 @@
 #include "spirv/coverage.hpp"
 
+#include "spirv/record.hpp"
 #include "support/error.hpp"
 
 namespace whittle::spirv {
@@ -25,20 +26,16 @@ std::size_t built_in_word(const Instruction& inst, BuiltIn which) {
 }
 
 bool mentions_coverage(const Binary& binary) {
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
+    for (const Instruction inst : head_of(binary)) {
         if (declares_coverage(inst) || built_in_word(inst, kCoverageMask) != 0) return true;
     }
     return false;
 }
 
-bool is_emulation_record(const Instruction& inst) {
-    return inst.op == Op::SourceExtension && inst.string(1).starts_with(kPrefix);
-}
+bool is_emulation_record(const Instruction& inst) { return is_record(inst, kPrefix); }
 
 Emulation read_emulation(const Binary& binary) {
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
+    for (const Instruction inst : head_of(binary)) {
         if (!is_emulation_record(inst)) continue;
         for (std::size_t i = 1; i < std::size(kRecords); ++i) {
             if (inst.string(1).substr(kPrefix.size()) == kRecords[i]) return static_cast<Emulation>(i);
@@ -49,9 +46,7 @@ Emulation read_emulation(const Binary& binary) {
 }
 
 void append_emulation_record(Words& out, Emulation emulation) {
-    Words operands;
-    append_string(operands, std::string(kPrefix).append(kRecords[static_cast<std::size_t>(emulation)]));
-    append_instruction(out, Op::SourceExtension, operands);
+    append_record(out, kPrefix, kRecords[static_cast<std::size_t>(emulation)]);
 }
 
 }  // namespace whittle::spirv

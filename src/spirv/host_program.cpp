@@ -1,7 +1,8 @@
 #include "spirv/host_program.hpp"
 
+#include "spirv/editor.hpp"
+#include "spirv/record.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
 
@@ -9,13 +10,7 @@ namespace whittle::spirv {
 namespace {
 
 constexpr std::string_view kPrefix = "whittle.host ";
-constexpr std::string_view kVersion = "1";
-
-std::string_view take_word(std::string_view& text) {
-    const std::string_view word = text.substr(0, text.find(' '));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    return word;
-}
+constexpr std::uint32_t kVersion = 1;
 
 Op op_named(std::string_view name) {
     for (std::size_t i = 0; i < kOpCount; ++i) {
@@ -24,16 +19,11 @@ Op op_named(std::string_view name) {
     throw Unsupported("the host program has the unknown operation " + std::string(name));
 }
 
-/// Returns whether it is well formed.
-bool read_record(std::string_view text, HostDuties& duties) {
-    const std::string_view kind = take_word(text);
-    HostStep step{kind == "step" ? op_named(take_word(text)) : Op::Nop, {}};
+void read_record(Record& record, HostDuties& duties) {
+    const std::string kind = record.word();
+    HostStep step{kind == "step" ? op_named(record.word()) : Op::Nop, {}};
     std::vector<std::uint32_t>& numbers = step.args;
-    while (!text.empty()) {
-        const auto number = parse_number<std::uint32_t>(take_word(text));
-        if (!number) return false;
-        numbers.push_back(*number);
-    }
+    while (!record.done()) numbers.push_back(record.number());
     HostProgram& program = duties.program;
     const bool are_steps = std::ranges::all_of(numbers, [&](auto at) { return at < program.steps.size(); });
     if (kind == "uniform" && numbers.size() == 2) {
@@ -47,48 +37,17 @@ bool read_record(std::string_view text, HostDuties& duties) {
                                                             : are_steps && !step.is_leaf())) {
         program.steps.push_back(std::move(step));
     } else {
-        return false;
+        record.fail();
     }
-    return true;
-}
-
-Words records(const HostDuties& duties) {
-    Words out;
-    const auto add = [&](std::string_view kind, const std::vector<std::uint32_t>& numbers) {
-        std::string text = std::string(kPrefix).append(kind);
-        for (const std::uint32_t number : numbers) text += ' ' + std::to_string(number);
-        Words operands;
-        append_string(operands, text);
-        append_instruction(out, Op::SourceExtension, operands);
-    };
-    add(kVersion, {});
-    for (const DescriptorPlace& place : duties.made_uniform) add("uniform", {place.set, place.binding});
-    if (duties.block) add("block", {duties.block->set, duties.block->binding});
-    for (const HostStep& step : duties.program.steps)
-        add(std::string("step ") + info(step.op).name, step.args);
-    for (const std::uint32_t result : duties.program.results) add("word", {result});
-    return out;
 }
 
 }  // namespace
 
-bool is_host_record(const Instruction& inst) {
-    return inst.op == Op::SourceExtension && inst.string(1).starts_with(kPrefix);
-}
-
 HostDuties read_host_duties(const Binary& binary) {
     HostDuties duties;
-    bool has_version = false;
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
-        if (!is_host_record(inst)) continue;
-        const std::string_view text = inst.string(1).substr(kPrefix.size());
-        if (!has_version && text != kVersion && parse_number<std::uint32_t>(text))
-            throw Unsupported("the host records are of version " + std::string(text));
-        if (has_version ? !read_record(text, duties) : text != kVersion)
-            inst.fail("holds a malformed host record");
-        has_version = true;
-    }
+    std::vector<Record> records = read_records(binary, kPrefix, "host", kVersion);
+    if (!records.empty() && !records[0].done()) records[0].fail();
+    for (std::size_t i = 1; i < records.size(); ++i) read_record(records[i], duties);
     const std::size_t words = duties.program.results.size();
     if (words % 4 != 0 || words > kMaxUniformBytes / 4 || duties.block.has_value() != (words != 0))
         throw Error("the host records do not fill a derived block");
@@ -96,18 +55,14 @@ HostDuties read_host_duties(const Binary& binary) {
 }
 
 Words with_host_duties(const Binary& binary, const HostDuties& duties) {
-    Words out(binary.words().begin(), binary.words().begin() + kHeaderWords);
-    Words pending = records(duties);
-    for (const Instruction inst : binary) {
-        const OpClass group = info(inst.op).group;
-        if (inst.op == Op::Name || inst.op == Op::MemberName || inst.op == Op::ModuleProcessed ||
-            group == OpClass::Annotation || group == OpClass::TypeDeclaration) {
-            out.insert(out.end(), pending.begin(), pending.end());
-            pending.clear();
-        }
-        if (!is_host_record(inst)) out.insert(out.end(), inst.words.begin(), inst.words.end());
-    }
-    return out;
+    Editor editor(binary);
+    const auto add = [&](const auto&... parts) { append_record(editor.records(), kPrefix, parts...); };
+    add(kVersion);
+    for (const DescriptorPlace& place : duties.made_uniform) add("uniform", place.set, place.binding);
+    if (duties.block) add("block", duties.block->set, duties.block->binding);
+    for (const HostStep& step : duties.program.steps) add("step", info(step.op).name, step.args);
+    for (const std::uint32_t result : duties.program.results) add("word", result);
+    return editor.write([](const Instruction& inst, Words&) { return !is_record(inst, kPrefix); });
 }
 
 }  // namespace whittle::spirv

@@ -45,8 +45,6 @@ struct HostDuties {
     std::uint32_t block_size() const { return 4 * static_cast<std::uint32_t>(program.results.size()); }
 };
 
-bool is_host_record(const Instruction& inst);
-
 /// Throws Error if the records are malformed, and Unsupported if they are of a later version.
 HostDuties read_host_duties(const Binary& binary);
 

@@ -8,13 +8,10 @@ namespace {
 
 using reflection::Type;
 using reflection::TypeKind;
-using std::to_string;
 
 constexpr std::string_view kPrefix = "whittle.opengl ";
 constexpr std::uint32_t kVersion = 1;
 constexpr std::size_t kScalarsPerRecord = 256;
-
-std::string spelled(DescriptorPlace place) { return to_string(place.set) + ' ' + to_string(place.binding); }
 
 DescriptorPlace read_place(Record& record) { return {record.number(), record.number()}; }
 
@@ -64,43 +61,29 @@ void add_scalars(const Type& type, std::uint64_t offset, std::uint64_t step, std
 
 Words write_opengl_records(const OpenGlRecords& records) {
     Words out;
-    const auto add = [&](const std::string& text) {
-        if (out.empty()) append_record(out, std::string(kPrefix) + to_string(kVersion));
-        append_record(out, std::string(kPrefix) + text);
+    const auto add = [&](const auto&... parts) {
+        if (out.empty()) append_record(out, kPrefix, kVersion);
+        append_record(out, kPrefix, parts...);
     };
-    if (records.block) add("block " + spelled(*records.block));
+    if (records.block) add("block", records.block->set, records.block->binding);
     for (const auto& [index, member] : records.members) {
-        for (std::size_t at = 0; at < member.initial.size();) {
-            std::string text = "initial " + to_string(index);
-            for (const std::size_t end = std::min(at + kScalarsPerRecord, member.initial.size()); at < end;
-                 ++at)
-                text += ' ' + to_string(member.initial[at]);
-            add(text);
-        }
-        if (member.location) add("location " + to_string(index) + ' ' + to_string(*member.location));
+        const std::span scalars(member.initial);
+        for (std::size_t at = 0; at < scalars.size(); at += kScalarsPerRecord)
+            add("initial", index, scalars.subspan(at, std::min(kScalarsPerRecord, scalars.size() - at)));
+        if (member.location) add("location", index, *member.location);
     }
     for (const auto& [key, location] : records.resource_locations)
-        add("resource " + spelled(key.first) + ' ' + key.second + ' ' + to_string(location));
-    for (const DescriptorPlace& place : records.chosen_bindings) add("binding " + spelled(place));
-    for (const std::uint32_t location : records.chosen_outputs) add("output " + to_string(location));
+        add("resource", key.first.set, key.first.binding, key.second, location);
+    for (const DescriptorPlace& place : records.chosen_bindings) add("binding", place.set, place.binding);
+    for (const std::uint32_t location : records.chosen_outputs) add("output", location);
     if (records.converts_depth) add("depth");
     return out;
 }
 
 OpenGlRecords read_opengl_records(const Binary& binary) {
     OpenGlRecords records;
-    bool has_version = false;
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
-        if (!is_record(inst, kPrefix)) continue;
-        Record record(inst, kPrefix, "OpenGL");
-        if (has_version) {
-            read_record(record, records);
-        } else if (const std::uint32_t version = record.number(); version != kVersion) {
-            throw Unsupported("the OpenGL records are of version " + to_string(version));
-        }
-        has_version = true;
-    }
+    std::vector<Record> all = read_records(binary, kPrefix, "OpenGL", kVersion);
+    for (std::size_t i = 1; i < all.size(); ++i) read_record(all[i], records);
     return records;
 }
 

@@ -13,16 +13,6 @@ namespace {
 constexpr std::string_view kPrefix = "whittle.subroutines ";
 constexpr std::uint32_t kVersion = 1;
 
-void read_header(Record& record, Subroutines& table) {
-    const std::string version = record.word();
-    const auto number = parse_number<std::uint32_t>(version);
-    if (!number) record.fail();
-    if (*number != kVersion) throw Unsupported("the subroutine records are of version " + version);
-    const std::optional<Dispatch> dispatch = parse_dispatch(record.word());
-    if (!dispatch) record.fail();
-    table.dispatch = *dispatch;
-}
-
 /// Skips a kind that it does not know, so that a later release can add one.
 void read_record(Record& record, Subroutines& table) {
     const std::string kind = record.word();
@@ -136,56 +126,37 @@ const Subroutines::Function* Subroutines::function(std::string_view name) const 
 
 Words subroutine_records(const Subroutines& table) {
     Words out;
-    const auto add = [&](const std::string& record) {
-        const std::string text = std::string(kPrefix) + record;
-        if (string_words(text) >= 0xFFFF) throw Error("a subroutine function has too many types");
-        append_record(out, text);
-    };
-    add(std::to_string(kVersion) + ' ' + dispatch_name(table.dispatch));
-    for (const std::string& type : table.types) add("type " + type);
+    const auto add = [&](const auto&... parts) { append_record(out, kPrefix, parts...); };
+    add(kVersion, dispatch_name(table.dispatch));
+    for (const std::string& type : table.types) add("type", type);
     for (const Subroutines::Function& function : table.functions) {
-        std::string record = "function " + function.name + ' ' + std::to_string(function.index);
-        for (const std::string& type : function.types) record += ' ' + type;
-        add(record);
+        const std::size_t before = out.size();
+        add("function", function.name, function.index, function.types);
+        if (out.size() - before > 0xFFFF) throw Error("a subroutine function has too many types");
     }
-    for (const Subroutines::Uniform& uniform : table.uniforms) {
-        std::string record =
-            "uniform " + uniform.name + ' ' + uniform.type + ' ' + std::to_string(uniform.location);
-        for (const std::uint32_t length : uniform.lengths) record += ' ' + std::to_string(length);
-        add(record);
-    }
-    for (const auto& [location, index] : table.bound)
-        add("bound " + std::to_string(location) + ' ' + std::to_string(index));
-    if (table.block)
-        add("block " + std::to_string(table.block->set) + ' ' + std::to_string(table.block->binding));
+    for (const Subroutines::Uniform& uniform : table.uniforms)
+        add("uniform", uniform.name, uniform.type, uniform.location, uniform.lengths);
+    for (const auto& [location, index] : table.bound) add("bound", location, index);
+    if (table.block) add("block", table.block->set, table.block->binding);
     return out;
 }
 
 std::optional<Subroutines> read_subroutines(const Binary& binary) {
+    std::vector<Record> records = read_records(binary, kPrefix, "subroutine", kVersion);
+    if (records.empty()) return std::nullopt;
+    const std::optional<Dispatch> dispatch = parse_dispatch(records[0].word());
+    if (!dispatch) records[0].fail();
     Subroutines table;
-    bool found = false;
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Function) break;
-        if (!is_record(inst, kPrefix)) continue;
-        Record record(inst, kPrefix, "subroutine");
-        if (found) {
-            read_record(record, table);
-        } else {
-            read_header(record, table);
-        }
-        found = true;
-    }
-    if (!found) return std::nullopt;
+    table.dispatch = *dispatch;
+    for (Record& record : std::span(records).subspan(1)) read_record(record, table);
     table.sort();
     check_consistent(table);
 
     // The block's decorations come first, as another tool may have renumbered them. Its name may be stripped.
     const Declarations module(binary);
     for (const Instruction& variable : module.variables) {
-        const Subject subject{variable.word(2)};
-        if (module.name(subject) != kSelectorBlock) continue;
-        table.block = {module.literal(subject, Decoration::DescriptorSet).value_or(0),
-                       module.literal(subject, Decoration::Binding).value_or(0)};
+        const Id id = variable.word(2);
+        if (module.name({id}) == kSelectorBlock) table.block = module.place(id).value_or(DescriptorPlace{});
     }
     return table;
 }
