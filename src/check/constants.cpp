@@ -1,6 +1,7 @@
 #include "check/constants.hpp"
 
 #include "check/random.hpp"
+#include "spirv/declarations.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/validate.hpp"
 #include "support/number.hpp"
@@ -63,19 +64,20 @@ Numbers Uses::*list_for(Op op) {
 
 /// Adds to `uses`, which goes by constant_id.
 void find_uses(const spirv::Binary& binary, std::map<std::uint32_t, Uses>& uses) {
-    std::map<std::uint32_t, std::uint32_t> spec_ids;
-    std::map<std::uint32_t, std::uint64_t> numbers;
+    const spirv::Declarations declared(binary);
+    const auto spec_id = [&](spirv::Id id) { return declared.literal({id}, spirv::Decoration::SpecId); };
     std::map<std::uint32_t, std::set<std::uint32_t>> made_of;  // the constant_ids behind each constant
-    std::vector<std::uint32_t> lengths;
-    std::vector<std::uint32_t> group_sizes;
+    for (const spirv::Instruction& constant : declared.spec_constants)
+        made_of[constant.word(2)] = {spec_id(constant.word(2)).value_or(0)};
+    spirv::Words group_sizes;
+    if (declared.workgroup_size) group_sizes.push_back(declared.workgroup_size->word(2));
     const auto compare = [&](Op op, const spirv::Instruction& inst, std::size_t first) {
         const auto list = list_for(op);
-        if (list == nullptr) return;
-        std::uint32_t one = inst.word(first);
-        std::uint32_t other = inst.word(first + 1);
-        if (!spec_ids.contains(one)) std::swap(one, other);
-        if (spec_ids.contains(one) && numbers.contains(other))
-            (uses[spec_ids[one]].*list).insert(numbers[other]);
+        for (std::size_t side = 0; list != nullptr && side < 2; ++side) {
+            const auto id = spec_id(inst.word(first + side));
+            const auto number = declared.fixed_value(inst.word(first + 1 - side));
+            if (id && number) (uses[*id].*list).insert(*number);
+        }
     };
     const auto combine = [&](const spirv::Instruction& inst, std::size_t first) {
         for (const std::uint32_t part : inst.words.subspan(first)) {
@@ -88,19 +90,8 @@ void find_uses(const spirv::Binary& binary, std::map<std::uint32_t, Uses>& uses)
         case Op::ExecutionModeId:
             group_sizes.insert(group_sizes.end(), inst.words.begin() + 3, inst.words.end());
             break;
-        case Op::Decorate:
-            if (spirv::Decoration{inst.word(2)} == spirv::Decoration::SpecId) {
-                spec_ids[inst.word(1)] = inst.word(3);
-                made_of[inst.word(1)] = {inst.word(3)};
-            } else if (spirv::Decoration{inst.word(2)} == spirv::Decoration::BuiltIn &&
-                       spirv::BuiltIn{inst.word(3)} == spirv::BuiltIn::WorkgroupSize) {
-                group_sizes.push_back(inst.word(1));
-            }
-            break;
-        case Op::TypeArray: lengths.push_back(inst.word(3)); break;
-        case Op::Constant:
-            numbers[inst.word(2)] =
-                inst.word(3) | (inst.words.size() > 4 ? std::uint64_t{inst.word(4)} << 32 : 0);
+        case Op::TypeArray:
+            for (const std::uint32_t id : made_of[inst.word(3)]) uses[id].sizes_array = true;
             break;
         case Op::SpecConstantComposite: combine(inst, 3); break;
         case Op::SpecConstantOp:
@@ -108,14 +99,12 @@ void find_uses(const spirv::Binary& binary, std::map<std::uint32_t, Uses>& uses)
             compare(spirv::op_from_opcode(inst.word(3)), inst, 4);
             break;
         case Op::Switch:
-            for (std::size_t i = 3; spec_ids.contains(inst.word(1)) && i < inst.words.size(); i += 2)
-                uses[spec_ids[inst.word(1)]].equals.insert(inst.words[i]);
+            if (const auto id = spec_id(inst.word(1))) {
+                for (std::size_t i = 3; i < inst.words.size(); i += 2) uses[*id].equals.insert(inst.words[i]);
+            }
             break;
         default: compare(inst.op, inst, 3);
         }
-    }
-    for (const std::uint32_t length : lengths) {
-        for (const std::uint32_t id : made_of[length]) uses[id].sizes_array = true;
     }
     for (const std::uint32_t size : group_sizes) {
         for (const std::uint32_t id : made_of[size]) uses[id].sizes_workgroup = true;

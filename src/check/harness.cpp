@@ -1,12 +1,10 @@
 #include "check/harness.hpp"
 
 #include "spirv/coverage.hpp"
-#include "spirv/declarations.hpp"
-#include "spirv/emit.hpp"
+#include "spirv/editor.hpp"
 #include "spirv/host_program.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <set>
 
@@ -15,12 +13,12 @@ namespace {
 
 using spirv::BuiltIn;
 using spirv::Decoration;
+using spirv::Id;
 using spirv::Instruction;
 using spirv::Op;
 using spirv::StorageClass;
 using spirv::Subject;
 using spirv::Words;
-using Id = std::uint32_t;
 
 bool is_interface(std::uint32_t storage) {
     return StorageClass{storage} == StorageClass::Input || StorageClass{storage} == StorageClass::Output;
@@ -32,46 +30,25 @@ bool names_an_output(spirv::ExecutionMode mode) {
     return name.starts_with("Depth") || name.starts_with("Stencil") || name == "Xfb";
 }
 
-class Wrapper {
+class Wrapper : spirv::Editor {
 public:
     Wrapper(const Harness& harness, spirv::WordSpan module, const std::string& entry, bool clears_outputs)
-        : harness_(harness),
-          binary_(module),
-          declared_(binary_),
-          clears_outputs_(clears_outputs),
-          next_(binary_.bound()) {
+        : Editor(module), harness_(harness) {
         const auto model =
             harness.is_vertex() ? spirv::ExecutionModel::Vertex : spirv::ExecutionModel::Fragment;
-        for (const Instruction& one : declared_.entry_points) {
+        for (const Instruction& one : declared().entry_points) {
             if (one.string(3) == entry && spirv::ExecutionModel{one.word(1)} == model) entry_ = one;
         }
-        for (const Instruction inst : binary_) {
-            if (inst.op == Op::ExtInstImport && inst.string(2) == "GLSL.std.450") glsl_ = inst.word(1);
-            if (inst.op == Op::Function && inst.word(2) == entry_.word(2)) function_ = inst;
-            if (inst.op == Op::TypeInt || inst.op == Op::TypeFloat || inst.op == Op::TypeVector)
-                known_[{inst.op, Words(inst.words.begin() + 2, inst.words.end())}] = inst.word(1);
+        for (const Instruction& variable : declared().variables) {
+            if (!is_interface(variable.word(3))) continue;
+            if (binary().version() < spirv::version_word(1, 4)) unlist(variable.word(2));
+            for (const Subject subject : declared().subjects(variable.word(2))) private_.insert(subject.id);
         }
-        for (const Instruction& variable : declared_.variables) {
-            if (is_interface(variable.word(3))) mark_private(variable.word(2), pointee(variable));
-        }
-        write_entry_function();
+        write_entry_function(clears_outputs);
+        for (const Instruction inst : binary()) detach(inst);
     }
 
-    Words write() {
-        Words out(binary_.words().begin(), binary_.words().begin() + spirv::kHeaderWords);
-        const auto flush = [&](Words& part) {
-            out.insert(out.end(), part.begin(), part.end());
-            part.clear();
-        };
-        for (const Instruction inst : binary_) {
-            if (spirv::info(inst.op).group == spirv::OpClass::TypeDeclaration) flush(annotations_);
-            if (inst.op == Op::Function) flush(globals_);
-            copy(inst, out);
-        }
-        flush(code_);
-        out[3] = next_;
-        return out;
-    }
+    using Editor::write;
 
 private:
     /// Where a walk over a variable's scalars is. The keys are those of exec::Port.
@@ -85,92 +62,32 @@ private:
         std::optional<std::uint32_t> element{};  // within a built-in
     };
 
-    const Instruction& definition(Id id) const { return declared_.definition(id, entry_); }
-    Id pointee(const Instruction& variable) const { return definition(variable.word(1)).word(3); }
-
-    void mark_private(Id subject, Id type) {
-        private_.insert(subject);
-        const Instruction& inst = definition(type);
-        if (inst.op == Op::TypeArray) mark_private(subject, inst.word(2));
-        for (std::size_t i = 2; inst.op == Op::TypeStruct && i < inst.words.size(); ++i)
-            mark_private(type, inst.word(i));
-    }
-
-    template <typename... Operands>
-    Id type(Op op, Operands... operands) {
-        const auto [found, is_new] = known_.try_emplace({op, Words{static_cast<Id>(operands)...}}, next_);
-        if (is_new) emit(globals_, op, next_++, operands...);
-        return found->second;
-    }
-    template <typename... Operands>
-    Id make(Words& out, Op op, Id result_type, Operands... operands) {
-        emit(out, op, result_type, next_, operands...);
-        return next_++;
-    }
-    Id word_type() { return type(Op::TypeInt, 32, 0); }
-    Id float_type() { return type(Op::TypeFloat, 32); }
-    Id word(std::uint32_t value) {
-        const Id of = word_type();
-        const auto [found, is_new] = known_.try_emplace({Op::Constant, {value}}, next_);
-        if (is_new) make(globals_, Op::Constant, of, value);
-        return found->second;
-    }
-    Id bool_type() {
-        for (const Instruction inst : binary_) {
-            if (inst.op == Op::TypeBool) return inst.word(1);
-        }
-        return type(Op::TypeBool);
-    }
-    Id apply(Op op, Id a, Id b) { return make(code_, op, word_type(), a, b); }
-
-    Id built_in(StorageClass storage, BuiltIn which, Id of) {
-        const Id variable = make(globals_, Op::Variable, type(Op::TypePointer, storage, of), storage);
-        emit(annotations_, Op::Decorate, variable, Decoration::BuiltIn, which);
-        interface_.push_back(variable);
-        return variable;
-    }
-
-    StorageClass buffer_storage() const {
-        return binary_.version() < spirv::version_word(1, 3) ? StorageClass::Uniform
-                                                             : StorageClass::StorageBuffer;
-    }
-
-    void declare_buffer() {
-        const Id array = type(Op::TypeRuntimeArray, word_type());
-        const Id block = type(Op::TypeStruct, array);
-        buffer_ =
-            make(globals_, Op::Variable, type(Op::TypePointer, buffer_storage(), block), buffer_storage());
-        emit(annotations_, Op::Decorate, array, Decoration::ArrayStride, 4);
-        emit(annotations_, Op::Decorate, block,
-             buffer_storage() == StorageClass::Uniform ? Decoration::BufferBlock : Decoration::Block);
-        emit(annotations_, Op::MemberDecorate, block, 0, Decoration::Offset, 0);
-        emit(annotations_, Op::Decorate, buffer_, Decoration::DescriptorSet, harness_.slot().set);
-        emit(annotations_, Op::Decorate, buffer_, Decoration::Binding, harness_.slot().binding);
-    }
+    Id word(std::uint32_t value) { return uint_constant(value); }
+    Id apply(Op op, Id a, Id b) { return make(code(), op, uint_type(), a, b); }
 
     /// A pointer into the invocation's record.
     Id field(std::uint32_t offset) {
         const Id index = apply(Op::IAdd, record_, word(offset / 4));
-        const Id pointer = type(Op::TypePointer, buffer_storage(), word_type());
-        return make(code_, Op::AccessChain, pointer, buffer_, word(0), index);
+        const Id pointer = type(Op::TypePointer, buffer_storage(), uint_type());
+        return make(code(), Op::AccessChain, pointer, buffer_, word(0), index);
     }
 
     Id find_lane() {
         const Id vector = type(Op::TypeVector, float_type(), 4);
         if (harness_.is_vertex()) {
-            const Id one = make(globals_, Op::Constant, float_type(), std::bit_cast<Id>(1.0F));
-            const Id two = make(globals_, Op::Constant, float_type(), std::bit_cast<Id>(2.0F));
-            const Id outside = make(globals_, Op::ConstantComposite, vector, two, two, two, one);
-            emit(code_, Op::Store, built_in(StorageClass::Output, BuiltIn::Position, vector), outside);
-            const Id index = built_in(StorageClass::Input, BuiltIn::VertexIndex, word_type());
-            return make(code_, Op::Load, word_type(), index);
+            const Id one = float_constant(1);
+            const Id two = float_constant(2);
+            const Id outside = make(globals(), Op::ConstantComposite, vector, two, two, two, one);
+            emit(code(), Op::Store, built_in(BuiltIn::Position, StorageClass::Output, vector), outside);
+            const Id index = built_in(BuiltIn::VertexIndex, StorageClass::Input, uint_type());
+            return make(code(), Op::Load, uint_type(), index);
         }
         const Id place =
-            make(code_, Op::Load, vector, built_in(StorageClass::Input, BuiltIn::FragCoord, vector));
-        const Id x = make(code_, Op::ConvertFToU, word_type(),
-                          make(code_, Op::CompositeExtract, float_type(), place, 0));
-        const Id y = make(code_, Op::ConvertFToU, word_type(),
-                          make(code_, Op::CompositeExtract, float_type(), place, 1));
+            make(code(), Op::Load, vector, built_in(BuiltIn::FragCoord, StorageClass::Input, vector));
+        const Id x = make(code(), Op::ConvertFToU, uint_type(),
+                          make(code(), Op::CompositeExtract, float_type(), place, 0));
+        const Id y = make(code(), Op::ConvertFToU, uint_type(),
+                          make(code(), Op::CompositeExtract, float_type(), place, 1));
         const Id row = apply(Op::IAdd, apply(Op::BitwiseAnd, x, word(~1U)), y);
         const Id first = apply(Op::IAdd, row, row);
         return apply(Op::IAdd, first, apply(Op::BitwiseAnd, x, word(1)));
@@ -181,33 +98,33 @@ private:
         const std::uint32_t width = inst.op == Op::TypeBool ? 1 : inst.word(2);
         if (width != 1 && width < 32)
             throw Unsupported("cannot pass 16-bit inputs and outputs through a buffer");
-        Words chain{type(Op::TypePointer, StorageClass::Private, scalar), next_++, walk.variable};
+        Words chain{type(Op::TypePointer, StorageClass::Private, scalar), fresh(), walk.variable};
         for (const std::uint32_t index : walk.path) chain.push_back(word(index));
-        spirv::append_instruction(code_, Op::AccessChain, chain);
-        const Id bits_type = width == 64 ? type(Op::TypeVector, word_type(), 2) : word_type();
+        emit(code(), Op::AccessChain, chain);
+        const Id bits_type = width == 64 ? type(Op::TypeVector, uint_type(), 2) : uint_type();
         const auto cast = [&](Id to, Id value) {
-            return scalar == bits_type ? value : make(code_, Op::Bitcast, to, value);
+            return scalar == bits_type ? value : make(code(), Op::Bitcast, to, value);
         };
         if (walk.storage == StorageClass::Input) {
-            Id bits = make(code_, Op::Load, word_type(), field(offset));
+            Id bits = make(code(), Op::Load, uint_type(), field(offset));
             if (width == 64)
-                bits = make(code_, Op::CompositeConstruct, bits_type, bits,
-                            make(code_, Op::Load, word_type(), field(offset + 4)));
-            return emit(code_, Op::Store, chain[1],
-                        width == 1 ? make(code_, Op::INotEqual, scalar, bits, word(0)) : cast(scalar, bits));
+                bits = make(code(), Op::CompositeConstruct, bits_type, bits,
+                            make(code(), Op::Load, uint_type(), field(offset + 4)));
+            return emit(code(), Op::Store, chain[1],
+                        width == 1 ? make(code(), Op::INotEqual, scalar, bits, word(0)) : cast(scalar, bits));
         }
-        const Id bits = cast(bits_type, make(code_, Op::Load, scalar, chain[1]));
+        const Id bits = cast(bits_type, make(code(), Op::Load, scalar, chain[1]));
         for (std::uint32_t i = 0; i < width / 32; ++i) {
-            const Id part = width == 64 ? make(code_, Op::CompositeExtract, word_type(), bits, i) : bits;
-            emit(code_, Op::Store, field(offset + 4 * i), part);
+            const Id part = width == 64 ? make(code(), Op::CompositeExtract, uint_type(), bits, i) : bits;
+            emit(code(), Op::Store, field(offset + 4 * i), part);
         }
     }
 
     void enter(Walk& walk, Subject subject) const {
-        if (const auto location = declared_.literal(subject, Decoration::Location)) walk.location = location;
-        walk.component = declared_.literal(subject, Decoration::Component).value_or(0);
-        if (declared_.literal(subject, Decoration::Index).value_or(0) != 0) walk.prefix = "index 1, ";
-        if (const auto which = declared_.literal(subject, Decoration::BuiltIn)) {
+        if (const auto location = declared().literal(subject, Decoration::Location)) walk.location = location;
+        walk.component = declared().literal(subject, Decoration::Component).value_or(0);
+        if (declared().literal(subject, Decoration::Index).value_or(0) != 0) walk.prefix = "index 1, ";
+        if (const auto which = declared().literal(subject, Decoration::BuiltIn)) {
             walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *which);
             walk.element = 0;
         }
@@ -222,7 +139,7 @@ private:
             const std::uint64_t count = is_struct ? inst.words.size() - 2
                                         : inst.op == Op::TypeMatrix
                                             ? inst.word(3)
-                                            : declared_.value(inst.word(3)).value_or(0);
+                                            : declared().value(inst.word(3)).value_or(0);
             for (std::uint32_t i = 0; i < count; ++i) {
                 if (is_struct) enter(walk, {of, i});
                 walk.path.push_back(i);
@@ -252,122 +169,81 @@ private:
         return any;
     }
 
-    std::span<const Id> old_interface() const {
-        return entry_.words.subspan(3 + spirv::string_words(entry_.string(3)));
-    }
-
     /// One of a subgroup, or the like.
-    void pass_on(const Instruction& variable, BuiltIn which) {
-        const Id of = pointee(variable);
-        const Id real = built_in(StorageClass::Input, which, of);
-        if (declared_.has({variable.word(2)}, Decoration::Flat))
-            emit(annotations_, Op::Decorate, real, Decoration::Flat);
-        emit(code_, Op::Store, variable.word(2), make(code_, Op::Load, of, real));
+    void pass_on(Id variable, BuiltIn which) {
+        const Id real = built_in(which, StorageClass::Input, pointee(variable));
+        if (declared().has({variable}, Decoration::Flat)) decorate(real, Decoration::Flat);
+        emit(code(), Op::Store, variable, make(code(), Op::Load, pointee(variable), real));
     }
 
     void transfer_all(StorageClass storage) {
-        for (const Id id : old_interface()) {
-            const Instruction& variable = definition(id);
-            if (StorageClass{variable.word(3)} != storage) continue;
+        for (const Id id : declared().listed(entry_, storage)) {
             Walk walk{id, storage};
             enter(walk, {id});
-            const auto which = declared_.literal({id}, Decoration::BuiltIn);
-            if (!visit(walk, pointee(variable)) && which && exec::is_system_value(BuiltIn{*which}))
-                pass_on(variable, BuiltIn{*which});
+            const auto which = declared().literal({id}, Decoration::BuiltIn);
+            if (!visit(walk, pointee(id)) && which && exec::is_system_value(BuiltIn{*which}))
+                pass_on(id, BuiltIn{*which});
         }
     }
 
-    void write_entry_function() {
-        declare_buffer();
-        main_ = make(code_, Op::Function, function_.word(1), 0, function_.word(4));
-        emit(code_, Op::Label, next_++);
+    void write_entry_function(bool clears_outputs) {
+        const Id array = type(Op::TypeRuntimeArray, uint_type());
+        decorate(array, Decoration::ArrayStride, 4);
+        buffer_ = storage_buffer({harness_.slot().set, harness_.slot().binding}, array);
+        begin_wrapper(entry_, "main");
         const Id lane = find_lane();
         record_ = apply(Op::IMul, lane, word(harness_.record_size() / 4));
         const Id progress = field(0);
-        const Id state = make(code_, Op::Load, word_type(), progress);
+        const Id state = make(code(), Op::Load, uint_type(), progress);
         const Id skipped = word(static_cast<Id>(Progress::Skipped));
-        const Id runs = make(code_, Op::INotEqual, bool_type(), state, skipped);
-        const Id body = next_++;
-        const Id end = next_++;
-        emit(code_, Op::SelectionMerge, end, 0);
-        emit(code_, Op::BranchConditional, runs, body, end);
-        emit(code_, Op::Label, body);
-        for (const Id id : old_interface()) {
-            const Instruction& variable = definition(id);
-            if (clears_outputs_ && StorageClass{variable.word(3)} == StorageClass::Output &&
-                variable.words.size() == 4)
-                emit(code_, Op::Store, id, make(globals_, Op::ConstantNull, pointee(variable)));
-        }
-        transfer_all(StorageClass::Input);
-        make(code_, Op::FunctionCall, function_.word(1), entry_.word(2));
-        transfer_all(StorageClass::Output);
-        emit(code_, Op::Store, progress, word(static_cast<Id>(Progress::Finished)));
-        emit(code_, Op::Branch, end);
-        emit(code_, Op::Label, end);
-        spirv::append_instruction(code_, Op::Return, {});
-        spirv::append_instruction(code_, Op::FunctionEnd, {});
+        when(make(code(), Op::INotEqual, type(Op::TypeBool), state, skipped), [&] {
+            for (const Id id : declared().listed(entry_, StorageClass::Output)) {
+                if (clears_outputs && definition(id).words.size() == 4)
+                    emit(code(), Op::Store, id, make(globals(), Op::ConstantNull, pointee(id)));
+            }
+            transfer_all(StorageClass::Input);
+            call_wrapped();
+            transfer_all(StorageClass::Output);
+            emit(code(), Op::Store, progress, word(static_cast<Id>(Progress::Finished)));
+        });
     }
 
-    void copy(const Instruction& inst, Words& out) const {
-        Words operands(inst.words.begin() + 1, inst.words.end());
-        if (spirv::declares_coverage(inst)) {
-            if (inst.op == Op::Capability) emit(out, Op::Capability, spirv::Capability::Shader);
-            return;
-        }
-        if (spirv::is_emulation_record(inst)) return;
-        switch (inst.op) {
+    /// Takes away what ties an instruction to the shader's own inputs and outputs, or to another entry point.
+    void detach(const Instruction& inst) {
+        if (declares_coverage(inst) || is_emulation_record(inst)) replace(inst);
+        switch (declared().operation(inst)) {
+        case Op::Capability:
+            if (declares_coverage(inst)) replace_word(inst, 1, spirv::Capability::Shader);
+            break;
         case Op::EntryPoint:
-            if (inst.offset != entry_.offset) return;
-            operands = {inst.word(1), main_};
-            spirv::append_string(operands, "main");
-            operands.insert(operands.end(), interface_.begin(), interface_.end());
-            if (binary_.version() < spirv::version_word(1, 4)) break;
-            operands.insert(operands.end(), old_interface().begin(), old_interface().end());
-            operands.push_back(buffer_);
+            if (inst.offset != entry_.offset) replace(inst);
             break;
         case Op::ExecutionMode:
         case Op::ExecutionModeId:
-            if (operands[0] != entry_.word(2) || names_an_output(spirv::ExecutionMode{operands[1]})) return;
-            operands[0] = main_;
+            if (inst.word(1) != entry_.word(2) || names_an_output(spirv::ExecutionMode{inst.word(2)}))
+                replace(inst);
             break;
         case Op::Decorate:
         case Op::MemberDecorate:
-            if (private_.contains(operands[0]) &&
-                Decoration{operands[inst.op == Op::Decorate ? 1 : 2]} != Decoration::RelaxedPrecision)
-                return;
+            if (private_.contains(inst.word(1)) &&
+                Decoration{inst.word(inst.op == Op::Decorate ? 2 : 3)} != Decoration::RelaxedPrecision)
+                replace(inst);
             break;
         case Op::TypePointer:
         case Op::Variable:
-            if (Id& storage = operands[inst.op == Op::Variable ? 2 : 1]; is_interface(storage))
-                storage = static_cast<Id>(StorageClass::Private);
+            if (const std::size_t at = inst.op == Op::Variable ? 3 : 2; is_interface(inst.word(at)))
+                replace_word(inst, at, StorageClass::Private);
             break;
-        case Op::ExtInst:
-            if (operands[2] == glsl_ && (operands[3] == spirv::info(Op::GlslInterpolateAtCentroid).opcode ||
-                                         operands[3] == spirv::info(Op::GlslInterpolateAtSample).opcode))
-                return emit(out, Op::Load, operands[0], operands[1], operands[4]);
-            break;
+        case Op::GlslInterpolateAtCentroid:
+        case Op::GlslInterpolateAtSample:
+            return emit(replace(inst), Op::Load, inst.word(1), inst.word(2), inst.word(5));
         default: break;
         }
-        out.push_back(static_cast<Id>(operands.size() + 1) << 16 | inst.opcode());
-        out.insert(out.end(), operands.begin(), operands.end());
     }
 
     const Harness& harness_;
-    spirv::Binary binary_;
-    spirv::Declarations declared_;
-    bool clears_outputs_;
-    Id next_;
     Instruction entry_;
-    Instruction function_;
-    Id glsl_ = 0;
     std::set<Id> private_;  ///< the variables, and the structs in them
-    std::map<std::pair<Op, Words>, Id> known_;
-
-    Words annotations_;
-    Words globals_;
-    Words code_;
-    Words interface_;
-    Id main_ = 0;
     Id buffer_ = 0;
     Id record_ = 0;
 };

@@ -1,10 +1,10 @@
 #include "check/literals.hpp"
 
+#include "spirv/declarations.hpp"
 #include "support/number.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 namespace whittle::check {
 namespace {
@@ -19,19 +19,19 @@ void make_unique(std::vector<T>& values) {
 
 void add_literals(spirv::WordSpan words, Literals& literals) {
     using spirv::Op;
-    std::map<std::uint32_t, std::uint32_t> float_widths;
-    for (const spirv::Instruction inst : spirv::Binary(words)) {
-        if (inst.op == Op::TypeFloat) float_widths[inst.word(1)] = inst.word(2);
+    const spirv::Binary binary(words);
+    const spirv::Declarations declared(binary);
+    for (const spirv::Instruction inst : binary) {
         // Of a 64-bit selector this takes halves and labels, which do no harm.
         for (std::size_t i = 3; inst.op == Op::Switch && i < inst.words.size(); i += 2)
             literals.integers.push_back(inst.word(i));
         if (inst.op != Op::Constant) continue;
         const std::uint64_t bits =
             inst.word(3) | (inst.words.size() > 4 ? std::uint64_t{inst.word(4)} << 32 : 0);
-        const auto width = float_widths.find(inst.word(1));
-        if (width == float_widths.end()) {
+        const spirv::Instruction& type = declared.definition(inst.word(1));
+        if (type.op != Op::TypeFloat) {
             literals.integers.push_back(bits);
-        } else if (const double value = decode_float(bits, width->second);
+        } else if (const double value = decode_float(bits, type.word(2));
                    value == 0 || (std::abs(value) > 0x1p-14 && std::abs(value) < 0x1p15)) {
             literals.reals.push_back(value);
         }

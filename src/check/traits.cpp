@@ -1,5 +1,7 @@
 #include "check/traits.hpp"
 
+#include "spirv/declarations.hpp"
+
 #include <algorithm>
 #include <optional>
 #include <set>
@@ -7,9 +9,9 @@
 namespace whittle::check {
 namespace {
 
+using spirv::Id;
 using spirv::Instruction;
 using spirv::Op;
-using Id = std::uint32_t;
 
 bool is_one_of(Op op, std::initializer_list<Op> ops) { return std::ranges::find(ops, op) != ops.end(); }
 
@@ -30,11 +32,8 @@ spirv::WordSpan id_operands(const Instruction& inst) {
 /// order of instructions and treats a variable as one value, so it errs towards naming too many inputs.
 class LoopInputs {
 public:
-    explicit LoopInputs(const spirv::Binary& binary) : nodes_(binary.bound()) {
-        for (const Instruction inst : binary) {
-            if (inst.op == Op::Function) function_ = inst.word(2);
-            if (inst.op == Op::FunctionParameter) parameters_[function_].push_back(inst.word(2));
-        }
+    LoopInputs(const spirv::Binary& binary, const spirv::Declarations& declared)
+        : declared_(declared), nodes_(binary.bound()), parameters_(parameters_of(binary)) {
         for (const Instruction inst : binary) {
             read_declaration(inst);
             read_flow(inst);
@@ -67,7 +66,6 @@ private:
         std::optional<Slot> slot;  ///< of an input, or a pointer into one
         std::uint32_t member = kAllMembers;
         Id variable = 0;  ///< that an access chain points into
-        std::uint32_t constant = kAllMembers;
         bool is_constant = false;
         bool is_array = false;  ///< an array type, a pointer type to one, or a variable of that
         bool is_pointer = false;
@@ -80,35 +78,26 @@ private:
         bool has_test = false;
     };
 
-    Slot& slot_of(Id id) {
-        std::optional<Slot>& slot = nodes_.at(id).slot;
-        return slot ? *slot : slot.emplace();
-    }
     Id variable_of(Id pointer) const {
         return nodes_.at(pointer).variable != 0 ? nodes_[pointer].variable : pointer;
     }
 
     void read_declaration(const Instruction& inst) {
         switch (inst.op) {
-        case Op::Decorate:
-            if (spirv::Decoration{inst.word(2)} == spirv::Decoration::DescriptorSet)
-                slot_of(inst.word(1)).set = inst.word(3);
-            if (spirv::Decoration{inst.word(2)} == spirv::Decoration::Binding)
-                slot_of(inst.word(1)).binding = inst.word(3);
-            break;
         case Op::TypeArray:
         case Op::TypeRuntimeArray: nodes_.at(inst.word(1)).is_array = true; break;
         case Op::TypePointer:
             nodes_.at(inst.word(1)).is_array = nodes_.at(inst.word(3)).is_array;
             nodes_.at(inst.word(1)).is_pointer = true;
             break;
-        case Op::Constant: nodes_.at(inst.word(2)).constant = inst.word(3); break;
         case Op::ConstantTrue:
         case Op::ConstantFalse: nodes_.at(inst.word(2)).is_constant = true; break;
         case Op::Variable:
             nodes_.at(inst.word(2)).is_array = nodes_.at(inst.word(1)).is_array;
             if (spirv::StorageClass{inst.word(3)} == spirv::StorageClass::PushConstant)
-                slot_of(inst.word(2)).set = kPushConstants;
+                nodes_.at(inst.word(2)).slot = Slot{kPushConstants, 0};
+            if (const auto place = declared_.place(inst.word(2)))
+                nodes_.at(inst.word(2)).slot = Slot{place->set, place->binding};
             break;
         default: break;
         }
@@ -131,7 +120,8 @@ private:
             node.member = base.member;
             const std::size_t member_word = base.is_array ? 5 : 4;
             if (base.variable == 0 && member_word < inst.words.size())
-                node.member = nodes_.at(inst.word(member_word)).constant;
+                node.member = static_cast<std::uint32_t>(
+                    declared_.fixed_value(inst.word(member_word)).value_or(kAllMembers));
             if (!node.slot) node.sources.push_back(inst.word(3));
         } else if (inst.op == Op::FunctionCall) {
             node.sources.push_back(inst.word(3));
@@ -172,6 +162,7 @@ private:
         }
     }
 
+    const spirv::Declarations& declared_;
     std::vector<Node> nodes_;
     std::map<Id, std::vector<Id>> parameters_;
     std::vector<Loop> loops_;
@@ -180,22 +171,16 @@ private:
     Id function_ = 0;
 };
 
-bool has_exact_floats(const spirv::Binary& binary) {
-    std::set<Id> precise;
+bool has_exact_floats(const spirv::Binary& binary, const spirv::Declarations& declared) {
     std::set<Id> float_types;
-    std::set<Id> glsl_sets;
     std::set<std::uint32_t> preserved_widths;
     for (const Instruction inst : binary) {
         const spirv::OpInfo& info = spirv::info(inst.op);
-        if (inst.op == Op::ExtInstImport && inst.string(2) == "GLSL.std.450") {
-            glsl_sets.insert(inst.word(1));
-        } else if (inst.op == Op::ExecutionMode) {
+        if (inst.op == Op::ExecutionMode) {
             if (spirv::ExecutionMode{inst.word(2)} == spirv::ExecutionMode::SignedZeroInfNanPreserve)
                 preserved_widths.insert(inst.word(3));
         } else if (inst.op == Op::Decorate) {
             if (spirv::Decoration{inst.word(2)} == spirv::Decoration::RelaxedPrecision) return false;
-            if (spirv::Decoration{inst.word(2)} == spirv::Decoration::NoContraction)
-                precise.insert(inst.word(1));
         } else if (inst.op == Op::TypeFloat) {
             if (!preserved_widths.contains(inst.word(2))) return false;
             float_types.insert(inst.word(1));
@@ -205,9 +190,9 @@ bool has_exact_floats(const spirv::Binary& binary) {
             continue;
         } else if (is_one_of(inst.op,
                              {Op::FAdd, Op::FSub, Op::FMul, Op::VectorTimesScalar, Op::MatrixTimesScalar})) {
-            if (!precise.contains(inst.word(2))) return false;
+            if (!declared.has({inst.word(2)}, spirv::Decoration::NoContraction)) return false;
         } else if (inst.op == Op::ExtInst) {
-            const Op op = glsl_sets.contains(inst.word(3)) ? spirv::op_from_glsl(inst.word(4)) : Op::Unknown;
+            const Op op = declared.operation(inst);
             if (!is_one_of(op, {Op::GlslFAbs, Op::GlslFloor, Op::GlslCeil, Op::GlslTrunc, Op::GlslRoundEven}))
                 return false;
         } else if (info.group == spirv::OpClass::Arithmetic ||
@@ -232,9 +217,10 @@ LoopRole Traits::loop_role(Slot slot, std::uint32_t member) const {
 
 Traits find_traits(spirv::WordSpan words) {
     const spirv::Binary binary(words);
+    const spirv::Declarations declared(binary);
     Traits traits;
-    LoopInputs(binary).find(traits);
-    traits.exact_floats = has_exact_floats(binary);
+    LoopInputs(binary, declared).find(traits);
+    traits.exact_floats = has_exact_floats(binary, declared);
     for (const Instruction inst : binary) {
         traits.asks_array_length |= inst.op == Op::ArrayLength;
         traits.compares_depth |= inst.name().find("Dref") != std::string::npos;

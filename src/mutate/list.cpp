@@ -1,4 +1,5 @@
 #include "mutate/mutation.hpp"
+#include "spirv/emit.hpp"
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
 #include "support/number.hpp"
@@ -253,8 +254,8 @@ private:
         const std::optional<Number> constant = number(inst.word(4));
         if (!constant || constant->bits != (is_remainder ? 2U : 1U)) return;
         Words words;
-        append_instruction(words, Op::Not, Words{inst.word(1), bound_, inst.word(3)});
-        append_instruction(words, inst.op, Words{inst.word(1), inst.word(2), bound_, inst.word(4)});
+        emit(words, Op::Not, inst.word(1), bound_, inst.word(3));
+        emit(words, inst.op, inst.word(1), inst.word(2), bound_, inst.word(4));
         add(Kind::Parity, "odd and even swapped", words);
     }
 
