@@ -1,5 +1,6 @@
 // Does a pipeline give its shaders all that they use? A driver may crash if not.
 #include "script/launcher.hpp"
+#include "spirv/declarations.hpp"
 #include "spirv/host_program.hpp"
 #include "spirv/reflect.hpp"
 
@@ -24,11 +25,11 @@ struct Uses {
 
 Uses find_uses(const workload::Stage& stage) {
     std::map<std::uint32_t, std::vector<std::uint32_t>> refers_to;  // by function
-    std::map<std::pair<std::uint32_t, spirv::Decoration>, std::uint32_t> decorations;
-    std::map<std::uint32_t, spirv::StorageClass> variables;
+    const spirv::Binary binary(stage.words);
+    const spirv::Declarations declared(binary);
     std::vector<std::uint32_t> reached;
     std::uint32_t function = 0;
-    for (const spirv::Instruction inst : spirv::Binary(stage.words)) {
+    for (const spirv::Instruction inst : binary) {
         const auto refer = [&](std::size_t first, std::size_t end) {
             for (std::size_t i = first; i < end; ++i) refers_to[function].push_back(inst.word(i));
         };
@@ -37,11 +38,6 @@ Uses find_uses(const workload::Stage& stage) {
             if (inst.word(1) == static_cast<std::uint32_t>(stage.model) && inst.string(3) == stage.entry)
                 reached.push_back(inst.word(2));
             break;
-        case Op::Decorate:
-            if (inst.words.size() == 4)
-                decorations[{inst.word(1), static_cast<spirv::Decoration>(inst.word(2))}] = inst.word(3);
-            break;
-        case Op::Variable: variables[inst.word(2)] = static_cast<spirv::StorageClass>(inst.word(3)); break;
         case Op::Function: function = inst.word(2); break;
         case Op::Store:
         case Op::CopyMemory: refer(1, 3); break;
@@ -65,15 +61,15 @@ Uses find_uses(const workload::Stage& stage) {
         reached.pop_back();
         if (!seen.insert(id).second) continue;
         reached.insert(reached.end(), refers_to[id].begin(), refers_to[id].end());
-        const auto variable = variables.find(id);
-        if (variable == variables.end()) continue;
-        uses.push_constants |= variable->second == spirv::StorageClass::PushConstant;
-        if (decorations.contains({id, spirv::Decoration::Binding}))
-            uses.bindings.emplace(decorations[{id, spirv::Decoration::DescriptorSet}],
-                                  decorations[{id, spirv::Decoration::Binding}]);
-        if (variable->second == spirv::StorageClass::Input &&
-            decorations.contains({id, spirv::Decoration::Location}))
-            uses.input_locations.insert(decorations[{id, spirv::Decoration::Location}]);
+    }
+    for (const spirv::Instruction& variable : declared.variables) {
+        const spirv::Id id = variable.word(2);
+        if (!seen.contains(id)) continue;
+        uses.push_constants |= declared.storage(id) == spirv::StorageClass::PushConstant;
+        if (const auto place = declared.place(id)) uses.bindings.emplace(place->set, place->binding);
+        const auto location = declared.literal({id}, spirv::Decoration::Location);
+        if (location && declared.storage(id) == spirv::StorageClass::Input)
+            uses.input_locations.insert(*location);
     }
     return uses;
 }

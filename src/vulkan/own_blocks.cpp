@@ -1,6 +1,7 @@
 #include "vulkan/own_blocks.hpp"
 
 #include "hoist/operations.hpp"
+#include "spirv/editor.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -11,20 +12,12 @@ namespace {
 using spirv::DescriptorPlace;
 
 spirv::Words rebound(spirv::WordSpan module, DescriptorPlace from, std::uint32_t binding) {
-    std::map<std::uint32_t, std::uint32_t> sets;
-    std::map<std::uint32_t, std::uint32_t> words;  // by variable: where its binding stands
-    for (const spirv::Instruction inst : spirv::Binary(module)) {
-        if (inst.op != spirv::Op::Decorate) continue;
-        const spirv::Decoration kind{inst.word(2)};
-        if (kind == spirv::Decoration::DescriptorSet) sets[inst.word(1)] = inst.word(3);
-        if (kind == spirv::Decoration::Binding && inst.word(3) == from.binding)
-            words[inst.word(1)] = inst.offset + 3;
+    spirv::Editor editor(module);
+    for (const spirv::Instruction& variable : editor.declared().variables) {
+        if (editor.declared().place(variable.word(2)) == from)
+            editor.redecorate({variable.word(2)}, spirv::Decoration::Binding, binding);
     }
-    spirv::Words result(module.begin(), module.end());
-    for (const auto& [variable, at] : words) {
-        if (sets[variable] == from.set) result[at] = binding;
-    }
-    return result;
+    return editor.write();
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "ir/read.hpp"
 #include "passes/interface/host_work.hpp"
 #include "passes/memory/bounded_accesses.hpp"
-#include "spirv/emit.hpp"
+#include "spirv/editor.hpp"
 
 #include <algorithm>
 
@@ -143,48 +143,36 @@ std::vector<DescriptorPlace> find_small_blocks(const spirv::Binary& binary, std:
 }
 
 spirv::Words make_uniform(const spirv::Binary& binary, std::span<const DescriptorPlace> places) {
-    using spirv::Instruction;
-    std::map<std::uint32_t, std::uint32_t> sets;
-    std::map<std::uint32_t, std::uint32_t> bindings;
-    std::map<std::uint32_t, std::uint32_t> pointees;
-    std::set<std::uint32_t> pointers;              // into the blocks
-    std::set<std::uint32_t> blocks;                // their types
-    std::map<std::uint32_t, std::uint32_t> twins;  // of those pointers' types, in the new storage class
-    std::uint32_t bound = binary.bound();
-    for (const Instruction inst : binary) {
-        if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::DescriptorSet)
-            sets[inst.word(1)] = inst.word(3);
-        if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::Binding)
-            bindings[inst.word(1)] = inst.word(3);
-        if (inst.op == Op::TypePointer) pointees[inst.word(1)] = inst.word(3);
-        const bool is_chosen =
-            inst.op == Op::Variable && bindings.contains(inst.word(2)) &&
-            std::ranges::count(places, DescriptorPlace{sets[inst.word(2)], bindings[inst.word(2)]}) != 0;
-        const bool is_derived =
-            (inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::CopyObject) &&
-            pointers.contains(inst.word(3));
-        if (is_chosen) blocks.insert(pointees[inst.word(1)]);
-        if (!is_derived && (!is_chosen || StorageClass{inst.word(3)} == StorageClass::Uniform)) continue;
-        pointers.insert(inst.word(2));
-        if (twins.try_emplace(inst.word(1), bound).second) ++bound;
-    }
-
-    spirv::Words out(binary.words().begin(), binary.words().begin() + spirv::kHeaderWords);
-    out[3] = bound;
-    for (const Instruction inst : binary) {
-        const std::size_t at = out.size();
-        out.insert(out.end(), inst.words.begin(), inst.words.end());
-        if (inst.op == Op::Decorate && Decoration{inst.word(2)} == Decoration::BufferBlock &&
-            blocks.contains(inst.word(1))) {
-            out[at + 2] = static_cast<std::uint32_t>(Decoration::Block);
-        } else if (inst.op == Op::TypePointer && twins.contains(inst.word(1))) {
-            spirv::emit(out, Op::TypePointer, twins[inst.word(1)], StorageClass::Uniform, inst.word(3));
-        } else if (spirv::info(inst.op).has_type && pointers.contains(inst.word(2))) {
-            out[at + 1] = twins[inst.word(1)];
-            if (inst.op == Op::Variable) out[at + 3] = static_cast<std::uint32_t>(StorageClass::Uniform);
+    spirv::Editor editor(binary);
+    if (places.empty()) return editor.write();
+    const spirv::Declarations& declared = editor.declared();
+    std::set<spirv::Id> pointers;          // into the blocks
+    std::map<spirv::Id, spirv::Id> twins;  // of those pointers' types, in the new storage class
+    // Each twin stands by its original, so that the output's types keep their order.
+    const auto retype = [&](const spirv::Instruction& pointer) {
+        pointers.insert(pointer.word(2));
+        spirv::Id& twin = twins[pointer.word(1)];
+        if (twin != 0) return twin;
+        const spirv::Instruction& type = declared.definition(pointer.word(1), pointer);
+        spirv::Words& words = editor.replace(type);
+        spirv::append_operand(words, type.words);
+        emit(words, Op::TypePointer, twin = editor.fresh(), StorageClass::Uniform, type.word(3));
+        return twin;
+    };
+    for (const spirv::Instruction inst : binary) {
+        if (derives_pointer(inst) && pointers.contains(inst.word(3)))
+            editor.replace_word(inst, 1, retype(inst));
+        if (inst.op != Op::Variable || std::ranges::count(places, declared.place(inst.word(2))) == 0)
+            continue;
+        if (StorageClass{inst.word(3)} != StorageClass::Uniform)
+            emit(editor.replace(inst), Op::Variable, retype(inst), inst.word(2), StorageClass::Uniform,
+                 inst.words.subspan(4));
+        for (const spirv::Decorated& decorated : declared.decorations({declared.pointee(inst.word(2))})) {
+            if (decorated.kind() == Decoration::BufferBlock)
+                editor.replace_word(decorated.inst, 2, Decoration::Block);
         }
     }
-    return out;
+    return editor.write();
 }
 
 bool drop_unfit_blocks(Module& module, std::vector<DescriptorPlace>& places) {
