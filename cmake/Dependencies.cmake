@@ -36,3 +36,13 @@ find_package(SPIRV-Tools-link CONFIG QUIET)
 find_package(glslang CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
+find_path(WHITTLE_UTFCPP_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED) # only headers
+add_library(whittle_utfcpp INTERFACE IMPORTED)
+target_include_directories(whittle_utfcpp INTERFACE ${WHITTLE_UTFCPP_DIR})
+
+# Debian's libuv has no package for CMake.
+find_path(WHITTLE_LIBUV_DIR uv.h REQUIRED)
+find_library(WHITTLE_LIBUV uv REQUIRED)
+add_library(whittle_libuv UNKNOWN IMPORTED)
+set_target_properties(whittle_libuv PROPERTIES
+    IMPORTED_LOCATION ${WHITTLE_LIBUV} INTERFACE_INCLUDE_DIRECTORIES ${WHITTLE_LIBUV_DIR})

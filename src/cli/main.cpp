@@ -70,6 +70,7 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
         if (error.file.empty()) error.file = "whittle";
         return finish(status, error);
     };
+    if (const auto crash = become_worker()) return fail(Exit::NoVerdict, {Severity::Error, *crash, {}});
     try {
         if (dialect != Dialect::Whittle) return stand_in(dialect, std::move(arguments));
         command = parse_command_line(kCommands, std::move(arguments), version());
@@ -83,7 +84,7 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
     } catch (const std::bad_alloc&) {
         return fail(Exit::Failed, {Severity::Error, "out of memory", {}});
     } catch (const std::exception& error) {
-        return fail(Exit::Failed, {Severity::Error, std::string("internal error: ") + error.what(), {}});
+        return fail(Exit::NoVerdict, {Severity::Error, std::string("internal error: ") + error.what(), {}});
     }
 }
 

@@ -5,6 +5,7 @@
 #include "driver/uniform_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/process.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -118,6 +119,7 @@ void build_task(const Task& task, const Files& written, TaskResult& result) {
     const Batch& batch = *task.batch;
     const BuildOptions options = options_of(task);
     const bool compiles = batch.product <= Product::Assembly;
+    if (task.in_place) read_file(task.input.path, true);
     std::string bytes;
     const Input input = compiles
                             ? load_input(task.input.path, options.input, result.diagnostics)
@@ -178,7 +180,13 @@ std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threa
 
     std::vector<TaskResult> results(tasks.size());
     parallel_for(tasks.size(), threads, [&](std::size_t turn) {
-        results[order[turn]] = run_task(tasks[order[turn]], written);
+        // After a crash, the new worker skips what was built with nothing to say.
+        const std::string key = "built " + std::to_string(order[turn]);
+        TaskResult& result = results[order[turn]];
+        result.built = recall(key) != nullptr;
+        if (!result.built) result = run_task(tasks[order[turn]], written);
+        const bool is_silent = result.diagnostics.empty() && result.printed.empty() && !result.has_no_verdict;
+        if (result.built && is_silent && result.instructions_before == 0) remember(key);
         on_done();
     });
     return results;

@@ -3,6 +3,8 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
+#include <fmt/core.h>
+
 namespace whittle::driver {
 namespace {
 
@@ -24,19 +26,12 @@ constexpr std::string_view kTaken =
 constexpr std::string_view kIsGlsl =
     "defined(GL_core_profile) || defined(GL_compatibility_profile) || defined(GL_ES)";
 
-void append_hex(std::string& text, std::uint32_t word) {
-    text += "0x";
-    for (int shift = 28; shift >= 0; shift -= 4) text += "0123456789abcdef"[word >> shift & 15];
-}
-
 }  // namespace
 
 std::string number_list(spirv::WordSpan words) {
     std::string text;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        if (i != 0) text += i % 4 == 0 ? ",\n" : ",";
-        append_hex(text, words[i]);
-    }
+    for (std::size_t i = 0; i < words.size(); ++i)
+        text += fmt::format("{}{:#010x}", i == 0 ? "" : i % 4 == 0 ? ",\n" : ",", words[i]);
     return text;
 }
 
@@ -62,11 +57,8 @@ std::string c_header(std::string_view name, spirv::WordSpan words, const HostCod
                 code.shared + "\n#if !(" + std::string(kIsGlsl) + ")\n";
     }
     text += "static const uint32_t " + std::string(name) + "[] = {";
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        text += i % 8 == 0 ? "\n    " : " ";
-        append_hex(text, words[i]);
-        text += ',';
-    }
+    for (std::size_t i = 0; i < words.size(); ++i)
+        text += fmt::format("{}{:#010x},", i % 8 == 0 ? "\n    " : " ", words[i]);
     return text + "\n};\n" + code.host + (code.shared.empty() ? "" : "#endif\n") + "\n#endif\n";
 }
 

@@ -25,6 +25,6 @@ endif()
 
 # <whittle/execute.hpp>
 whittle_layer(execute_api SOURCES execute.cpp PRIVATE whittle_exec whittle_spirv_tools)
-whittle_library(execute whittle_execute execute_api exec spirv_tools system)
+whittle_library(execute whittle_execute execute_api exec spirv_tools threads)
 target_link_libraries(whittle_execute PUBLIC whittle_optimize PRIVATE $<BUILD_INTERFACE:SPIRV-Tools> Threads::Threads)
 add_library(whittle::execute ALIAS whittle_execute)

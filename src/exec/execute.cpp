@@ -128,6 +128,8 @@ ExecuteResult execute(std::span<const std::uint32_t> words, const ExecuteOptions
         return {Status::Failed, {error.diagnostic()}, {}};
     } catch (const std::bad_alloc&) {
         return {Status::Failed, {{Severity::Error, "out of memory", {}}}, {}};
+    } catch (const std::exception& error) {
+        return {Status::Failed, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}, {}};
     }
 }
 

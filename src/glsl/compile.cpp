@@ -21,7 +21,6 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <memory>
 #include <utility>
 
 namespace whittle::glsl {
@@ -275,19 +274,27 @@ private:
         return !failed();
     }
 
-    /// Runs glslang. It crashes on some wrong shaders, mostly after it has logged what is wrong with them.
-    void with_glslang(const std::function<void(Program&)>& work) {
-        auto program = std::make_unique<Program>();
+    /// Makes a call of glslang, and gives its answer, or false if it crashes. It does on some wrong shaders,
+    /// mostly after it has logged what is wrong with them.
+    bool with_glslang(auto& unit, const std::function<bool()>& call) {
         includer_.reset();
-        if (survives([&] { work(*program); })) return;
+        bool done = false;
+        const auto log = guarded(
+            preamble_ + sources_.root().text, [&] { done = call(); }, [&] { return unit.getInfoLog(); });
+        if (log && record(true, *log)) {
+            result_.diagnostics.push_back({Severity::Error,
+                                           "glslang " + glslang_version() + " crashes on this shader",
+                                           sources_.root().path});
+        }
+        return done;
+    }
 
-        // Its destructors would walk a half-made tree.
-        Program* const abandoned = program.release();
-        if (!abandoned->shaders.empty()) record(true, abandoned->shaders.back().shader.getInfoLog());
-        if (failed()) return;
-        result_.diagnostics.push_back({Severity::Error,
-                                       "glslang " + glslang_version() + " crashes on this shader",
-                                       sources_.root().path});
+    bool preprocess_into(std::string& output, glslang::TShader& shader, unsigned rules) {
+        return with_glslang(shader, [&] {
+            return shader.preprocess(GetDefaultResources(), version(), profile(),
+                                     options_.standard.has_value(), false, static_cast<EShMessages>(rules),
+                                     &output, includer_);
+        });
     }
 
     glslang::TShader& add_root(Program& program, Stage stage) {
@@ -301,13 +308,10 @@ private:
     /// Preprocesses a text that has no includes. With --opengl, the predefined macros are OpenGL's.
     std::string preprocessed(Stage stage, const std::string& text, bool as_opengl) {
         std::string output;
-        with_glslang([&](Program& program) {
-            glslang::TShader& shader = program.shaders.emplace_back(stage, sources_.root().name, text).shader;
-            if (!as_opengl) configure(shader);
-            shader.setPreamble("");
-            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
-                              false, as_opengl ? EShMsgDefault : messages(), &output, includer_);
-        });
+        Shader file(stage, sources_.root().name, text);
+        if (!as_opengl) configure(file.shader);
+        file.shader.setPreamble("");
+        preprocess_into(output, file.shader, as_opengl ? EShMsgDefault : messages());
         return output;
     }
 
@@ -340,14 +344,11 @@ private:
     std::optional<Stage> stage_from_pragma(Stage guess) {
         expand_root(guess);
         std::string output;
-        with_glslang([&](Program& program) {
-            glslang::TShader& shader = add_root(program, guess);
-            // An error may come of the guessed stage, so read on: the compilation finds the real ones.
-            const auto read_on = static_cast<EShMessages>(messages() | EShMsgCascadingErrors);
-            shader.preprocess(GetDefaultResources(), version(), profile(), options_.standard.has_value(),
-                              false, read_on, &output, includer_);
-            if (!includer_.failure().empty()) record(false, shader.getInfoLog());
-        });
+        Program program;
+        glslang::TShader& shader = add_root(program, guess);
+        // An error may come of the guessed stage, so read on: the compilation finds the real ones.
+        preprocess_into(output, shader, messages() | EShMsgCascadingErrors);
+        if (!includer_.failure().empty()) record(false, shader.getInfoLog());
 
         std::optional<Stage> stage;
         for (std::string_view rest = output; !rest.empty();) {
@@ -416,9 +417,8 @@ private:
         if (options_.subroutines &&
             (mentions("subroutine") || preamble_.find("subroutine") != std::string::npos))
             return rewrite_all();
-        with_glslang([&](Program& program) {
-            if (parse(add_root(program, stage), options_.standard.has_value())) link(program, messages());
-        });
+        if (Program program; parse(add_root(program, stage), options_.standard.has_value()))
+            link(program, false);
         if (!failed()) {
             if (!misordered_functions(tokens_).empty()) mend_argument_order(stage);
             return;
@@ -465,19 +465,14 @@ private:
         std::vector<Text> texts;
         for (const Source* file : files) {
             std::string& output = texts.emplace_back(Text{file->name, {}}).text;
-            with_glslang([&](Program& program) {
-                glslang::TShader& shader = program.shaders.emplace_back(stage, file->name, file->text).shader;
-                // With --opengl, the versions and predefined macros are OpenGL's.
-                if (!options_.opengl) configure(shader);
-                shader.setPreamble(preamble.c_str());
-                sources_.start(*file);
-                const auto rules = static_cast<EShMessages>((options_.opengl ? EShMsgDefault : messages()) |
-                                                            EShMsgOnlyPreprocessor);
-                const bool done =
-                    shader.preprocess(GetDefaultResources(), version(), profile(),
-                                      options_.standard.has_value(), false, rules, &output, includer_);
-                record(done, shader.getInfoLog());
-            });
+            Shader unit(stage, file->name, file->text);
+            // With --opengl, the versions and predefined macros are OpenGL's.
+            if (!options_.opengl) configure(unit.shader);
+            unit.shader.setPreamble(preamble.c_str());
+            sources_.start(*file);
+            const unsigned rules = (options_.opengl ? EShMsgDefault : messages()) | EShMsgOnlyPreprocessor;
+            const bool done = preprocess_into(output, unit.shader, rules);
+            record(done, unit.shader.getInfoLog());
         }
         return texts;
     }
@@ -486,18 +481,15 @@ private:
         const std::vector<Diagnostic> earlier = std::move(result_.diagnostics);
         const auto translate_plain = [&](const std::vector<Text>& texts, bool keep_uncalled) {
             result_ = {};
-            with_glslang([&](Program& program) {
-                for (const Text& file : texts) {
-                    glslang::TShader& shader =
-                        program.shaders.emplace_back(stage, file.name, file.text).shader;
-                    configure(shader);
-                    shader.setPreamble(kIncludeExtension);
-                    if (options_.opengl) relax(shader);
-                    if (!parse(shader, false)) return;
-                }
-                link(program, static_cast<EShMessages>(messages() |
-                                                       (keep_uncalled ? EShMsgKeepUncalled : EShMsgDefault)));
-            });
+            Program program;
+            for (const Text& file : texts) {
+                glslang::TShader& shader = program.shaders.emplace_back(stage, file.name, file.text).shader;
+                configure(shader);
+                shader.setPreamble(kIncludeExtension);
+                if (options_.opengl) relax(shader);
+                if (!parse(shader, false)) return std::exchange(result_, {});
+            }
+            link(program, keep_uncalled);
             if (failed()) result_.words.clear();
             return std::exchange(result_, {});
         };
@@ -522,24 +514,30 @@ private:
     }
 
     bool parse(glslang::TShader& shader, bool force_version) {
-        const bool parsed = shader.parse(GetDefaultResources(), version(), profile(), force_version, false,
-                                         messages(), includer_);
+        const bool parsed = with_glslang(shader, [&] {
+            return shader.parse(GetDefaultResources(), version(), profile(), force_version, false, messages(),
+                                includer_);
+        });
         return record(parsed, shader.getInfoLog());
     }
 
-    void link(Program& program, EShMessages rules) {
-        for (Shader& file : program.shaders) program.linked.addShader(&file.shader);
+    void link(Program& program, bool keep_uncalled) {
+        glslang::TProgram& linked = program.linked;
+        for (Shader& file : program.shaders) linked.addShader(&file.shader);
+        const auto rules =
+            static_cast<EShMessages>(messages() | (keep_uncalled ? EShMsgKeepUncalled : EShMsgDefault));
         const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations ||
                                                !options_.binding_bases.empty());
-        const bool linked = program.linked.link(rules) && (!maps || program.linked.mapIO());
-        if (!record(linked, program.linked.getInfoLog())) return;
+        const bool done =
+            with_glslang(linked, [&] { return linked.link(rules) && (!maps || linked.mapIO()); });
+        if (!record(done, linked.getInfoLog())) return;
 
         glslang::SpvOptions spv_options;
         spv_options.generateDebugInfo = options_.debug_info;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
-        glslang::GlslangToSpv(*program.linked.getIntermediate(program.shaders[0].shader.getStage()),
-                              result_.words, &logger, &spv_options);
+        const auto& tree = *linked.getIntermediate(program.shaders[0].shader.getStage());
+        with_glslang(linked, [&] { return GlslangToSpv(tree, result_.words, &logger, &spv_options), true; });
         record(!result_.words.empty(), logger.getAllMessages());
     }
 
@@ -584,8 +582,7 @@ std::optional<Stage> find_stage(std::string_view source, const std::string& path
 
 std::string glslang_version() {
     const glslang::Version version = glslang::GetVersion();
-    return std::to_string(version.major) + '.' + std::to_string(version.minor) + '.' +
-           std::to_string(version.patch);
+    return fmt::format("{}.{}.{}", version.major, version.minor, version.patch);
 }
 
 }  // namespace whittle::glsl

@@ -4,6 +4,7 @@ namespace whittle::astc {
 
 DeviceDecoder::DeviceDecoder(kernels::Gpu& gpu, ShaderSource shaders)
     : gpu_(gpu), shaders_(std::move(shaders)), objects_(gpu.context()) {
+    const auto in_driver = enter_driver();
     kernels::require(decoder_.open(gpu.handles(), gpu.commands()));
     gpu.submit();
     for (const whittle_astc_output output : {WHITTLE_ASTC_TO_BUFFER, WHITTLE_ASTC_TO_IMAGE})
@@ -15,7 +16,9 @@ void DeviceDecoder::record(whittle_astc_format format, std::span<const whittle_a
                            const VkImageView* views) {
     if (levels.size() > kMostLevels) throw Error("a job has too many levels");
     const whittle_astc_output output = texels ? WHITTLE_ASTC_TO_BUFFER : WHITTLE_ASTC_TO_IMAGE;
-    kernels::require(decoder_.prepare(format, output, shaders_(format.profile, output)));
+    const auto shader = shaders_(format.profile, output);
+    const auto in_driver = enter_driver();
+    kernels::require(decoder_.prepare(format, output, shader));
     const whittle_astc_job job{format,
                                static_cast<std::uint32_t>(levels.size()),
                                levels.data(),

@@ -63,6 +63,7 @@ void Gpu::barrier() {
 }
 
 void Gpu::submit() {
+    const auto in_driver = enter_driver();
     barrier();
     recording_ = false;
     expect(vkEndCommandBuffer(commands_), "recording commands");

@@ -4,6 +4,7 @@ namespace whittle::vic {
 
 DeviceCompositor::DeviceCompositor(kernels::Gpu& gpu)
     : gpu_(gpu), objects_(gpu.context()), uniforms_(gpu.host_buffer(WHITTLE_VIC_UNIFORM_SIZE)) {
+    const auto in_driver = enter_driver();
     kernels::require(compositor_.open(gpu.handles()));
     set_ = gpu.sets(objects_, compositor_.set_layout(), 1)[0];
 }
@@ -12,6 +13,7 @@ whittle_result DeviceCompositor::compose(const Config& config, const whittle_vic
                                          std::string_view sources, std::span<char> output) {
     const kernels::Buffer from = sources.empty() ? kernels::Buffer{} : gpu_.upload(sources);
     const kernels::Buffer to = gpu_.upload({output.data(), output.size()});
+    const auto in_driver = enter_driver();
     const whittle_result result = compositor_.record(
         gpu_.commands(), config,
         {&frame, set_, from.handle, from.size, to.handle, to.size, uniforms_.bytes, uniforms_.handle, 0});

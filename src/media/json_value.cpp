@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -13,11 +14,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::string joined(std::span<const std::string_view> names) {
-    std::string text;
-    for (const std::string_view name : names) text.append(text.empty() ? "" : ", ").append(name);
-    return text;
-}
+std::string joined(std::span<const std::string_view> names) { return fmt::to_string(fmt::join(names, ", ")); }
 
 /// Without the library's number for it, and its own account of the place.
 std::string cause_of(const Json::exception& error, std::string_view after) {

@@ -87,7 +87,7 @@ Test command_test(const std::string& command, std::optional<double> seconds) {
             line.replace(at, 2, quoted);
         const ShellResult result = run_shell(line, {"WHITTLE_MUTANT", path}, state->seconds,
                                              number == 0 ? state->folder.path("log") : "");
-        state->folder.remove(std::to_string(number) + ".spv");
+        std::remove(path.c_str());
         if (number == 0 && !state->seconds) state->seconds = 10 * result.seconds + 2;
         if (!result.status) return std::string("it ran out of time");
         if (*result.status == 0) return std::string();

@@ -4,6 +4,7 @@
 #include "spirv/flow_rules.hpp"
 #include "spirv/novelty.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -70,6 +71,10 @@ Validation check_vulkan_capabilities(const Binary& binary, const Target& target)
     return {Verdict::Valid, {}, 0, target};
 }
 
+Validation no_verdict(const std::string& cause) {
+    return {Verdict::Unknown, "SPIRV-Tools " + spirv_tools_version() + ' ' + cause, 0, {}};
+}
+
 /// The validator's own verdict. Names are only for a message, and cost a pass over the module.
 Validation run_validator(const Binary& binary, const Target& target, bool with_names = false) {
     spvtools::ValidatorOptions options;
@@ -91,7 +96,11 @@ Validation run_validator(const Binary& binary, const Target& target, bool with_n
                 result.instruction = cut.original_number(position.index);
         });
     spv_const_binary_t words{cut.words.data(), cut.words.size()};
-    if (spvValidateWithOptions(context.CContext(), options, &words, nullptr) == SPV_SUCCESS) {
+    spv_result_t answer{};
+    if (guarded(as_bytes(cut.words),
+                [&] { answer = spvValidateWithOptions(context.CContext(), options, &words, nullptr); }))
+        return no_verdict("crashes on this module");
+    if (answer == SPV_SUCCESS) {
         if (target.api == Api::Vulkan) return check_vulkan_capabilities(binary, target);
         return {Verdict::Valid, {}, 0, target};
     }
@@ -157,10 +166,6 @@ bool has_huge_type(const Binary& binary) {
     return false;
 }
 
-Validation no_verdict(const std::string& cause) {
-    return {Verdict::Unknown, "SPIRV-Tools " + spirv_tools_version() + ' ' + cause, 0, {}};
-}
-
 /// The validator wants 32 bits where SPV_AMD_gpu_shader_half_float_fetch allows 16.
 bool is_about_half_fetch(const Binary& binary, const Validation& failure) {
     bool has_capability = false;
@@ -185,7 +190,7 @@ Validation judge(const Binary& binary, const Target& stated) {
         target = api == Api::Vulkan ? Target{api, kNewestVulkanMinor} : opengl ? Target{api} : universal;
     }
     Validation result = run_validator(binary, target);
-    if (result.valid()) return result;
+    if (result.verdict != Verdict::Invalid) return result;
 
     require_complete(binary);
     if (const auto unknown = find_unknown_encoding(binary)) return no_verdict("does not know " + *unknown);
@@ -240,9 +245,7 @@ Validation validate(WordSpan words, const Target& target) {
         hide_coverage(neutral);
         const Binary binary(neutral);
         if (has_huge_type(binary)) return no_verdict("would not end on a type with millions of parts");
-        Validation result;
-        return survives([&] { result = judge(binary, target); }) ? result
-                                                                 : no_verdict("crashes on this module");
+        return judge(binary, target);
     } catch (const Error& error) {
         return {Verdict::Invalid, error.what(), 0, {}};
     }

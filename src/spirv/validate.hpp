@@ -28,7 +28,8 @@ struct Validation {
 };
 
 /// Whatever a device feature can allow is accepted, such as scalar block layout. With no API in `target`,
-/// only SPIR-V's own rules can make a module invalid. Thread-safe, and safe on any words.
+/// only SPIR-V's own rules can make a module invalid. Thread-safe. Only a worker process outlives a
+/// crash of SPIRV-Tools.
 Validation validate(WordSpan words, const Target& target = {});
 
 /// Catches a file cut between two instructions, in any version of SPIR-V and at little cost. Throws Error.

@@ -1,8 +1,8 @@
 #include "support/files.hpp"
 
 #include "support/error.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
-#include "support/unnamed_file.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -13,9 +13,13 @@
 #include <system_error>
 #include <utility>
 
-#ifdef _WIN32
 #include <fcntl.h>
+#ifdef _WIN32
 #include <io.h>
+#else
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #endif
 
 namespace whittle {
@@ -86,18 +90,61 @@ std::string temporary_beside(const fs::path& file) {
     return (file.parent_path() / (".whittle-" + std::to_string(next++) + ".tmp")).string();
 }
 
+#ifdef __linux__
+std::string path_of(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+/// A file that has no name until it is whole, so that a process which is killed leaves nothing behind. Null
+/// where the folder's file system has no such files, and after any other failure.
+File open_unnamed_file(const fs::path& folder, fs::file_status replaced) {
+    const int descriptor =
+        open(folder.empty() ? "." : folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0) return {};
+    // Some file systems have no permissions to keep, so a failure here is none.
+    if (fs::exists(replaced)) fchmod(descriptor, static_cast<mode_t>(replaced.permissions()));
+    File file(access(path_of(descriptor).c_str(), F_OK) == 0 ? fdopen(descriptor, "wb") : nullptr);
+    if (!file) close(descriptor);
+    return file;
+}
+
+std::error_code name_file(std::FILE* file, const std::string& path) {
+    const std::string source = path_of(fileno(file));
+    const auto link_as = [&](const std::string& name) {
+        return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+    };
+    if (const int error = link_as(path); error != EEXIST) return {error, std::generic_category()};
+    const std::string temporary = temporary_beside(path);
+    const auto replace = [&] {
+        const int error = link_as(temporary) == 0 && rename(temporary.c_str(), path.c_str()) == 0 ? 0 : errno;
+        if (error != 0) unlink(temporary.c_str());
+        return error;
+    };
+    // Linux cannot link over a file, and SIGKILL may come between the two calls that it takes. So a child
+    // makes them, in a process group of its own.
+    const int status = run_apart([&] { return setpgid(0, 0), replace(); });
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : replace(), std::generic_category()};
+}
+#else
+File open_unnamed_file(const fs::path&, fs::file_status) { return {}; }
+std::error_code name_file(std::FILE*, const std::string&) { return {}; }
+#endif
+
 }  // namespace
 
 std::string input_name(const std::string& path) { return path == kStandardStream ? "<stdin>" : path; }
 
-std::string read_file(const std::string& path) {
-    if (path == kStandardStream) return read_all(in_binary_mode(stdin), input_name(path), 0);
+std::string read_file(const std::string& path, bool is_replaced) {
+    if (const std::string* bytes = recall("read " + path)) return *bytes;
+    const bool is_standard = path == kStandardStream;
     std::error_code error;
-    const std::uintmax_t size = fs::file_size(path, error);
+    const std::uintmax_t size = is_standard ? 0 : fs::file_size(path, error);
     if (error == std::errc::is_a_directory) fail(path, "read", error);
-    const File file(std::fopen(path.c_str(), "rb"));
-    if (!file) fail(path, "read", last_error());
-    return read_all(file.get(), path, error ? 0 : static_cast<std::size_t>(size));
+    const File file(is_standard ? nullptr : std::fopen(path.c_str(), "rb"));
+    if (!file && !is_standard) fail(path, "read", last_error());
+    std::string bytes =
+        read_all(is_standard ? in_binary_mode(stdin) : file.get(), input_name(path), error ? 0 : size);
+    // What has no size is a stream, and cannot be read twice.
+    if (is_standard || error || is_replaced) remember("read " + path, bytes);
+    return bytes;
 }
 
 StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::move(path)), bytes_(bytes) {
@@ -110,8 +157,7 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
 
     const fs::path destination = follow_links(path_);
     destination_ = destination.string();
-    unnamed_ = open_unnamed_file(destination.parent_path().string(),
-                                 fs::exists(status) ? std::optional(status.permissions()) : std::nullopt);
+    unnamed_ = open_unnamed_file(destination.parent_path(), status);
     if (unnamed_) {
         if (const std::error_code cause = write_all(unnamed_.get(), bytes)) fail(path_, "write", cause);
         return;
@@ -135,15 +181,16 @@ StagedFile::~StagedFile() {
 void StagedFile::commit() {
     std::error_code error;
     if (unnamed_) {
-        error = name_file(unnamed_.get(), destination_, temporary_beside(destination_));
+        error = name_file(unnamed_.get(), destination_);
         unnamed_.reset();
     } else if (!temporary_.empty()) {
         fs::rename(temporary_, destination_, error);
     } else if (path_ == kStandardStream) {
         error = write_all(in_binary_mode(stdout), bytes_);
-    } else {
+    } else if (const std::string key = ("wrote " + path_ + '\0').append(bytes_); recall(key) == nullptr) {
         std::FILE* file = std::fopen(path_.c_str(), "ab");
         error = file != nullptr ? write_and_close(file, bytes_) : last_error();
+        if (!error) remember(key);
     }
     if (error) fail(path_ == kStandardStream ? "<stdout>" : path_, "write", error);
     temporary_.clear();

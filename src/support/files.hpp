@@ -21,8 +21,9 @@ using File = std::unique_ptr<std::FILE, FileCloser>;
 /// What messages call an input: its path, or "<stdin>".
 std::string input_name(const std::string& path);
 
-/// The bytes of a file, up to 1 GiB. Throws Error.
-std::string read_file(const std::string& path);
+/// The bytes of a file, up to 1 GiB. Of a stream, or a file that `is_replaced` by an output, a later worker
+/// gets the same bytes. Throws Error.
+std::string read_file(const std::string& path, bool is_replaced = false);
 
 /// New contents for a file, written beside it until `commit` puts them in its place. Several outputs that
 /// belong together are all staged before any is committed.

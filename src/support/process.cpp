@@ -1,88 +1,91 @@
 #include "support/process.hpp"
 
-#ifdef _WIN32
-
-#include <windows.h>
-
-namespace whittle {
-
-void prepare_process() {}  // the linker sets the stack size
-
-bool survives(const std::function<void()>& work) {
-#ifdef _MSC_VER
-    constexpr DWORD kCxxException = 0xE06D7363;
-    __try {
-        work();
-    } __except (GetExceptionCode() == kCxxException ? EXCEPTION_CONTINUE_SEARCH : EXCEPTION_EXECUTE_HANDLER) {
-        return false;
-    }
-#else
-    work();
-#endif
-    return true;
-}
-
-}  // namespace whittle
-
-#else
-
-#include <pthread.h>
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <csetjmp>
+#include <atomic>
 #include <csignal>
-#include <memory>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <utility>
 
-#ifdef __GLIBC__
+#ifdef __linux__
+#include <fcntl.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #endif
 
 namespace whittle {
 namespace {
 
-constexpr std::size_t kStackBytes = std::size_t{64} << 20;
-constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+constexpr std::size_t kSlots = 4096;
 
-struct sigaction previous_actions[NSIG];
-thread_local sigjmp_buf* way_out = nullptr;
+/// The memory that all the processes share. A guarded call has the slot that its input hashes to.
+struct Shared {
+    std::atomic<int> calls[kSlots];  ///< that have not returned
+    bool is_suspect[kSlots];         ///< a worker died during one
+    std::atomic<int> driver_calls;
+    char driver[256];
+    char log[1 << 16];
+}* shared = nullptr;
 
-void on_fault(int signal) {
-    if (way_out != nullptr) siglongjmp(*way_out, 1);
-    // Not ours. A faulting instruction runs again on return, and so meets the old action with its state
-    // intact.
-    sigaction(signal, &previous_actions[signal], nullptr);
-    if (signal == SIGABRT) raise(signal);
+std::shared_ptr<void> counted_in(std::atomic<int>& calls) {
+    ++calls;
+    return {&calls, [](std::atomic<int>* count) { --*count; }};
 }
 
-bool install_handlers() {
-    struct sigaction action {};
-    action.sa_handler = on_fault;
-    action.sa_flags = SA_ONSTACK | SA_NODEFER;
-    for (const int signal : kFaults) sigaction(signal, &action, &previous_actions[signal]);
-    return true;
-}
+std::map<std::string, std::string> remembered;  // by earlier workers
 
-/// Where a thread's handler runs when its own stack has overflowed.
-class SignalStack {
-public:
-    SignalStack() {
-        stack_t stack{};
-        stack.ss_sp = memory_.get();
-        stack.ss_size = kBytes;
-        sigaltstack(&stack, &previous_);
+#ifdef __linux__
+constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+int journal = -1;  // a file of records: two sizes, a key and a value
+
+void read_journal() {
+    lseek(journal, 0, SEEK_SET);
+    for (std::size_t sizes[2]; read(journal, sizes, sizeof sizes) == sizeof sizes;) {
+        std::string record(sizes[0] + sizes[1], 0);
+        if (read(journal, record.data(), record.size()) != std::ssize(record)) break;
+        remembered.emplace(record.substr(0, sizes[0]), record.substr(sizes[0]));
     }
-    ~SignalStack() { sigaltstack(&previous_, nullptr); }
+    [[maybe_unused]] const int emptied = ftruncate(journal, 0);
+}
 
-private:
-    static constexpr std::size_t kBytes = std::size_t{1} << 17;
-    std::unique_ptr<char[]> memory_{new char[kBytes]};
-    stack_t previous_{};
-};
+int wait_for(pid_t child) {
+    int status = -1;
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    return status;
+}
+
+bool is_crash(int status) {
+    return WIFSIGNALED(status) && std::ranges::count(kFaults, WTERMSIG(status)) != 0;
+}
+
+/// For a new child: it is killed when `parent` ends.
+void end_with(pid_t parent) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent) _exit(1);
+}
+
+/// Tries `work` in a copy of this process. There it runs apart, so that the log outlasts the crash.
+bool crashes(const std::function<void()>& work, const std::function<std::string()>& log) noexcept {
+    const pid_t worker = getpid();
+    if (const pid_t copy = fork(); copy != 0) return is_crash(wait_for(copy));
+    end_with(worker);
+    prctl(PR_SET_DUMPABLE, 0);
+    close_range(STDOUT_FILENO, STDERR_FILENO, 0);
+    shared->log[0] = 0;
+    if (!is_crash(run_apart([&, copy = getpid()] { return end_with(copy), work(), 0; }))) _exit(0);
+    if (log) shared->log[log().copy(shared->log, sizeof shared->log - 1)] = 0;
+    std::abort();
+}
 
 }  // namespace
 
 void prepare_process() {
+    constexpr std::size_t kStackBytes = std::size_t{64} << 20;
     std::signal(SIGXFSZ, SIG_IGN);
     if (rlimit limit{}; getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < kStackBytes) {
         limit.rlim_cur = std::min<rlim_t>(kStackBytes, limit.rlim_max);
@@ -100,21 +103,84 @@ void prepare_process() {
 #endif
 }
 
-bool survives(const std::function<void()>& work) {
-    [[maybe_unused]] static const bool installed = install_handlers();
-    thread_local const SignalStack signal_stack;
+std::optional<std::string> become_worker() {
+    // A sanitizer would turn a fault into an exit, and an ignored SIGCHLD would lose the worker's status.
+    for (const int signal : kFaults) std::signal(signal, SIG_DFL);
+    std::signal(SIGCHLD, SIG_DFL);
+    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return std::nullopt;
+    shared = static_cast<Shared*>(memory);
+    // No file may take the number of a standard stream that is closed. These can be neither read nor written.
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream)
+        if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH);
+    journal = memfd_create("whittle", MFD_CLOEXEC);
+    fcntl(journal, F_SETFL, O_APPEND);
 
-    struct Restore {
-        sigjmp_buf* const outer = way_out;
-        ~Restore() { way_out = outer; }
-    } const restore;
-    sigjmp_buf here;
-    if (sigsetjmp(here, 1) != 0) return false;
-    way_out = &here;
-    work();
-    return true;
+    for (const pid_t parent = getpid();; read_journal()) {
+        const pid_t worker = fork();
+        if (worker == 0) end_with(parent);
+        if (worker <= 0) return std::nullopt;
+        const int status = wait_for(worker);
+        if (WIFSIGNALED(status) && !is_crash(status)) std::raise(WTERMSIG(status));
+        if (!is_crash(status)) _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+
+        bool has_new_suspect = false;
+        for (std::size_t slot = 0; slot < kSlots; ++slot) {
+            if (shared->calls[slot].exchange(0) != 0)
+                has_new_suspect |= !std::exchange(shared->is_suspect[slot], true);
+        }
+        const bool was_in_driver = shared->driver_calls.exchange(0) != 0;
+        if (has_new_suspect) continue;
+        return (was_in_driver ? std::string("the Vulkan driver ") + shared->driver
+                              : "internal error: whittle") +
+               " crashed: " + strsignal(WTERMSIG(status));
+    }
+}
+
+void remember(const std::string& key, std::string_view value) {
+    if (journal < 0) return;
+    const std::size_t sizes[] = {key.size(), value.size()};
+    const auto record = (std::string(reinterpret_cast<const char*>(sizes), sizeof sizes) + key).append(value);
+    [[maybe_unused]] const ssize_t written = write(journal, record.data(), record.size());
+}
+
+int run_apart(const std::function<int()>& work) {
+    const pid_t child = vfork();    // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    if (child == 0) _exit(work());  // NOLINT(clang-analyzer-unix.Vfork)
+    return wait_for(child);
+}
+#else
+bool crashes(const std::function<void()>&, const std::function<std::string()>&) { return false; }
+}  // namespace
+
+void prepare_process() {}  // the linker sets the stack size
+std::optional<std::string> become_worker() { return {}; }
+void remember(const std::string&, std::string_view) {}
+#endif
+
+std::optional<std::string> guarded(std::string_view input, const std::function<void()>& work,
+                                   const std::function<std::string()>& log) {
+    if (shared == nullptr) return work(), std::nullopt;
+    const std::size_t slot = std::hash<std::string_view>()(input) % kSlots;
+    // A copy of the process is made only while no thread can hold one of the library's locks.
+    static std::shared_mutex in_library;
+    if (shared->is_suspect[slot]) {
+        const std::lock_guard alone(in_library);
+        if (crashes(work, log)) return shared->log;
+    }
+    const std::shared_lock with_others(in_library);
+    const auto call = counted_in(shared->calls[slot]);
+    return work(), std::nullopt;
+}
+
+std::shared_ptr<void> enter_driver(std::string_view name) {
+    if (shared == nullptr) return nullptr;
+    if (!name.empty()) shared->driver[name.copy(shared->driver, sizeof shared->driver - 1)] = 0;
+    return counted_in(shared->driver_calls);
+}
+
+const std::string* recall(const std::string& key) {
+    return remembered.contains(key) ? &remembered.at(key) : nullptr;
 }
 
 }  // namespace whittle
-
-#endif

@@ -1,7 +1,10 @@
-// Settings of the whole process, and surviving a fault in a library.
+// Settings of the whole process, and outliving a crash of code that is not ours. No signal is ever caught.
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
 
 namespace whittle {
 
@@ -9,9 +12,25 @@ namespace whittle {
 /// expression, and makes a write past the file size limit an error, not a signal.
 void prepare_process();
 
-/// Calls `work`, and returns false if a processor fault or a failed assertion ends it. Its frames are then
-/// dropped without their destructors, so it must hold no lock, and what it was changing must not be used
-/// again. Exceptions pass through. Thread-safe. A fault anywhere else ends the process as usual.
-bool survives(const std::function<void()>& work);
+/// For a program's `main`, before it has threads: returns nothing in a child process, and ends as that worker
+/// ends. If the worker crashes during a `guarded` call, it returns again in a new one. After any other crash
+/// it returns in the parent, with a message. Without a worker, what follows here guards and keeps nothing.
+std::optional<std::string> become_worker();
+
+/// Calls `work`, which gives `input` to a library. If an earlier worker died during such a call, it is first
+/// tried in a copy of the process. If it crashes there, the result is what `log` then gives. Not reentrant.
+std::optional<std::string> guarded(std::string_view input, const std::function<void()>& work,
+                                   const std::function<std::string()>& log = {});
+
+/// A new worker starts from the beginning. These keep for it what cannot or need not be done twice.
+void remember(const std::string& key, std::string_view value = {});
+const std::string* recall(const std::string& key);
+
+/// While the result lives, a crash on any thread is put down to the Vulkan driver that was named last.
+[[nodiscard]] std::shared_ptr<void> enter_driver(std::string_view name = {});
+
+/// Linux only. Calls `work` in a process that shares this one's memory, and gives its status as `waitpid`
+/// does, or -1 if there can be no process.
+int run_apart(const std::function<int()>& work);
 
 }  // namespace whittle

@@ -2,71 +2,11 @@
 
 #include "support/error.hpp"
 
+#include <uv.h>
+
 #include <algorithm>
-#include <chrono>
-#include <filesystem>
-#include <random>
-#include <thread>
-#include <vector>
-
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-
-#include <cerrno>
-#include <csignal>
-#include <cstring>
-
-extern char** environ;  // NOLINT(readability-redundant-declaration): only some systems declare it
-#endif
 
 namespace whittle {
-namespace {
-
-namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-}  // namespace
-
-#ifdef _WIN32
-
-std::string quote_for_shell(const std::string& word) { return '"' + word + '"'; }
-
-ShellResult run_shell(const std::string& command, const std::pair<std::string, std::string>& variable,
-                      std::optional<double> seconds, const std::string& log) {
-    std::string line = "cmd.exe /d /s /c \"set \"" + variable.first + '=' + variable.second +
-                       "\" && cmd.exe /d /s /c \"" + command + "\" <nul >" +
-                       (log.empty() ? "nul" : quote_for_shell(log)) + " 2>&1\"";
-    STARTUPINFOA startup{sizeof startup};
-    PROCESS_INFORMATION process{};
-    const auto start = Clock::now();
-    if (!CreateProcessA(nullptr, line.data(), nullptr, nullptr, FALSE, CREATE_SUSPENDED, nullptr, nullptr,
-                        &startup, &process))
-        throw Error("cannot start cmd.exe");
-    const HANDLE job = CreateJobObjectA(nullptr, nullptr);
-    AssignProcessToJobObject(job, process.hProcess);
-    ResumeThread(process.hThread);
-    ShellResult result;
-    DWORD status = 0;
-    if (WaitForSingleObject(process.hProcess, seconds ? static_cast<DWORD>(*seconds * 1000) : INFINITE) ==
-            WAIT_OBJECT_0 &&
-        GetExitCodeProcess(process.hProcess, &status)) {
-        result.status = static_cast<int>(status);
-    }
-    result.seconds = seconds_since(start);
-    TerminateJobObject(job, 1);
-    for (const HANDLE handle : {job, process.hThread, process.hProcess}) CloseHandle(handle);
-    return result;
-}
-
-#else
 
 std::string quote_for_shell(const std::string& word) {
     std::string quoted = "'";
@@ -76,70 +16,65 @@ std::string quote_for_shell(const std::string& word) {
 
 ShellResult run_shell(const std::string& command, const std::pair<std::string, std::string>& variable,
                       std::optional<double> seconds, const std::string& log) {
-    // The command has a process group of its own, which the terminal's interrupt does not reach. So a watcher
-    // ends the group when this process is gone.
-    std::string script =
-        "export " + variable.first + '=' + quote_for_shell(variable.second) +
-        "; (while kill -0 $PPID; do sleep 1; done; kill -9 0) >/dev/null 2>&1 &\nexec /bin/sh -c " +
-        quote_for_shell(command);
-    std::string name = "sh";
-    std::string flag = "-c";
-    char* const arguments[] = {name.data(), flag.data(), script.data(), nullptr};
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, 1, log.empty() ? "/dev/null" : log.c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_adddup2(&files, 1, 2);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    pid_t child = 0;
-    const auto start = Clock::now();
-    const int error = posix_spawn(&child, "/bin/sh", &files, &attributes, arguments, environ);
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-    if (error != 0) throw Error("cannot start /bin/sh: " + std::generic_category().message(error));
+    // The command has a process group of its own. A watcher in it ends the group when the pipe on its
+    // descriptor 3 closes, which also happens if this process is killed.
+    const std::string script = "(read _ <&3; kill -9 0) & export " + variable.first + '=' +
+                               quote_for_shell(variable.second) + "; exec /bin/sh -c " +
+                               quote_for_shell(command) + " 3<&- >" +
+                               quote_for_shell(log.empty() ? "/dev/null" : log) + " 2>&1";
+    const char* arguments[] = {"/bin/sh", "-c", script.c_str(), nullptr};
+    uv_loop_t loop{};
+    if (uv_loop_init(&loop) != 0) throw Error("cannot start /bin/sh: too many files are open");
+    uv_pipe_t lifeline;
+    uv_pipe_init(&loop, &lifeline, 0);
+    uv_stdio_container_t files[4] = {};
+    files[3] = {uv_stdio_flags(UV_CREATE_PIPE | UV_READABLE_PIPE),
+                {reinterpret_cast<uv_stream_t*>(&lifeline)}};
+    uv_process_options_t options{};
+    options.file = arguments[0];
+    options.args = const_cast<char**>(arguments);
+    options.flags = UV_PROCESS_DETACHED;
+    options.stdio = files;
+    options.stdio_count = 4;
+    options.exit_cb = [](uv_process_t* ended, std::int64_t code, int signal) {
+        static_cast<ShellResult*>(ended->data)->status = signal != 0 ? 128 + signal : static_cast<int>(code);
+    };
 
-    // It is reaped only after its group is ended, so that its number cannot have been used again.
-    siginfo_t ending{};
-    while (waitid(P_PID, static_cast<id_t>(child), &ending, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           ending.si_pid == 0 && (!seconds || seconds_since(start) < *seconds)) {
-        std::this_thread::sleep_for(
-            std::chrono::duration<double>(std::clamp(seconds_since(start) / 20, 0.001, 0.05)));
-    }
-    ShellResult result{std::nullopt, seconds_since(start)};
-    if (ending.si_pid != 0) result.status = ending.si_status + (ending.si_code == CLD_EXITED ? 0 : 128);
-    kill(-child, SIGKILL);
-    waitpid(child, nullptr, 0);
-    return result;
+    ShellResult result;
+    uv_process_t process{};
+    process.data = &result;
+    const std::uint64_t start = uv_hrtime();
+    const int error = uv_spawn(&loop, &process, &options);
+    uv_timer_t timer;
+    uv_timer_init(&loop, &timer);
+    const auto stop = [](uv_timer_t* expired) { uv_stop(expired->loop); };
+    uv_timer_start(&timer, stop, static_cast<std::uint64_t>(std::min(seconds.value_or(1e9), 1e9) * 1000), 0);
+    uv_unref(reinterpret_cast<uv_handle_t*>(&timer));
+    uv_run(&loop, UV_RUN_DEFAULT);
+    const ShellResult in_time{result.status, static_cast<double>(uv_hrtime() - start) / 1e9};
+    if (error == 0) uv_kill(-process.pid, SIGKILL);
+    uv_run(&loop, UV_RUN_DEFAULT);  // reaps a command whose time ran out
+    const auto close = [](uv_handle_t* handle, void*) { uv_close(handle, nullptr); };
+    uv_walk(&loop, close, nullptr);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    if (error != 0) throw Error(std::string("cannot start /bin/sh: ") + uv_strerror(error));
+    return in_time;
 }
 
-#endif
-
 TemporaryFolder::TemporaryFolder() {
-    std::error_code error;
-    const fs::path base = fs::temp_directory_path(error);
-    std::random_device random;
-    while (!error) {
-        root_ = (base / ("whittle-" + std::to_string(random()))).string();
-        if (!fs::create_directory(root_, error)) continue;
-        fs::permissions(root_, fs::perms::owner_all, error);
-        return;
-    }
-    throw Error("cannot make a temporary folder: " + error.message());
+    std::error_code unset;
+    const std::string pattern = (std::filesystem::temp_directory_path(unset) / "whittle-XXXXXX").string();
+    uv_fs_t request{};
+    const int error = unset ? UV_ENOENT : uv_fs_mkdtemp(nullptr, &request, pattern.c_str(), nullptr);
+    if (error == 0) root_ = request.path;
+    uv_fs_req_cleanup(&request);
+    if (error != 0) throw Error(std::string("cannot make a temporary folder: ") + uv_strerror(error));
 }
 
 TemporaryFolder::~TemporaryFolder() {
     std::error_code ignored;
-    fs::remove_all(root_, ignored);
-}
-
-std::string TemporaryFolder::path(const std::string& name) const { return (fs::path(root_) / name).string(); }
-
-void TemporaryFolder::remove(const std::string& name) const {
-    std::error_code ignored;
-    fs::remove(path(name), ignored);
+    std::filesystem::remove_all(root_, ignored);
 }
 
 }  // namespace whittle

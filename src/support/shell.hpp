@@ -1,6 +1,7 @@
 // Running a user's command, and a folder for the files that it is given.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -28,11 +29,10 @@ public:
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;
     ~TemporaryFolder();
 
-    std::string path(const std::string& name) const;
-    void remove(const std::string& name) const;
+    std::string path(const std::string& name) const { return (root_ / name).string(); }
 
 private:
-    std::string root_;
+    std::filesystem::path root_;
 };
 
 }  // namespace whittle

@@ -1,16 +1,10 @@
 #include "support/terminal.hpp"
 
+#include <uv.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <string_view>
-
-#ifdef _WIN32
-#define NOMINMAX
-#include <windows.h>
-#else
-#include <unistd.h>
-#endif
 
 namespace whittle {
 namespace {
@@ -21,25 +15,7 @@ std::string_view environment(const char* name) {
 }
 
 /// Whether standard error is a terminal that understands escape sequences.
-bool on_terminal() {
-    static const bool terminal = [] {
-#ifdef _WIN32
-        const HANDLE handle = GetStdHandle(STD_ERROR_HANDLE);
-        DWORD mode = 0;
-        return GetConsoleMode(handle, &mode) &&
-               SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-#else
-        return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
-#endif
-    }();
-    return terminal;
-}
-
-const char* colour_of(Severity severity) {
-    return severity == Severity::Error     ? "\033[1;31m"
-           : severity == Severity::Warning ? "\033[1;35m"
-                                           : "\033[1;36m";
-}
+bool on_terminal() { return uv_guess_handle(2) == UV_TTY && environment("TERM") != "dumb"; }
 
 }  // namespace
 
@@ -55,9 +31,10 @@ std::string render(const Diagnostic& diagnostic, bool colour) {
     const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };
     std::replace_if(text.begin(), text.end(), is_control, '?');
     if (!colour) return text;
+    constexpr const char* kColours[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};  // by Severity
     const std::size_t message = text.size() - diagnostic.message.size();
     const std::size_t label = message - to_string({diagnostic.severity, {}, {}}).size();
-    text.insert(message, "\033[0m").insert(label, colour_of(diagnostic.severity));
+    text.insert(message, "\033[0m").insert(label, kColours[static_cast<int>(diagnostic.severity)]);
     return "\033[1m" + text;
 }
 

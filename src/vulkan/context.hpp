@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spirv/binary.hpp"
+#include "support/process.hpp"
 #include "workload/workload.hpp"
 
 #include <volk.h>
@@ -112,6 +113,7 @@ public:
     Handle create(VkResult(VKAPI_PTR* make)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
                   void(VKAPI_PTR* destroy)(VkDevice, Handle, const VkAllocationCallbacks*), const Info& info,
                   const char* what) {
+        const auto in_driver = enter_driver();
         Handle handle = VK_NULL_HANDLE;
         expect(make(context_.device, &info, nullptr, &handle), what);
         own(handle, destroy);

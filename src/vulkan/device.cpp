@@ -1,12 +1,12 @@
 #include "vulkan/device.hpp"
 
 #include "spirv/validate.hpp"
+#include "support/text.hpp"
 #include "vulkan/context.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace whittle::vulkan {
 namespace {
@@ -34,14 +34,10 @@ VkInstance instance() {
     return shared;
 }
 
-std::string lower(std::string text) {
-    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return text;
-}
-
 }  // namespace
 
 VkPhysicalDevice choose_device(const std::string& choice) {
+    const auto in_driver = enter_driver("that was being loaded");
     VkInstance vulkan = instance();
     std::uint32_t count = 0;
     if (vkEnumeratePhysicalDevices(vulkan, &count, nullptr) != VK_SUCCESS || count == 0) {
@@ -50,8 +46,7 @@ VkPhysicalDevice choose_device(const std::string& choice) {
     std::vector<VkPhysicalDevice> devices(count);
     expect(vkEnumeratePhysicalDevices(vulkan, &count, devices.data()), "listing devices");
 
-    const bool is_index =
-        !choice.empty() && choice.size() <= 2 && choice.find_first_not_of("0123456789") == std::string::npos;
+    const auto index = parse_number<std::uint32_t>(choice.size() <= 2 ? choice : "");
     VkPhysicalDevice best = VK_NULL_HANDLE;
     int best_rank = -1;
     std::string list;
@@ -59,8 +54,8 @@ VkPhysicalDevice choose_device(const std::string& choice) {
         VkPhysicalDeviceProperties properties;
         vkGetPhysicalDeviceProperties(devices[i], &properties);
         list += fmt::format("{}{} is {}", i == 0 ? "" : ", ", i, properties.deviceName);
-        if (is_index ? std::stoul(choice) != i
-                     : lower(properties.deviceName).find(lower(choice)) == std::string::npos)
+        if (index ? index != i
+                  : lower_case(properties.deviceName).find(lower_case(choice)) == std::string::npos)
             continue;
         const int rank = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU     ? 3
                          : properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ? 2
@@ -88,6 +83,7 @@ void expect(VkResult result, const char* call) {
 
 Context::Context(VkPhysicalDevice chosen)
     : physical(chosen), features(chosen), name(features.properties().deviceName), driver(features.driver()) {
+    const auto in_driver = enter_driver(driver + " of " + name);
     std::uint32_t count = 0;
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
     std::vector<VkQueueFamilyProperties> families(count);
@@ -111,6 +107,7 @@ Context::Context(VkPhysicalDevice chosen)
 }
 
 Context::~Context() {
+    const auto in_driver = enter_driver();
     if (!stuck) vkDestroyDevice(device, nullptr);
 }
 
@@ -127,6 +124,7 @@ void Context::require(std::uint64_t needed, std::uint64_t limit, const char* lim
 
 Objects::~Objects() {
     if (context_.stuck) return;
+    const auto in_driver = enter_driver();
     std::for_each(destructors_.rbegin(), destructors_.rend(), [](const auto& destroy) { destroy(); });
 }
 

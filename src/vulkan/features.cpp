@@ -86,6 +86,7 @@ bool contains(const std::vector<const char*>& names, std::string_view name) {
 }  // namespace
 
 Features::Features(VkPhysicalDevice device) {
+    const auto in_driver = enter_driver();
     vkGetPhysicalDeviceProperties(device, &properties_.properties);
     version_ = properties().apiVersion;
     if (version_ < VK_API_VERSION_1_2)

@@ -200,6 +200,7 @@ VkPipeline Drawing::compile(std::span<const VkPipelineShaderStageCreateInfo> sta
     info.layout = layout;
     info.renderPass = pass_;
     VkPipeline pipeline = VK_NULL_HANDLE;
+    const auto in_driver = enter_driver();
     expect(vkCreateGraphicsPipelines(context_.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
            "compiling the shaders");
     return pipeline;

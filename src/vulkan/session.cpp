@@ -122,6 +122,7 @@ public:
         info.stage = stage;
         info.layout = pipeline_layout;
         VkPipeline pipeline = VK_NULL_HANDLE;
+        const auto in_driver = enter_driver();
         expect(vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
                "compiling the shader");
         return pipeline;
@@ -179,6 +180,7 @@ public:
     }
 
     void launch(Kernel kernel, const Data& data) const {
+        const auto in_driver = enter_driver();
         if (const std::optional<Drawing>& drawing = kernels.at(kernel).drawing)
             return drawing->record(commands, kernels[kernel].pipelines, data.range);
         vkCmdDispatch(commands, data.groups[0], data.groups[1], data.groups[2]);
@@ -186,6 +188,7 @@ public:
 
     /// Waits for as long as `runs` runs may take.
     void submit(std::size_t runs) {
+        const auto in_driver = enter_driver();
         expect(vkEndCommandBuffer(commands), "recording commands");
         expect(vkResetFences(context.device, 1, &fence), "resetting a fence");
         auto info = structure<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);

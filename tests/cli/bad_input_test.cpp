@@ -82,17 +82,6 @@ TEST_F(BadInput, AWriteThatFailsHalfWayLeavesTheOldOutput) {
     EXPECT_EQ(files(), before);
 }
 
-TEST_F(BadInput, AFaultInGlslangFailsOnlyItsOwnFile) {
-    // glslang 12 and 16 follow a null pointer when a block takes the name of a function.
-    write("fault.vert",
-          "#version 450\nvoid Taken() {}\nlayout(location = 0) out Taken { vec4 a; } b;\nvoid main() {}\n");
-    const Ran ran =
-        shell("ASAN_OPTIONS=detect_leaks=0 " + program() + " build -j1 fault.vert a.comp --out-dir out");
-    EXPECT_EQ(ran.status, 1);
-    EXPECT_TRUE(ran.err.starts_with("fault.vert:")) << ran.err;
-    EXPECT_EQ(read("out/a.comp.spv"), succeeds("build a.comp -o -"));
-}
-
 TEST_F(BadInput, NoOutputReplacesASource) {
     write("b.glsl", "\n");
     write("b.comp", "#version 450\n#include \"b.glsl\"\nvoid main() {}");

@@ -138,6 +138,7 @@ TEST_F(MutateCommand, RunsAnyCommand) {
     EXPECT_TRUE(contains(blind.out, "does not show whether it runs them"));
     exits(1, "mutate a.comp --test 'echo no device; exit 4'",
           "fails before any mutation: it exits with 4:\nno device");
+    exits(1, "mutate a.comp --test 'exit 4' <&-", "it exits with 4");
     exits(1, "mutate a.comp --test 'sleep 600' --timeout 0.1", "ran out of time");
     exits(1, "mutate a.comp --test 'test ! -e once && touch once'", "no longer does");
     exits(2, "mutate a.comp --test true --script a.amber", "not both");

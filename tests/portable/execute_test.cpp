@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
+
 namespace whittle {
 namespace {
 
@@ -20,6 +22,30 @@ template <class Values>
 std::span<std::byte> bytes(Values& values) {
     return std::as_writable_bytes(std::span(values));
 }
+
+#ifndef _WIN32
+// It comes first, since a library might install its handlers only once.
+TEST(Execute, LeavesEverySignalAsItWas) {
+    const auto dispositions = [] {
+        std::vector<std::pair<const void*, int>> all;
+        for (int signal = 1; signal < NSIG; ++signal) {
+            struct sigaction action {};
+            sigaction(signal, nullptr, &action);
+            all.emplace_back(reinterpret_cast<const void*>(action.sa_handler), action.sa_flags);
+        }
+        stack_t stack{};
+        sigaltstack(nullptr, &stack);
+        all.emplace_back(stack.ss_sp, stack.ss_flags);
+        return all;
+    };
+    const auto before = dispositions();
+    const spirv::Words words = compile("void main() {}", "a.comp");
+    EXPECT_EQ(optimize(words).outcome, Outcome::Optimized);
+    EXPECT_EQ(execute(words, {}).status, Status::Done);
+    EXPECT_EQ(execute(std::span(words).first(20), {}).status, Status::Failed);
+    EXPECT_EQ(dispositions(), before);
+}
+#endif
 
 TEST(Execute, RunsAComputeShader) {
     const spirv::Words words = compile(R"(

@@ -40,7 +40,8 @@ TEST(Text, ReadsUtf16AndUtf32) {
     EXPECT_EQ(as_text("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"sv, "f"), utf8);
     EXPECT_EQ(as_text("\xFE\xFF\0x\0\xE9\x20\xAC\xD8\x3D\xDE\0"sv, "f"), utf8);
     EXPECT_EQ(as_text("\xFF\xFE\0\0x\0\0\0\xE9\0\0\0\xAC\x20\0\0\0\xF6\x01\0"sv, "f"), utf8);
-    for (const std::string_view broken : {"\xFF\xFEx"sv, "\xFF\xFE\x3D\xD8x\0"sv, "\xFF\xFE\0\xDE"sv})
+    for (const std::string_view broken : {"\xFF\xFEx"sv, "\xFF\xFE\x3D\xD8x\0"sv, "\xFF\xFE\0\xDE"sv,
+                                          "\xFF\xFE\x3D\xD8"sv, "\xFF\xFE\0\0\0\0\x11\0"sv})
         EXPECT_THROW(as_text(broken, "f"), Error);
 }
 
