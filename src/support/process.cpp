@@ -131,9 +131,10 @@ std::optional<std::string> become_worker() {
         }
         const bool was_in_driver = shared->driver_calls.exchange(0) != 0;
         if (has_new_suspect) continue;
-        return (was_in_driver ? std::string("the Vulkan driver ") + shared->driver
-                              : "internal error: whittle") +
-               " crashed: " + strsignal(WTERMSIG(status));
+        const std::string driver = std::string("the Vulkan driver ") + shared->driver;
+        const std::string cause = std::string(" crashed: ") + strsignal(WTERMSIG(status));
+        if (was_in_driver) return driver + cause;
+        return "internal error: whittle" + cause + (shared->driver[0] != 0 ? ", while using " + driver : "");
     }
 }
 

@@ -21,8 +21,7 @@ bool on_terminal() { return uv_guess_handle(2) == UV_TTY && environment("TERM") 
 
 std::string printable(std::string_view text) {
     std::string result(text);
-    std::ranges::replace_if(
-        result, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
+    for (char& c : result) c = (static_cast<unsigned char>(c) < ' ' && c != '\t') || c == 0x7F ? '?' : c;
     return result;
 }
 

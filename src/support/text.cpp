@@ -21,10 +21,8 @@ std::string to_utf8(std::string_view bytes, const std::string& file) try {
     if constexpr (sizeof(Unit) == 2) return utf8::utf16to8(units);
     if constexpr (sizeof(Unit) == 4) return utf8::utf32to8(units);
 } catch (const utf8::exception&) {
-    throw Error(
-        {Severity::Error,
-         "the file starts as UTF-" + std::to_string(8 * sizeof(Unit)) + ", but has a broken character",
-         file});
+    const std::string encoding = "UTF-" + std::to_string(8 * sizeof(Unit));
+    throw Error({Severity::Error, "the file starts as " + encoding + ", but has a broken character", file});
 }
 
 }  // namespace
