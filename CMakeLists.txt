@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(whittle VERSION 0.1.0 DESCRIPTION "Makes GPU shaders cheaper, with the same bytes" LANGUAGES C CXX)
+file(STRINGS include/whittle/version.h version REGEX "^#define WHITTLE_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/whittle/version.h)
+project(whittle VERSION ${version} DESCRIPTION "Makes GPU shaders cheaper, with the same bytes" LANGUAGES C CXX)
 
 option(WHITTLE_PROGRAM "Build the program and the kernels; without them, no Khronos library is needed" ON)
 option(WHITTLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -3,6 +3,8 @@
 #ifndef WHITTLE_COVERAGE_H
 #define WHITTLE_COVERAGE_H
 
+#include <whittle/version.h>
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whittle/version.h>
+
 #include <cstdint>
 #include <string>
 

@@ -2,22 +2,11 @@
 #ifndef WHITTLE_KERNEL_H
 #define WHITTLE_KERNEL_H
 
+#include <whittle/status.h>
+
 #include <stddef.h>
 #include <stdint.h>
 #include <vulkan/vulkan_core.h>
-
-typedef enum whittle_status {
-    WHITTLE_OK = 0,
-    WHITTLE_INVALID = 1,      /* the arguments are wrong; nothing was written or recorded */
-    WHITTLE_UNSUPPORTED = 2,  /* the CPU can do the job, but not this device; nothing was recorded */
-    WHITTLE_FAILED = 3,       /* out of memory, or the driver failed */
-    WHITTLE_UNIMPLEMENTED = 4 /* the job may be right, but needs a feature that the CPU code lacks too */
-} whittle_status;
-
-typedef struct whittle_result {
-    whittle_status status;
-    const char* cause; /* a static string; empty for WHITTLE_OK */
-} whittle_result;
 
 /* The caller's device. It must outlive what is created on it. */
 typedef struct whittle_device {

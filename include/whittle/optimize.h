@@ -3,6 +3,8 @@
 #ifndef WHITTLE_OPTIMIZE_H
 #define WHITTLE_OPTIMIZE_H
 
+#include <whittle/version.h>
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -3,6 +3,8 @@
 #ifndef WHITTLE_SUBROUTINES_H
 #define WHITTLE_SUBROUTINES_H
 
+#include <whittle/version.h>
+
 #include <stddef.h>
 #include <stdint.h>
 

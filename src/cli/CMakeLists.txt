@@ -32,7 +32,6 @@ target_link_libraries(whittle PRIVATE
     whittle_driver
     whittle_kernel_run
     whittle_mutate)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WHITTLE_VERSION="${PROJECT_VERSION}")
 add_executable(whittle::whittle ALIAS whittle)
 
 # The program tells by its name whose command line it is given.

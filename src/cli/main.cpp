@@ -6,7 +6,7 @@
 #include "support/process.hpp"
 #include "support/terminal.hpp"
 
-#include <new>
+#include <fmt/core.h>
 
 namespace whittle::cli {
 
@@ -43,8 +43,9 @@ constexpr CommandInfo kCommands[] = {
 };
 
 std::string version() {
-    return "whittle " WHITTLE_VERSION "\nglslang " + glsl::glslang_version() + "\nSPIRV-Tools " +
-           spirv::spirv_tools_version() + '\n';
+    return fmt::format("whittle {}.{}.{}\nglslang {}\nSPIRV-Tools {}\n", WHITTLE_VERSION_MAJOR,
+                       WHITTLE_VERSION_MINOR, WHITTLE_VERSION_PATCH, glsl::glslang_version(),
+                       spirv::spirv_tools_version());
 }
 
 Exit stand_in(Dialect dialect, std::vector<std::string> arguments) {

@@ -1,6 +1,8 @@
 // A part of <whittle/glsl.hpp>: vectors, swizzles and operators.
 #pragma once
 
+#include <whittle/version.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
