@@ -6,7 +6,7 @@
 #include "support/process.hpp"
 #include "support/terminal.hpp"
 
-#include <new>
+#include <fmt/core.h>
 
 namespace whittle::cli {
 
@@ -45,8 +45,9 @@ constexpr CommandInfo kCommands[] = {
 };
 
 std::string version() {
-    return "whittle " WHITTLE_VERSION "\nglslang " + glsl::glslang_version() + "\nSPIRV-Tools " +
-           spirv::spirv_tools_version() + '\n';
+    return fmt::format("whittle {}.{}.{}\nglslang {}\nSPIRV-Tools {}\n", WHITTLE_VERSION_MAJOR,
+                       WHITTLE_VERSION_MINOR, WHITTLE_VERSION_PATCH, glsl::glslang_version(),
+                       spirv::spirv_tools_version());
 }
 
 Exit stand_in(Dialect dialect, std::vector<std::string> arguments) {
@@ -72,6 +73,7 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
         if (error.file.empty()) error.file = "whittle";
         return finish(status, error);
     };
+    if (const auto crash = become_worker()) return fail(Exit::NoVerdict, {Severity::Error, *crash, {}});
     try {
         if (dialect != Dialect::Whittle) return stand_in(dialect, std::move(arguments));
         command = parse_command_line(kCommands, std::move(arguments), version());
@@ -85,7 +87,7 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
     } catch (const std::bad_alloc&) {
         return fail(Exit::Failed, {Severity::Error, "out of memory", {}});
     } catch (const std::exception& error) {
-        return fail(Exit::Failed, {Severity::Error, std::string("internal error: ") + error.what(), {}});
+        return fail(Exit::NoVerdict, {Severity::Error, std::string("internal error: ") + error.what(), {}});
     }
 }
 
