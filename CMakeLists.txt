@@ -17,13 +17,13 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-# A layer links only to layers before it.
+# A layer uses only those before it. docs/architecture.md lists them, and tests/layers_test.py checks that.
 foreach(layer support spirv coverage ir analysis hoist passes capi)
     add_subdirectory(src/${layer})
 endforeach()
 if(WHITTLE_PROGRAM)
     find_path(WHITTLE_VULKAN_DIR vulkan/vulkan.h REQUIRED)
-    foreach(layer glsl driver amdgpu workload exec raster vulkan script check cost mutate)
+    foreach(layer glsl driver workload exec amdgpu raster vulkan script check cost mutate)
         add_subdirectory(src/${layer})
     endforeach()
     add_subdirectory(kernels)

@@ -1,4 +1,4 @@
-# docs/testing.md describes these programs.
+# docs/internals/testing.md describes these programs.
 set(WHITTLE_PEER "" CACHE PATH "A prefix with another SPIRV-Tools to compare with; empty for the one whittle links")
 
 add_library(whittle_bench STATIC worker.cpp)
@@ -29,7 +29,7 @@ target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_syste
 add_executable(whittle-bench-check check_benchmark.cpp)
 target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes whittle_system)
 
-# docs/astc.md describes this one.
+# docs/internals/astc.md describes this one.
 add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
 target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)
 

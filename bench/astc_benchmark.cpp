@@ -1,4 +1,4 @@
-// Times ASTC decoders on one device, after checking their bytes. docs/astc.md describes it.
+// Times ASTC decoders on one device, after checking their bytes. docs/internals/astc.md describes it.
 #include "astc_peers.hpp"
 #include "gpu_timer.hpp"
 #include "runners.hpp"

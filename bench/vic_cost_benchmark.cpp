@@ -1,4 +1,4 @@
-// Counts what a pixel of each VIC scene costs, as `whittle cost` does. docs/vic.md describes it.
+// Counts what a pixel of each VIC scene costs, as `whittle cost` does. docs/internals/vic.md describes it.
 #include "cost/tally.hpp"
 #include "vic_scenes.hpp"
 

@@ -28,6 +28,7 @@ function(whittle_test name)
     endif()
 endfunction()
 
+add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
 add_subdirectory(support)
 add_subdirectory(spirv)
 add_subdirectory(ir)

@@ -1,4 +1,4 @@
-// The tuned ASTC decoder. docs/astc.md has the identities that it rests on.
+// The tuned ASTC decoder. docs/internals/astc.md has the identities that it rests on.
 //
 // First, each block of the tile gets two or three invocations: one decodes its endpoints into shared memory, and
 // the rest its weights. After the one barrier, each invocation takes columns of a block's texels, so that

@@ -1,4 +1,4 @@
-// The tuned VIC compositor. docs/vic.md has the invariants and the identities that it rests on.
+// The tuned VIC compositor. docs/internals/vic.md has the invariants and the identities that it rests on.
 //
 // An invocation owns a block of the output, and holds each of its pixels as a word in the output's order. It
 // walks the layers from the last until one hides the rest, paints those that show, and stores the block.

@@ -2,6 +2,7 @@ whittle_layer(analysis
     SOURCES
         assumed.cpp
         calls.cpp
+        cost_model.cpp
         demanded.cpp
         facts.cpp
         lanes.cpp
@@ -14,5 +15,4 @@ whittle_layer(analysis
         uniformity.cpp
         uses.cpp
         variables.cpp
-        work.cpp
     PUBLIC whittle_ir)

@@ -1,5 +1,6 @@
 # The C interfaces: the optimizer, subroutines, and draws with an emulated coverage mask.
-whittle_layer(capi SOURCES coverage.cpp optimize.cpp subroutines.cpp PRIVATE whittle_coverage whittle_passes whittle_reflect)
+whittle_layer(capi SOURCES coverage.cpp optimize.cpp subroutines.cpp
+    PRIVATE whittle_coverage whittle_passes whittle_reflect)
 
 # libwhittle: what a program links at run time. It needs only the C++ standard library.
 whittle_library(library whittle capi coverage passes hoist analysis ir reflect spirv support)

@@ -14,7 +14,8 @@ struct Knob {
 
     /// Floats are recoded so that their order is that of the numbers.
     std::uint64_t get() const;
-    /// Returns false, and changes nothing, for a value that generated inputs never have: see docs/check.md.
+    /// Returns false, and changes nothing, for a value that generated inputs never have: see
+    /// docs/internals/check.md.
     bool set(std::uint64_t value) const;
 };
 

@@ -1,7 +1,7 @@
 // What a shader's invocations paid in some runs on the executor. docs/cost.md says what is counted.
 #pragma once
 
-#include "analysis/work.hpp"
+#include "analysis/cost_model.hpp"
 #include "check/plan.hpp"
 #include "spirv/source_text.hpp"
 

@@ -185,8 +185,11 @@ std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threa
         TaskResult& result = results[order[turn]];
         result.built = recall(key) != nullptr;
         if (!result.built) result = run_task(tasks[order[turn]], written);
-        const bool is_silent = result.diagnostics.empty() && result.printed.empty() && !result.has_no_verdict;
-        if (result.built && is_silent && result.instructions_before == 0) remember(key);
+        const passes::Watch& watch = tasks[order[turn]].batch->build.watch;
+        const bool is_silent = result.diagnostics.empty() && result.printed.empty() &&
+                               !result.has_no_verdict && result.instructions_before == 0 && !watch.measures &&
+                               watch.prints_after.none();
+        if (result.built && is_silent) remember(key);
         on_done();
     });
     return results;

@@ -1,6 +1,6 @@
 #include "passes/rewrite.hpp"
 
-#include "analysis/work.hpp"
+#include "analysis/cost_model.hpp"
 #include "ir/sweep.hpp"
 #include "spirv/binary.hpp"
 

@@ -13,8 +13,8 @@ whittle_layer(spirv
         coverage.cpp
         declarations.cpp
         edit.cpp
-        evaluate.cpp
         editor.cpp
+        evaluate.cpp
         grammar.cpp
         host_program.cpp
         operands.cpp

@@ -1,4 +1,4 @@
-// Holds an ASTC shader to the CPU reference, for as long as you like. docs/astc.md describes it.
+// Holds an ASTC shader to the CPU reference, for as long as you like. docs/internals/astc.md describes it.
 #include "runners.hpp"
 #include "spirv/binary.hpp"
 #include "support/files.hpp"

@@ -30,7 +30,7 @@ std::string Scratch::write(const std::string& name, std::string_view bytes) cons
     fs::create_directories(fs::path(path(name)).parent_path());
     write_file(path(name), bytes);
     // scripts/fuzz takes its seeds from there.
-    if (const char* kept = std::getenv("WHITTLE_KEEP_INPUTS")) {
+    if (const char* kept = std::getenv("WHITTLE_KEEP_INPUTS"); kept != nullptr && bytes.size() <= 65536) {
         const fs::path folder = fs::path(kept) / std::to_string(std::hash<std::string_view>()(bytes));
         fs::create_directories(folder);
         write_file((folder / fs::path(name).filename()).string(), bytes);

@@ -59,8 +59,12 @@ TEST(Library, CPassesEachOptionOn) {
 TEST(Library, CGetsACauseForEachMistake) {
     const spirv::Words words = compile("void main() {}");
     const whittle_specialization unset{0, nullptr};
+    const char* const names[] = {"no_such_pass", nullptr};
     const whittle_optimize_options wrong[] = {
-        {3, 0, nullptr, 0}, {0, 1U << 20, nullptr, 0}, {0, 0, nullptr, 1}, {0, 0, &unset, 1}};
+        {3, 0, nullptr, 0, nullptr, 0},  {0, 1U << 20, nullptr, 0, nullptr, 0},
+        {0, 0, nullptr, 1, nullptr, 0},  {0, 0, &unset, 1, nullptr, 0},
+        {0, 0, nullptr, 0, nullptr, 1},  {0, 0, nullptr, 0, names, 1},
+        {0, 0, nullptr, 0, names + 1, 1}};
     std::vector<Answer> answers{ask({}), ask({1, 2, 3, 4, 5, 6})};
     for (const whittle_optimize_options& options : wrong) answers.push_back(ask(words, &options));
     for (const Answer& answer : answers) {

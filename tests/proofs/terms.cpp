@@ -64,11 +64,11 @@ expr operation(Op op, const std::vector<expr>& args, expr& defined) {
         throw std::logic_error(std::string("the proofs have no term for ") + spirv::info(op).name);
     };
     switch (op) {
-#define PRIMITIVE(name, traits, steps, value, certainty, c, llvm, term)                                    \
-    case Op::name:                                                                                         \
-        return term;                                                                                       \
-#define COMPOUND(name, traits, steps, formula, certainty, llvm, term) case Op::name : return term; \
+        // clang-format off
+#define PRIMITIVE(name, traits, steps, value, certainty, c, llvm, term) case Op::name: return term;
+#define COMPOUND(name, traits, steps, formula, certainty, llvm, term) case Op::name: return term;
 #include "spirv/operations.inc"
+    // clang-format on
     default: return none();
     }
 }

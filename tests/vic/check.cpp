@@ -1,5 +1,5 @@
-// Holds the VIC shaders and the CPU to the reference, on as many random jobs as you like. docs/vic.md
-// describes it.
+// Holds the VIC shaders and the CPU to the reference, on as many random jobs as you like.
+// docs/internals/vic.md describes it.
 #include "runners.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

@@ -1,7 +1,7 @@
 // Applies the rules that rest on facts, where that makes the code no dearer.
 //
 //   ASSUME(x < 256);  min(x >> 2, 255) & 0xFF   =>   x >> 2
-#include "analysis/work.hpp"
+#include "analysis/cost_model.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/rules/rule.hpp"
 
@@ -82,12 +82,7 @@ private:
 
     analysis::Facts& facts() override { return facts_; }
 
-    Index cost(Op op) const {
-        if (op == Op::Bitcast || op == Op::CompositeExtract) return context_.level == Level::Size ? 1 : 0;
-        const bool divides =
-            op == Op::UDiv || op == Op::UMod || op == Op::SDiv || op == Op::SMod || op == Op::SRem;
-        return divides && context_.level == Level::Speed ? 8 : 1;
-    }
+    std::uint64_t cost(Op op) const { return context_.level == Level::Size ? 1 : analysis::price_of(op); }
 
     bool is_worth(const Rule& rule, const Node& node, RefSpan matched, Ref result) override {
         // What is the same for the job is shared with other places, or goes to the host.
@@ -95,7 +90,7 @@ private:
         const auto is_free = [&](Ref value) { return jobs_are_free && facts_.is_per_job(value); };
         if (jobs_are_free && std::ranges::all_of(node.args, is_free)) return false;
         Refs made{result};
-        Index spent = 0;
+        std::uint64_t spent = 0;
         for (std::size_t i = 0; i < made.size(); ++i) {
             const Ref value = made[i];
             const bool is_new = value.is_local() && uses(analysis::skip_sign_casts(out_, value)) == 0 &&
@@ -106,7 +101,7 @@ private:
             spent += cost(out_.op(value));
             made.append(out_.args(value));
         }
-        Index saved = cost(node.op);
+        std::uint64_t saved = cost(node.op);
         Refs freed(node.args);
         for (std::size_t i = 0; i < freed.size() && i < kMostNewInstructions; ++i) {
             const Ref value = analysis::skip_sign_casts(out_, freed[i]);

@@ -4,9 +4,9 @@
 //   WIDTH[m & 7]                       =>   bitfieldExtract(0xFC976431, (m & 7) << 2, 4)
 //   switch (m & 3) { case 0: x = 5; …  =>   the same kind
 //   (m & 1) * 0xFF | (m & 2) * 0x7F80  =>   ((m & 3) * 0x81 & 0x101) * 0xFF
+#include "analysis/cost_model.hpp"
 #include "analysis/tables.hpp"
 #include "analysis/uniformity.hpp"
-#include "analysis/work.hpp"
 #include "passes/bits/table_forms.hpp"
 #include "passes/bits/word_rewriter.hpp"
 

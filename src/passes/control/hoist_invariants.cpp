@@ -4,10 +4,10 @@
 //
 // What is under a branch stays: it may run rarely. What can be undefined moves only if the first round surely
 // runs it.
+#include "analysis/cost_model.hpp"
 #include "analysis/loops.hpp"
 #include "analysis/memory.hpp"
 #include "analysis/uses.hpp"
-#include "passes/cost.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>
@@ -135,7 +135,7 @@ private:
             index = inst.op == Op::Loop ? index + 1 : function_.next(index);
         }
         if (std::any_of(moved.begin(), moved.end(),
-                        [&](Index index) { return cost_of(view_, index) != 0; })) {
+                        [&](Index index) { return analysis::price_of(view_, index) != 0; })) {
             moves_[opener] = std::move(moved);
         } else {
             for (const Index index : moved) is_moved_[index] = false;

@@ -2,10 +2,10 @@
 // into it.
 //
 //   x = mode ? dear() : y;   =>   if (mode) x = dear(); else x = y;
+#include "analysis/cost_model.hpp"
 #include "analysis/patterns.hpp"
 #include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
-#include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

@@ -2,9 +2,9 @@
 //
 //   if (c) x = a + 1; else x = b;        =>   x = select(c, a + 1, b);
 //   if (c) out = a; else out = b;        =>   out = select(c, a, b);
+#include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
 #include "analysis/uses.hpp"
-#include "passes/cost.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
 
@@ -47,7 +47,9 @@ std::vector<bool> plan(const View& view, Level level) {
     const Function& function = view.function();
     std::vector<bool> chosen;
     std::vector<Index> costs{0};
-    const auto add = [&](Index cost) { costs.back() = std::min(kNever, costs.back() + cost); };
+    const auto add = [&](std::uint64_t cost) {
+        costs.back() = static_cast<Index>(std::min<std::uint64_t>(kNever, costs.back() + cost));
+    };
     std::vector<Index> shared_stores{0};  // for each open construct, its opener if its arms end in one store
     for (const Index index : function.all()) {
         const Inst& inst = function[index];
@@ -72,7 +74,7 @@ std::vector<bool> plan(const View& view, Level level) {
             chosen.resize(function.size());
             chosen[inst.link] = true;
         } else if (inst.effect == Effect::Pure) {
-            if (costs.size() > 1 && costs.back() < kNever) add(cost_of(view, index));
+            if (costs.size() > 1 && costs.back() < kNever) add(analysis::price_of(view, index));
         } else if (inst.op != Op::Else && inst.op != Op::Jump && inst.op != Op::Phi) {
             const Index branch = shared_stores.back();
             if (branch == 0 || (index != function[branch].link - 2 && index != function.end_of(branch) - 2))

@@ -2,9 +2,9 @@
 //
 //   t = dear();  if (c) use(t);        =>   if (c) use(dear());
 //   t = dear();  if (c) return;  use(t)  =>   if (c) return;  use(dear());
+#include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
 #include "analysis/uses.hpp"
-#include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

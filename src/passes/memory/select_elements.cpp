@@ -2,8 +2,8 @@
 // less, each access gets constant indices, and the array then becomes plain values.
 //
 //   x = a[i]   =>   x = i == 0 ? a[0] : a[1];          a[i] = x   =>   a[0] = i == 0 ? x : a[0];  a[1] = …
+#include "analysis/cost_model.hpp"
 #include "analysis/uses.hpp"
-#include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
 

@@ -5,12 +5,12 @@
 //
 // A table that each lane indexes differently stays, unless its entries are plain arithmetic: shared memory is
 // the fastest place for it.
+#include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
 #include "analysis/patterns.hpp"
 #include "analysis/stored_elements.hpp"
 #include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
-#include "analysis/work.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

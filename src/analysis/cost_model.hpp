@@ -1,5 +1,5 @@
-// What one run of an instruction makes a driver do, if it lowers SPIR-V literally. docs/cost.md has the
-// rules.
+// The one cost model, which the passes and `whittle cost` share: what one run of an instruction makes a
+// driver do, if it lowers SPIR-V literally. docs/cost.md has the rules.
 #pragma once
 
 #include "ir/view.hpp"
@@ -64,5 +64,7 @@ Charges work_of(const ir::View& view, ir::Index index);
 /// The weighted sum.
 std::uint64_t price(const Charges& charges);
 inline std::uint64_t price_of(const ir::View& view, ir::Index index) { return price(work_of(view, index)); }
+/// Of an operation on scalars that is not yet in a function. One that only moves values is free.
+std::uint64_t price_of(ir::Op op);
 
 }  // namespace whittle::analysis

@@ -1,4 +1,4 @@
-#include "analysis/work.hpp"
+#include "analysis/cost_model.hpp"
 
 #include "ir/decorations.hpp"
 #include "ir/ops.hpp"
@@ -98,13 +98,16 @@ Charges formula(Index multiplications, Index additions, Index roots = 0, Index d
     return charges;
 }
 
+Charges formula(const spirv::Steps& steps, Index lanes) {
+    return formula(lanes * steps.products, lanes * steps.simple, lanes * steps.transcendentals,
+                   lanes * steps.divisions);
+}
+
 /// `n` is the number of scalars in the result.
 Charges arithmetic(const View& view, Op op, RefSpan args, Index n) {
     const Type first = args.empty() || args[0].is_literal() ? Type{} : view.type(args[0]);
     const Index k = std::max<Index>(first.count, 1);
-    if (const spirv::Operation* row = spirv::find_operation(op))
-        return formula(n * row->steps.products, n * row->steps.simple, n * row->steps.transcendentals,
-                       n * row->steps.divisions);
+    if (const spirv::Operation* row = spirv::find_operation(op)) return formula(row->steps, n);
     switch (op) {
     case Op::MatrixTimesScalar:
     case Op::OuterProduct: return formula(n, 0);
@@ -181,6 +184,11 @@ std::uint64_t price(const Charges& charges) {
     for (const Charge& charge : charges)
         sum += std::uint64_t{charge.count} * kWork[static_cast<std::size_t>(charge.kind)].weight;
     return sum;
+}
+
+std::uint64_t price_of(Op op) {
+    const spirv::Operation* row = spirv::find_operation(op);
+    return row != nullptr ? price(formula(row->steps, 1)) : 0;
 }
 
 }  // namespace whittle::analysis
