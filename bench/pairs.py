@@ -50,6 +50,10 @@ class Pair:
     def flags(self) -> list[str]:
         return re.findall(r"(?:// needs: |Needs )(--[a-z-]+)", self.plain.read_text())
 
+    def check(self, whittle: object, built: Path, *flags: object) -> None:
+        promises = [flag for flag in self.flags if flag == "--assume-in-bounds"]
+        run(whittle, "check", self.plain, built, "--save", built.with_suffix(".amber"), *TARGET, *promises, *flags)
+
 
 def job_of(source: Path) -> list[str]:
     found = re.search(r"^// job: (.*)", source.read_text(), re.MULTILINE)
@@ -85,7 +89,7 @@ def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
         for pair in pairs:
             ours = folder / "ours.spv"
             run(args.whittle, "build", pair.plain, "-o", ours, *TARGET, *pair.flags)
-            run(args.whittle, "check", pair.plain, ours, "--save", folder / "difference.amber", *TARGET)
+            pair.check(args.whittle, ours)
             modules = [(through_peer(args, pair.plain, folder / "plain.spv"), pair.plain), (ours, pair.plain),
                        (through_peer(args, pair.tuned, folder / "twin.spv"), pair.tuned)]
             totals = [report(args.whittle, "cost", module, *job_of(source))["total"] for module, source in modules]

@@ -136,9 +136,9 @@ PRIMITIVE(QuantizeToF16, kFloat, kSimple, std::fabs(x) < 0x1p-14 ? std::copysign
           agreed(std::fabs(x) >= 0x1p-14 && result == x), "", "", none())
 
 // Floats. For +, -, *, / and the square root, rounding first to a wider float is the same as rounding once.
-PRIMITIVE(FAdd, kFloat | kCommutative, kSimple, x + y, exact, "#0 + #1", "fadd", a + b)
+PRIMITIVE(FAdd, kFloat | kCommutative, kSimple, x + unless_nan(x, y), exact, "#0 + #1", "fadd", a + b)
 PRIMITIVE(FSub, kFloat, kSimple, x - y, exact, "#0 - #1", "fsub", a - b)
-PRIMITIVE(FMul, kFloat | kCommutative, kProduct, x * y, exact, "#0 * #1", "fmul", a * b)
+PRIMITIVE(FMul, kFloat | kCommutative, kProduct, x * unless_nan(x, y), exact, "#0 * #1", "fmul", a * b)
 PRIMITIVE(FDiv, kFloat, kQuotient, x / y, exact, "#0 / #1", "", a.is_real() ? when(b != 0, a / b) : a / b)
 PRIMITIVE(GlslSqrt, kFloat | kGaps, kRoot, std::sqrt(x), exact, "sqrtf(#0)", "", root(a))
 PRIMITIVE(FNegate, kFloat | kKeepsHalves, kSimple, -x, exact, "-#0", "", -a)

@@ -22,6 +22,11 @@ inline bool have_order(double x, double y) {
 inline Certainty clamps(double x, double low, double high) {
     return std::min(needs(!(low > high)), agreed(have_order(x, low) && have_order(std::max(x, low), high)));
 }
+/// Of two NaNs the first is passed on, in whichever order a compiler gives them to the processor.
+template <class Real>
+Real unless_nan(Real x, Real y) {
+    return std::isnan(x) ? x : y;
+}
 /// The remainder with the sign of `y`.
 inline double modulo(double x, double y) {
     const double rest = std::fmod(x, y);

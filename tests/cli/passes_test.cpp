@@ -33,7 +33,7 @@ TEST_F(Passes, CanBeSkipped) {
     EXPECT_EQ(count_of(whittle("build a.comp -S -o -").out, "OpLoopMerge"), 0U);
     const std::string skipping = whittle(
                                      "build a.comp -S -o - --skip-pass unroll_loops --skip-pass "
-                                     "apply_algebra_rules --skip-pass apply_range_rules")
+                                     "apply_algebra_rules --skip-pass apply_machine_rules")
                                      .out;
     EXPECT_EQ(count_of(skipping, "OpLoopMerge"), 1U);
     EXPECT_EQ(count_of(skipping, "OpUMod"), 1U);

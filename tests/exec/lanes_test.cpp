@@ -51,6 +51,22 @@ void expect_definition(Op op, std::size_t operands, std::uint8_t width) {
     }
 }
 
+TEST(Lanes, TheFirstOfTwoNansIsPassedOn) {
+    Code code;
+    code.slots = 3;
+    const RunOptions options;
+    Machine machine(code, {}, options, 1);
+    const Cells cells{{0, TypeKind::Float, 32}, {1, TypeKind::Float, 32}, {2, TypeKind::Float, 32}};
+    for (const Op op : {Op::FAdd, Op::FSub, Op::FMul, Op::FDiv}) {
+        machine.reset();
+        machine.set(cells[0], 0, 0x7FC00001);
+        machine.set(cells[1], 0, 0xFFC00002);
+        lanewise_step(op, cells[2], std::span(cells).first(2))(machine);
+        EXPECT_EQ(machine.get(cells[2], 0), 0x7FC00001U);
+        EXPECT_EQ(spirv::compute(op, 32, {{{0x7FC00001, 32}, {0xFFC00002, 32}}}).bits, 0x7FC00001U);
+    }
+}
+
 TEST(Lanes, EveryRowGivesTheSameInALoop) {
     for (const std::uint8_t width : std::array<std::uint8_t, 2>{16, 32}) {
         for (const spirv::Operation& row : spirv::kOperations) {

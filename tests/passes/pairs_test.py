@@ -28,7 +28,7 @@ class Pairs(unittest.TestCase):
                 total = report(WHITTLE, "cost", ours, *job_of(pair.plain))["total"]
                 self.assertEqual(round(total), stated[pair.name][0])
                 self.assertLessEqual(total, 1.05 * stated[pair.name][1])
-                run(WHITTLE, "check", pair.plain, ours, "--runs", 4, "--save", Path(folder) / "difference.amber", *TARGET)
+                pair.check(WHITTLE, ours, "--runs", 4)
 
 
 if __name__ == "__main__":
