@@ -117,7 +117,6 @@ private:
             return names_[term.slot];
         case Term::Kind::Real: return module_.constant(type, encode_float(term.number, width));
         case Term::Kind::Least: return module_.constant(type, 1ULL << (width - 1));
-        case Term::Kind::Greatest: return module_.constant(type, lane_mask(width) >> 1);
         default:
             return module_.constant(type, static_cast<std::uint64_t>(static_cast<std::int64_t>(term.number)));
         }

@@ -79,8 +79,7 @@ private:
         if (number_.is_fpa()) return expr(z_, Z3_mk_fpa_numeral_double(z_, term.number, number_));
         const unsigned width = number_.bv_size();
         const expr greatest = z3::lshr(z_.bv_val(-1, width), 1);
-        return term.kind == Term::Kind::Greatest ? greatest
-               : term.kind == Term::Kind::Least
+        return term.kind == Term::Kind::Least
                    ? ~greatest
                    : z_.bv_val(term.kind == Term::Kind::Width ? std::int64_t{width}
                                                               : static_cast<std::int64_t>(term.number),

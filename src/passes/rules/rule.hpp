@@ -21,7 +21,6 @@ struct Term {
         Real,      ///< 1.0
         Width,     ///< the number of bits in a lane
         Least,     ///< min: the lowest signed number
-        Greatest,  ///< max: the highest
         Helper,    ///< (umax x)
     };
     /// Only rules for words have these. The last three compute, and the others ask about a value.

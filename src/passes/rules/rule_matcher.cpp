@@ -25,7 +25,6 @@ std::optional<std::uint64_t> literal_bits(const Term& term, TypeKind lane_kind, 
     case Term::Kind::Real: return encode_float(term.number, width);
     case Term::Kind::Width: return width;
     case Term::Kind::Least: return 1ULL << (width - 1);
-    case Term::Kind::Greatest: return lane_mask(width) >> 1;
     default: return static_cast<std::uint64_t>(static_cast<std::int64_t>(term.number)) & lane_mask(width);
     }
 }

@@ -88,10 +88,8 @@ private:
         if (word == "(") return operation(is_pattern);
         Term result;
         const char* end = word.data() + word.size();
-        if (word == "width" || word == "min" || word == "max") {
-            result.kind = word == "width" ? Term::Kind::Width
-                          : word == "min" ? Term::Kind::Least
-                                          : Term::Kind::Greatest;
+        if (word == "width" || word == "min") {
+            result.kind = word == "width" ? Term::Kind::Width : Term::Kind::Least;
         } else if (word == "true" || word == "false") {
             result.kind = Term::Kind::Truth;
             result.number = word == "true" ? 1 : 0;
