@@ -22,7 +22,7 @@ target_link_libraries(whittle_random PUBLIC whittle_exec whittle_glsl whittle_pa
 add_executable(whittle-random-worker random/worker.cpp)
 target_link_libraries(whittle-random-worker PRIVATE whittle_random)
 
-# Only the checked preset links these, with libFuzzer. Other builds compile them, so that they stay right.
+# Only the fuzz and checked presets link these, with libFuzzer. Other builds compile them, so that they stay right.
 set(fuzzers spirv subroutines amber textures vic)
 set(fuzzed whittle_capi whittle_glsl whittle_script whittle_media whittle_media)
 add_library(whittle_fuzz OBJECT fuzz/entry.cpp)

@@ -31,8 +31,10 @@ Json check_json(const Setting& setting, const Report& report) {
     if (!setting.script.empty()) json["script"] = setting.script;
     if (!setting.saved.empty()) json["saved"] = setting.saved;
     if (const auto& culprit = setting.culprit)
-        json["cause"] = {
-            {"pass", culprit->pass}, {"rule", culprit->rule}, {"avoidable", culprit->is_avoidable}};
+        json["cause"] = {{"pass", culprit->pass},
+                         {"rule", culprit->rule},
+                         {"within", culprit->within},
+                         {"avoidable", culprit->is_avoidable}};
     if (const auto& found = report.difference; found && found->line != 0) {
         json["difference"] = {{"line", found->line},     {"resource", found->resource},
                               {"offset", found->offset}, {"member", found->member},

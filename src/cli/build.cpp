@@ -51,7 +51,8 @@ void print_traces(const std::vector<driver::Task>& tasks, const std::vector<driv
         if (!trace.printed.empty()) fmt::print(stderr, "; {}\n{}", name, trace.printed);
         for (std::size_t pass = 0; results[i].built && pass < passes::kPasses.size(); ++pass) {
             if (watch.prints_after[pass] && trace.tally.passes[pass].changes == 0)
-                report({Severity::Note, fmt::format("{} changed nothing", passes::kPasses[pass].name), name});
+                report({Severity::Note,
+                        fmt::format("{} did not run, or changed nothing", passes::kPasses[pass].name), name});
         }
     }
     if (!tally) return;
@@ -59,7 +60,8 @@ void print_traces(const std::vector<driver::Task>& tasks, const std::vector<driv
         {"(read and write)", {0, 0, tally->other_time}}};
     passes::Tally::Seconds total = tally->other_time;
     for (std::size_t i = 0; i < passes::kPasses.size(); ++i) {
-        if (tally->passes[i].runs != 0) rows.emplace_back(passes::kPasses[i].name, tally->passes[i]);
+        if (tally->passes[i].runs + tally->passes[i].changes != 0)
+            rows.emplace_back(passes::kPasses[i].name, tally->passes[i]);
         total += tally->passes[i].time;
     }
     std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time; });
@@ -160,7 +162,10 @@ Exit run_batches(std::span<const driver::Batch> batches, unsigned threads) {
                 std::to_string(failed) + " of " + std::to_string(tasks.size()) + " inputs failed",
                 "whittle"});
     }
-    if (failed != 0) return Exit::Failed;
+    const auto has_our_fault = [](const driver::TaskResult& result) {
+        return std::ranges::any_of(result.diagnostics, is_internal);
+    };
+    if (failed != 0) return std::ranges::any_of(results, has_our_fault) ? Exit::NoVerdict : Exit::Failed;
     return std::ranges::any_of(results, &driver::TaskResult::has_no_verdict) ? Exit::NoVerdict : Exit::Done;
 }
 

@@ -24,14 +24,14 @@ public:
 
 private:
     std::pair<check::Shader, check::Shader> shaders() override {
-        if (level_ && !b_.empty())
-            throw UsageError("-O and -Os say how to build B, so they cannot go with one");
-        if ((optimize_.hoist || optimize_.uniform_buffers || optimize_.gather ||
-             !optimize_.skip_passes.empty()) &&
-            !b_.empty())
+        const bool says_how_to_build = level_ || optimize_.fast_math || optimize_.hoist ||
+                                       optimize_.uniform_buffers || optimize_.gather ||
+                                       !optimize_.skip_passes.empty();
+        if (says_how_to_build && !b_.empty())
             throw UsageError(
-                "--hoist, --uniform-buffers, --gather and --skip-pass say how to build B, so they cannot go "
-                "with one");
+                "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather and --skip-pass say how to build "
+                "B from A, so they cannot go with a second shader");
+        if (optimize_.fast_math && !options_.tolerance) options_.tolerance = check::kDefaultTolerance;
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
         if (!b_.empty()) return Comparison::shaders();

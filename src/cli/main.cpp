@@ -83,7 +83,7 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
     } catch (const Unsupported& error) {
         return fail(Exit::NoVerdict, error.diagnostic());
     } catch (const Error& error) {
-        return fail(Exit::Failed, error.diagnostic());
+        return fail(is_internal(error.diagnostic()) ? Exit::NoVerdict : Exit::Failed, error.diagnostic());
     } catch (const std::bad_alloc&) {
         return fail(Exit::Failed, {Severity::Error, "out of memory", {}});
     } catch (const std::exception& error) {

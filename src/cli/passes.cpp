@@ -8,15 +8,13 @@
 namespace whittle::cli {
 namespace {
 
-std::string list_counts(passes::Tally tally) {
+std::string list_counts(const passes::Tally& tally) {
     const std::vector<passes::Rule>& rules = passes::all_rules();
-    tally.rules.resize(rules.size());
     std::string text;
     for (std::size_t i = 0; i < passes::kPasses.size(); ++i)
         text += fmt::format("{:9}  {}\n", tally.passes[i].changes, passes::kPasses[i].name);
     for (std::size_t i = 0; i < rules.size(); ++i) {
-        text += fmt::format("{:9}  {}: {}\n", tally.rules[i],
-                            passes::kPasses[number(pass_of(rules[i].set))].name, rules[i].text);
+        text += fmt::format("{:9}  {}: {}\n", tally.rules[i], name_of(pass_of(rules[i].set)), rules[i].text);
     }
     return text;
 }
@@ -64,7 +62,7 @@ private:
             diagnostics.insert(diagnostics.end(), messages[i].begin(), messages[i].end());
             tallies[i] ? void(total += *tallies[i]) : void(status = Exit::Failed);
         }
-        write_file(std::string(kStandardStream), list_counts(total));
+        if (!total.rules.empty()) write_file(std::string(kStandardStream), list_counts(total));
         return status;
     }
 

@@ -150,6 +150,7 @@ void declare_pass_options(Options& options, OptimizeOptions& optimize) {
                        parse_pass(name);
                        optimize.skip_passes.push_back(name);
                    });
+    options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
     options.flag("--hoist", "Move what is the same for a whole job to a block that the host fills",
                  optimize.hoist);
     options.option("--hoist-binding", "[SET.]BINDING", "The same, with that block at this place",
@@ -175,7 +176,6 @@ void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.flag("-Os", "Fewest instructions", [&] { optimize.level = Level::Size; });
     options.flag("-O0", "Leave the code as it is", [&] { optimize.level = Level::None; });
     options.flag("--strip", "Drop all names, source text and line numbers", optimize.strip);
-    options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
     options.flag("--explain", "List each identity that is used, by line", optimize.explain);
     declare_spec_option(options, optimize.specializations);
     declare_pass_options(options, optimize);

@@ -38,6 +38,7 @@ Usage: whittle-opt [OPTIONS] [IN] -o OUT
   --strip-nonsemantic           Drop NonSemantic instructions and HLSL's reflection
   --freeze-spec-const           Bake each specialization constant's default
   --set-spec-const-default-value "ID:VALUE ..."
+  --skip-pass NAME, --print-after NAME, --time-passes     As in `whittle build`
 
 --preserve-bindings, --scalar-block-layout and their like always hold. Passes other than these are refused:
 )";
@@ -88,8 +89,11 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
         if (argument == kStandardStream || !argument.starts_with('-')) {
             ours.push_back(argument);
             has_input = true;
-        } else if (name == "-o" || name == "--target-env") {
+        } else if (name == "-o" || name == "--target-env" || name == "--skip-pass" ||
+                   name == "--print-after") {
             ours.insert(ours.end(), {name, value()});
+        } else if (argument == "--time-passes") {
+            ours.push_back(argument);
         } else if (argument == "-O" || argument == "-Os") {
             level = argument == "-O" ? Level::Speed : Level::Size;
         } else if (is_listed(kOptimizations, name)) {

@@ -185,11 +185,14 @@ std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threa
         TaskResult& result = results[order[turn]];
         result.built = recall(key) != nullptr;
         if (!result.built) result = run_task(tasks[order[turn]], written);
-        const passes::Watch& watch = tasks[order[turn]].batch->build.watch;
+        const Task& task = tasks[order[turn]];
+        const passes::Watch& watch = task.batch->build.watch;
+        // Writes to a stream are counted anew, so their tasks must run again.
+        const bool wrote_files = !task.written[0].empty() && task.depfile.empty() == task.written[1].empty();
         const bool is_silent = result.diagnostics.empty() && result.printed.empty() &&
                                !result.has_no_verdict && result.instructions_before == 0 && !watch.measures &&
                                watch.prints_after.none();
-        if (result.built && is_silent) remember(key);
+        if (result.built && is_silent && wrote_files) remember(key);
         on_done();
     });
     return results;

@@ -20,29 +20,23 @@ struct Operation {
     std::span<const Cell> used() const { return {args.data(), count}; }
 };
 
+/// The value of one operand that decides the result, whatever the other is.
+std::optional<std::uint64_t> absorbing_value(const Operation& operation) {
+    const Op op = operation.op;
+    if (op == Op::LogicalOr || op == Op::BitwiseOr) return lane_mask(operation.out.width);
+    return op == Op::LogicalAnd || op == Op::BitwiseAnd || op == Op::IMul ? std::optional(0U) : std::nullopt;
+}
+
 /// An undefined operand does no harm where the defined ones alone decide the result.
 Poison poison_of(Machine& machine, const Operation& operation, Index lane) {
     const auto& args = operation.args;
-    const auto is = [&](std::size_t i, std::uint64_t bits) {
+    const auto is = [&](std::size_t i, std::optional<std::uint64_t> bits) {
         return machine.poison(args[i], lane) == 0 && machine.get(args[i], lane) == bits;
     };
-    const auto either_is = [&](std::uint64_t bits) { return is(0, bits) || is(1, bits); };
-    switch (operation.op) {
-    case Op::Select:
-        if (machine.poison(args[0], lane) == 0) return machine.poison(args[is(0, 0) ? 2 : 1], lane);
-        break;
-    case Op::LogicalAnd:
-    case Op::BitwiseAnd:
-    case Op::IMul:
-        if (either_is(0)) return 0;
-        break;
-    case Op::LogicalOr:
-    case Op::BitwiseOr:
-        if (either_is(lane_mask(operation.out.width))) return 0;
-        break;
-    default: break;
-    }
-    return machine.poison(operation.used(), lane);
+    if (operation.op == Op::Select && machine.poison(args[0], lane) == 0)
+        return machine.poison(args[is(0, 0) ? 2 : 1], lane);
+    const std::optional<std::uint64_t> absorbing = absorbing_value(operation);
+    return is(0, absorbing) || is(1, absorbing) ? 0 : machine.poison(operation.used(), lane);
 }
 
 void run_by_definition(Machine& machine, const Operation& operation, Index lane) {
@@ -58,10 +52,8 @@ void run_by_definition(Machine& machine, const Operation& operation, Index lane)
 /// For a result whose lanes are computed already.
 void pass_poison(Machine& machine, const Operation& operation) {
     machine.spread(operation.out, operation.used());
-    const Op op = operation.op;
-    const bool may_absorb = op == Op::Select || op == Op::LogicalAnd || op == Op::BitwiseAnd ||
-                            op == Op::IMul || op == Op::LogicalOr || op == Op::BitwiseOr;
-    if (!may_absorb || !machine.is_tainted(operation.out)) return;
+    if (!machine.is_tainted(operation.out) || (operation.op != Op::Select && !absorbing_value(operation)))
+        return;
     machine.for_active([&](Index lane) {
         if (machine.poison(operation.out, lane) != 0)
             machine.set(operation.out, lane, machine.get(operation.out, lane),

@@ -243,7 +243,7 @@ private:
     Index site_ = 0;
 };
 
-/// A step that computes `out` from `args`, by the definition in ir/evaluate.hpp.
+/// A step that computes `out` from `args`, by its row in spirv/operations.inc.
 std::function<void(Machine&)> lanewise_step(Op op, Cell out, std::span<const Cell> args);
 
 }  // namespace whittle::exec

@@ -279,9 +279,9 @@ private:
     bool with_glslang(auto& unit, const std::function<bool()>& call) {
         includer_.reset();
         bool done = false;
-        const auto log = guarded(
+        const char* log = guarded(
             preamble_ + sources_.root().text, [&] { done = call(); }, [&] { return unit.getInfoLog(); });
-        if (log && record(true, *log)) {
+        if (log != nullptr && record(true, log)) {
             result_.diagnostics.push_back({Severity::Error,
                                            "glslang " + glslang_version() + " crashes on this shader",
                                            sources_.root().path});

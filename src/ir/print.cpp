@@ -73,7 +73,10 @@ private:
             const std::string text = reinterpret_cast<const char*>(&module_.words[annotation.words.first]);
             if (!text.empty()) return text.substr(0, text.find('('));
         }
-        return module_.op(global) == Op::Variable ? "var" : spirv::info(module_.op(global)).name;
+        if (module_.op(global) != Op::Variable) return spirv::info(module_.op(global)).name;
+        // A block with no instance name goes by its type's.
+        const std::string block = name(module_.type(module_.global(global).inst.type).element);
+        return block.starts_with("Type") ? "var" + std::to_string(global.index()) : block;
     }
 
     std::string operand(Ref ref) const {

@@ -44,6 +44,7 @@ void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
 spirv::Words optimize_with_host(Runner& runner, const spirv::Binary& binary, OptimizeOptions options,
                                 std::vector<Diagnostic>& diagnostics) {
     spirv::HostDuties duties = spirv::read_host_duties(binary);
+    options.hoist &= !runner.skips(Pass::hoist_to_host);
     if (duties.block && std::exchange(options.hoist, false))
         diagnostics.push_back(
             {Severity::Warning, "it has a derived block already, so no more is hoisted", {}});
@@ -112,8 +113,7 @@ void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words
         throw;
     } catch (const Error& error) {
         const std::optional<Pass> pass = runner.current();
-        const std::string cause =
-            error.what() + (pass ? ", in the pass " + std::string(kPasses[number(*pass)].name) : "");
+        const std::string cause = error.what() + (pass ? ", in the pass " + std::string(name_of(*pass)) : "");
         if (runner.watch().trusts_input) throw std::logic_error(cause);
         throw pass ? Error(cause) : error;
     }

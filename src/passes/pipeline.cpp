@@ -195,6 +195,7 @@ Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const Opti
 }
 
 spirv::Words finish(Runner& runner, Module& module, const spirv::Binary& input) {
+    if (!runner.watch().finishes) return write(module);
     runner.stop_counting_steps();
     Context context{runner, module};
     for (Function& function : module.functions) {

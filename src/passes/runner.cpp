@@ -38,31 +38,6 @@ Runner::Runner(std::span<const std::string> skipped, const Watch& watch)
     : watch_(watch), looks_for_changes_(watch.measures || watch.prints_after.any()) {
     for (const std::string& name : skipped) skipped_.set(number(find_pass(name)));
     if (watch.measures) trace_.tally.rules.resize(all_rules().size());
-    restart();
-}
-
-void Runner::restart() {
-    trace_.steps = 0;
-    has_peephole_ = admits(Pass::peephole);
-}
-
-bool Runner::take_step(const Rule* rule) {
-    if (trace_.steps == watch_.most_steps) return false;
-    ++trace_.steps;
-    trace_.last_rule = rule;
-    return true;
-}
-
-bool Runner::admits(Pass pass) {
-    if (skipped_[number(pass)]) return false;
-    if (current_ || !counts_steps_) return true;
-    if (!take_step(nullptr)) return false;
-    trace_.last_pass = pass;
-    return true;
-}
-
-bool Runner::admits(const Rule& rule) {
-    return !skipped_[number(pass_of(rule.set))] && &rule != watch_.without && take_step(&rule);
 }
 
 void Runner::count(const Rule& rule) {
@@ -71,7 +46,7 @@ void Runner::count(const Rule& rule) {
 }
 
 Ref Runner::simplify(Builder& builder, const Node& node) {
-    if (const Ref simpler = has_peephole_ ? peephole(builder, node) : Ref()) {
+    if (const Ref simpler = admits(Pass::peephole) ? peephole(builder, node) : Ref()) {
         count(Pass::peephole);
         return simpler;
     }
@@ -89,16 +64,18 @@ Trace& Runner::trace() {
 Runner::Scope Runner::enter(Pass pass, const Module& module, const Function* function) {
     ++trace().tally.passes[number(pass)].runs;
     const Scope scope{current_, looks_for_changes_ ? digest_of(functions_of(module, function)) : 0};
+    if (!current_) outermost_ = pass;
     current_ = pass;
     if (watch_.measures) since_ = Clock::now();
     return scope;
 }
 
-void Runner::leave(const Scope& scope, Module& module, const Function* function) {
+void Runner::leave(const Scope& scope, Module& module, const Function* function, bool changed) {
     trace();
     if (looks_for_changes_ && digest_of(functions_of(module, function)) != scope.digest) count(*current_);
-    inspect(module, function);
+    if (changed) inspect(module, function);
     current_ = scope.outer;
+    if (!current_) outermost_.reset();
     if (watch_.measures) since_ = Clock::now();
 }
 

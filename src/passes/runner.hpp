@@ -25,19 +25,25 @@ public:
         if (!admits(pass)) return false;
         const Scope scope = enter(pass, module, function);
         const bool changed = work();
-        leave(scope, module, function);
+        leave(scope, module, function, changed);
         return changed;
     }
-    /// Whether it may run now. It counts as a step.
-    bool admits(Pass pass);
-    bool admits(const Rule& rule);
+    bool skips(Pass pass) const { return skipped_[number(pass)]; }
+    /// Whether it may run now. That counts as a step.
+    bool admits(Pass pass, const Rule* rule = nullptr) {
+        if (skips(pass)) return false;
+        if (!counts_steps_ && !current_) return true;
+        if (trace_.steps == watch_.most_steps) return false;
+        if (++trace_.steps == watch_.most_steps) trace_.last_step = {pass, rule, outermost_};
+        return true;
+    }
     void count(Pass pass) { ++trace_.tally.passes[number(pass)].changes; }
     void count(const Rule& rule);
     /// Verifies the IR, and prints it for the passes that have changed it, if the Watch asks.
     void inspect(ir::Module& module, const ir::Function* function = nullptr);
 
     /// Counts the steps from 0, for an attempt at the module that starts by reading it.
-    void restart();
+    void restart() { trace_.steps = 0; }
     /// Lets the passes that every output needs run, whatever the limit on steps.
     void stop_counting_steps() { counts_steps_ = false; }
     /// The pass that is running, or that an exception has left.
@@ -54,16 +60,15 @@ private:
         std::uint64_t digest = 0;
     };
     Scope enter(Pass pass, const ir::Module& module, const ir::Function* function);
-    void leave(const Scope& scope, ir::Module& module, const ir::Function* function);
-    bool take_step(const Rule* rule);
+    void leave(const Scope& scope, ir::Module& module, const ir::Function* function, bool changed);
 
     Watch watch_;
     Trace trace_;
     std::bitset<kPasses.size()> skipped_;
     bool looks_for_changes_;
     bool counts_steps_ = true;
-    bool has_peephole_;
     std::optional<Pass> current_;
+    std::optional<Pass> outermost_;
     std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
     std::array<std::uint64_t, kPasses.size()> printed_changes_{};
 };

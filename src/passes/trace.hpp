@@ -23,6 +23,7 @@ inline constexpr std::array kPasses{
 };
 
 constexpr std::size_t number(Pass pass) { return static_cast<std::size_t>(pass); }
+constexpr const char* name_of(Pass pass) { return kPasses[number(pass)].name; }
 /// Throws Error.
 Pass find_pass(std::string_view name);
 
@@ -39,9 +40,10 @@ struct Watch {
     /// The input has passed validation, so if it seems malformed the fault is ours.
     bool trusts_input = false;
 
-    // For find_culprit. A step is one run of a pass, or one use of a rule.
+    // For find_culprit. A step is one run of a pass, or one try of the peephole or a rule.
     std::uint64_t most_steps = UINT64_MAX;
-    const Rule* without = nullptr;
+    /// The passes that every output needs run after the last step.
+    bool finishes = true;
     /// Which way to inline, where -Os would try both.
     std::optional<bool> inlines_sparingly{};
 };
@@ -64,8 +66,12 @@ struct Trace {
     Tally tally;
     std::string printed;
     std::uint64_t steps = 0;
-    std::optional<Pass> last_pass;    ///< the last that began, but not within another
-    const Rule* last_rule = nullptr;  ///< if the last step was one
+    struct Step {
+        Pass pass;
+        const Rule* rule;
+        std::optional<Pass> within;
+    };
+    std::optional<Step> last_step;
     std::optional<bool> inlined_sparingly;
 };
 
@@ -76,6 +82,7 @@ OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOpti
 struct Culprit {
     std::string pass;  ///< empty if the module is wrong even with no pass
     std::string rule{};
+    std::string within{};       ///< the pass that had it run, and that may be at fault instead
     bool is_avoidable = false;  ///< by skipping that pass
 };
 

@@ -6,7 +6,8 @@
 //
 // traits, steps  See operations.hpp.
 // value          A C++ expression that is safe on all operands. They are a, b, c and d as unsigned integers,
-//                sa, sb and sc as signed ones, and x, y and z as floats. `width` is that of the first.
+//                sa, sb and sc as signed ones, x, y and z as floats, and u and v as doubles. `width` is that of
+//                the first.
 // formula        The value in terms of other rows, F(name, ...), on the operands A, B, C and D. Every back end
 //                builds it out of its own spellings of those.
 // certainty      `exact`, or where SPIR-V `needs` something for there to be a value, and where all devices have
@@ -29,7 +30,8 @@ PRIMITIVE(UMod, kPartial, kQuotient, b == 0 ? 0 : a % b, needs(b != 0),
 PRIMITIVE(SDiv, kPartial, kQuotient, sb == 0 ? 0 : sb == -1 ? 0 - a : whole(sa / sb),
           needs(sb != 0 && (sb != -1 || a != 1ULL << (width - 1))),
           "$1 ? (uint32_t)((int64_t)%0 / %1) : 0u", "sdiv", when(divides(a, b), a / b))
-// Vulkan leaves both remainders undefined for a negative operand.
+// Vulkan leaves both remainders undefined for a negative operand. Their terms keep SPIR-V's value there, which
+// shaders count on, so that no rule is proved by that gap. No rule may make a new one.
 PRIMITIVE(SRem, kPartial | kGaps, kQuotient, rest(sa, sb), needs(sa >= 0 && sb > 0),
           "$1 ? (uint32_t)((int64_t)%0 % %1) : 0u", "srem", when(divides(a, b), srem(a, b)))
 PRIMITIVE(SMod, kPartial | kGaps, kQuotient, rest(sa, sb) + (rest(sa, sb) != 0 && (sa < 0) != (sb < 0) ? sb : 0),
@@ -151,8 +153,9 @@ PRIMITIVE(GlslFMin, kFloat | kKeepsHalves, kSimple, x == y ? a | b : x < y || y 
           "#0 == #1 ? whittle_float($0 | $1) : #0 < #1 || #1 != #1 ? #0 : #1", "@minnum", lesser(a, b))
 PRIMITIVE(GlslFMax, kFloat | kKeepsHalves, kSimple, x == y ? a & b : x > y || y != y ? a : b, agreed(have_order(x, y)),
           "#0 == #1 ? whittle_float($0 & $1) : #0 > #1 || #1 != #1 ? #0 : #1", "@maxnum", greater(a, b))
-PRIMITIVE(GlslLdexp, kFloat | kGaps, kSimple, std::ldexp(double{x}, static_cast<int>(sb % 128)),
-          needs(sb >= (width == 16 ? -14 : -126) && sb <= (width == 16 ? 14 : 126) && std::isfinite(result)), "", "", none())
+PRIMITIVE(GlslLdexp, kFloat | kGaps, kSimple, std::ldexp(u, static_cast<int>(std::clamp<std::int64_t>(sb, -4096, 4096))),
+          std::min(needs(sb <= (width == 64 ? 1024 : 128) && std::isfinite(result)),
+                   agreed(sb >= (width == 16 ? -14 : -126) && sb <= (width == 16 ? 14 : 126))), "", "", none())
 COMPOUND(VectorTimesScalar, kFloat, kProduct, F(FMul, A, B), exact, "", a * b)
 COMPOUND(GlslNMin, kFloat, kSimple, F(GlslFMin, A, B), agreed(have_order(x, y)), "", none())
 COMPOUND(GlslNMax, kFloat, kSimple, F(GlslFMax, A, B), agreed(have_order(x, y)), "", none())
@@ -182,7 +185,7 @@ COMPOUND(GlslSmoothStep, kFloat | kApproximate | kGaps, steps(3, 4, 0, 1), ([&] 
              return F(FMul, F(FMul, t, t), F(FSub, real(3), F(FAdd, t, t)));
          }()), needs(x < y), "", none())
 
-// Elementary functions are rounded from double precision, of which u and v are the first two operands.
+// Elementary functions are rounded from double precision.
 #define ELEMENTARY(name, traits, steps, value, is_defined, c, term) \
     PRIMITIVE(name, kFloat | kApproximate | traits, steps, value, std::min(needs(is_defined), agreed(width < 64)), c, "", term)
 ELEMENTARY(GlslRadians, 0, kProduct, u * (std::numbers::pi / 180), true, "(float)((double)#0 * (3.141592653589793 / 180))", none())

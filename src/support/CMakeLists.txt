@@ -9,5 +9,6 @@ target_link_libraries(whittle_support PUBLIC fmt::fmt)
 whittle_layer(png SOURCES png.cpp PUBLIC whittle_support PRIVATE PNG::PNG)
 
 # What whittle::execute takes, and then files, other programs and the terminal, which no public library takes.
-whittle_layer(threads SOURCES parallel.cpp process.cpp text.cpp PUBLIC whittle_support PRIVATE whittle_utfcpp)
-whittle_layer(system SOURCES arguments.cpp files.cpp shell.cpp terminal.cpp PUBLIC whittle_threads PRIVATE whittle_libuv)
+whittle_layer(threads SOURCES parallel.cpp text.cpp PUBLIC whittle_support PRIVATE whittle_utfcpp)
+whittle_layer(system SOURCES arguments.cpp files.cpp process.cpp shell.cpp terminal.cpp
+    PUBLIC whittle_threads PRIVATE whittle_libuv)

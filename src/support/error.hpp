@@ -25,4 +25,9 @@ public:
     using Error::Error;
 };
 
+/// Whether it is about a fault of ours. Commands then exit with 3, since the input may be right.
+inline bool is_internal(const Diagnostic& diagnostic) {
+    return diagnostic.message.starts_with("internal error");
+}
+
 }  // namespace whittle

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -76,6 +78,22 @@ bool is_stream(const std::string& path, fs::file_status status) {
            path.starts_with("/dev/fd/") || fs::is_other(status);
 }
 
+/// A stream cannot be rewound, so after a crash in the middle of one the new worker must not go on with it.
+void refuse_if_begun(const std::string& key, const std::string& name) {
+    if (recall("began " + key) == nullptr) return;
+    throw Error(
+        {Severity::Error, "a crash on another input cut this stream off: leave that input out", name});
+}
+
+/// Tells one write to a stream from the others. Those with equal bytes may take each other's place.
+std::string key_of_write(const std::string& path, std::string_view bytes) {
+    static std::mutex mutex;
+    static std::map<std::string, int> counts;
+    const std::string key = "wrote " + path + '\0' + std::to_string(std::hash<std::string_view>()(bytes));
+    const std::lock_guard lock(mutex);
+    return key + ' ' + std::to_string(++counts[key]);
+}
+
 /// Unlike fs::canonical, it also follows a link to a file that does not exist yet.
 fs::path follow_links(fs::path path) {
     std::error_code error;
@@ -138,12 +156,15 @@ std::string read_file(const std::string& path, bool is_replaced) {
     std::error_code error;
     const std::uintmax_t size = is_standard ? 0 : fs::file_size(path, error);
     if (error == std::errc::is_a_directory) fail(path, "read", error);
+    // What has no size is a stream, and cannot be read twice.
+    const bool is_streamed = is_standard || error;
+    refuse_if_begun("read " + path, input_name(path));
     const File file(is_standard ? nullptr : std::fopen(path.c_str(), "rb"));
     if (!file && !is_standard) fail(path, "read", last_error());
+    if (is_streamed) remember("began read " + path);
     std::string bytes =
         read_all(is_standard ? in_binary_mode(stdin) : file.get(), input_name(path), error ? 0 : size);
-    // What has no size is a stream, and cannot be read twice.
-    if (is_standard || error || is_replaced) remember("read " + path, bytes);
+    if (is_streamed || is_replaced) remember("read " + path, bytes);
     return bytes;
 }
 
@@ -187,8 +208,10 @@ void StagedFile::commit() {
         fs::rename(temporary_, destination_, error);
     } else if (path_ == kStandardStream) {
         error = write_all(in_binary_mode(stdout), bytes_);
-    } else if (const std::string key = ("wrote " + path_ + '\0').append(bytes_); recall(key) == nullptr) {
+    } else if (const std::string key = key_of_write(path_, bytes_); recall(key) == nullptr) {
+        refuse_if_begun(key, path_);
         std::FILE* file = std::fopen(path_.c_str(), "ab");
+        if (file != nullptr) remember("began " + key);
         error = file != nullptr ? write_and_close(file, bytes_) : last_error();
         if (!error) remember(key);
     }

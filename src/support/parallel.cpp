@@ -27,7 +27,7 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
     std::atomic<std::size_t> next = 0;
     std::mutex mutex;
     std::exception_ptr failure;
-    std::size_t failed_job = count;
+    std::size_t failed_task = count;
 
     const auto work = [&] {
         for (std::size_t index = next++; index < count; index = next++) {
@@ -36,8 +36,8 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
             } catch (...) {
                 next = count;
                 const std::lock_guard lock(mutex);
-                if (index < failed_job) failure = std::current_exception();
-                failed_job = std::min(failed_job, index);
+                if (index < failed_task) failure = std::current_exception();
+                failed_task = std::min(failed_task, index);
             }
         }
     };

@@ -28,6 +28,7 @@ constexpr std::size_t kSlots = 4096;
 struct Shared {
     std::atomic<int> calls[kSlots];  ///< that have not returned
     bool is_suspect[kSlots];         ///< a worker died during one
+    std::atomic<bool> journal_failed;
     std::atomic<int> driver_calls;
     char driver[256];
     char log[1 << 16];
@@ -70,7 +71,7 @@ void end_with(pid_t parent) {
 }
 
 /// Tries `work` in a copy of this process. There it runs apart, so that the log outlasts the crash.
-bool crashes(const std::function<void()>& work, const std::function<std::string()>& log) noexcept {
+bool crashes(const std::function<void()>& work, const std::function<const char*()>& log) noexcept {
     const pid_t worker = getpid();
     if (const pid_t copy = fork(); copy != 0) return is_crash(wait_for(copy));
     end_with(worker);
@@ -78,8 +79,23 @@ bool crashes(const std::function<void()>& work, const std::function<std::string(
     close_range(STDOUT_FILENO, STDERR_FILENO, 0);
     shared->log[0] = 0;
     if (!is_crash(run_apart([&, copy = getpid()] { return end_with(copy), work(), 0; }))) _exit(0);
-    if (log) shared->log[log().copy(shared->log, sizeof shared->log - 1)] = 0;
+    if (log) shared->log[std::string_view(log()).copy(shared->log, sizeof shared->log - 1)] = 0;
     std::abort();
+}
+
+const char* guard(std::string_view input, const std::function<void()>& work,
+                  const std::function<const char*()>& log) {
+    const std::size_t slot = std::hash<std::string_view>()(input) % kSlots;
+    // A copy of the process is made only while no thread can hold one of the library's locks.
+    static std::shared_mutex in_library;
+    if (shared->is_suspect[slot]) {
+        const std::lock_guard alone(in_library);
+        thread_local std::string logged;
+        if (crashes(work, log)) return (logged = shared->log).c_str();
+    }
+    const std::shared_lock with_others(in_library);
+    const auto call = counted_in(shared->calls[slot]);
+    return work(), nullptr;
 }
 
 }  // namespace
@@ -110,6 +126,7 @@ std::optional<std::string> become_worker() {
     void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return std::nullopt;
     shared = static_cast<Shared*>(memory);
+    guard_of_worker = guard;
     // No file may take the number of a standard stream that is closed. These can be neither read nor written.
     for (int stream = 0; stream <= STDERR_FILENO; ++stream)
         if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH);
@@ -130,7 +147,9 @@ std::optional<std::string> become_worker() {
                 has_new_suspect |= !std::exchange(shared->is_suspect[slot], true);
         }
         const bool was_in_driver = shared->driver_calls.exchange(0) != 0;
-        if (has_new_suspect) continue;
+        if (has_new_suspect && !shared->journal_failed) continue;
+        if (has_new_suspect)
+            return "glslang or SPIRV-Tools crashed, and there was no room to keep what a new start needs";
         const std::string driver = std::string("the Vulkan driver ") + shared->driver;
         const std::string cause = std::string(" crashed: ") + strsignal(WTERMSIG(status));
         if (was_in_driver) return driver + cause;
@@ -139,10 +158,10 @@ std::optional<std::string> become_worker() {
 }
 
 void remember(const std::string& key, std::string_view value) {
-    if (journal < 0) return;
+    if (shared == nullptr) return;
     const std::size_t sizes[] = {key.size(), value.size()};
     const auto record = (std::string(reinterpret_cast<const char*>(sizes), sizeof sizes) + key).append(value);
-    [[maybe_unused]] const ssize_t written = write(journal, record.data(), record.size());
+    if (write(journal, record.data(), record.size()) != std::ssize(record)) shared->journal_failed = true;
 }
 
 int run_apart(const std::function<int()>& work) {
@@ -151,28 +170,12 @@ int run_apart(const std::function<int()>& work) {
     return wait_for(child);
 }
 #else
-bool crashes(const std::function<void()>&, const std::function<std::string()>&) { return false; }
 }  // namespace
 
 void prepare_process() {}  // the linker sets the stack size
 std::optional<std::string> become_worker() { return {}; }
 void remember(const std::string&, std::string_view) {}
 #endif
-
-std::optional<std::string> guarded(std::string_view input, const std::function<void()>& work,
-                                   const std::function<std::string()>& log) {
-    if (shared == nullptr) return work(), std::nullopt;
-    const std::size_t slot = std::hash<std::string_view>()(input) % kSlots;
-    // A copy of the process is made only while no thread can hold one of the library's locks.
-    static std::shared_mutex in_library;
-    if (shared->is_suspect[slot]) {
-        const std::lock_guard alone(in_library);
-        if (crashes(work, log)) return shared->log;
-    }
-    const std::shared_lock with_others(in_library);
-    const auto call = counted_in(shared->calls[slot]);
-    return work(), std::nullopt;
-}
 
 std::shared_ptr<void> enter_driver(std::string_view name) {
     if (shared == nullptr) return nullptr;

@@ -1,4 +1,4 @@
-// Settings of the whole process, and outliving a crash of code that is not ours. No signal is ever caught.
+// Settings of the whole process, and outliving a crash of code that is not ours. No fault is ever caught.
 #pragma once
 
 #include <functional>
@@ -17,10 +17,17 @@ void prepare_process();
 /// it returns in the parent, with a message. Without a worker, what follows here guards and keeps nothing.
 std::optional<std::string> become_worker();
 
-/// Calls `work`, which gives `input` to a library. If an earlier worker died during such a call, it is first
-/// tried in a copy of the process. If it crashes there, the result is what `log` then gives. Not reentrant.
-std::optional<std::string> guarded(std::string_view input, const std::function<void()>& work,
-                                   const std::function<std::string()>& log = {});
+/// Only a worker sets it, so a library that calls `guarded` links nothing of this.
+inline const char* (*guard_of_worker)(std::string_view, const std::function<void()>&,
+                                      const std::function<const char*()>&) = nullptr;
+
+/// Calls `work`, which gives `input` to a library, and returns null. If an earlier worker died during such a
+/// call, it is first tried in a copy of the process. If it crashes there, the result is what `log` then
+/// gives, which must not allocate. Not reentrant.
+inline const char* guarded(std::string_view input, const std::function<void()>& work,
+                           const std::function<const char*()>& log = {}) {
+    return guard_of_worker != nullptr ? guard_of_worker(input, work, log) : (work(), nullptr);
+}
 
 /// A new worker starts from the beginning. These keep for it what cannot or need not be done twice.
 void remember(const std::string& key, std::string_view value = {});

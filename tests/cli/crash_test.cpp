@@ -60,6 +60,28 @@ TEST_F(Crash, RepeatsNoOutputOfABatch) {
     EXPECT_EQ(read("stream"), succeeds("build -O0 m.spv -o -"));
 }
 
+TEST_F(Crash, DropsNoOutputThatEqualsAnEarlierOne) {
+    // The largest goes first, and the smallest last.
+    write("big.comp", kEmptyShader + std::string(999, '\n'));
+    write("small.comp", kEmptyShader);
+    write("lines", "big.comp -o /dev/fd/3\nbad.vert -o bad.spv\nsmall.comp -o /dev/fd/3\n");
+    EXPECT_EQ(shell(program() + " build -j1 --batch lines 3>stream").status, 1);
+    const std::string one = succeeds("build small.comp -o -");
+    EXPECT_EQ(read("stream"), one + one);
+}
+
+TEST_F(Crash, NeverBuildsTheTailOfAStream) {
+    // The second pipe holds the crash back until the worker has taken more than a pipe's buffer from the
+    // first.
+    write("head", "#version 450\n#error only the whole has this\n" + std::string(1 << 18, '\n'));
+    const Ran ran =
+        shell("mkfifo f.comp g.vert; " + program() +
+              " build -j2 f.comp g.vert & exec 3>f.comp; cat head >&3; cat bad.vert >g.vert; wait $!");
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_TRUE(contains(ran.err, "f.comp: error: a crash on another input cut this stream off")) << ran.err;
+    EXPECT_FALSE(exists("f.comp.spv"));
+}
+
 TEST_F(Crash, OfTheValidatorIsNoVerdict) {
     const std::string broken =
         "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=\"" WHITTLE_VALIDATOR "\" " + program();

@@ -38,6 +38,11 @@ TEST_F(Passes, CanBeSkipped) {
     EXPECT_EQ(count_of(skipping, "OpLoopMerge"), 1U);
     EXPECT_EQ(count_of(skipping, "OpUMod"), 1U);
     EXPECT_EQ(whittle("check a.comp --skip-pass unroll_loops").status, 0);
+    write("lines",
+          "glslc -O a.comp -o b.spv --skip-pass unroll_loops\nspirv-opt -O a.spv -o c.spv "
+          "--skip-pass=unroll_loops\n");
+    EXPECT_EQ(whittle("build -O0 a.comp -o a.spv").status + whittle("build --batch lines").status, 0);
+    EXPECT_EQ(count_of(whittle("dis b.spv").out + whittle("dis c.spv").out, "OpLoopMerge"), 2U);
 }
 
 TEST_F(Passes, AWrongUseIsRefused) {
@@ -54,7 +59,8 @@ TEST_F(Passes, ArePrintedAndTimedBesideTheSameOutput) {
     EXPECT_EQ(ran.out, whittle("build a.comp -o -").out);
     EXPECT_TRUE(contains(ran.err, "; a.comp\n; after promote_variables\n"));
     EXPECT_TRUE(contains(ran.err, "Phi u32"));
-    EXPECT_TRUE(contains(ran.err, "a.comp: note: find_winners changed nothing"));
+    EXPECT_TRUE(contains(ran.err, "AccessChain ptr @Data "));
+    EXPECT_TRUE(contains(ran.err, "a.comp: note: find_winners did not run, or changed nothing"));
     EXPECT_EQ(count_of(ran.err, "\nunroll_loops +[0-9.]+ +[0-9.]+% +[0-9]+ +1\n"), 1U) << ran.err;
 }
 
@@ -83,6 +89,8 @@ void main() {
     EXPECT_TRUE(contains(ran.err,
                          "is apply_fast_math_rules, with the rule `(FMul x 0.0) => 0.0`; --skip-pass "
                          "apply_fast_math_rules avoids it"));
+    EXPECT_TRUE(
+        contains(whittle("check zero.comp --fast-math --json").out, R"x("rule": "(FMul x 0.0) => 0.0")x"));
     EXPECT_EQ(whittle("build zero.comp --fast-math --check --skip-pass apply_fast_math_rules").status, 0);
 }
 

@@ -14,7 +14,7 @@ from installed import BUILD, ROOT, Installed
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 # The reader's own files, by the names that the docs give them.
 SET_UP = """
-cp -r "$R"/examples/* "$R"/tests/package/files/* . && cp -r "$R"/examples . && chmod +x decode_test
+cp -r "$R"/examples/* "$R"/examples/manual/* . && cp -r "$R"/examples . && chmod +x decode_test
 for name in plain tuned decode; do cp blur.comp $name.comp; done
 sed s/blur.comp/decode.comp/ blur.amber >decode.amber
 sed '/#if/d; /#endif/d' tutorial/swap.comp >levels.comp

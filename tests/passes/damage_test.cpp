@@ -16,7 +16,15 @@ void damage(spirv::Words& words, const std::vector<std::uint32_t>& starts, std::
     const std::uint32_t other = starts[below(starts.size())];
     const std::uint32_t length = std::max(words[start] >> 16, 2U);
     std::uint32_t& word = words[std::min<std::size_t>(start + 1 + below(length - 1), words.size() - 1)];
-    switch (below(8)) {
+    switch (below(9)) {
+    case 8: {  // its last operands become OpNops, and it may get another type
+        const std::uint32_t kept = std::min(length, 3 + below(2));
+        if (std::size_t{start} + length > words.size() || std::size_t{other} + 1 >= words.size()) break;
+        std::fill_n(words.begin() + start + kept, length - kept, 1U << 16);
+        words[start] = kept << 16 | (words[start] & 0xFFFF);
+        if (below(2) == 0) words[start + 1] = words[other + 1];
+        break;
+    }
     case 0: words[start] = (words[start] & 0xFFFF0000) | (words[other] & 0xFFFF); break;
     case 1: word = static_cast<std::uint32_t>(random()); break;
     case 2: word = below(5); break;
@@ -25,6 +33,23 @@ void damage(spirv::Words& words, const std::vector<std::uint32_t>& starts, std::
     case 5: word = below(word + 1ULL); break;
     default: word = below(words[3]); break;
     }
+}
+
+TEST(Damage, ACompositeOfNoPartsIsSafe) {
+    spirv::Words words = compile(
+        "void main() { vec2 v = vec2(src[0], src[1]) * vec2(src[2], src[3]); dst[0] = uint(v.x * v.y); }");
+    const spirv::Words whole = words;
+    std::uint32_t no_lanes = 0;
+    for (const spirv::Instruction inst : spirv::Binary(whole)) {
+        if (inst.op == spirv::Op::TypeStruct) no_lanes = inst.word(1);
+        if (inst.op != spirv::Op::CompositeConstruct) continue;
+        words[inst.offset] = 3U << 16 | inst.opcode();
+        words[inst.offset + 1] = no_lanes;
+        words[inst.offset + 3] = words[inst.offset + 4] = 1U << 16;
+    }
+    ASSERT_NE(words, whole);
+    for (const Diagnostic& diagnostic : optimize(words).diagnostics)
+        EXPECT_FALSE(diagnostic.message.starts_with("internal error")) << diagnostic.message;
 }
 
 TEST(Damage, EveryOutcomeIsAResultOrAMessage) {

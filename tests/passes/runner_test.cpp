@@ -74,6 +74,15 @@ TEST(Culprit, NamesARule) {
     EXPECT_TRUE(culprit.rule.starts_with("(UMod ")) << culprit.rule;
 }
 
+TEST(Culprit, NamesThePeepholeAndThePassThatItRanWithin) {
+    const spirv::Words words = compile(
+        "void main() { uvec4 v = uvec4(src[0], src[1], src[2], ID); dst[ID] = v.wzyx.yx.x; dst[0] = (v.zw + "
+        "ID).x; }");
+    const Culprit culprit = find_culprit(words, {}, has("OpVectorShuffle", false)).value();
+    EXPECT_EQ(culprit.pass, "peephole");
+    EXPECT_NE(culprit.within, "");
+}
+
 TEST(Culprit, IsNoPassIfTheInputIsSoAndNoneIfTheOutputIsNot) {
     EXPECT_EQ(find_culprit(compile(kSource), {}, has("OpStore")).value().pass, "");
     EXPECT_FALSE(find_culprit(compile(kSource), {}, has("OpAtomicIAdd")));

@@ -94,5 +94,12 @@ TEST(Half, EveryNumberSurvivesAndEveryTieGoesToEven) {
     }
 }
 
+TEST(Evaluate, LdexpIsDefinedUpToAnExponentOf128) {
+    EXPECT_EQ(evaluate(Op::GlslLdexp, 32, {f32(0.5F), i32(128)}, Certainty::Chosen), f32(0x1p127F).bits);
+    EXPECT_EQ(compute(Op::GlslLdexp, 32, {f32(1), i32(128)}).certainty, Certainty::Undefined);
+    EXPECT_EQ(compute(Op::GlslLdexp, 32, {f32(0), i32(129)}).certainty, Certainty::Undefined);
+    EXPECT_EQ(compute(Op::GlslLdexp, 32, {f32(1), i32(-140)}).certainty, Certainty::Chosen);
+}
+
 }  // namespace
 }  // namespace whittle::spirv

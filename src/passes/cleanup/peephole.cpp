@@ -12,7 +12,7 @@ namespace {
 
 /// The scalar in every lane of `value`, if it is built from one.
 Ref splat_of(const Builder& builder, Ref value) {
-    if (!is_open(builder, value, Op::CompositeConstruct) ||
+    if (!is_open(builder, value, Op::CompositeConstruct) || builder.arg_count(value) == 0 ||
         builder.arg_count(value) != builder.type(value).lanes())
         return {};
     const Refs lanes = builder.args(value);

@@ -24,12 +24,13 @@ hoist::Guard make_guard(const spirv::Binary& binary, std::span<const spirv::Desc
     std::vector<bool> is_wanted(module.functions.size());
     for (const Index index : graph.order) {
         Function& function = module.functions[index];
-        inline_calls(context, function, is_wanted);
+        runner.run(Pass::inline_calls, module, &function,
+                   [&] { return inline_calls(context, function, is_wanted); });
         is_wanted[index] =
             !function.is_import && context.spend(std::size_t{function.size()} * graph.call_sites[index]);
     }
     remove_uncalled(module);
-    localize_privates(context);
+    runner.run(Pass::localize_privates, module, nullptr, [&] { return localize_privates(context); });
     for (Function& function : module.functions) {
         for (int round = 0; round < kRounds && !function.code.empty() && !function.is_import; ++round) {
             for (const Pass pass : {Pass::split_variables, Pass::promote_variables, Pass::read_in_place})

@@ -50,7 +50,7 @@ public:
             if (!match_operands(rule_.pattern, node_.args, node_.op != rule_.pattern.op) ||
                 !(judge_ != nullptr ? holds_for_words() : is_allowed()))
                 continue;
-            if (!runner_.admits(rule_)) break;
+            if (!runner_.admits(pass_of(rule_.set), &rule_)) break;
             const std::size_t explained = module_.explanations.size();
             builder_.explain(rule_.text);
             const Ref result = build(rule_.replacement, node_.type);
