@@ -24,6 +24,8 @@ foreach(kind hot cold test)
     target_compile_options(whittle_${kind}_headers PRIVATE ${options} ${${kind}_level})
     target_precompile_headers(whittle_${kind}_headers PRIVATE ${headers} ${${kind}_headers})
 endforeach()
+find_package(GTest REQUIRED)
+target_link_libraries(whittle_test_headers PRIVATE GTest::gtest)
 
 function(whittle_hasten folder)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)

@@ -144,7 +144,7 @@ Domain Tables::find_domain(Index index, Word possible) const {
     };
     if (inst.op == Op::IEqual || inst.op == Op::INotEqual || inst.op == Op::ULessThan ||
         inst.op == Op::ULessThanEqual || inst.op == Op::UGreaterThan || inst.op == Op::UGreaterThanEqual ||
-        inst.op == Op::GlslUMin) {
+        (inst.op == Op::GlslUMin && view_.arg(value, 0) != view_.arg(value, 1))) {
         for (const Ref arg : function_.args(index)) pass(arg);
     }
     for (Index one = index + 1; inst.op == Op::Switch && function_[one].op == Op::Case;

@@ -20,7 +20,8 @@ whittle_layer(exec
 if(NOT MSVC)
     # Their loops over lanes are meant to become vector instructions.
     set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp compile_probes.cpp machine.cpp PROPERTIES
-        COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math")
+        COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math"
+        SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # <whittle/execute.hpp>
