@@ -62,7 +62,7 @@ std::string Llvm::run(const std::string& tool, const std::string& flags, std::st
                   {"LLVM_DISABLE_SYMBOLIZATION", "1"}, kMostSeconds, log);
     if (result.status == 0) return read_file(folder_.path("out"));
     if (!result.status) throw Unsupported("LLVM's " + tool + " did not end within ten minutes");
-    if (result.status == 126 || result.status == 127) {  // the shell found no program that it can run
+    if (*result.status == 126 || *result.status == 127) {  // the shell found no program that it can run
         throw Unsupported("cannot run " + program(tool) +
                           ": install LLVM 19 (on Debian, `apt install llvm-19`), or set WHITTLE_LLVM to the "
                           "folder of its programs");

@@ -39,7 +39,8 @@ std::optional<Culprit> find_culprit(std::span<const std::uint32_t> words, const 
     if (!is_avoidable && step->within && !goes_wrong({}, step->within))
         return Culprit{name_of(*step->within), {}, {}, true};
     return Culprit{name_of(step->pass), std::string(step->rule != nullptr ? step->rule->text : ""),
-                   step->within ? name_of(*step->within) : "", is_avoidable};
+                   step->within.value_or(step->pass) != step->pass ? name_of(*step->within) : "",
+                   is_avoidable};
 }
 
 std::string to_string(const Culprit& culprit) {

@@ -9,6 +9,8 @@
 
 #include <spirv-tools/libspirv.hpp>
 
+#include <algorithm>
+
 #include <optional>
 
 namespace whittle::spirv {
@@ -132,7 +134,11 @@ std::string with_raw_coverage(std::string_view text) {
 
 }  // namespace
 
-Words assemble(std::string_view text, const std::string& file, const Target& target) {
+Words assemble(std::string_view given, const std::string& file, const Target& target) {
+    // The assembler ends a comment only at a line feed. In a text that has one, a return may be part of a
+    // string.
+    std::string text(given);
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     Diagnostic failure{Severity::Error, "cannot assemble", file};
     spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_6);
     tools.SetMessageConsumer(

@@ -1,6 +1,8 @@
 // Crashes of glslang, the validator, a driver and whittle itself, and signals to the program.
 #include "cli/program.hpp"
 
+#include <fmt/core.h>
+
 namespace whittle::testing {
 namespace {
 
@@ -24,7 +26,7 @@ protected:
 TEST_F(Crash, OfGlslangFailsOnlyItsOwnFileAndKeepsItsErrors) {
     write("worse.vert", std::string("\n") + kCrasher);
     for (const std::string threads : {"1", "3"}) {
-        const Ran ran = whittle("build bad.vert a.comp worse.vert --out-dir " + threads + " -j" + threads);
+        const Ran ran = whittle(fmt::format("build bad.vert a.comp worse.vert --out-dir {0} -j{0}", threads));
         EXPECT_EQ(ran.status, 1);
         EXPECT_TRUE(ran.err.starts_with("bad.vert:3:")) << ran.err;
         EXPECT_TRUE(contains(ran.err, "\nworse.vert:4:"));
@@ -113,8 +115,9 @@ TEST_F(Crash, OfADriverNamesIt) {
         {"vkCreateComputePipelines", "astc a.astc -o a.png --on vulkan"},
     };
     for (const auto& [function, command] : cases) {
-        const Ran ran = shell("VK_LAYER_PATH=layers VK_INSTANCE_LAYERS=VK_LAYER_crash CRASH_IN=" + function +
-                              ' ' + program() + ' ' + command);
+        const Ran ran =
+            shell(fmt::format("VK_LAYER_PATH=layers VK_INSTANCE_LAYERS=VK_LAYER_crash CRASH_IN={} {} {}",
+                              function, program(), command));
         EXPECT_EQ(ran.status, 3) << function << ' ' << command;
         EXPECT_TRUE(contains(ran.err, "whittle: error: the Vulkan driver ")) << function;
         EXPECT_TRUE(contains(ran.err, " crashed: Segmentation fault")) << function;

@@ -4,6 +4,8 @@
 #include "common/scratch.hpp"
 #include "support/error.hpp"
 
+#include <algorithm>
+
 namespace whittle::testing {
 namespace {
 
@@ -13,6 +15,13 @@ TEST(Assemble, GivesTheWordsOfTheSpecification) {
     Words words = assemble(module_text());
     words[2] = 0;  // the generator
     EXPECT_EQ(words, module_words());
+}
+
+TEST(Assemble, TakesLinesThatEndInAReturn) {
+    const std::string clean = "; Version: 1.4\n" + module_text();
+    std::string text = clean;
+    std::ranges::replace(text, '\n', '\r');
+    EXPECT_EQ(assemble(text), assemble(clean));
 }
 
 TEST(Assemble, ChoosesTheVersion) {

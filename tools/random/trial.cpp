@@ -277,13 +277,15 @@ void require_no_block(spirv::WordSpan words) {
     }
 }
 
-spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
+spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
+                       std::uint64_t most_steps = UINT64_MAX) {
     passes::Trace trace;
-    OptimizeResult result = passes::optimize(words, options, {.verifies = true}, trace);
+    OptimizeResult result =
+        passes::optimize(words, options, {.verifies = true, .most_steps = most_steps}, trace);
     if (result.outcome != Outcome::Optimized)
         throw Error("not optimized: " +
                     (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
-    if (options.skip_passes.empty()) require_no_block(result.words);
+    if (options.skip_passes.empty() && most_steps == UINT64_MAX) require_no_block(result.words);
     return std::move(result.words);
 }
 
@@ -362,7 +364,12 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
 }
 
 std::vector<Variant> skipping_variants() {
-    std::vector<Variant> variants;
+    const auto stopped = [](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {
+        passes::Trace whole;
+        passes::optimize(original, {}, {}, whole);
+        return optimized(original, {}, Random(seed).bits64() % whole.steps);
+    };
+    std::vector<Variant> variants{{"stopped", stopped}};
     for (const PassInfo& pass : list_passes()) {
         variants.push_back({std::string("without-") + pass.name,
                             [pass](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {

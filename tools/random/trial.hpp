@@ -38,7 +38,7 @@ struct Variant {
 /// with --hoist and --uniform-buffers, which runs on the executor in place of lavapipe 22, since that crashes
 /// on it.
 std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device = {});
-/// -O with each pass skipped in turn, and with the verifier on.
+/// -O stopped after some step, as in the search for a culprit, and then with each pass skipped in turn.
 std::vector<Variant> skipping_variants();
 
 struct Failure {
