@@ -10,7 +10,6 @@
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
-
 #include <optional>
 
 namespace whittle::spirv {
