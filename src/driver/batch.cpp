@@ -154,6 +154,16 @@ TaskResult run_task(const Task& task, const Files& written) {
     return result;
 }
 
+/// After a crash, the new worker skips what was built with nothing to say. Writes to a stream are counted
+/// anew, so their tasks must run again.
+bool need_not_run_again(const Task& task, const TaskResult& result) {
+    const passes::Watch& watch = task.batch->build.watch;
+    const bool wrote_files = !task.written[0].empty() && task.depfile.empty() == task.written[1].empty();
+    const bool is_silent = result.diagnostics.empty() && result.printed.empty() && !result.has_no_verdict &&
+                           result.instructions_before == 0 && !watch.measures && watch.prints_after.none();
+    return result.built && is_silent && wrote_files;
+}
+
 }  // namespace
 
 std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threads,
@@ -180,19 +190,12 @@ std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threa
 
     std::vector<TaskResult> results(tasks.size());
     parallel_for(tasks.size(), threads, [&](std::size_t turn) {
-        // After a crash, the new worker skips what was built with nothing to say.
-        const std::string key = "built " + std::to_string(order[turn]);
-        TaskResult& result = results[order[turn]];
-        result.built = recall(key) != nullptr;
-        if (!result.built) result = run_task(tasks[order[turn]], written);
         const Task& task = tasks[order[turn]];
-        const passes::Watch& watch = task.batch->build.watch;
-        // Writes to a stream are counted anew, so their tasks must run again.
-        const bool wrote_files = !task.written[0].empty() && task.depfile.empty() == task.written[1].empty();
-        const bool is_silent = result.diagnostics.empty() && result.printed.empty() &&
-                               !result.has_no_verdict && result.instructions_before == 0 && !watch.measures &&
-                               watch.prints_after.none();
-        if (result.built && is_silent && wrote_files) remember(key);
+        TaskResult& result = results[order[turn]];
+        const std::string key = "built " + std::to_string(order[turn]);
+        result.built = recall(key) != nullptr;
+        if (!result.built) result = run_task(task, written);
+        if (need_not_run_again(task, result)) remember(key);
         on_done();
     });
     return results;

@@ -151,20 +151,21 @@ std::error_code name_file(std::FILE*, const std::string&) { return {}; }
 std::string input_name(const std::string& path) { return path == kStandardStream ? "<stdin>" : path; }
 
 std::string read_file(const std::string& path, bool is_replaced) {
-    if (const std::string* bytes = recall("read " + path)) return *bytes;
+    const std::string key = "read " + path;
+    if (const std::string* bytes = recall(key)) return *bytes;
     const bool is_standard = path == kStandardStream;
     std::error_code error;
     const std::uintmax_t size = is_standard ? 0 : fs::file_size(path, error);
     if (error == std::errc::is_a_directory) fail(path, "read", error);
     // What has no size is a stream, and cannot be read twice.
     const bool is_streamed = is_standard || error;
-    refuse_if_begun("read " + path, input_name(path));
+    refuse_if_begun(key, input_name(path));
     const File file(is_standard ? nullptr : std::fopen(path.c_str(), "rb"));
     if (!file && !is_standard) fail(path, "read", last_error());
-    if (is_streamed) remember("began read " + path);
+    if (is_streamed) remember("began " + key);
     std::string bytes =
         read_all(is_standard ? in_binary_mode(stdin) : file.get(), input_name(path), error ? 0 : size);
-    if (is_streamed || is_replaced) remember("read " + path, bytes);
+    if (is_streamed || is_replaced) remember(key, bytes);
     return bytes;
 }
 

@@ -1,6 +1,7 @@
 // The optimizer does not validate, so any words must be safe. WHITTLE_DAMAGE_ROUNDS makes it longer.
 #include "passes/modules.hpp"
 #include "random/trial.hpp"
+#include "support/error.hpp"
 
 #include <gtest/gtest.h>
 
@@ -49,7 +50,7 @@ TEST(Damage, ACompositeOfNoPartsIsSafe) {
     }
     ASSERT_NE(words, whole);
     for (const Diagnostic& diagnostic : optimize(words).diagnostics)
-        EXPECT_FALSE(diagnostic.message.starts_with("internal error")) << diagnostic.message;
+        EXPECT_FALSE(is_internal(diagnostic)) << diagnostic.message;
 }
 
 TEST(Damage, EveryOutcomeIsAResultOrAMessage) {
@@ -75,7 +76,7 @@ TEST(Damage, EveryOutcomeIsAResultOrAMessage) {
                 ASSERT_EQ(result.words.empty(), result.outcome == Outcome::Failed);
                 ASSERT_TRUE(result.outcome == Outcome::Optimized || !result.diagnostics.empty());
                 for (const Diagnostic& diagnostic : result.diagnostics)
-                    ASSERT_FALSE(diagnostic.message.starts_with("internal error")) << diagnostic.message;
+                    ASSERT_FALSE(is_internal(diagnostic)) << diagnostic.message;
             }
         }
     }

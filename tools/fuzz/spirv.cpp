@@ -5,6 +5,7 @@
 
 #include "fuzz.hpp"
 #include "spirv/reflect.hpp"
+#include "support/error.hpp"
 
 #include <cstring>
 
@@ -24,7 +25,7 @@ void whittle::fuzz(std::string_view bytes) {
     require(result.words.empty() == (result.outcome == Outcome::Failed), "only a failure has no words");
     require(result.outcome == Outcome::Optimized || !result.diagnostics.empty(), "a message says why");
     for (const Diagnostic& diagnostic : result.diagnostics)
-        require(!diagnostic.message.starts_with("internal error"), diagnostic.message.c_str());
+        require(!is_internal(diagnostic), diagnostic.message.c_str());
 
     whittle_subroutines* subroutines = nullptr;
     whittle_subroutines_create(words.data(), words.size(), &subroutines);
