@@ -23,6 +23,12 @@ extern "C" {
 #define WHITTLE_OPTIMIZE_GATHER 4u
 #define WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS 8u
 
+/* For whittle_optimize_options::tune_for. Each is the value of --tune-for with that name. */
+#define WHITTLE_TUNE_FOR_ANY 0u
+#define WHITTLE_TUNE_FOR_NVIDIA 1u
+#define WHITTLE_TUNE_FOR_AMD 2u
+#define WHITTLE_TUNE_FOR_LITERAL 3u
+
 /* A specialization constant to bake in. The value is read by the constant's type: "true", "-3", "1.5".
  * Hexadecimal spells the bits, of a float too. */
 typedef struct whittle_specialization {
@@ -39,6 +45,10 @@ typedef struct whittle_optimize_options {
     /* Names that `whittle passes` prints, of passes to leave out. An unknown name is an error. */
     const char* const* skip_passes;
     size_t skip_pass_count;
+    uint32_t tune_for;
+    /* Names of passes to apply wherever they can be, also where the cost model expects no gain. */
+    const char* const* force_passes;
+    size_t force_pass_count;
 } whittle_optimize_options;
 
 typedef enum whittle_outcome {

@@ -13,8 +13,16 @@ namespace whittle {
 
 enum class Level : std::uint8_t {
     None,   ///< `-O0`: code stays as it is
-    Speed,  ///< `-O`: fewest executed operations
+    Speed,  ///< `-O`: the least time
     Size,   ///< `-Os`: fewest instructions
+};
+
+/// The drivers and GPUs whose time `-O` saves. The results are the same with each.
+enum class TuneFor : std::uint8_t {
+    Any,      ///< changes only what slows none of those below; else the code stays as its author wrote it
+    Nvidia,   ///< NVIDIA's own driver
+    Amd,      ///< AMD's GPUs, with Mesa's RADV
+    Literal,  ///< a driver that optimizes little, so that every operation counts
 };
 
 /// A specialization constant to bake in. The value is read by the constant's type: `true`, `-3`, `0xFF`,
@@ -49,6 +57,10 @@ struct OptimizeOptions {
     bool assume_in_bounds = false;
     /// The names of passes to leave out, which is a way round a driver's bug. An unknown name is an error.
     std::vector<std::string> skip_passes{};
+    TuneFor tune_for = TuneFor::Any;
+    /// The names of passes to apply wherever they can be, also where the cost model expects no gain. Skipping
+    /// a pass overrides this.
+    std::vector<std::string> force_passes{};
 };
 
 struct PassInfo {

@@ -17,6 +17,15 @@ struct Optimized : whittle_optimized {
     std::string text;
 };
 
+std::vector<std::string> pass_names(const char* const* names, std::size_t count) {
+    std::vector<std::string> result;
+    for (std::size_t i = 0; i < count; ++i) {
+        if (names == nullptr || names[i] == nullptr) throw Error("the name of a pass is NULL");
+        result.emplace_back(names[i]);
+    }
+    return result;
+}
+
 OptimizeOptions converted(const whittle_optimize_options& given) {
     constexpr Level kLevels[] = {Level::Speed, Level::Size, Level::None};
     constexpr std::uint32_t kFlags = WHITTLE_OPTIMIZE_STRIP | WHITTLE_OPTIMIZE_FAST_MATH |
@@ -34,11 +43,10 @@ OptimizeOptions converted(const whittle_optimize_options& given) {
             throw Error("a specialization is NULL");
         options.specializations.push_back({given.specializations[i].id, given.specializations[i].value});
     }
-    for (std::size_t i = 0; i < given.skip_pass_count; ++i) {
-        if (given.skip_passes == nullptr || given.skip_passes[i] == nullptr)
-            throw Error("the name of a pass is NULL");
-        options.skip_passes.emplace_back(given.skip_passes[i]);
-    }
+    options.skip_passes = pass_names(given.skip_passes, given.skip_pass_count);
+    options.force_passes = pass_names(given.force_passes, given.force_pass_count);
+    if (given.tune_for > WHITTLE_TUNE_FOR_LITERAL) throw Error("tune_for is unknown");
+    options.tune_for = static_cast<TuneFor>(given.tune_for);
     return options;
 }
 

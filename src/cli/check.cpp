@@ -14,7 +14,7 @@ public:
         options.optional_argument("B", "Another; without it, A's own optimized build", b_);
         on_vulkan_ = false;
         declare_backend_option(options, on_vulkan_);
-        options.flag("-O", "With no B: build for fewest executed operations (the default)",
+        options.flag("-O", "With no B: build for the least time (the default)",
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
         declare_pass_options(options, optimize_);
@@ -26,11 +26,12 @@ private:
     std::pair<check::Shader, check::Shader> shaders() override {
         const bool says_how_to_build = level_ || optimize_.fast_math || optimize_.hoist ||
                                        optimize_.uniform_buffers || optimize_.gather ||
-                                       !optimize_.skip_passes.empty();
+                                       !optimize_.skip_passes.empty() || !optimize_.force_passes.empty() ||
+                                       optimize_.tune_for != TuneFor::Any;
         if (says_how_to_build && !b_.empty())
             throw UsageError(
-                "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather and --skip-pass say how to build "
-                "B from A, so they cannot go with a second shader");
+                "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather, --tune-for, --force-pass and "
+                "--skip-pass say how to build B from A, so they cannot go with a second shader");
         if (optimize_.fast_math && !options_.tolerance) options_.tolerance = check::kDefaultTolerance;
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;

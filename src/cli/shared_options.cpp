@@ -150,6 +150,16 @@ void declare_pass_options(Options& options, OptimizeOptions& optimize) {
                        parse_pass(name);
                        optimize.skip_passes.push_back(name);
                    });
+    options.option("--force-pass", "NAME", "Apply a pass also where the cost model expects no gain",
+                   [&](const std::string& name) {
+                       parse_pass(name);
+                       optimize.force_passes.push_back(name);
+                   });
+    options.option("--tune-for", "GPU", "any (the default), nvidia, amd, or literal for a simple driver",
+                   [&](const std::string& text) {
+                       optimize.tune_for =
+                           expect(passes::parse_tune_for(text), text, "any, nvidia, amd or literal");
+                   });
     options.flag("--fast-math", "Allow float rewrites that change bits", optimize.fast_math);
     options.flag("--hoist", "Move what is the same for a whole job to a block that the host fills",
                  optimize.hoist);
@@ -172,7 +182,7 @@ void declare_pass_options(Options& options, OptimizeOptions& optimize) {
 
 void declare_optimize_options(Options& options, OptimizeOptions& optimize) {
     options.group("Optimization");
-    options.flag("-O", "Fewest executed operations (the default)", [&] { optimize.level = Level::Speed; });
+    options.flag("-O", "The least time on a GPU (the default)", [&] { optimize.level = Level::Speed; });
     options.flag("-Os", "Fewest instructions", [&] { optimize.level = Level::Size; });
     options.flag("-O0", "Leave the code as it is", [&] { optimize.level = Level::None; });
     options.flag("--strip", "Drop all names, source text and line numbers", optimize.strip);

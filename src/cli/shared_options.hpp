@@ -16,7 +16,7 @@ void declare_input_options(Options& options, driver::InputOptions& input);
 
 /// Throws UsageError.
 passes::Pass parse_pass(const std::string& name);
-/// --skip-pass, and the flags that add a pass or a promise of the host
+/// --skip-pass, --force-pass, --tune-for, and the flags that add a pass or a promise of the host
 void declare_pass_options(Options& options, OptimizeOptions& optimize);
 /// --spec
 void declare_spec_option(Options& options, std::vector<Specialization>& constants);

@@ -38,7 +38,8 @@ Usage: whittle-opt [OPTIONS] [IN] -o OUT
   --strip-nonsemantic           Drop NonSemantic instructions and HLSL's reflection
   --freeze-spec-const           Bake each specialization constant's default
   --set-spec-const-default-value "ID:VALUE ..."
-  --skip-pass NAME, --print-after NAME, --time-passes     As in `whittle build`
+  --tune-for GPU, --skip-pass NAME, --force-pass NAME, --print-after NAME, --time-passes
+                                As in `whittle build`
 
 --preserve-bindings, --scalar-block-layout and their like always hold. Passes other than these are refused:
 )";
@@ -90,7 +91,7 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
             ours.push_back(argument);
             has_input = true;
         } else if (name == "-o" || name == "--target-env" || name == "--skip-pass" ||
-                   name == "--print-after") {
+                   name == "--force-pass" || name == "--tune-for" || name == "--print-after") {
             ours.insert(ours.end(), {name, value()});
         } else if (argument == "--time-passes") {
             ours.push_back(argument);

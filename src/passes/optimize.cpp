@@ -129,7 +129,7 @@ OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOpti
     std::optional<Runner> runner;
     OptimizeResult result;
     try {
-        optimize_into(runner.emplace(options.skip_passes, watch), result, words, options);
+        optimize_into(runner.emplace(options, watch), result, words, options);
     } catch (const Error& error) {
         result = {Outcome::Failed, {}, {error.diagnostic()}};
     } catch (const std::bad_alloc&) {

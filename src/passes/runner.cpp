@@ -34,9 +34,12 @@ std::uint64_t digest_of(std::span<const Function> functions) {
 
 }  // namespace
 
-Runner::Runner(std::span<const std::string> skipped, const Watch& watch)
-    : watch_(watch), looks_for_changes_(watch.measures || watch.prints_after.any()) {
-    for (const std::string& name : skipped) skipped_.set(number(find_pass(name)));
+Runner::Runner(const OptimizeOptions& options, const Watch& watch)
+    : watch_(watch),
+      tune_for_(options.tune_for),
+      looks_for_changes_(watch.measures || watch.prints_after.any()) {
+    for (const std::string& name : options.skip_passes) skipped_.set(number(find_pass(name)));
+    for (const std::string& name : options.force_passes) forced_.set(number(find_pass(name)));
     if (watch.measures) trace_.tally.rules.resize(all_rules().size());
 }
 

@@ -16,7 +16,7 @@ public:
 class Runner final : public ir::Peephole {
 public:
     /// Throws Error for a name that no pass has.
-    explicit Runner(std::span<const std::string> skipped = {}, const Watch& watch = {});
+    explicit Runner(const OptimizeOptions& options = {.tune_for = TuneFor::Literal}, const Watch& watch = {});
 
     /// Runs `work` as `pass`, unless that is skipped. With no `function`, it is on the whole module. Returns
     /// what `work` does: whether it may have changed anything.
@@ -29,6 +29,8 @@ public:
         return changed;
     }
     bool skips(Pass pass) const { return skipped_[number(pass)]; }
+    bool forces(Pass pass) const { return forced_[number(pass)]; }
+    TuneFor tune_for() const { return tune_for_; }
     /// Whether it may run now. That counts as a step.
     bool admits(Pass pass, const Rule* rule = nullptr) {
         if (skips(pass)) return false;
@@ -65,6 +67,8 @@ private:
     Watch watch_;
     Trace trace_;
     std::bitset<kPasses.size()> skipped_;
+    std::bitset<kPasses.size()> forced_;
+    TuneFor tune_for_;
     bool looks_for_changes_;
     bool counts_steps_ = true;
     std::optional<Pass> current_;

@@ -13,6 +13,12 @@ Pass find_pass(std::string_view name) {
     return static_cast<Pass>(found - kPasses.data());
 }
 
+std::optional<TuneFor> parse_tune_for(std::string_view name) {
+    const auto* const found = std::ranges::find(kTuneForNames, name);
+    if (found == kTuneForNames.end()) return std::nullopt;
+    return static_cast<TuneFor>(found - kTuneForNames.begin());
+}
+
 Tally& Tally::operator+=(const Tally& other) {
     for (std::size_t i = 0; i < passes.size(); ++i) {
         passes[i].runs += other.passes[i].runs;

@@ -27,6 +27,10 @@ constexpr const char* name_of(Pass pass) { return kPasses[number(pass)].name; }
 /// Throws Error.
 Pass find_pass(std::string_view name);
 
+/// As --tune-for spells them, in the order of TuneFor.
+inline constexpr std::array<std::string_view, 4> kTuneForNames{"any", "nvidia", "amd", "literal"};
+std::optional<TuneFor> parse_tune_for(std::string_view name);
+
 struct Rule;
 
 struct Watch {
