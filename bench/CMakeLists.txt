@@ -7,6 +7,8 @@ target_link_libraries(whittle_bench PUBLIC whittle_spirv whittle_system)
 add_executable(whittle-bench-worker whittle_worker.cpp)
 target_link_libraries(whittle-bench-worker PRIVATE whittle_bench whittle_passes whittle_reflect whittle_spirv_tools)
 
+add_subdirectory(driver)
+
 add_executable(whittle-bench-peer peer_worker.cpp)
 target_link_libraries(whittle-bench-peer PRIVATE whittle_bench)
 if(WHITTLE_PEER)
