@@ -14,8 +14,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <ctime>
 #include <iostream>
+#include <map>
+#include <optional>
 
 namespace whittle::bench {
 namespace {
