@@ -31,6 +31,10 @@ target_link_libraries(whittle-bench-executor PRIVATE whittle_check whittle_syste
 add_executable(whittle-bench-check check_benchmark.cpp)
 target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes whittle_system)
 
+# bench/gpu/measure.py runs this one.
+add_executable(whittle-bench-gpu gpu/worker.cpp)
+target_link_libraries(whittle-bench-gpu PRIVATE whittle_check whittle_system nlohmann_json::nlohmann_json)
+
 # docs/internals/astc.md describes this one.
 add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
 target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)

@@ -1,5 +1,6 @@
 whittle_layer(check
     SOURCES
+        arena.cpp
         assumptions.cpp
         backend.cpp
         blocks.cpp

@@ -352,7 +352,7 @@ BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, cons
     for (std::uint32_t i = 0; i < after.size(); ++i) {
         if (after[i] != data.resources[i]) written.push_back(i);
     }
-    Stopwatch stopwatch(samples);
+    Stopwatch stopwatch(2, {samples, samples});
     stopwatch.add([&](std::span<const std::uint32_t> order) {
         std::vector<Backend::Kernel> kernels;
         for (const std::uint32_t which : order) kernels.push_back(which == 0 ? pair.a : pair.b);

@@ -230,7 +230,7 @@ BenchReport bench(const Shader& a, const Shader& b, const Scripted& scripted, co
     const script::RunOptions of_b = with(b, scripted, options);
     script::Runner runner(scripted.script, of_a);
     std::set<const script::Step*> timed;
-    Stopwatch stopwatch(samples);
+    Stopwatch stopwatch(2, {samples, samples});
     for (; const script::Step* step = runner.next(); runner.launch()) {
         if (uses_shader(scripted, *step) && timed.insert(step).second)
             stopwatch.add([&](std::span<const std::uint32_t> order) { return runner.time(of_b, order); });

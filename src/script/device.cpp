@@ -20,7 +20,7 @@ public:
         const BoundPipeline& bound = script_.pipelines[launch.pipeline];
         std::optional<vulkan::Session::Kernel>& kernel = kernels_[launch.pipeline];
         if (!kernel) kernel = load(bound, options_);
-        std::vector<Bytes> after = session_.run(*kernel, data_for(launch, result));
+        std::vector<Bytes> after = session_.run(*kernel, data_for(script_, launch, result));
         std::vector<bool> is_taken(after.size());
         for (const std::uint32_t index : bound.resources) {
             const workload::Resource& resource = script_.layout.resources[index];
@@ -44,7 +44,7 @@ public:
             const std::uint32_t owner = resource.owner.value_or(index);
             if (resource.is_writable() && std::ranges::count(written, owner) == 0) written.push_back(owner);
         }
-        return session_.time(kernels, data_for(launch, result), written);
+        return session_.time(kernels, data_for(script_, launch, result), written);
     }
 
 private:
@@ -58,23 +58,6 @@ private:
         return session_.load(pipeline);
     }
 
-    workload::Data data_for(const Launch& launch, const Result& result) const {
-        const BoundPipeline& bound = script_.pipelines[launch.pipeline];
-        workload::Data data{std::vector<Bytes>(script_.layout.resources.size()),
-                            bound.push ? result.buffers[*bound.push] : Bytes{}, launch.groups, launch.range};
-        data.push.resize(bound.pipeline.push_size);
-        for (const std::uint32_t index : bound.resources) {
-            const workload::Resource& resource = script_.layout.resources[index];
-            const std::optional<std::uint32_t> buffer = script_.buffer_of[index];
-            if (!buffer) continue;
-            const bool has_corners =
-                resource.kind == workload::Descriptor::VertexBuffer && !launch.corners.empty();
-            data.resources[resource.owner.value_or(index)] =
-                has_corners ? launch.corners : result.buffers[*buffer];
-        }
-        return data;
-    }
-
     const Script& script_;
     const RunOptions& options_;
     vulkan::Session session_;
@@ -83,6 +66,23 @@ private:
 };
 
 }  // namespace
+
+workload::Data data_for(const Script& script, const Launch& launch, const Result& result) {
+    const BoundPipeline& bound = script.pipelines[launch.pipeline];
+    workload::Data data{std::vector<Bytes>(script.layout.resources.size()),
+                        bound.push ? result.buffers[*bound.push] : Bytes{}, launch.groups, launch.range};
+    data.push.resize(bound.pipeline.push_size);
+    for (const std::uint32_t index : bound.resources) {
+        const workload::Resource& resource = script.layout.resources[index];
+        const std::optional<std::uint32_t> buffer = script.buffer_of[index];
+        if (!buffer) continue;
+        const bool has_corners =
+            resource.kind == workload::Descriptor::VertexBuffer && !launch.corners.empty();
+        data.resources[resource.owner.value_or(index)] =
+            has_corners ? launch.corners : result.buffers[*buffer];
+    }
+    return data;
+}
 
 std::unique_ptr<Launcher> make_device_launcher(const Script& script, const RunOptions& options) {
     for (const auto& [name, place] : script.device_needs) {

@@ -24,6 +24,9 @@ std::unique_ptr<Launcher> make_device_launcher(const Script& script, const RunOp
 /// use.
 workload::Pipeline complete(const Script& script, const BoundPipeline& bound, const RunOptions& options);
 
+/// What a RUN starts from.
+workload::Data data_for(const Script& script, const Launch& launch, const Result& result);
+
 /// Why each fails, or nothing. Throws Unsupported for an image whose bytes stayed on the device.
 std::optional<std::string> test(const Script& script, const ExpectValues& expect, const Result& result);
 std::optional<std::string> test(const Script& script, const ExpectPixels& expect, const Result& result);

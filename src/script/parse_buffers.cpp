@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <random>
 
 namespace whittle::script {
 namespace {
@@ -52,6 +54,45 @@ Bytes generate(Lexer& in, const DataType& type, std::uint64_t elements, bool is_
                                          : encode_float(scalar.value(first[i]) + static_cast<double>(count) *
                                                                                      scalar.value(step[i]),
                                                         8 * scalar.size));
+        }
+    }
+    return bytes;
+}
+
+/// RANDOM. The standard fixes the engine's numbers, so they are the same on every machine.
+Bytes randomize(Lexer& in, const DataType& type, std::uint64_t elements, std::uint64_t seed) {
+    struct Range {
+        Scalar scalar;
+        std::uint64_t low = 0;
+        std::uint64_t count = 0;  ///< of integers; 0 for all 2^64
+        double from = 0;
+        double width = 0;
+    };
+    std::vector<Range> ranges;
+    ranges.reserve(type.scalars.size());
+    for (const Scalar& scalar : type.scalars) ranges.push_back({scalar, Lexer(in).value(scalar)});
+    in.word("the lowest value");
+    for (Range& range : ranges) {
+        const Scalar& scalar = range.scalar;
+        const std::uint64_t high = Lexer(in).value(scalar);
+        range.count = ((high - range.low) & ~std::uint64_t{0} >> (64 - 8 * scalar.size)) + 1;
+        range.from = scalar.value(range.low);
+        range.width = scalar.value(high) - range.from;
+        if (!(range.width >= 0) || std::isinf(range.width))
+            in.fail("RANDOM needs two finite values, the lower one first");
+    }
+    in.word("the highest value");
+
+    std::mt19937_64 random(seed);
+    Bytes bytes(elements * type.stride);
+    for (std::size_t at = 0; at < bytes.size(); at += type.stride) {
+        for (const auto& [scalar, low, count, from, width] : ranges) {
+            const std::uint64_t bits = random();
+            scalar.store(&bytes[at],
+                         scalar.kind == Channel::Float
+                             ? encode_float(from + width * (static_cast<double>(bits >> 11) * 0x1p-53),
+                                            8 * scalar.size)
+                             : low + (count != 0 ? bits % count : bits));
         }
     }
     return bytes;
@@ -147,14 +188,15 @@ void Parser::load_png(Buffer& buffer) {
 
 void Parser::initialize(Buffer& buffer, std::optional<std::uint64_t> elements) {
     const DataType& type = buffer.type;
-    const std::size_t form = in_.choice("DATA FILE FILL SERIES_FROM");
+    const std::size_t form = in_.choice("DATA FILE FILL SERIES_FROM RANDOM");
     const Place place = in_.place();
     if (elements.value_or(0) * type.stride > kLargestBuffer) in_.fail("a buffer is at most 1 GiB");
     if (form == 0) {
         buffer.bytes = read_values(in_, type, place);
     } else if (form > 1) {
         if (!elements) in_.fail("give the buffer's SIZE before this");
-        buffer.bytes = generate(in_, type, *elements, form == 3);
+        buffer.bytes = form == 4 ? randomize(in_, type, *elements, script_.buffers.size())
+                                 : generate(in_, type, *elements, form == 3);
     } else {
         const std::size_t kind = in_.choice("BINARY TEXT PNG");
         if (kind == 2) return load_png(buffer);
@@ -222,7 +264,7 @@ void Parser::buffer(bool is_image) {
     if (!in_.at_line_end() || (!has_format && !buffer.image)) {
         initialize(buffer, elements);
     } else if (!buffer.image) {
-        if (elements) in_.expected("DATA, FILE, FILL or SERIES_FROM");
+        if (elements) in_.expected("DATA, FILE, FILL, SERIES_FROM or RANDOM");
         unsized_[index] = size;
     }
     buffer.bytes.resize(std::max(buffer.bytes.size(), image_bytes));

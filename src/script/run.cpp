@@ -51,6 +51,19 @@ public:
         return times;
     }
 
+    workload::Job job() const {
+        const auto& launch = std::get<Launch>(step_->action);
+        workload::Job job{script_.layout,
+                          complete(script_, script_.pipelines[launch.pipeline], options_),
+                          {},
+                          data_for(script_, launch, result_)};
+        for (workload::Stage& stage : job.pipeline.stages) {
+            job.modules.emplace_back(stage.words.begin(), stage.words.end());
+            stage.words = {};
+        }
+        return job;
+    }
+
     Result& result() { return result_; }
 
 private:
@@ -146,6 +159,7 @@ Runner::Runner(const Script& script, const RunOptions& options)
 Runner::~Runner() = default;
 const Step* Runner::next() { return state_->next(); }
 void Runner::launch() { state_->perform_step(); }
+workload::Job Runner::job() const { return state_->job(); }
 Result& Runner::result() { return state_->result(); }
 
 std::vector<double> Runner::time(const RunOptions& other, std::span<const std::uint32_t> order) {

@@ -4,6 +4,7 @@
 #include "exec/program.hpp"
 #include "script/script.hpp"
 #include "vulkan/device.hpp"
+#include "workload/job.hpp"
 
 #include <functional>
 
@@ -58,6 +59,8 @@ public:
     const Step* next();
     /// Performs that RUN.
     void launch();
+    /// That RUN as a job of its own, on the bytes that the buffers hold now.
+    workload::Job job() const;
     /// On a device: runs it for each element of `order`, with the replacements of `other` for a 1, and
     /// returns the nanoseconds of each. The buffers stay as they are.
     std::vector<double> time(const RunOptions& other, std::span<const std::uint32_t> order);

@@ -7,8 +7,10 @@
 
 #include <volk.h>
 
+#include <atomic>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,7 @@ public:
     Features(const Features&) = delete;  // the structures point at each other
     Features& operator=(const Features&) = delete;
 
+    void drop_robustness();
     /// Enables all that a shader may need. `info` then points into this object.
     void enable(VkDeviceCreateInfo& info) const;
     /// The first thing that the module needs and the device lacks, or nothing.
@@ -79,7 +82,7 @@ private:
 VkPhysicalDevice choose_device(const std::string& choice);
 
 struct Context {
-    explicit Context(VkPhysicalDevice chosen);
+    explicit Context(VkPhysicalDevice chosen, bool assumes_in_bounds = false);
     ~Context();
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
@@ -98,7 +101,8 @@ struct Context {
     std::uint32_t family = 0;
     std::uint32_t timestamp_bits = 0;
     bool can_draw = false;
-    bool stuck = false;  ///< a run timed out
+    std::mutex turn;                  ///< held from a submission to its end
+    std::atomic<bool> stuck = false;  ///< a run timed out
 };
 
 /// Creates device objects, and destroys them in reverse order.

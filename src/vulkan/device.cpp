@@ -81,7 +81,7 @@ void expect(VkResult result, const char* call) {
     throw Unsupported(fmt::format("the Vulkan driver failed at {}: {}", call, cause));
 }
 
-Context::Context(VkPhysicalDevice chosen)
+Context::Context(VkPhysicalDevice chosen, bool assumes_in_bounds)
     : physical(chosen), features(chosen), name(features.properties().deviceName), driver(features.driver()) {
     const auto in_driver = enter_driver(driver + " of " + name);
     std::uint32_t count = 0;
@@ -101,6 +101,7 @@ Context::Context(VkPhysicalDevice chosen)
     auto info = structure<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
     info.queueCreateInfoCount = 1;
     info.pQueueCreateInfos = &queue_info;
+    if (assumes_in_bounds) features.drop_robustness();
     features.enable(info);
     expect(vkCreateDevice(physical, &info, nullptr, &device), "opening the device");
     vkGetDeviceQueue(device, family, 0, &queue);
@@ -146,7 +147,8 @@ VkDeviceMemory Objects::allocate(const VkMemoryRequirements& needs, VkMemoryProp
     throw Unsupported(context_.name + " has no suitable memory");
 }
 
-Device::Device(const std::string& choice) : context_(std::make_shared<Context>(choose_device(choice))) {}
+Device::Device(const std::string& choice, bool assumes_in_bounds)
+    : context_(std::make_shared<Context>(choose_device(choice), assumes_in_bounds)) {}
 
 const std::string& Device::name() const { return context_->name; }
 

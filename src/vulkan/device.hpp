@@ -26,12 +26,12 @@ public:
     using Unsupported::Unsupported;
 };
 
-/// For one thread at a time.
+/// Threads may each have sessions of their own on one device. Their runs take turns.
 class Device {
 public:
     /// `choice` is an index, a part of a name, or empty for a discrete GPU before an integrated one before
-    /// the rest.
-    explicit Device(const std::string& choice = {});
+    /// the rest. With `assumes_in_bounds`, robust access is off, so the driver compiles no bounds checks.
+    explicit Device(const std::string& choice = {}, bool assumes_in_bounds = false);
 
     const std::string& name() const;
     /// The driver's name and version.
@@ -61,7 +61,8 @@ struct Executable {
     std::vector<std::pair<std::string, double>> statistics;
 };
 
-/// The resources of one layout, and the shaders that run on them. Buffer access is robust.
+/// The resources of one layout, and the shaders that run on them. Several threads may `load` at once, which
+/// spreads the driver's compiling over them; all else is for one thread at a time.
 class Session {
 public:
     using Kernel = std::uint32_t;
@@ -77,10 +78,11 @@ public:
                 std::span<const Constant> constants = {});
     /// With bindings and push constants of its own, in place of the layout's.
     Kernel load(const Pipeline& pipeline);
-    /// Compiles it, for VK_KHR_pipeline_executable_properties.
+    /// The same, with what VK_KHR_pipeline_executable_properties says of it.
+    Kernel load(const Pipeline& pipeline, std::vector<Executable>& executables);
     std::vector<Executable> describe(const Pipeline& pipeline);
-    /// Returns the bytes of each resource after one dispatch or draw.
-    std::vector<Bytes> run(Kernel kernel, const Data& data);
+    /// Returns the bytes of each resource after one dispatch or draw, in the memory of `spare` if it has any.
+    std::vector<Bytes> run(Kernel kernel, const Data& data, std::vector<Bytes> spare = {});
     /// Runs the kernels in order, in one submission, and returns the nanoseconds of each. The resources named
     /// in `written` are restored before each run, outside its time.
     std::vector<double> time(std::span<const Kernel> kernels, const Data& data,

@@ -142,6 +142,12 @@ void Features::query(VkPhysicalDevice device) {
     vkGetPhysicalDeviceFeatures2(device, &core_);
 }
 
+void Features::drop_robustness() {
+    core_.features.robustBufferAccess = core13_.robustImageAccess = image_robustness_.robustImageAccess =
+        VK_FALSE;
+    robustness_.robustBufferAccess2 = robustness_.robustImageAccess2 = VK_FALSE;
+}
+
 void Features::enable(VkDeviceCreateInfo& info) const {
     info.pNext = &core_;
     info.enabledExtensionCount = static_cast<std::uint32_t>(extensions_.size());

@@ -273,10 +273,11 @@ void Resources::write_host(const Data& data) {
     }
 }
 
-std::vector<Bytes> Resources::read_host() const {
-    std::vector<Bytes> contents(slots_.size());
+std::vector<Bytes> Resources::read_host(std::vector<Bytes> contents) const {
+    contents.resize(slots_.size());
     for (std::size_t i = 0; i < slots_.size(); ++i) {
         const Slot& slot = slots_[i];
+        contents[i].clear();
         if (!slot.is_given || slot.resource.samples > 1) continue;
         contents[i].assign(host_ + slot.host_offset, host_ + slot.host_offset + slot.resource.size);
         if (slot.image == VK_NULL_HANDLE || slot.resource.format->fields[0].width != 24) continue;

@@ -34,7 +34,7 @@ public:
     std::uint32_t count() const { return static_cast<std::uint32_t>(slots_.size()); }
 
     void write_host(const Data& data);
-    std::vector<Bytes> read_host() const;
+    std::vector<Bytes> read_host(std::vector<Bytes> contents) const;
 
     /// These record commands. The caller puts barriers between them.
     void upload(VkCommandBuffer commands, std::uint32_t resource) const;

@@ -130,6 +130,7 @@ public:
 
     Kernel load(const Pipeline& given, VkPipelineCreateFlags flags) {
         auto own = std::make_unique<OwnBlocks>(context, layout, given);
+        std::unique_lock lock(loading);
         const Pipeline& pipeline = own->pipeline();
         const Resources* more = own->resources();
         const Replays replays = replays_of(pipeline);
@@ -146,17 +147,23 @@ public:
             made.drawing.emplace(context, objects, resources, *replays.graphics, replays.restores_depth);
         for (const auto& stages : draws) {
             VkPipelineLayout pipeline_layout = made.descriptors.pipeline_layout();
+            lock.unlock();
             made.pipelines.push_back(made.drawing ? made.drawing->compile(stages, pipeline_layout, flags)
                                                   : compile(stages.at(0), pipeline_layout, flags));
+            lock.lock();
             objects.own(made.pipelines.back(), vkDestroyPipeline);
         }
         kernels.push_back(std::move(made));
         return static_cast<Kernel>(kernels.size() - 1);
     }
 
+    void require_idle() const {
+        if (context.stuck) throw Timeout(context.name + " is still busy with an earlier run");
+    }
+
     /// Starts a command buffer that uploads everything for these kernels.
     void begin(const Data& data, std::span<const Kernel> used) {
-        if (context.stuck) throw Timeout(context.name + " is still busy with an earlier run");
+        require_idle();
         if (!std::ranges::equal(data.groups, context.limits().maxComputeWorkGroupCount, std::less_equal())) {
             throw Unsupported(
                 fmt::format("cannot run on {}: more workgroups than maxComputeWorkGroupCount", context.name));
@@ -188,6 +195,8 @@ public:
 
     /// Waits for as long as `runs` runs may take.
     void submit(std::size_t runs) {
+        const std::lock_guard turn(context.turn);
+        require_idle();
         const auto in_driver = enter_driver();
         expect(vkEndCommandBuffer(commands), "recording commands");
         expect(vkResetFences(context.device, 1, &fence), "resetting a fence");
@@ -206,12 +215,12 @@ public:
     }
 
     /// Submits one run, and returns the bytes of each resource after it.
-    std::vector<Bytes> finish() {
+    std::vector<Bytes> finish(std::vector<Bytes> spare) {
         barrier();
         for (std::uint32_t i = 0; i < resources.count(); ++i) resources.download(commands, i);
         barrier();
         submit(1);
-        return resources.read_host();
+        return resources.read_host(std::move(spare));
     }
 
     Device device;  // keeps the context alive
@@ -222,6 +231,7 @@ public:
     std::chrono::duration<double> timeout;
     VkCommandBuffer commands = VK_NULL_HANDLE;
     VkFence fence = VK_NULL_HANDLE;
+    std::mutex loading;  ///< guards `objects` and `kernels` while threads load
     std::vector<Loaded> kernels;
 };
 
@@ -239,8 +249,15 @@ Session::Kernel Session::load(spirv::WordSpan module, const std::string& entry,
 Session::Kernel Session::load(const Pipeline& pipeline) { return state_->load(pipeline, 0); }
 
 std::vector<Executable> Session::describe(const Pipeline& pipeline) {
+    std::vector<Executable> executables;
+    load(pipeline, executables);
+    return executables;
+}
+
+Session::Kernel Session::load(const Pipeline& pipeline, std::vector<Executable>& executables) {
     state_->context.require("VK_KHR_pipeline_executable_properties");
     const Kernel kernel = state_->load(pipeline, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+    const std::lock_guard lock(state_->loading);
     VkDevice device = state_->context.device;
     const auto list = [&](auto get, const auto& of, auto blank) {
         std::uint32_t count = 0;
@@ -251,7 +268,7 @@ std::vector<Executable> Session::describe(const Pipeline& pipeline) {
     };
     const VkPipelineInfoKHR whole{VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, nullptr,
                                   state_->kernels[kernel].pipelines[0]};
-    std::vector<Executable> executables;
+    executables.clear();
     for (const auto& properties : list(vkGetPipelineExecutablePropertiesKHR, whole,
                                        structure<VkPipelineExecutablePropertiesKHR>(
                                            VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR))) {
@@ -276,15 +293,15 @@ std::vector<Executable> Session::describe(const Pipeline& pipeline) {
                                  : value.f64);
         }
     }
-    return executables;
+    return kernel;
 }
 
-std::vector<Bytes> Session::run(Kernel kernel, const Data& data) {
+std::vector<Bytes> Session::run(Kernel kernel, const Data& data, std::vector<Bytes> spare) {
     State& state = *state_;
     state.begin(data, {&kernel, 1});
     state.bind(kernel, data);
     state.launch(kernel, data);
-    return state.finish();
+    return state.finish(std::move(spare));
 }
 
 std::vector<double> Session::time(std::span<const Kernel> kernels, const Data& data,
