@@ -73,7 +73,10 @@ def forbid_driver_caches() -> None:
 
 
 def ask(server: Server, request: str) -> dict:
+    is_used = server.process is not None
     answer = server.ask(request)
+    if is_used and answer.fault.startswith("crashed"):
+        answer = server.ask(request)  # an earlier module may have left the process in a bad state
     return {"fault": f"the driver {answer.fault}"} if answer.fault else json.loads(answer.value)
 
 

@@ -73,14 +73,14 @@ class WithCorpus(unittest.TestCase):
 
 # A module is text, and has as many instructions as letters. The optimizer removes the letters of its flag.
 MOCK_DRIVER = """
-for request in sys.stdin:
+for count, request in enumerate(sys.stdin):
     command, path = request.rstrip().split(" ", 1)
     answer = {"name": "mock"}
     if command == "compile":
         text = Path(path).read_text()
         with Path(__file__).with_name("log").open("a") as log:
             print(text, file=log)
-        if text == "crash":
+        if text == "crash" or (text == "frail" and count > 0):
             sys.exit(9)
         answer = {"statistics": {"Instructions": len(text)}, "seconds": 1, "has_loop": "o" in text}
     print("done", json.dumps(answer), flush=True)
@@ -113,6 +113,11 @@ class MockDriver(WithCorpus):
         self.assertIn("FAILED in less: 1\n  game/b: the driver crashed", ran.stdout)
         self.assertRegex(ran.stdout, r"loop-free +1 +0\.5000.*\nall +2 +0\.2500")
         self.assertEqual(self.lines()["d", "less"]["statistics"], {"Instructions": 1})
+
+    def test_a_crash_counts_only_in_a_new_process(self) -> None:
+        self.add(a="a", b="frail")
+        self.assertNotIn("crashed", self.compare(self.root, "-v", "same=-x").stdout)
+        self.assertEqual(self.lines()["b", "input"]["statistics"], {"Instructions": 5})
 
     def test_only_what_changed_is_compiled_again(self) -> None:
         self.add(a="ax", b="bxy")
