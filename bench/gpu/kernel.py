@@ -14,9 +14,9 @@ Header = list[tuple[str, str]]
 # two places, which stay in the caches.
 PAIR_ROUNDS = """
 void main() {
-    // The count is not constant, or a driver might unroll this loop for one module and not for the other.
+    // gl_NumWorkGroups.y is 1. With constants, a driver could unroll this loop, and compute each place only once.
     for (uint round = 0u; round < 128u * gl_NumWorkGroups.y; round++) {
-        invocation = gl_GlobalInvocationID + uvec3(round % 2u * gl_NumWorkGroups.x * gl_WorkGroupSize.x, 0u, 0u);
+        invocation = gl_GlobalInvocationID + uvec3((round & gl_NumWorkGroups.y) * gl_NumWorkGroups.x * gl_WorkGroupSize.x, 0u, 0u);
         once();
     }
 }
