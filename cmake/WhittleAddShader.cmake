@@ -1,5 +1,5 @@
 # whittle_add_shader(<target> SOURCE <file> NAME <name> [DEFINES <macro>...] [INCLUDE_DIRECTORIES <folder>...]
-#                    [OPTIONS <flag>...] [HOIST] [CHECK])
+#                    [OPTIONS <flag>...] [RECIPE <file>] [HOIST] [CHECK])
 #
 # Builds a shader into the header <name>.h, which defines the array <name>, for <target> to include.
 # docs/cmake.md has the rest.
@@ -7,13 +7,15 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 function(whittle_add_shader target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "HOIST;CHECK" "SOURCE;NAME" "DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "HOIST;CHECK" "SOURCE;NAME;RECIPE" "DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
     if(NOT TARGET ${target})
         message(FATAL_ERROR "whittle_add_shader: there is no target '${target}'")
     elseif(DEFINED arg_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "whittle_add_shader: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
     elseif(NOT DEFINED arg_SOURCE OR NOT DEFINED arg_NAME)
         message(FATAL_ERROR "whittle_add_shader: give SOURCE and NAME")
+    elseif("RECIPE" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+        message(FATAL_ERROR "whittle_add_shader: RECIPE needs a file")
     elseif(NOT arg_NAME MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
         message(FATAL_ERROR "whittle_add_shader: NAME '${arg_NAME}' is not a C identifier")
     elseif(TARGET ${target}.${arg_NAME})
@@ -38,6 +40,10 @@ function(whittle_add_shader target)
     if(arg_HOIST)
         list(APPEND flags --hoist)
     endif()
+    if(DEFINED arg_RECIPE)
+        cmake_path(ABSOLUTE_PATH arg_RECIPE NORMALIZE)
+        list(APPEND flags --recipe "${arg_RECIPE}")
+    endif()
     list(APPEND flags ${arg_OPTIONS})
 
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.shaders")
@@ -50,7 +56,7 @@ function(whittle_add_shader target)
         OUTPUT "${stem}.h"
         COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
         COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --header ${arg_NAME} -o "${stem}.h" -MF "${stem}.d"
-        DEPENDS whittle::whittle "${arg_SOURCE}"
+        DEPENDS whittle::whittle "${arg_SOURCE}" ${arg_RECIPE}
         DEPFILE "${stem}.d"
         COMMENT "Building the shader ${arg_NAME}"
         COMMAND_EXPAND_LISTS VERBATIM)

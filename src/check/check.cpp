@@ -31,6 +31,12 @@ JobOptions job_for(JobOptions options, const Backend& backend) {
     return options;
 }
 
+/// What is timed is checked on the job that is timed.
+CheckOptions only_as_given(CheckOptions options) {
+    options.rebinds = options.needs_evidence = false;
+    return options;
+}
+
 void warn_of_short_buffers(const Backend& backend, const CheckOptions& options, Report& report) {
     if (report.verdict != Verdict::Same || !options.rebinds || options.job.assumes_in_bounds ||
         backend.is_robust() || !report.plan)
@@ -96,6 +102,8 @@ public:
         require_fit(*usual_, programs_[0], {&input, 1}, shaders_[0]->name);
         return witnesses[0].landed != 0 ? input : report_.telling;
     }
+
+    const Plan& plan() const { return *usual_; }
 
     Backend::Kernel a = 0;
     Backend::Kernel b = 0;
@@ -337,9 +345,7 @@ Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const Che
 
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
                   std::uint32_t samples) {
-    // It checks the job that it times.
-    CheckOptions as_given = options;
-    as_given.rebinds = as_given.needs_evidence = false;
+    const CheckOptions as_given = only_as_given(options);
     Pair pair(a, b, backend, as_given);
     BenchReport report;
     report.check = pair.check();
@@ -360,6 +366,18 @@ BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, cons
     });
     stopwatch.summarize(report);
     return report;
+}
+
+JobsToTime jobs_to_time(const Shader& shader, VulkanBackend& backend, const CheckOptions& options) {
+    const CheckOptions as_given = only_as_given(options);
+    Pair pair(shader, shader, backend, as_given);
+    JobsToTime found{pair.check(), {}};
+    if (found.check.verdict != Verdict::Same) return found;
+    const Plan& plan = pair.plan();
+    const workload::Pipeline pipeline{
+        {{plan.a.stage, {}, plan.a.entry}}, plan.layout.bindings, plan.layout.push_size};
+    found.jobs.push_back({{plan.layout, pipeline, {plan.a.words}, pair.input_to_time().data}});
+    return found;
 }
 
 }  // namespace whittle::check

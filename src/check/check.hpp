@@ -5,6 +5,7 @@
 
 #include "check/compare.hpp"
 #include "check/shrink.hpp"
+#include "workload/job.hpp"
 
 namespace whittle::check {
 
@@ -103,5 +104,18 @@ struct BenchReport {
 /// Checks, warms the device up, and then times the two in turn, `samples` times each.
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
                   std::uint32_t samples);
+
+struct StagedJob {
+    workload::Job job;
+    std::size_t stage = 0;  ///< of the shader in question
+};
+
+struct JobsToTime {
+    Report check;                 ///< of the shader against itself
+    std::vector<StagedJob> jobs;  ///< none unless it agrees with itself
+};
+
+/// What `bench` would time.
+JobsToTime jobs_to_time(const Shader& shader, VulkanBackend& backend, const CheckOptions& options);
 
 }  // namespace whittle::check

@@ -28,10 +28,28 @@ const script::BoundPipeline& pipeline_of(const script::Script& script, const scr
     return script.pipelines[std::get<script::Launch>(step.action).pipeline];
 }
 
+/// Which stage of a RUN's pipeline the shader is.
+std::optional<std::size_t> stage_in(const Scripted& scripted, const script::Step& step) {
+    const std::vector<std::uint32_t>& shaders = pipeline_of(scripted.script, step).shaders;
+    for (std::size_t stage = 0; stage < shaders.size(); ++stage) {
+        if (scripted.script.shaders[shaders[stage]].name == scripted.shader) return stage;
+    }
+    return std::nullopt;
+}
+
 bool uses_shader(const Scripted& scripted, const script::Step& step) {
-    return std::ranges::any_of(pipeline_of(scripted.script, step).shaders, [&](std::uint32_t index) {
-        return scripted.script.shaders[index].name == scripted.shader;
-    });
+    return stage_in(scripted, step).has_value();
+}
+
+/// Runs the script, and calls `visit` before each RUN line that uses the shader is first performed.
+void visit_runs(const Scripted& scripted, const script::RunOptions& options,
+                const std::function<void(script::Runner&, std::size_t stage)>& visit) {
+    script::Runner runner(scripted.script, options);
+    std::set<const script::Step*> seen;
+    for (; const script::Step* step = runner.next(); runner.launch()) {
+        const std::optional<std::size_t> stage = stage_in(scripted, *step);
+        if (stage && seen.insert(step).second) visit(runner, *stage);
+    }
 }
 
 /// Whether a multisampled image is resolved or bound as a descriptor, by which its samples can show.
@@ -226,17 +244,22 @@ BenchReport bench(const Shader& a, const Shader& b, const Scripted& scripted, co
     BenchReport report;
     report.check = check(a, b, scripted, options);
     if (report.check.verdict != Verdict::Same) return report;
-    const script::RunOptions of_a = with(a, scripted, options);
     const script::RunOptions of_b = with(b, scripted, options);
-    script::Runner runner(scripted.script, of_a);
-    std::set<const script::Step*> timed;
     Stopwatch stopwatch(2, {samples, samples});
-    for (; const script::Step* step = runner.next(); runner.launch()) {
-        if (uses_shader(scripted, *step) && timed.insert(step).second)
-            stopwatch.add([&](std::span<const std::uint32_t> order) { return runner.time(of_b, order); });
-    }
+    visit_runs(scripted, with(a, scripted, options), [&](script::Runner& runner, std::size_t) {
+        stopwatch.add([&](std::span<const std::uint32_t> order) { return runner.time(of_b, order); });
+    });
     stopwatch.summarize(report);
     return report;
+}
+
+JobsToTime jobs_to_time(const Shader& shader, const Scripted& scripted, const CheckOptions& options) {
+    JobsToTime found{check(shader, shader, scripted, options), {}};
+    if (found.check.verdict != Verdict::Same) return found;
+    visit_runs(scripted, with(shader, scripted, options), [&](script::Runner& runner, std::size_t stage) {
+        found.jobs.push_back({runner.job(), stage});
+    });
+    return found;
 }
 
 }  // namespace whittle::check

@@ -19,5 +19,7 @@ Report check(const Shader& a, const Shader& b, const Scripted& scripted, const C
 /// A sample is the sum of the script's RUN lines that use the shader, each on the bytes that it first meets.
 BenchReport bench(const Shader& a, const Shader& b, const Scripted& scripted, const CheckOptions& options,
                   std::uint32_t samples);
+/// Those RUN lines.
+JobsToTime jobs_to_time(const Shader& shader, const Scripted& scripted, const CheckOptions& options);
 
 }  // namespace whittle::check

@@ -22,6 +22,7 @@ add_executable(whittle
     shared_options.cpp
     spirv_opt.cpp
     stand_in.cpp
+    tune.cpp
     val.cpp
     vic.cpp)
 target_link_libraries(whittle PRIVATE
@@ -32,7 +33,8 @@ target_link_libraries(whittle PRIVATE
     whittle_cost
     whittle_driver
     whittle_kernel_run
-    whittle_mutate)
+    whittle_mutate
+    whittle_tune)
 add_executable(whittle::whittle ALIAS whittle)
 
 # The program tells by its name whose command line it is given.

@@ -87,6 +87,7 @@ void BuildLine::declare(Options& options) {
         });
     declare_outputs(options);
     declare_optimize_options(options, batch.build.optimize);
+    options.option("--recipe", "FILE", "Make the choices that `whittle tune` saved", batch.recipe);
     options.option(
         "--print-after", "NAME", "Print the IR to standard error whenever this pass changes it",
         [this](const std::string& name) { batch.build.watch.prints_after.set(number(parse_pass(name))); });

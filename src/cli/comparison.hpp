@@ -1,4 +1,4 @@
-// What `check` and `bench` share: two inputs, a device, and how to run them.
+// What `check`, `bench` and `tune` share: two shaders, a device, and how to run them.
 #pragma once
 
 #include "check/report.hpp"
@@ -53,6 +53,7 @@ protected:
     driver::InputOptions input_;
     std::vector<Specialization> constants_;
     check::CheckOptions options_;
+    double timeout_ = 20;
     bool json_ = false;
     bool on_vulkan_ = true;
 
@@ -61,7 +62,6 @@ private:
     std::string script_;
     std::string shader_;
     std::string save_;
-    double timeout_ = 20;
 };
 
 }  // namespace whittle::cli

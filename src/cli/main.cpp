@@ -20,6 +20,7 @@ std::unique_ptr<Command> make_cost();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
+std::unique_ptr<Command> make_tune();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_isa();
 std::unique_ptr<Command> make_astc();
@@ -38,6 +39,7 @@ constexpr CommandInfo kCommands[] = {
     {"check", "Test whether two shaders write the same bytes", make_check},
     {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
     {"bench", "Time two shaders on a Vulkan device", make_bench},
+    {"tune", "Find the build that a Vulkan device runs fastest, and save its recipe", make_tune},
     {"run", "Run an AmberScript test", make_run},
     {"isa", "Make AMD machine code, with 16-bit image addresses where they are exact", make_isa},
     {"astc", "Decode ASTC textures", make_astc},

@@ -2,6 +2,7 @@
 
 #include "driver/depfile.hpp"
 #include "driver/host_code.hpp"
+#include "driver/recipe.hpp"
 #include "driver/uniform_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
@@ -37,6 +38,9 @@ void refuse_to_replace_sources(const Task& task, const Input& input, const Files
         if (written.contains(file_identity(include)))
             throw Error("an output would replace the include " + include);
     }
+    const std::string& recipe = task.batch->recipe;
+    if (!recipe.empty() && written.contains(file_identity(recipe)))
+        throw Error("an output would replace the recipe " + recipe);
 }
 
 BuildOptions options_of(const Task& task) {
@@ -49,6 +53,7 @@ BuildOptions options_of(const Task& task) {
 std::string dependencies(const Task& task, const Input& input) {
     std::vector<std::string> sources = input.includes;
     if (task.input.path != kStandardStream) sources.insert(sources.begin(), task.input.path);
+    if (!task.batch->recipe.empty()) sources.push_back(task.batch->recipe);
     const std::string& stated = task.batch->depfile_target;
     return depfile(stated.empty() ? escape_for_make(task.target) : stated, sources);
 }
@@ -81,16 +86,17 @@ void write_outputs(const Task& task, const Input& input, std::string_view bytes,
     }
 }
 
-void explain(const Task& task, InputOptions options, const Input& input, Diagnostics& diagnostics) {
-    options.glsl.debug_info = true;
-    OptimizeOptions noting = task.batch->build.optimize;
+void explain(const Task& task, BuildOptions options, const Input& input, Diagnostics& diagnostics) {
+    options.input.glsl.debug_info = true;
+    OptimizeOptions& noting = options.optimize;
     noting.explain = true;
     noting.strip = false;
     Diagnostics said_before;
     const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(task.input.path).empty();
     for (Diagnostic& note :
-         optimize(can_have_lines ? load_input(task.input.path, options, said_before).words : input.words,
-                  noting)
+         optimize(
+             can_have_lines ? load_input(task.input.path, options.input, said_before).words : input.words,
+             noting)
              .diagnostics) {
         if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
     }
@@ -100,7 +106,7 @@ spirv::Words build_module(const Task& task, const BuildOptions& options, const I
                           TaskResult& result) {
     const Batch& batch = *task.batch;
     spirv::Words words = build(input, options, result.diagnostics, &result.trace);
-    if (batch.explains) explain(task, options.input, input, result.diagnostics);
+    if (batch.explains) explain(task, options, input, result.diagnostics);
     try {
         if (batch.check != nullptr) batch.check(options, input, words, result.diagnostics);
     } catch (const Unsupported& reason) {
@@ -117,7 +123,7 @@ spirv::Words build_module(const Task& task, const BuildOptions& options, const I
 
 void build_task(const Task& task, const Files& written, TaskResult& result) {
     const Batch& batch = *task.batch;
-    const BuildOptions options = options_of(task);
+    BuildOptions options = options_of(task);
     const bool compiles = batch.product <= Product::Assembly;
     if (task.in_place) read_file(task.input.path, true);
     std::string bytes;
@@ -125,6 +131,11 @@ void build_task(const Task& task, const Files& written, TaskResult& result) {
                             ? load_input(task.input.path, options.input, result.diagnostics)
                             : preprocess_input(task.input.path, options.input, bytes, result.diagnostics);
     refuse_to_replace_sources(task, input, written);
+    if (compiles && !batch.recipe.empty()) {
+        options.optimize =
+            with_recipe(std::move(options.optimize),
+                        read_recipe(read_file(batch.recipe), batch.recipe, input, result.diagnostics));
+    }
     if (compiles) bytes = spelled(batch, options, input, build_module(task, options, input, result));
     if (batch.product == Product::Dependencies) bytes = dependencies(task, input);
     const auto is_warning = [](const Diagnostic& each) { return each.severity == Severity::Warning; };

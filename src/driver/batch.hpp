@@ -35,6 +35,7 @@ struct BatchInput {
 struct Batch {
     std::vector<BatchInput> inputs;
     BuildOptions build;
+    std::string recipe;  ///< a file, whose choices are added to those
     Product product = Product::Module;
     Format format = Format::Binary;
     std::string output;      ///< for a single input

@@ -58,6 +58,7 @@ void check_options(const Batch& batch) {
         (batch.depfile.empty() || batch.depfile == kStandardStream)) {
         refuse(batch, "with -o -, give the depfile's path with -MF");
     }
+    if (batch.recipe == kStandardStream) refuse(batch, "--recipe needs a file");
     if (batch.check != nullptr && only_preprocesses(batch))
         refuse(batch, "-E and -M build nothing for --check");
     if (!batch.header.empty() && !is_c_name(batch.header))

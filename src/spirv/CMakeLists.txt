@@ -15,6 +15,7 @@ whittle_layer(spirv
         edit.cpp
         editor.cpp
         evaluate.cpp
+        fingerprint.cpp
         grammar.cpp
         host_program.cpp
         operands.cpp

@@ -20,12 +20,14 @@ add_subdirectory(shaders)
 """,
     "shaders/CMakeLists.txt": """
 whittle_add_shader(show SOURCE a.comp NAME one DEFINES "EXTRA=max(7u,200u>>1)" "$<$<BOOL:0>:VALUE=)>" CHECK)
-whittle_add_shader(show SOURCE a.comp NAME two DEFINES "$<1:UNUSED;EXTRA=(200u + 0u)>" OPTIONS -Os --strip)
+whittle_add_shader(show SOURCE a.comp NAME two DEFINES "$<1:UNUSED;EXTRA=(200u + 0u)>" OPTIONS -Os --strip
+    RECIPE "a b.recipe")
 whittle_add_shader(show SOURCE "b ó.comp" NAME three DEFINES -DEXTRA=300u
     INCLUDE_DIRECTORIES "../my lib" "$<TARGET_PROPERTY:show,INCLUDE_DIRECTORIES>")
 target_include_directories(show PRIVATE ../more)
 """,
     "shaders/a.comp": SHADER.format("a.glsl"),
+    "shaders/a b.recipe": "whittle-recipe 1\nlevel O\n",
     "shaders/a.glsl": "#define VALUE 1u\n",
     "shaders/b ó.comp": SHADER.format("b.glsl"),
     "my lib/b.glsl": '#include "głębiej.glsl"\n',
@@ -70,6 +72,7 @@ class Package(Installed):
         self.assertEqual(after("more/later.glsl", "#define VALUE 5u\n"), ([], "103 203 304 "))
         self.assertEqual(after("my lib/b.glsl", '#include "later.glsl"\n'), (["three"], "103 203 305 "))
         self.assertEqual(after("more/later.glsl", "#define VALUE 6u\n"), (["three"], "103 203 306 "))
+        self.assertEqual(after("shaders/a b.recipe", "whittle-recipe 1\nskip-pass sink_values\nlevel O\n"), (["two"], "103 203 306 "))
         self.assertEqual(after(), ([], "103 203 306 "))
         self.assertRegex(self.shell("ctest --test-dir build"), r"show\.one \.+ +Passed")
         self.write("shaders/a.glsl", "#define VALUE oops\n")
