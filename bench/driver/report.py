@@ -88,7 +88,8 @@ def targets(pairs: Sequence[Pair]) -> list[tuple[bool, str]]:
     """Whether each is met, and its description. A figure that the driver does not give meets none."""
     projects = len({pair.project for pair in pairs})
     lost, more = len(hurt(pairs, WAVES)), len(grown(pairs))
-    instructions, time = mean_ratio(pairs, INSTRUCTIONS), mean_ratio(pairs, COMPILE_TIME)
+    instructions = mean_ratio(pairs, INSTRUCTIONS)
+    time = sum(pair.after.seconds for pair in pairs) / (sum(pair.before.seconds for pair in pairs) or math.nan)
     return [
         (len(pairs) >= FEWEST_SHADERS and projects >= FEWEST_PROJECTS,
          f"at least {FEWEST_SHADERS} shaders of {FEWEST_PROJECTS} projects: {len(pairs)} of {projects}"),
@@ -96,7 +97,8 @@ def targets(pairs: Sequence[Pair]) -> list[tuple[bool, str]]:
         (bool(changes(pairs, VGPRS)) and more < MOST_GROWN_SHARE * len(pairs),
          f"under {MOST_GROWN_SHARE:.1%} need more registers or scratch: {more}, or {more / len(pairs):.2%}"),
         (instructions <= MOST_INSTRUCTIONS, f"instructions are {MOST_INSTRUCTIONS} or less: {instructions:.4f}"),
-        (time < MOST_COMPILE_TIME, f"the compile time is under {MOST_COMPILE_TIME}: {time:.3f}"),
+        (time < MOST_COMPILE_TIME, f"the total compile time is under {MOST_COMPILE_TIME}: {time:.3f} "
+                                   f"({mean_ratio(pairs, COMPILE_TIME):.3f} in the geometric mean)"),
     ]
 
 

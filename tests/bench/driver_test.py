@@ -48,6 +48,7 @@ class Comparison(unittest.TestCase):
         self.assertEqual(missed(pairs_with(*good, result(scratch=4), result(vgprs=40), result(vgprs=40))), [2])
         self.assertEqual(missed(pairs_with(*[result(98, seconds=0.7)] * 600)), [3])
         self.assertEqual(missed(pairs_with(*[result(96, seconds=0.9)] * 600)), [4])
+        self.assertEqual(missed(pairs_with(*good, result(seconds=100))), [4])
 
     def test_a_figure_that_the_driver_lacks_meets_no_target(self) -> None:
         self.assertEqual(missed(pairs_with(*[Result(seconds=0.5)] * 600)), [1, 2, 3])
