@@ -65,4 +65,10 @@ void serve_statistics(const std::string& choice) {
 }  // namespace
 }  // namespace whittle::bench
 
-int main(int count, char** arguments) { whittle::bench::serve_statistics(count > 1 ? arguments[1] : ""); }
+int main(int count, char** arguments) try {
+    whittle::bench::serve_statistics(count > 1 ? arguments[1] : "");
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << "error " << error.what() << '\n';
+    return 1;
+}
