@@ -19,7 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A layer uses only those before it. docs/architecture.md lists them, and tests/layers_test.py checks that.
-foreach(layer support spirv coverage ir analysis hoist passes capi)
+foreach(layer support spirv coverage ir analysis hoist passes link capi)
     add_subdirectory(src/${layer})
 endforeach()
 if(WHITTLE_PROGRAM)

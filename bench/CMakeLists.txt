@@ -9,6 +9,9 @@ target_link_libraries(whittle-bench-worker PRIVATE whittle_bench whittle_passes 
 
 add_subdirectory(driver)
 
+add_executable(whittle-bench-link link_benchmark.cpp)
+target_link_libraries(whittle-bench-link PRIVATE whittle_link whittle_system)
+
 add_executable(whittle-bench-peer peer_worker.cpp)
 target_link_libraries(whittle-bench-peer PRIVATE whittle_bench)
 if(WHITTLE_PEER)

@@ -1,9 +1,9 @@
-# The C interfaces: the optimizer, subroutines, and draws with an emulated coverage mask.
+# The C interfaces: the optimizer and linker, subroutines, and draws with an emulated coverage mask.
 whittle_layer(capi SOURCES coverage.cpp optimize.cpp subroutines.cpp
-    PRIVATE whittle_coverage whittle_passes whittle_reflect)
+    PRIVATE whittle_coverage whittle_link whittle_passes whittle_reflect)
 
 # libwhittle: what a program links at run time. It needs only the C++ standard library.
-whittle_library(library whittle capi coverage passes hoist analysis ir reflect spirv support)
+whittle_library(library whittle capi coverage link passes hoist analysis ir reflect spirv support)
 foreach(name library subroutines coverage)
     add_library(whittle::${name} ALIAS whittle_library)
 endforeach()

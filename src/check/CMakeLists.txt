@@ -16,10 +16,12 @@ whittle_layer(check
         inputs.cpp
         literals.cpp
         options.cpp
+        pipeline.cpp
         plan.cpp
         rebinding.cpp
         report.cpp
         repro.cpp
+        scene.cpp
         scout.cpp
         scripted.cpp
         search.cpp
@@ -29,4 +31,4 @@ whittle_layer(check
         trial.cpp
         values.cpp
     PUBLIC whittle_exec whittle_reflect whittle_script whittle_spirv_tools whittle_vulkan
-    PRIVATE nlohmann_json::nlohmann_json)
+    PRIVATE nlohmann_json::nlohmann_json whittle_raster)

@@ -2,6 +2,7 @@
 
 #include "check/assumptions.hpp"
 #include "check/blocks.hpp"
+#include "check/pipeline.hpp"
 #include "spirv/host_program.hpp"
 
 #include <fmt/core.h>
@@ -31,6 +32,13 @@ std::string slot_name(Slot slot) {
                                       : fmt::format("set {}, binding {}", slot.set, slot.binding);
 }
 
+void refuse_odd_resources(const Shader& shader, const spirv::Reflection& interface,
+                          const JobOptions& options) {
+    if (!interface.pointees.empty()) unsupported(shader, "cannot make inputs for buffer device addresses");
+    if (!interface.other_variables.empty() && !options.for_executor)
+        unsupported(shader, "Vulkan has no uniforms outside a block");
+}
+
 Program choose_entry(const Shader& shader, const spirv::Reflection& interface, const JobOptions& options) {
     using spirv::ExecutionModel;
     const std::string& wanted = options.entry;
@@ -52,9 +60,7 @@ Program choose_entry(const Shader& shader, const spirv::Reflection& interface, c
     if (found.size() > 1) unsupported(shader, "there are several entry points: choose one with --entry");
     if (std::ranges::count(found[0].group_size, 0U) > 0)
         unsupported(shader, "cannot work out the workgroup size");
-    if (!interface.pointees.empty()) unsupported(shader, "cannot make inputs for buffer device addresses");
-    if (!interface.other_variables.empty() && !options.for_executor)
-        unsupported(shader, "Vulkan has no uniforms outside a block");
+    refuse_odd_resources(shader, interface, options);
     found[0].words = options.for_executor ? shader.words : drop_assumptions(shader.words);
     return std::move(found[0]);
 }
@@ -131,15 +137,20 @@ public:
         plan_.a = add(a);
         plan_.b = add(b);
         plan_.groups = options.groups.value_or(default_groups(plan_.a.group_size));
-        plan_.for_executor = options.for_executor;
-        plan_.assumes_in_bounds = options.assumes_in_bounds;
         plan_.compares_depth = traits_[1].compares_depth;
         plan_.exact_floats = traits_[0].exact_floats;
-        for (const auto& [slot, declared] : declared_) {
-            slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
-        }
-        for (const GivenWords& given : options.given) give(given);
+        plan_resources();
         if (has_assumptions(a.words) && !options.for_executor && plan_.is_compute) plan_watcher(a);
+    }
+
+    Planner(std::span<const Shader> stages, const JobOptions& options) : options_(options) {
+        plan_.is_compute = false;
+        for (const Shader& stage : stages) {
+            const spirv::Reflection interface = spirv::reflect(stage.words);
+            refuse_odd_resources(stage, interface, options);
+            add_resources(stage, interface);
+        }
+        plan_resources();
     }
 
     Plan take() { return std::move(plan_); }
@@ -167,6 +178,20 @@ private:
                          "when fragments are tested",
                          shader.name});
         fragment_state_ = state;
+        add_resources(shader, interface);
+        return program;
+    }
+
+    void plan_resources() {
+        plan_.for_executor = options_.for_executor;
+        plan_.assumes_in_bounds = options_.assumes_in_bounds;
+        for (const auto& [slot, declared] : declared_) {
+            slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
+        }
+        for (const GivenWords& given : options_.given) give(given);
+    }
+
+    void add_resources(const Shader& shader, const spirv::Reflection& interface) {
         add_literals(shader.words, plan_.literals);
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
@@ -189,7 +214,6 @@ private:
             static_cast<reflection::Field&>(descriptor) = block;
             declare(shader, {kPushConstants, 0}, descriptor);
         }
-        return program;
     }
 
     void declare(const Shader& shader, Slot slot, const reflection::Descriptor& descriptor) {
@@ -207,7 +231,9 @@ private:
     }
 
     LoopRole role(Slot slot, std::uint32_t member) const {
-        return std::max(traits_[0].loop_role(slot, member), traits_[1].loop_role(slot, member));
+        LoopRole most = LoopRole::None;
+        for (const Traits& each : traits_) most = std::max(most, each.loop_role(slot, member));
+        return most;
     }
 
     void count_bytes(const Declared& declared, std::uint64_t size) {
@@ -245,7 +271,7 @@ private:
         // unless that would change a length which the shader asks for.
         // The executor sees such a write for itself.
         const bool open_ended = !options_.for_executor && ends_in_runtime_array(declared.first.type) &&
-                                !traits_[0].asks_array_length && !traits_[1].asks_array_length;
+                                std::ranges::none_of(traits_, &Traits::asks_array_length);
         resource.range = (open_ended ? resource.size : contents.end) - contents.begin;
         return contents;
     }
@@ -374,6 +400,10 @@ Program choose_entry(const Shader& shader, const std::string& entry) {
 
 Plan make_plan(const Shader& a, const Shader& b, const JobOptions& options) {
     return Planner(a, b, options).take();
+}
+
+Plan make_plan(std::span<const Shader> stages, const JobOptions& options) {
+    return Planner(stages, options).take();
 }
 
 void grow_buffer(Plan& plan, std::uint32_t resource, std::uint32_t size) {

@@ -10,6 +10,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kJsonVersion = 1;
 
+/// Whether a whole pipeline was drawn. Its inputs are not shrunk.
+bool is_drawn(const Report& report) { return report.telling.data.range.count != 0; }
+
 Json check_json(const Setting& setting, const Report& report) {
     static constexpr const char* kVerdicts[] = {"same", "different", "none"};
     Json json = {{"version", kJsonVersion},      {"verdict", kVerdicts[static_cast<int>(report.verdict)]},
@@ -57,7 +60,7 @@ Json check_json(const Setting& setting, const Report& report) {
                               {"b", difference->b}};
         if (difference->writer) json["difference"]["writer"] = *difference->writer;
     }
-    if (report.difference) {
+    if (report.difference && !is_drawn(report)) {
         Json& input = json["input"] = {{"groups", report.telling.data.groups},
                                        {"nonzero", report.nonzero_count},
                                        {"values", Json::array()}};
@@ -76,6 +79,7 @@ Json times_json(const Times& times) {
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 std::string describe_input(const Report& report) {
+    if (is_drawn(report)) return {};
     const Extent& groups = report.telling.data.groups;
     std::string text = report.rebinding.empty() ? "" : "\n  in this run, " + report.rebinding;
     text += report.groups == Extent{}
@@ -103,6 +107,7 @@ std::string summary(const Setting& setting, const Report& report) {
             difference->line != 0
                 ? fmt::format("after {}:{}, {}{}", setting.script, difference->line, difference->resource,
                               difference->size != 0 ? fmt::format(", byte {}", difference->offset) : "")
+            : is_drawn(report) ? difference->resource
             : difference->invocation
                 ? fmt::format("invocation {}, {}", *difference->invocation, difference->resource)
                 : fmt::format("set {}, binding {} ({}), byte {}", difference->slot.set,
@@ -131,7 +136,8 @@ std::string to_text(const Setting& setting, const BenchReport& report) {
     const Extent& groups = report.check.groups;
     return summary(setting, report.check) + '\n' +
            fmt::format("medians of {} runs of {}, after {} to warm up:\n", report.samples,
-                       setting.script.empty()
+                       is_drawn(report.check) ? "one draw"
+                       : setting.script.empty()
                            ? fmt::format("{}x{}x{} workgroups", groups[0], groups[1], groups[2])
                            : setting.script,
                        report.warm_up) +

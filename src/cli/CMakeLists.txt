@@ -12,11 +12,13 @@ add_executable(whittle
     dis.cpp
     glslc.cpp
     isa.cpp
+    link.cpp
     main.cpp
     manual.cpp
     mutate.cpp
     parser.cpp
     passes.cpp
+    pipeline_commands.cpp
     reflect.cpp
     run.cpp
     shared_options.cpp

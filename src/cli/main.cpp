@@ -1,3 +1,4 @@
+#include "cli/pipeline_input.hpp"
 #include "cli/stand_in.hpp"
 #include "glsl/compile.hpp"
 #include "spirv/validate.hpp"
@@ -11,6 +12,7 @@
 namespace whittle::cli {
 
 std::unique_ptr<Command> make_build();
+std::unique_ptr<Command> make_link();
 std::unique_ptr<Command> make_passes();
 std::unique_ptr<Command> make_as();
 std::unique_ptr<Command> make_dis();
@@ -30,15 +32,16 @@ namespace {
 
 constexpr CommandInfo kCommands[] = {
     {"build", "Compile and optimize GLSL, SPIR-V or SPIR-V text", make_build},
+    {"link", "Check and optimize the stages of a graphics pipeline together", make_link},
     {"passes", "List the optimizer's passes, or count how often each fires", make_passes},
     {"as", "Assemble SPIR-V text", make_as},
     {"dis", "Disassemble a module", make_dis},
     {"val", "Validate modules", make_val},
     {"reflect", "Print a module's interface as JSON", make_reflect},
-    {"cost", "Count what an invocation pays", make_cost},
-    {"check", "Test whether two shaders write the same bytes", make_check},
+    {"cost", "Count what an invocation pays, in a shader or a --pipeline", make_cost},
+    {"check", "Test whether two shaders, or a --pipeline once linked, write the same bytes", make_check},
     {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
-    {"bench", "Time two shaders on a Vulkan device", make_bench},
+    {"bench", "Time two shaders, or a --pipeline once linked, on a Vulkan device", make_bench},
     {"tune", "Find the build that a Vulkan device runs fastest, and save its recipe", make_tune},
     {"run", "Run an AmberScript test", make_run},
     {"isa", "Make AMD machine code, with 16-bit image addresses where they are exact", make_isa},
@@ -78,7 +81,10 @@ Exit run(Dialect dialect, std::vector<std::string> arguments) {
     if (const auto crash = become_worker()) return fail(Exit::NoVerdict, {Severity::Error, *crash, {}});
     try {
         if (dialect != Dialect::Whittle) return stand_in(dialect, std::move(arguments));
-        command = parse_command_line(kCommands, std::move(arguments), version());
+        const CommandInfo* own = find_pipeline_command(arguments);
+        command =
+            parse_command_line(own != nullptr ? std::span(own, 1) : std::span<const CommandInfo>(kCommands),
+                               std::move(arguments), version());
         return finish(command ? command->run() : Exit::Done, std::nullopt);
     } catch (const UsageError& error) {
         return fail(Exit::Usage, error.diagnostic());

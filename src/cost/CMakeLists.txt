@@ -3,6 +3,7 @@ whittle_layer(cost
         advice.cpp
         driver.cpp
         measure.cpp
+        pipeline.cpp
         report_html.cpp
         report_json.cpp
         report_text.cpp

@@ -1,6 +1,6 @@
 # From files to files: loads any kind of input, builds it, and writes the outputs.
 whittle_layer(driver
-    SOURCES batch.cpp build.cpp c_header.cpp depfile.cpp input.cpp host_code.cpp plan.cpp program.cpp
+    SOURCES batch.cpp build.cpp c_header.cpp depfile.cpp input.cpp host_code.cpp pipeline.cpp plan.cpp program.cpp
             recipe.cpp uniform_header.cpp
     PUBLIC whittle_glsl whittle_passes whittle_reflect
-    PRIVATE whittle_coverage)
+    PRIVATE whittle_coverage whittle_link)

@@ -27,6 +27,7 @@ whittle_layer(glsl
         options.cpp
         precise.cpp
         predefined.cpp
+        program_block.cpp
         rectangles.cpp
         rewrite.cpp
         sources.cpp

@@ -1,30 +1,15 @@
 // Around the pipeline: the edits of words before and after it, the records for the host, and the errors.
 #include "passes/interface/host_work.hpp"
 #include "spirv/edit.hpp"
+#include "support/default_floats.hpp"
 #include "support/error.hpp"
 
-#include <cfenv>
 #include <map>
 #include <new>
 #include <utility>
 
 namespace whittle::passes {
 namespace {
-
-/// An engine's thread may flush denormals or round otherwise, and folding must not.
-class DefaultFloats {
-public:
-    DefaultFloats() {
-        std::fegetenv(&callers_);
-        std::fesetenv(FE_DFL_ENV);
-    }
-    DefaultFloats(const DefaultFloats&) = delete;
-    DefaultFloats& operator=(const DefaultFloats&) = delete;
-    ~DefaultFloats() { std::fesetenv(&callers_); }
-
-private:
-    std::fenv_t callers_{};
-};
 
 /// One note for each identity on each line.
 void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {

@@ -85,6 +85,31 @@ class Package(Installed):
         self.needs("make")
         self.rebuilds_exactly("Unix Makefiles")
 
+    def test_a_pipeline_is_linked_in_a_build_and_at_run_time(self) -> None:
+        self.enter("pipeline", {
+            "CMakeLists.txt": f"""cmake_minimum_required(VERSION 3.21)
+project(p C)
+find_package(whittle REQUIRED)
+enable_testing()
+add_executable(again again.c)
+target_link_libraries(again whittle::optimize)
+whittle_add_pipeline(again SOURCES "{ROOT}/examples/manual/mesh.vert" "{ROOT}/examples/manual/mesh.frag" NAME mesh
+    DEFINES UNUSED OPTIONS --strip CHECK)
+""",
+            "again.c": """#include <whittle/link.h>
+#include "mesh.h"
+int main(void) {
+    const whittle_stage stages[] = {{mesh_vert, sizeof mesh_vert / 4, 0}, {mesh_frag, sizeof mesh_frag / 4, 0}};
+    const whittle_linked* linked = whittle_link(stages, 2, 0);
+    const int failed = linked->outcome != WHITTLE_OUTCOME_OPTIMIZED || linked->messages[0] != 0;
+    whittle_linked_destroy(linked);
+    return failed;
+}
+"""})
+        self.assertIn("Linking the pipeline", self.shell("cmake -B build -G Ninja && cmake --build build && build/again"))
+        self.assertNotIn("Linking the pipeline", self.shell("cmake --build build"))
+        self.assertRegex(self.shell("ctest --test-dir build"), r"again\.mesh \.+ +Passed")
+
     def test_a_c_program_optimizes_without_the_khronos_libraries(self):
         self.needs("pkg-config", "ldd")
         self.enter("c", {

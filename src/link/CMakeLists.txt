@@ -1,0 +1,3 @@
+whittle_layer(link
+    SOURCES accesses.cpp interface.cpp link.cpp match.cpp motion.cpp pack.cpp state.cpp uniforms.cpp values.cpp
+    PUBLIC whittle_passes)
