@@ -84,7 +84,7 @@ def main() -> None:
                     print(f"{vertex.name}: dearer: {name} {a:g} -> {b:g}", flush=True)
         print(f"== {folder}: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
         for name, (a, b, fewer, more) in sums.items():
-            if (fewer or more) and "hash" not in name:
+            if (fewer or more) and "hash" not in name.lower():
                 print(f"   {name}: {a:.0f} -> {b:.0f}, with {fewer:.0f} fewer and {more:.0f} more")
 
 

@@ -107,8 +107,11 @@ private:
         in_stage(stage, [&] {
             const spirv::Binary binary(given.words);
             std::size_t entries = 0;
+            bool names_variables = false;
             for (const spirv::Instruction inst : binary) {
                 if (inst.op == Op::Function) break;
+                names_variables |= inst.op == Op::ExtInstImport &&
+                                   inst.string(2).starts_with("NonSemantic.Shader.DebugInfo");
                 if (inst.op == Op::EntryPoint && ++entries == 1) stage.model = ExecutionModel{inst.word(1)};
             }
             if (entries != 1)
@@ -117,6 +120,9 @@ private:
             const auto& constants = options_.optimize.specializations;
             stage.words = constants.empty() ? spirv::Words(given.words.begin(), given.words.end())
                                             : spirv::specialize(binary, constants, warnings);
+            // Other modules are stripped last, so that messages have names.
+            if (names_variables && options_.optimize.strip)
+                stage.words = spirv::strip_debug_info(spirv::Binary(stage.words));
         });
         // A constant need be in only one of the stages.
         if (stage.number == 0) unknown_constants_ = warnings;

@@ -103,6 +103,19 @@ TEST_F(LinkCommand, CheckAndCostTakeAPipeline) {
     exits(3, "check --pipeline a.vert", "a vertex and a fragment shader");
 }
 
+TEST_F(LinkCommand, TheCoverageMaskKeepsItsMeaning) {
+    fragment("#include <whittle/coverage.glsl>\nlayout(location = 1) centroid in float fog;",
+             "fog + whittle_FragmentCoverageMask[0]");
+    EXPECT_TRUE(contains(succeeds("check a.vert b.frag"), "same"));
+    succeeds("link a.vert b.frag --coverage=emulate");
+    succeeds("build b.frag --coverage=emulate -o apart.spv");
+    const auto records = [&](const std::string& name) {
+        return shell(program() + " dis " + name + " | grep 'whittle\\.'").out;
+    };
+    EXPECT_NE(records("apart.spv"), "");
+    EXPECT_EQ(records("b.frag.spv"), records("apart.spv"));
+}
+
 TEST_F(LinkCommand, BenchTakesAPipeline) {
     const Ran ran = whittle("bench a.vert b.frag --samples 2 --json");
     if (ran.status == 3) GTEST_SKIP() << ran.err;

@@ -283,6 +283,20 @@ TEST(Link, PacksAMeshShadersVerticesAndPrimitivesApart) {
     EXPECT_TRUE(linked.inputs(2).starts_with("0 vec2; 0.2 float; 1 PerPrimitive")) << linked.inputs(2);
 }
 
+TEST(Link, KeepsAVariableThatDebugInformationNamesUnlessThatIsStripped) {
+    std::vector<check::Shader> shaders = compile(pair("@ vec4 p;", "p = a;", "colour = vec4(1);"));
+    std::string text = spirv::disassemble(shaders[0].words);
+    text.insert(text.find("%1 = OpExtInstImport"),
+                "OpExtension \"SPV_KHR_non_semantic_info\"\n%debug = OpExtInstImport "
+                "\"NonSemantic.Shader.DebugInfo.100\"\n");
+    text.insert(text.find("%main = OpFunction"), "%described = OpExtInst %void %debug DebugExpression %p\n");
+    shaders[0].words = spirv::assemble(text, "a.vert", kTarget);
+    EXPECT_EQ(link(shaders, {}).locations_after, 1U);
+    const LinkResult stripped = link(shaders, {{.strip = true}});
+    EXPECT_EQ(stripped.outcome, Outcome::Optimized);
+    EXPECT_EQ(stripped.locations_after, 0U);
+}
+
 TEST(Link, TheCheckSeesAWrongPipeline) {
     const check::Pipelines both{compile(pair("@ vec4 p;", "p = a;", "colour = p;")),
                                 compile(pair("noperspective @ vec4 p;", "p = a;", "colour = p;"))};

@@ -55,7 +55,7 @@ public:
         made.options.optimize.fast_math = is_fast_ = random_.percent(15);
         made.options.optimize.level = random_.percent(15) ? Level::Size : Level::Speed;
         made.options.shared_uniforms = random_.percent(50);
-        if (random_.percent(30)) made.options.color_masks = {random_.below(16), random_.below(16)};
+        if (random_.percent(30)) made.options.color_masks = {random_.below(16), random_.between(1, 15)};
         made.options.no_blending = random_.percent(50);
         if (random_.percent(20)) made.options.absent_attributes = {random_.between(1, 3)};
         std::vector<std::string> stages{"vert"};
