@@ -5,7 +5,7 @@
   cpu     whether the pair draws the same bytes as its source, on the executor
   vulkan  whether it draws the same bytes as its stages built apart, on a device
   cost    the executed operations of each stage, built apart and linked
-  driver  the driver's statistics for each stage compiled alone, built apart and linked
+  driver  the driver's statistics for each stage with a made-up partner, built apart and linked
 
 It prints each pair that fails, has no verdict or is dearer, and then the sums of each folder.
 """

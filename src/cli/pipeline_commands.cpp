@@ -123,8 +123,7 @@ private:
 class PipelineCost : public PipelineCommand {
 public:
     void declare(Options& options) override {
-        options.flag("--driver", "Add the Vulkan driver's own figures, for each stage compiled alone",
-                     asks_driver_);
+        options.flag("--driver", "Add the Vulkan driver's own figures for each stage", asks_driver_);
         declare_shared(options);
     }
 

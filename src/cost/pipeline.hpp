@@ -11,8 +11,8 @@ struct PipelineProfile {
     std::array<std::uint32_t, 2> locations{};
 };
 
-/// Counts draws on the CPU. With a `device`, it adds the figures of each stage as its driver compiles it
-/// alone. Throws Unsupported and Error.
+/// Counts draws on the CPU. With a `device`, it adds its driver's figures for each stage. Throws Unsupported
+/// and Error.
 PipelineProfile measure(const check::Pipelines& pipelines, const check::CheckOptions& options,
                         const vulkan::Device* device);
 
