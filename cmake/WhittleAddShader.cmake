@@ -1,5 +1,5 @@
 # whittle_add_shader(<target> SOURCE <file> NAME <name> [DEFINES <macro>...] [INCLUDE_DIRECTORIES <folder>...]
-#                    [OPTIONS <flag>...] [RECIPE <file>] [HOIST] [CHECK])
+#                    [OPTIONS <flag>...] [RECIPE <file>] [HOIST] [CHECK] [PROVE])
 # whittle_add_pipeline(<target> SOURCES <file>... NAME <name> [DEFINES <macro>...] [INCLUDE_DIRECTORIES <folder>...]
 #                      [OPTIONS <flag>...] [CHECK])
 #
@@ -63,7 +63,7 @@ macro(_whittle_end)
 endmacro()
 
 function(whittle_add_shader target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "HOIST;CHECK" "SOURCE;NAME;RECIPE" "DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "HOIST;CHECK;PROVE" "SOURCE;NAME;RECIPE" "DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
     _whittle_begin(SOURCE)
     cmake_path(ABSOLUTE_PATH arg_SOURCE NORMALIZE)
     if(arg_HOIST)
@@ -89,6 +89,11 @@ function(whittle_add_shader target)
         # The same flags give the same module, so this checks the one in the header.
         add_test(NAME ${target}.${arg_NAME}
             COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --check -o "${stem}.checked.spv"
+            COMMAND_EXPAND_LISTS)
+    endif()
+    if(arg_PROVE)
+        add_test(NAME ${target}.${arg_NAME}.proof
+            COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --prove -o "${stem}.proved.spv"
             COMMAND_EXPAND_LISTS)
     endif()
 endfunction()

@@ -77,6 +77,19 @@ public:
         if (options_.rebinds && !report_.difference && !unstable_) {
             try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
         }
+        explain();
+        conclude(ordinary_runs);
+        return report_;
+    }
+
+    Report check(const Rebinding& inputs) {
+        if (!try_rebinding(inputs)) report_.verdict = Verdict::Different;
+        explain();
+        return report_;
+    }
+
+private:
+    void explain() {
         if (report_.difference && options_.shrinks) {
             explain_difference(
                 *plan_, std::array{a_, b_},
@@ -87,11 +100,8 @@ public:
                 },
                 report_);
         }
-        conclude(ordinary_runs);
-        return report_;
     }
 
-private:
     void use(std::shared_ptr<const Plan> plan) {
         plan_ = std::move(plan);
         if (backend_ != nullptr) device_.emplace(*plan_, shaders_, std::array{a_, b_}, *backend_);
@@ -386,6 +396,10 @@ private:
 };
 
 }  // namespace
+
+Report check_inputs(const Shader& a, const Shader& b, const CheckOptions& options, const Rebinding& inputs) {
+    return CpuPair(a, b, options, nullptr).check(inputs);
+}
 
 Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device) {
     return check_each_setting(a, b, options,

@@ -116,38 +116,21 @@ private:
 
     Rebinding aliased(std::uint32_t view, std::uint32_t owner) const {
         auto plan = std::make_shared<Plan>(plan_);
-        workload::Resource& resource = plan->layout.resources[view];
-        const workload::Resource& owning = plan_.layout.resources[owner];
-        Contents& contents = plan->contents[view];
+        const std::string description = check::alias(*plan, view, owner);
+        const Contents& contents = plan_.contents[view];
         const Contents& owned = plan_.contents[owner];
-        resource.owner = owner;
-        resource.size = 0;
-        resource.offset = owning.offset;
-        resource.range = owning.range;
-        if (resource.is_image()) {
-            resource.format = owning.format;
-            contents.image = owned.image;
-        } else if (!contents.block) {
-            resource.extent[0] = contents.image.extent[0] = resource.range / resource.format->texel_size();
-            resource.range = resource.extent[0] * resource.format->texel_size();
-        }
         std::vector<Case> inputs = small_inputs_;
         for (Case& input : inputs) {
             // The view is mostly the one that is read, so its values are kept.
             Bytes& bytes = input.data.resources[view];
-            if (!resource.is_image()) {
+            if (!plan_.layout.resources[view].is_image()) {
                 std::copy_n(bytes.begin() + contents.begin,
                             std::min(contents.end - contents.begin, owned.end - owned.begin),
                             input.data.resources[owner].begin() + owned.begin);
             }
             bytes.clear();
         }
-        contents.scalars.clear();
-        contents.begin = contents.end = 0;
-        return {Kind::Aliased, plan,
-                fmt::format("{} and {} are one {}, which `restrict` would rule out", name_of(contents),
-                            name_of(owned), resource.is_image() ? "image" : "buffer"),
-                std::move(inputs)};
+        return {Kind::Aliased, plan, description, std::move(inputs)};
     }
 
     bool alias() {
@@ -208,6 +191,28 @@ private:
 };
 
 }  // namespace
+
+std::string alias(Plan& plan, std::uint32_t view, std::uint32_t owner) {
+    workload::Resource& resource = plan.layout.resources[view];
+    const workload::Resource& owning = plan.layout.resources[owner];
+    Contents& contents = plan.contents[view];
+    const Contents& owned = plan.contents[owner];
+    resource.owner = owner;
+    resource.size = 0;
+    resource.offset = owning.offset;
+    resource.range = owning.range;
+    if (resource.is_image()) {
+        resource.format = owning.format;
+        contents.image = owned.image;
+    } else if (!contents.block) {
+        resource.extent[0] = contents.image.extent[0] = resource.range / resource.format->texel_size();
+        resource.range = resource.extent[0] * resource.format->texel_size();
+    }
+    contents.scalars.clear();
+    contents.begin = contents.end = 0;
+    return fmt::format("{} and {} are one {}, which `restrict` would rule out", name_of(contents),
+                       name_of(owned), resource.is_image() ? "image" : "buffer");
+}
 
 void try_rebindings(const Plan& plan, const Scout& scout, std::uint64_t seed, std::uint32_t runs,
                     Rebindable& pair) {

@@ -2,6 +2,7 @@
 // one resource at two bindings.
 #pragma once
 
+#include "check/check.hpp"
 #include "check/scout.hpp"
 
 namespace whittle::check {
@@ -22,6 +23,12 @@ struct Rebinding {
     /// Its inputs then have few workgroups, since that is slow.
     bool seeks_races() const { return kind == Kind::None || kind == Kind::Aliased; }
 };
+
+/// Makes `view` show the bytes of `owner`, and says so.
+std::string alias(Plan& plan, std::uint32_t view, std::uint32_t owner);
+
+/// `check_on_cpu`, on these inputs alone. Only a difference counts as a verdict.
+Report check_inputs(const Shader& a, const Shader& b, const CheckOptions& options, const Rebinding& inputs);
 
 /// Two shaders that have agreed so far.
 class Rebindable {

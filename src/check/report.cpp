@@ -123,8 +123,8 @@ std::string summary(const Setting& setting, const Report& report) {
                (setting.culprit ? "\n  " + to_string(*setting.culprit) : "") +
                (setting.saved.empty() ? "" : fmt::format("\n  `whittle run {}` repeats it", setting.saved));
     }
-    return fmt::format("same in {} run{} ({} wrote something; floats {}{}) on {}", report.runs,
-                       report.runs == 1 ? "" : "s", report.runs_that_wrote,
+    return fmt::format("same in {} run{} ({} wrote something; floats {}{}) on {}: tested, not proved",
+                       report.runs, report.runs == 1 ? "" : "s", report.runs_that_wrote,
                        report.tolerance == 0 ? "bit for bit" : fmt::format("within {}", report.tolerance),
                        report.branches == 0
                            ? ""

@@ -19,6 +19,7 @@ add_executable(whittle
     parser.cpp
     passes.cpp
     pipeline_commands.cpp
+    prove.cpp
     reflect.cpp
     run.cpp
     shared_options.cpp
@@ -36,6 +37,7 @@ target_link_libraries(whittle PRIVATE
     whittle_driver
     whittle_kernel_run
     whittle_mutate
+    whittle_prove
     whittle_tune)
 add_executable(whittle::whittle ALIAS whittle)
 

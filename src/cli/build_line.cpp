@@ -2,6 +2,7 @@
 
 #include "cli/comparison.hpp"
 #include "cli/shared_options.hpp"
+#include "prove/prove.hpp"
 #include "spirv/edit.hpp"
 
 #include <algorithm>
@@ -10,14 +11,18 @@
 namespace whittle::cli {
 namespace {
 
-void check_build(const driver::BuildOptions& build, const driver::Input& input, const spirv::Words& built,
-                 driver::Diagnostics& diagnostics) {
-    const OptimizeOptions& optimize = build.optimize;
+/// What a build must agree with.
+check::Shader source_of(const driver::BuildOptions& build, const driver::Input& input) {
     driver::Diagnostics said_before;
     require_runnable(input, build.input.target, said_before);
     const spirv::Words words = driver::edited(input, build, said_before);
-    const check::Shader source{
-        input.name, spirv::specialize(spirv::Binary(words), optimize.specializations, said_before)};
+    return {input.name, spirv::specialize(spirv::Binary(words), build.optimize.specializations, said_before)};
+}
+
+void check_build(const driver::BuildOptions& build, const driver::Input& input, const spirv::Words& built,
+                 driver::Diagnostics& diagnostics) {
+    const OptimizeOptions& optimize = build.optimize;
+    const check::Shader source = source_of(build, input);
     check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
     check::CheckOptions options;
     options.job.assumes_in_bounds = optimize.assume_in_bounds;
@@ -33,6 +38,22 @@ void check_build(const driver::BuildOptions& build, const driver::Input& input, 
     }
     for (const std::string& warning : report.warnings)
         diagnostics.push_back({Severity::Note, warning, input.name});
+}
+
+void prove_build(const driver::BuildOptions& build, const driver::Input& input, const spirv::Words& built,
+                 driver::Diagnostics& diagnostics) {
+    // About a minute, and the same verdict on every machine.
+    constexpr std::uint64_t kWork = 60'000'000;
+    if (build.optimize.fast_math) throw Unsupported("--fast-math changes bits, so there is nothing to prove");
+    const check::Setting setting{input.name, "its build", check::kExecutorDevice, check::kExecutorDriver, 0};
+    prove::ProveOptions options;
+    options.assumes_in_bounds = build.optimize.assume_in_bounds;
+    options.most_work = kWork;
+    const prove::Proof proof = prove::prove(source_of(build, input), {setting.b, built}, options);
+    if (proof.verdict == prove::Verdict::None) throw Unsupported("no proof: " + proof.reason);
+    if (proof.verdict == prove::Verdict::Different) throw Error(prove::summary(setting, proof));
+    for (const std::string& condition : proof.conditions)
+        diagnostics.push_back({Severity::Note, "proved only if " + condition, input.name});
 }
 
 driver::Format parse_format(const std::string& text) {
@@ -76,6 +97,8 @@ void BuildLine::declare(Options& options) {
                  batch.count_instructions);
     options.flag("--check", "Run `whittle check` on each output, and write only those that do not differ",
                  [this] { batch.check = check_build; });
+    options.flag("--prove", "The same with `whittle prove`, for all inputs",
+                 [this] { batch.check = prove_build; });
     options.flag("-w", "Hide warnings", hides_warnings_);
     options.flag("-Werror", "Treat warnings as errors",
                  [this] { batch.warnings = driver::Warnings::AreErrors; });

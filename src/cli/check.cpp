@@ -2,8 +2,6 @@
 #include "cli/shared_options.hpp"
 #include "driver/build.hpp"
 
-#include <algorithm>
-
 namespace whittle::cli {
 namespace {
 
@@ -24,27 +22,14 @@ public:
 
 private:
     std::pair<check::Shader, check::Shader> shaders() override {
-        const bool says_how_to_build = level_ || optimize_.fast_math || optimize_.hoist ||
-                                       optimize_.uniform_buffers || optimize_.gather ||
-                                       !optimize_.skip_passes.empty() || !optimize_.force_passes.empty() ||
-                                       optimize_.tune_for != TuneFor::Any;
-        if (says_how_to_build && !b_.empty())
-            throw UsageError(
-                "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather, --tune-for, --force-pass and "
-                "--skip-pass say how to build B from A, so they cannot go with a second shader");
+        if (!b_.empty()) refuse_build_flags(level_.has_value(), optimize_);
         if (optimize_.fast_math && !options_.tolerance) options_.tolerance = check::kDefaultTolerance;
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
         if (!b_.empty()) return Comparison::shaders();
         const driver::Input& a = source_.emplace(load(a_));
         optimize_.level = level_.value_or(Level::Speed);
-        driver::Diagnostics of_build;
-        spirv::Words optimized = driver::build(a, {input_, optimize_}, of_build);
-        for (const Diagnostic& diagnostic : of_build) {
-            if (std::ranges::count(diagnostics, diagnostic.message, &Diagnostic::message) == 0)
-                diagnostics.push_back(diagnostic);
-        }
-        return {{a.name, a.words}, {"its optimized build", std::move(optimized)}};
+        return {{a.name, a.words}, own_build(a, {input_, optimize_}, diagnostics)};
     }
 
     Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,

@@ -8,6 +8,7 @@
 #include "support/files.hpp"
 #include "support/terminal.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <filesystem>
@@ -107,6 +108,50 @@ std::optional<passes::Culprit> find_culprit(
     }
 }
 
+void refuse_build_flags(bool has_level, const OptimizeOptions& optimize) {
+    const bool says_how_to_build =
+        has_level || optimize.fast_math || optimize.hoist || optimize.uniform_buffers || optimize.gather ||
+        !optimize.skip_passes.empty() || !optimize.force_passes.empty() || optimize.tune_for != TuneFor::Any;
+    if (says_how_to_build)
+        throw UsageError(
+            "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather, --tune-for, --force-pass and "
+            "--skip-pass say how to build B from A, so they cannot go with a second shader");
+}
+
+check::Shader own_build(const driver::Input& input, const driver::BuildOptions& build,
+                        driver::Diagnostics& diagnostics) {
+    driver::Diagnostics of_build;
+    spirv::Words optimized = driver::build(input, build, of_build);
+    for (const Diagnostic& diagnostic : of_build) {
+        if (std::ranges::count(diagnostics, diagnostic.message, &Diagnostic::message) == 0)
+            diagnostics.push_back(diagnostic);
+    }
+    return {"its optimized build", std::move(optimized)};
+}
+
+void refuse_to_save_over(const std::string& save, const std::string& a, const std::string& b) {
+    if (save == kStandardStream) throw UsageError("--save needs a file");
+    for (const std::string& input : {a, b}) {
+        if (!save.empty() && !input.empty() && !file_identity(save).empty() &&
+            file_identity(save) == file_identity(input))
+            throw UsageError("--save: " + save + " would replace an input");
+    }
+}
+
+std::string save_repro(const std::string& save, const std::string& a, driver::Diagnostics& diagnostics,
+                       const std::function<std::string()>& script) {
+    const std::string name = a == kStandardStream ? "stdin" : std::filesystem::path(a).filename().string();
+    std::string path = save.empty() ? name + ".repro.amber" : save;
+    try {
+        write_file(path, script());
+        return path;
+    } catch (const Error& error) {
+        diagnostics.push_back(
+            {Severity::Warning, std::string("the difference is not saved: ") + error.what(), path});
+        return {};
+    }
+}
+
 void declare_backend_option(Options& options, bool& on_vulkan) {
     options.option("--on", "cpu|vulkan", "Where to run (default cpu)", [&on_vulkan](const std::string& text) {
         if (text != "cpu" && text != "vulkan") throw UsageError("'" + text + "' is not cpu or vulkan");
@@ -160,12 +205,7 @@ Exit Comparison::run() {
             "--runs, --seed, --entry, --groups, --words, --image-size, --data and --save are for generated "
             "inputs, so "
             "they cannot go with --script");
-    if (save_ == kStandardStream) throw UsageError("--save needs a file");
-    for (const std::string& input : {a_, b_}) {
-        if (!save_.empty() && !input.empty() && !file_identity(save_).empty() &&
-            file_identity(save_) == file_identity(input))
-            throw UsageError("--save: " + save_ + " would replace an input");
-    }
+    refuse_to_save_over(save_, a_, b_);
     auto [a, b] = shaders();
     if (script_.empty()) {
         match_emulation(a, b, diagnostics);
@@ -199,15 +239,8 @@ Exit Comparison::run() {
 void Comparison::save(const check::Shader& a, const check::Shader& b, const check::Report& report,
                       check::Setting& setting) {
     if (!report.difference || !script_.empty()) return;
-    const std::string name = a_ == kStandardStream ? "stdin" : std::filesystem::path(a_).filename().string();
-    const std::string path = save_.empty() ? name + ".repro.amber" : save_;
-    try {
-        write_file(path, check::write_repro(a, b, options_, report, on_vulkan_));
-        setting.saved = path;
-    } catch (const Error& error) {
-        diagnostics.push_back(
-            {Severity::Warning, std::string("the difference is not saved: ") + error.what(), path});
-    }
+    setting.saved = save_repro(save_, a_, diagnostics,
+                               [&] { return check::write_repro(a, b, options_, report, on_vulkan_); });
 }
 
 Exit Comparison::finish(const check::Setting& setting, const check::Report& report,

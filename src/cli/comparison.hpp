@@ -22,6 +22,19 @@ std::optional<passes::Culprit> find_culprit(
     const driver::Input& input, const driver::BuildOptions& build, check::CheckOptions options,
     const std::function<check::Report(const check::Shader& built, const check::CheckOptions&)>& compare);
 
+/// For a command that was given two shaders: throws UsageError if a flag says how to build the second.
+void refuse_build_flags(bool has_level, const OptimizeOptions& optimize);
+/// The second shader, where the user gave none.
+check::Shader own_build(const driver::Input& input, const driver::BuildOptions& build,
+                        driver::Diagnostics& diagnostics);
+
+/// Throws UsageError if --save names no file, or one of the two shaders.
+void refuse_to_save_over(const std::string& save, const std::string& a, const std::string& b);
+/// Writes a script to where --save says, or else names it after `a`. Returns its path, or nothing after a
+/// warning.
+std::string save_repro(const std::string& save, const std::string& a, driver::Diagnostics& diagnostics,
+                       const std::function<std::string()>& script);
+
 /// --on
 void declare_backend_option(Options& options, bool& on_vulkan);
 /// Prints the messages and ends the process, since the device is still busy.

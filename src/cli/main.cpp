@@ -20,6 +20,7 @@ std::unique_ptr<Command> make_val();
 std::unique_ptr<Command> make_reflect();
 std::unique_ptr<Command> make_cost();
 std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_prove();
 std::unique_ptr<Command> make_mutate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_tune();
@@ -40,6 +41,7 @@ constexpr CommandInfo kCommands[] = {
     {"reflect", "Print a module's interface as JSON", make_reflect},
     {"cost", "Count what an invocation pays, in a shader or a --pipeline", make_cost},
     {"check", "Test whether two shaders, or a --pipeline once linked, write the same bytes", make_check},
+    {"prove", "Prove that two shaders write the same bytes, or find where they differ", make_prove},
     {"mutate", "List the deliberate breaks of a shader that a test misses", make_mutate},
     {"bench", "Time two shaders, or a --pipeline once linked, on a Vulkan device", make_bench},
     {"tune", "Find the build that a Vulkan device runs fastest, and save its recipe", make_tune},

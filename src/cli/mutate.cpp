@@ -19,6 +19,9 @@ public:
                      expects_only_);
         options.option("--limit", "N", "Try only so many mutants, chosen by --seed", options_.limit, 1U);
         options.option("-j", "N", "Threads (default: all cores; 1 with --test)", options_.threads, 1U);
+        options.option("--work", "N",
+                       "Millions of steps to prove that a survivor changes nothing (default 1; 0 for none)",
+                       work_);
         options.flag("--json", "Print the result as JSON", json_);
         inputs_.declare(options);
     }
@@ -35,6 +38,7 @@ public:
                 throw UsageError("with --script or --test, --seed needs --limit");
         }
         if (!command_.empty() && options_.threads == 0) options_.threads = 1;
+        options_.proof_work = work_ * std::uint64_t{1'000'000};
         options_.seed = inputs_.check.seed;
         const CountedInput::Loaded loaded = inputs_.load(path_, diagnostics);
         const mutate::Test test = test_for(loaded);
@@ -67,6 +71,7 @@ private:
     std::string path_;
     std::string command_;
     double timeout_ = 0;
+    std::uint32_t work_ = 1;
     bool expects_only_ = false;
     bool json_ = false;
     mutate::CampaignOptions options_;

@@ -233,7 +233,8 @@ private:
     /// once.
     Ref normalize_constant(const Instruction& inst, Node& node, std::uint64_t& bits) {
         const Type type = module_.type(node.type);
-        const Op op = context_.options.is_literal ? with_default_value(inst.op) : inst.op;
+        const bool takes_defaults = context_.options.is_literal && !context_.options.keeps_specialization;
+        const Op op = takes_defaults ? with_default_value(inst.op) : inst.op;
         switch (op) {
         case Op::ConstantTrue:
         case Op::ConstantFalse:

@@ -12,6 +12,7 @@ struct ReadOptions {
     /// specialization constants have their default values.
     bool is_literal = false;
     bool assumes_in_bounds = false;
+    bool keeps_specialization = false;  ///< even if it `is_literal`
 };
 
 /// SPIR-V to IR. The functions come straight from the builder, so they are yet to be swept.

@@ -6,4 +6,4 @@ whittle_layer(mutate
         report.cpp
         tests.cpp
     PUBLIC whittle_check
-    PRIVATE nlohmann_json::nlohmann_json whittle_passes whittle_script whittle_system)
+    PRIVATE nlohmann_json::nlohmann_json whittle_passes whittle_prove whittle_script whittle_system)

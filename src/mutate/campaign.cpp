@@ -3,6 +3,7 @@
 #include <whittle/optimize.hpp>
 
 #include "check/random.hpp"
+#include "prove/prove.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -14,6 +15,16 @@ namespace {
 spirv::Words optimized(spirv::WordSpan module) {
     OptimizeResult result = optimize(module, {Level::Speed, true, false, {}});
     return result.outcome == Outcome::Optimized ? std::move(result.words) : spirv::Words{};
+}
+
+/// Only a proof with no condition counts, since a test could break the condition.
+bool is_proved_same(const check::Shader& shader, const spirv::Words& mutant, const CampaignOptions& options) {
+    prove::ProveOptions brief;
+    brief.is_strict = true;
+    brief.seeks_difference = false;
+    brief.most_work = options.proof_work;
+    return options.proof_work != 0 &&
+           prove::prove(shader, {"the mutant", mutant}, brief).verdict == prove::Verdict::Proved;
 }
 
 /// A comment at the end of the line, or alone on the one before it.
@@ -54,6 +65,7 @@ Campaign run_campaign(const check::Shader& shader, spirv::SourceTexts sources, c
         const spirv::Words words = make_mutant(shader.words, mutant.mutation);
         mutant.fate = !reference.empty() && optimized(words) == reference ? Fate::Equivalent
                       : !test(words).empty()                              ? Fate::Killed
+                      : is_proved_same(shader, words, options)            ? Fate::Equivalent
                       : is_explained(campaign.sources, mutant.mutation)   ? Fate::Explained
                                                                           : Fate::Survived;
         on_done(campaign.mutants.size());

@@ -28,7 +28,7 @@ Test command_test(const std::string& command, std::optional<double> seconds);
 
 enum class Fate : std::uint8_t {
     Killed,
-    Equivalent,  ///< it optimizes to the same code as the original
+    Equivalent,  ///< it optimizes to the same code as the original, or is proved to write the same
     Explained,   ///< its line has a `mutate-ok:` comment
     NeverRan,
     Survived,
@@ -43,6 +43,7 @@ struct CampaignOptions {
     std::uint32_t limit = 0;  ///< how many to try, chosen by the seed; 0 for all
     std::uint64_t seed = 0;
     unsigned threads = 0;
+    std::uint64_t proof_work = 1'000'000;  ///< for each mutant that passes the test; see prove::ProveOptions
 };
 
 struct Campaign {

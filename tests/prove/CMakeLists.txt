@@ -1,0 +1,4 @@
+whittle_test(prove
+    SOURCES ../passes/modules.cpp optimizer_test.cpp pairs_test.cpp terms_test.cpp
+    LIBS whittle_driver whittle_mutate whittle_passes whittle_prove whittle_random
+    RUNS_PROGRAM)
