@@ -19,7 +19,7 @@ add_executable(show show.c)
 add_subdirectory(shaders)
 """,
     "shaders/CMakeLists.txt": """
-whittle_add_shader(show SOURCE a.comp NAME one DEFINES "EXTRA=max(7u,200u>>1)" "$<$<BOOL:0>:VALUE=)>" CHECK)
+whittle_add_shader(show SOURCE a.comp NAME one DEFINES "EXTRA=max(7u,200u>>1)" "$<$<BOOL:0>:VALUE=)>" CHECK PROVE)
 whittle_add_shader(show SOURCE a.comp NAME two DEFINES "$<1:UNUSED;EXTRA=(200u + 0u)>" OPTIONS -Os --strip
     RECIPE "a b.recipe")
 whittle_add_shader(show SOURCE "b ó.comp" NAME three DEFINES -DEXTRA=300u
@@ -74,7 +74,7 @@ class Package(Installed):
         self.assertEqual(after("more/later.glsl", "#define VALUE 6u\n"), (["three"], "103 203 306 "))
         self.assertEqual(after("shaders/a b.recipe", "whittle-recipe 1\nskip-pass sink_values\nlevel O\n"), (["two"], "103 203 306 "))
         self.assertEqual(after(), ([], "103 203 306 "))
-        self.assertRegex(self.shell("ctest --test-dir build"), r"show\.one \.+ +Passed")
+        self.assertRegex(self.shell("ctest --test-dir build"), r"(?s)show\.one \.+ +Passed.*show\.one\.proof \.+ +Passed")
         self.write("shaders/a.glsl", "#define VALUE oops\n")
         self.assertIn("oops", self.shell("ctest --test-dir build --output-on-failure", statuses=(8,)))
 
