@@ -256,32 +256,33 @@ bool holds_on_all(Terms& terms, Term claim, Word most_work) {
     constexpr std::size_t kMostInner = 2000;
     constexpr unsigned kMostBits = 32;
     constexpr Word kRowCost = 40;
-    constexpr unsigned kMostTries = 6;
+    constexpr unsigned kMostTries = 10;
+    constexpr unsigned kManyBits = 4;
     if (claim <= kTrue) return claim == kTrue;
     // Terms are opened from the claim down. Those that are still closed are taken to have any value.
     Demands closed{{claim, 1}};
     TermList inner;
     Word cost = 0;
     unsigned tries = 0;
-    for (unsigned before = 0; inner.size() < kMostInner;) {
+    while (inner.size() < kMostInner) {
         const auto next = std::find_if(closed.rbegin(), closed.rend(),
                                        [&](const auto& entry) { return !is_free(terms[entry.first]); });
-        const bool is_last = next == closed.rend();
         const unsigned bits = count_bits(closed);
         terms.budget.spend(1 + closed.size() / 16);
         if (bits > 16 * kMostBits) return false;
-        const bool fits = bits <= kMostBits && (cost << bits) / kLanesPerUnit <= most_work;
-        if (fits && !inner.empty() && (is_last || (bits < before && tries++ < kMostTries)) &&
-            enumerate(terms, inner, closed, cost))
-            return true;
-        if (is_last) break;
-        before = bits;
+        const bool fits = !inner.empty() && bits <= kMostBits && (cost << bits) / kLanesPerUnit <= most_work;
+        if (next == closed.rend()) return fits && enumerate(terms, inner, closed, cost);
         const auto [term, wanted] = *next;
-        closed.erase(term);
-        inner.push_back(term);
         const Node& node = terms[term];
-        cost += node.kind == Kind::Row ? kRowCost : node.kind >= Kind::Quotient ? 8 : 1 + node.data.size();
+        const Demands before = fits ? closed : Demands{};
+        closed.erase(term);
         demand(terms, node, wanted, closed);
+        // A term that hides many bits behind few is a good place to stop.
+        if (fits && count_bits(closed) > bits + kManyBits && tries++ < kMostTries &&
+            enumerate(terms, inner, before, cost))
+            return true;
+        inner.push_back(term);
+        cost += node.kind == Kind::Row ? kRowCost : node.kind >= Kind::Quotient ? 8 : 1 + node.data.size();
     }
     return false;
 }

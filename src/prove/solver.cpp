@@ -11,7 +11,7 @@ constexpr std::array<int, Solver::kEfforts> kConflicts{400, 10'000, 300'000, 10'
 constexpr std::array<std::uint64_t, Solver::kEfforts> kEnumeration{30'000, 2'000'000, 30'000'000,
                                                                    300'000'000};
 /// A claim is split into at most 2 to this power of cases.
-constexpr std::array<unsigned, Solver::kEfforts> kCaseBits{6, 10, 10, 6};
+constexpr std::array<unsigned, Solver::kEfforts> kCaseBits{8, 10, 10, 6};
 constexpr unsigned kMostSteps = 300;
 
 }  // namespace
