@@ -252,7 +252,7 @@ Model Simulation::model(std::span<const Term> roots, std::size_t lane) {
     return model;
 }
 
-bool holds_on_all(Terms& terms, Term claim, Word most_work) {
+bool holds_on_all(Terms& terms, Term claim, Word most_work, std::span<const Term> stops) {
     constexpr std::size_t kMostInner = 2000;
     constexpr unsigned kMostBits = 32;
     constexpr Word kRowCost = 40;
@@ -265,8 +265,9 @@ bool holds_on_all(Terms& terms, Term claim, Word most_work) {
     Word cost = 0;
     unsigned tries = 0;
     while (inner.size() < kMostInner) {
-        const auto next = std::find_if(closed.rbegin(), closed.rend(),
-                                       [&](const auto& entry) { return !is_free(terms[entry.first]); });
+        const auto next = std::find_if(closed.rbegin(), closed.rend(), [&](const auto& entry) {
+            return !is_free(terms[entry.first]) && !std::ranges::binary_search(stops, entry.first);
+        });
         const unsigned bits = count_bits(closed);
         terms.budget.spend(1 + closed.size() / 16);
         if (bits > 16 * kMostBits) return false;

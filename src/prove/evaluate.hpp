@@ -43,8 +43,8 @@ private:
 };
 
 /// Tries every value of the bits that `claim` depends on, or of inner terms that stand between. False if it
-/// fails, or would take more than `most_work`.
-bool holds_on_all(Terms& terms, Term claim, std::uint64_t most_work);
+/// fails, or would take more than `most_work`. It does not look into `stops`, which are sorted.
+bool holds_on_all(Terms& terms, Term claim, std::uint64_t most_work, std::span<const Term> stops = {});
 
 /// The bits of the unknowns that a term depends on; none if they are more than `most`.
 std::optional<std::map<Term, std::uint64_t>> support_of(Terms& terms, Term term, unsigned most);

@@ -177,7 +177,14 @@ Answer Solver::attack(const Claim& claim, Depth depth) {
     if (const std::optional<Answer> answer = by_pieces(claim, depth);
         answer && (answer != Answer::Open || depth.effort < 2))
         return *answer;
-    if (holds_on_all(terms_, terms_.equal(claim.a, claim.b), kEnumeration[depth.effort]) ||
+    // What both are made of is first taken for an input.
+    TermList shared;
+    const TermList first = terms_.cone({&claim.a, 1});
+    std::ranges::set_intersection(first, terms_.cone({&claim.b, 1}), std::back_inserter(shared));
+    std::erase_if(shared, [&](Term term) { return terms_[term].kind == Kind::Wires; });
+    const Term same = terms_.equal(claim.a, claim.b);
+    if (holds_on_all(terms_, same, kEnumeration[depth.effort], shared) ||
+        holds_on_all(terms_, same, kEnumeration[depth.effort]) ||
         (claim.given != kTrue && holds_on_all(terms_, whole, kEnumeration[depth.effort])))
         return Answer::Holds;
     // Inside a case, the solver has failed on the like already.

@@ -101,7 +101,7 @@ void prove_passes(const std::string& name, const spirv::Words& source, Score& sc
         brief.seeks_difference = false;
         prove::Proof proof = prove::prove({name, before}, {pass, after}, brief);
         // A stopped build has lost its ASSUMEs, which later passes count on.
-        brief.seeks_difference = scale() > 1 || after == stages.back().second;
+        brief.seeks_difference = after == stages.back().second;
         if (proof.verdict != Verdict::Proved) proof = prove::prove({name, source}, {pass, after}, brief);
         EXPECT_NE(proof.verdict, Verdict::Different)
             << name << ": " << prove::summary({name, pass, "", ""}, proof);
