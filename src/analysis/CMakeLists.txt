@@ -5,10 +5,15 @@ whittle_layer(analysis
         cost_model.cpp
         demanded.cpp
         facts.cpp
+        fixed_values.cpp
+        gpu_model.cpp
         lanes.cpp
         loops.cpp
         memory.cpp
         patterns.cpp
+        pressure.cpp
+        run_counts.cpp
+        spread.cpp
         stored_elements.cpp
         sums.cpp
         tables.cpp

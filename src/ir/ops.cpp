@@ -141,6 +141,20 @@ bool is_texel_buffer(const View& view, Ref image) {
            static_cast<spirv::Dim>(module.word(module.arg(type, 1))) == spirv::Dim::Buffer;
 }
 
+bool are_opposites(const View& view, Ref a, Ref b) {
+    constexpr std::array<std::pair<Op, Op>, 5> kOpposites{{{Op::IEqual, Op::INotEqual},
+                                                           {Op::ULessThan, Op::UGreaterThanEqual},
+                                                           {Op::UGreaterThan, Op::ULessThanEqual},
+                                                           {Op::SLessThan, Op::SGreaterThanEqual},
+                                                           {Op::SGreaterThan, Op::SLessThanEqual}}};
+    const auto is_pair = [&](Ref first, Ref second) {
+        return std::ranges::count(kOpposites, std::pair(view.op(first), view.op(second))) != 0;
+    };
+    return traits(view.op(a)).is_comparison && (is_pair(a, b) || is_pair(b, a)) &&
+           view.attrs(a) == view.attrs(b) && view.arg(a, 0) == view.arg(b, 0) &&
+           view.arg(a, 1) == view.arg(b, 1);
+}
+
 bool may_be_out_of_range(const View& view, Ref pointer) {
     const StorageClass storage = view.type(pointer).storage;
     return (storage == StorageClass::Uniform || storage == StorageClass::StorageBuffer) &&

@@ -28,6 +28,9 @@ inline bool is_convergent(const Inst& inst) {
     return inst.effect == Effect::Convergent || traits(inst.op).effect == Effect::Convergent;
 }
 
+/// Whether two comparisons of the same integers never agree.
+bool are_opposites(const View& view, Ref a, Ref b);
+
 /// Whether an image, with or without a sampler, is a view of a buffer.
 bool is_texel_buffer(const View& view, Ref image);
 

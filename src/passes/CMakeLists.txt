@@ -18,17 +18,21 @@ whittle_layer(passes
         bits/pack_lanes.cpp
         bits/pick_weights.cpp
         bits/regroup_sums.cpp
+        bits/share_reciprocals.cpp
         bits/share_terms.cpp
         bits/table_forms.cpp
         bits/word_rewriter.cpp
         cleanup/assumptions.cpp
         cleanup/avoid_driver_faults.cpp
+        cleanup/expand_operations.cpp
         cleanup/peephole.cpp
         cleanup/peephole_aggregates.cpp
         cleanup/peephole_memory.cpp
         cleanup/peephole_vectors.cpp
         cleanup/remove_dead_lanes.cpp
+        cleanup/reorder_matrices.cpp
         cleanup/split_vectors.cpp
+        control/batch_loads.cpp
         control/count_products.cpp
         control/find_winners.cpp
         control/hoist_invariants.cpp
@@ -37,10 +41,12 @@ whittle_layer(passes
         control/make_branches.cpp
         control/make_selects.cpp
         control/nest_early_exits.cpp
+        control/nest_switches.cpp
         control/sink_values.cpp
         control/unroll_loops.cpp
         control/unswitch_loops.cpp
         culprit.cpp
+        gains.cpp
         interface/hoist_to_host.cpp
         interface/make_gathers.cpp
         interface/make_guard.cpp
@@ -53,9 +59,13 @@ whittle_layer(passes
         memory/narrow_accesses.cpp
         memory/promote_variables.cpp
         memory/read_in_place.cpp
+        memory/retype.cpp
         memory/select_elements.cpp
+        memory/separate_arrays.cpp
         memory/split_variables.cpp
+        memory/stage_tables.cpp
         memory/unstage_shared.cpp
+        memory/vectorize_accesses.cpp
         memory/widen_buffers.cpp
         optimize.cpp
         pipeline.cpp

@@ -26,6 +26,11 @@ struct Context {
 
     Aims aims{};
     std::optional<ir::Decorations> known_decorations{};
+    /// A buffer has been declared anew, so no earlier copy of the function can come back.
+    bool has_retyped = false;
+
+    /// Whether the code is for a driver that optimizes it again, as opposed to one that lowers it literally.
+    bool is_for_gpus() const { return level == Level::Speed && runner.tune_for() != TuneFor::Literal; }
 
     /// Has the runner run a FUNCTION_PASS. Nothing calls one directly.
     bool run(Pass pass, ir::Function& function);

@@ -4,6 +4,7 @@
 #include "ir/read.hpp"
 #include "ir/write.hpp"
 #include "passes/bits/word_rewriter.hpp"
+#include "passes/gains.hpp"
 
 namespace whittle::passes {
 
@@ -23,17 +24,74 @@ constexpr int kMaxUnswitches = 2;
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
 
+/// How far `tidy` goes.
+enum class Reach : std::uint8_t {
+    Plain,   ///< it leaves the author's loops and branches as they are
+    Driver,  ///< it does what a driver does by itself
+    All,
+};
+
 /// The stages of one function.
 struct Stages {
     using enum Pass;
     Context& context;
     Function& function;
     const bool is_for_speed = context.level == Level::Speed;
+    const bool is_for_gpus = context.is_for_gpus();
+    const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
+    Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
 
     bool run(Pass pass) { return context.run(pass, function); }
+    /// For a pass that helps on some targets only.
+    bool run_if(bool suits, Pass pass) { return (suits || context.runner.forces(pass)) && run(pass); }
 
     /// For a function that is inlined no further.
     void run_all() {
+        is_for_gpus ? tune_if_it_pays() : tune();
+        run_if(target == TuneFor::Nvidia, batch_loads);
+        run_if(is_for_gpus && target != TuneFor::Amd, stage_tables);
+        run(narrow_accesses);
+    }
+
+    /// A driver optimizes the code again, and may do worse with a form that it does not expect. So the tuned
+    /// form must beat what a driver would have made of the plain one.
+    void tune_if_it_pays() {
+        prepare();
+        bool changed = run(nest_switches);
+        changed |= run(separate_arrays);
+        changed |= run(expand_operations);
+        if (changed) tidy();
+        const Function plain = function;
+        const std::size_t explained = context.module.explanations.size();
+        const Estimates as_written = estimate_on_gpus(context, function);
+        reach = Reach::Driver;
+        tidy();
+        const Estimates imitated = estimate_on_gpus(context, function);
+        if (analysis::contains(plain, Op::Loop)) function = plain;
+        reach = Reach::All;
+        tune();
+
+        const bool may_go_back = !context.has_retyped && !context.aims.hoists && !context.runner.forces_any();
+        const bool went_back =
+            may_go_back && context.runner.run(keep_plain_form, context.module, &function, [&] {
+                if (!is_callback() &&
+                    is_clear_gain(as_written, imitated, estimate_on_gpus(context, function)))
+                    return false;
+                function = plain;
+                context.module.explanations.resize(explained);
+                return true;
+            });
+        reach = Reach::Plain;
+        if (went_back) unwrap();
+    }
+
+    /// A driver inlines such a function with arguments of which it knows more than we do.
+    bool is_callback() const {
+        return function.is_root &&
+               std::ranges::count(context.module.entry_points, function.self, &EntryPoint::function) == 0;
+    }
+
+    void tune() {
         // A loop that fills shared memory shows what each element holds only until it is unrolled.
         if (analysis::contains(function, Op::ControlBarrier) && analysis::contains(function, Op::Loop)) {
             remove_variables();
@@ -48,26 +106,34 @@ struct Stages {
             changed = true;
         }
         if (is_for_speed) changed |= run(split_vectors);
+        changed |= run_if(is_for_gpus, flatten_divergent);
         if (changed) tidy();
 
         if (computes_words(context.module, function) && is_shallow(function)) lower_words();
-        changed = !context.aims.keeps_assumptions && run(drop_assumptions);
-        if (changed || context.is_untidy) tidy();
-        if (run(remove_blocks)) tidy();
+        unwrap();
+        if (!is_for_speed) return;
 
-        if (is_for_speed) {
-            for (int round = 0; round < kMaxUnswitches && run(unswitch_loops); ++round) tidy();
-            run(count_products);
-            run(make_branches);
-            run(sink_values);
-        }
-        run(narrow_accesses);
+        const bool is_literal = target == TuneFor::Literal;
+        for (int round = 0;
+             round < kMaxUnswitches && run_if(is_literal || target == TuneFor::Nvidia, unswitch_loops);
+             ++round)
+            tidy();
+        run_if(is_literal, count_products);
+        run_if(run(make_branches) || is_literal, sink_values);
     }
 
     void prepare() {
         context.is_untidy = true;
         remove_variables();
         tidy();
+    }
+
+    /// Removes the ASSUMEs and the blocks, which no output has.
+    void unwrap() {
+        const bool changed = !context.aims.keeps_assumptions && run(drop_assumptions);
+        if (changed || context.is_untidy) tidy();
+        if (run(remove_blocks)) tidy();
+        if (!context.aims.hoists) run(reorder_matrices);
     }
 
     bool remove_variables() {
@@ -85,11 +151,11 @@ struct Stages {
             changed |= run(nest_early_exits);
             changed |= run(forward_memory);
             changed |= run(remove_dead_lanes);
-            if (is_for_speed) changed |= run(find_winners);
-            changed |= run(make_selects);
-            changed |= run(unroll_loops);
+            if (is_for_speed && reach == Reach::All) changed |= run(find_winners);
+            if (reach != Reach::Plain) changed |= run(make_selects);
+            if (reach != Reach::Plain) changed |= run(unroll_loops);
             changed |= remove_variables();
-            changed |= run(hoist_invariants);
+            if (reach != Reach::Plain) changed |= run(hoist_invariants);
             if (!changed && !context.is_untidy) return;
             if (size > kLargeFunction && function.size() > size - size / 5) break;
         }
@@ -106,12 +172,16 @@ struct Stages {
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
+        run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
+               vectorize_accesses);
+        run_if(is_for_gpus, expand_operations);
         run(drop_unused_masks);
         run(apply_machine_rules);
         // It would mix what the host can compute with the rest.
         if (!context.aims.hoists) run(share_terms);
         const bool forwarded = run(forward_memory);
         const bool hoisted = run(hoist_invariants);
+        run_if(is_for_gpus && !context.aims.hoists, share_reciprocals);
         context.is_untidy |= forwarded || hoisted;
     }
 

@@ -56,6 +56,14 @@ Ref emit_select(Builder& builder, Ref condition, Ref yes, Ref no, Attrs attrs) {
     return builder.emit(Op::Select, builder.type_of(yes), {condition, yes, no}, attrs);
 }
 
+void decorate(Context& context, Ref target, spirv::Decoration decoration, std::uint32_t operand) {
+    Module& module = context.module;
+    const auto first = static_cast<Index>(module.words.size());
+    module.words.insert(module.words.end(), {static_cast<std::uint32_t>(decoration), operand});
+    module.annotations.push_back({Op::Decorate, target, {first, first + 2}, {}});
+    context.known_decorations.reset();
+}
+
 void replace(Function& function, Index index, Op op, RefSpan args) {
     Inst& inst = function.code[index];
     inst.op = op;

@@ -60,6 +60,8 @@ inline bool is_only_function(const ir::Module& module) {
                                  [](const ir::Function& function) { return !function.code.empty(); }) == 1;
 }
 
+void decorate(Context& context, ir::Ref target, spirv::Decoration decoration, std::uint32_t operand);
+
 /// In place: makes instruction `index` compute something else.
 void replace(ir::Function& function, ir::Index index, ir::Op op, ir::RefSpan args);
 

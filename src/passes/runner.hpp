@@ -30,6 +30,7 @@ public:
     }
     bool skips(Pass pass) const { return skipped_[number(pass)]; }
     bool forces(Pass pass) const { return forced_[number(pass)]; }
+    bool forces_any() const { return forced_.any(); }
     TuneFor tune_for() const { return tune_for_; }
     /// Whether it may run now. That counts as a step.
     bool admits(Pass pass, const Rule* rule = nullptr) {

@@ -2,6 +2,7 @@
 //
 //   ASSUME(x < 256);  min(x >> 2, 255) & 0xFF   =>   x >> 2
 #include "analysis/cost_model.hpp"
+#include "analysis/gpu_model.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/rules/rule.hpp"
 
@@ -83,6 +84,12 @@ private:
     analysis::Facts& facts() override { return facts_; }
 
     std::uint64_t cost(Op op) const { return context_.level == Level::Size ? 1 : analysis::price_of(op); }
+    /// On NVIDIA, most bit-field extracts cost at least the shift and the mask that they stand for.
+    std::uint64_t cost(Ref made) const {
+        const Op op = out_.op(made);
+        const bool is_field = op == Op::BitFieldUExtract || op == Op::BitFieldSExtract;
+        return is_field && context_.is_for_gpus() && !analysis::is_aligned_field(out_, made) ? 2 : cost(op);
+    }
 
     bool is_worth(const Rule& rule, const Node& node, RefSpan matched, Ref result) override {
         // What is the same for the job is shared with other places, or goes to the host.
@@ -98,7 +105,7 @@ private:
                                 std::find(made.begin(), made.begin() + i, value) == made.begin() + i;
             if (!is_new || is_free(value) || is_operand(value, node, matched)) continue;
             if (made.size() > kMostNewInstructions) return false;
-            spent += cost(out_.op(value));
+            spent += cost(value);
             made.append(out_.args(value));
         }
         std::uint64_t saved = cost(node.op);
@@ -111,7 +118,7 @@ private:
                 std::any_of(freed.begin(), freed.begin() + i, is_it)) {
                 continue;
             }
-            saved += cost(out_.op(value));
+            saved += cost(value);
             freed.append(out_.args(value));
         }
         return rule.set == RuleSet::Machine ? spent < saved : spent <= saved;

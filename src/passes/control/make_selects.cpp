@@ -4,6 +4,7 @@
 //   if (c) out = a; else out = b;        =>   out = select(c, a, b);
 #include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
+#include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
@@ -17,6 +18,7 @@ namespace {
 // The most operations that may be run in vain, selects included. A branch costs its test, its jumps, and both
 // arms where a subgroup disagrees.
 constexpr Index kMaxCostForSpeed = 6;
+constexpr Index kMaxCostIfDivergent = 20;
 constexpr Index kMaxCostForSize = 256;
 constexpr Index kNever = 1U << 24;
 
@@ -42,8 +44,9 @@ bool ends_in_one_store(const View& view, Index branch) {
            view.attrs(function.args(other)[1]).extra == 0;
 }
 
-/// Marks the Ifs to flatten. An outer one can be only if all within it are.
-std::vector<bool> plan(const View& view, Level level) {
+/// Marks the Ifs to flatten. An outer one can be only if all within it are. With `uniformities`, more is
+/// spent on those that lanes may differ on.
+std::vector<bool> plan(const View& view, Level level, const analysis::Uniformities* uniformities = nullptr) {
     const Function& function = view.function();
     std::vector<bool> chosen;
     std::vector<Index> costs{0};
@@ -65,8 +68,12 @@ std::vector<bool> plan(const View& view, Level level) {
             const auto control = static_cast<spirv::SelectionControl>(
                 cost < kNever ? view.module().word(function.args(inst.link)[2]) : 0);
             const bool is_eager = level == Level::Size || control == spirv::SelectionControl::Flatten;
+            const bool may_diverge =
+                uniformities != nullptr && uniformities->at(inst.link) == analysis::Uniformity::Lane;
             const bool flatten = control != spirv::SelectionControl::DontFlatten &&
-                                 cost <= (is_eager ? kMaxCostForSize : kMaxCostForSpeed);
+                                 cost <= (is_eager      ? kMaxCostForSize
+                                          : may_diverge ? kMaxCostIfDivergent
+                                                        : kMaxCostForSpeed);
             costs.pop_back();
             add(flatten && shared_stores.back() == 0 ? cost : kNever);
             shared_stores.pop_back();
@@ -122,6 +129,14 @@ private:
 bool make_selects(Context& context, Function& function) {
     if (!analysis::contains(function, Op::If)) return false;
     const std::vector<bool> chosen = plan(View(context.module, function), context.level);
+    return !chosen.empty() && rewrite<Selector>(context, function, chosen);
+}
+
+bool flatten_divergent(Context& context, Function& function) {
+    if (!analysis::contains(function, Op::If)) return false;
+    const View view(context.module, function);
+    const analysis::Uniformities uniformities(view, context.decorations());
+    const std::vector<bool> chosen = plan(view, context.level, &uniformities);
     return !chosen.empty() && rewrite<Selector>(context, function, chosen);
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/memory.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/memory/bounded_accesses.hpp"
+#include "passes/memory/retype.hpp"
 
 #include <map>
 #include <tuple>
@@ -19,8 +20,6 @@ using namespace ir;
 using analysis::Word;
 
 namespace {
-
-constexpr Index kLongestStretch = 2048;
 
 /// The accesses that make one wide one, by their place within it.
 struct Group {
@@ -96,23 +95,6 @@ private:
     std::vector<bool> is_assumed_;
 };
 
-/// Whether the loads of a group can all be made at the first, or its stores at the last.
-bool is_quiet(const View& view, const Group& group) {
-    const Function& function = view.function();
-    const Range stretch{group.first(), group.last()};
-    const bool stores = function[stretch.first].op == Op::Store;
-    return stretch.size() < kLongestStretch && std::ranges::all_of(stretch, [&](Index index) {
-               const Inst& inst = function[index];
-               const bool is_plain = inst.effect < Effect::Writes || inst.op == Op::AssumeTrueKHR ||
-                                     analysis::is_plain_write(view, index);
-               return is_plain && std::ranges::none_of(group.accesses, [&](const auto& access) {
-                          return access.second != index &&
-                                 (stores ? analysis::may_touch : analysis::may_change)(
-                                     view, index, function.args(access.second)[0]);
-                      });
-           });
-}
-
 /// Empty unless every access is a part of a whole group of `size` elements.
 std::vector<Group> find_groups(const View& view, Ref variable, const Buffer& buffer, Word size) {
     std::vector<Group> groups;
@@ -125,36 +107,13 @@ std::vector<Group> find_groups(const View& view, Ref variable, const Buffer& buf
                                .first;
         if (!entry->second.accesses.emplace(offset % size, index).second) return {};
         if (entry->second.accesses.size() < size) continue;
-        if (!is_quiet(view, entry->second)) return {};
+        std::vector<Index> accesses;
+        for (const auto& [place, access] : entry->second.accesses) accesses.push_back(access);
+        if (!can_merge(view, accesses)) return {};
         groups.push_back(std::move(entry->second));
         open.erase(entry);
     }
     return open.empty() && (buffer.aligned & (size - 1)) == size - 1 ? groups : std::vector<Group>{};
-}
-
-/// A variable of another type takes the old one's place, with its name and decorations.
-Ref retype(Module& module, Ref variable, Ref element, Word stride) {
-    const Ref old_block = module.type(module.global(variable).inst.type).element;
-    const Ref array = module.add(Op::TypeRuntimeArray, {}, Refs{element});
-    module.describe_type(array);
-    const Ref block = module.add(Op::TypeStruct, {}, Refs{array});
-    module.describe_type(block);
-    const Ref pointer = module.pointer_type(StorageClass::StorageBuffer, block);
-    const Ref wide = module.add(Op::Variable, pointer, Refs{module.arg(variable, 0)});
-    module.global(wide).is_kept = std::exchange(module.global(variable).is_kept, false);
-    module.global(wide).is_restrict = module.global(variable).is_restrict;
-    for (std::size_t i = 0, count = module.annotations.size(); i < count; ++i) {
-        Annotation annotation = module.annotations[i];
-        if (annotation.target != variable && annotation.target != old_block) continue;
-        annotation.target = annotation.target == variable ? wide : block;
-        module.annotations.push_back(annotation);
-    }
-    const auto first = static_cast<Index>(module.words.size());
-    module.words.insert(module.words.end(),
-                        {static_cast<std::uint32_t>(spirv::Decoration::ArrayStride), stride});
-    module.annotations.push_back({Op::Decorate, array, {first, first + 2}, {}});
-    for (EntryPoint& entry : module.entry_points) std::ranges::replace(entry.interface, variable, wide);
-    return wide;
 }
 
 class Widener : public WordRewriter {
@@ -275,11 +234,14 @@ bool widen_buffers(Context& context, Function& function) {
         }
     }
     std::erase_if(buffers, [](const auto& each) { return each.second.lanes == 0; });
-    for (auto& [variable, buffer] : buffers)
-        buffer.wide = retype(module, Ref::from_bits(variable),
-                             module.vector_type(module.int_type(false), buffer.lanes), 4 * buffer.lanes);
+    for (auto& [bits, buffer] : buffers) {
+        const Ref variable = Ref::from_bits(bits);
+        const Ref array = declare_array(context, module.vector_type(module.int_type(false), buffer.lanes), 0,
+                                        4 * buffer.lanes);
+        buffer.wide =
+            replace_buffer(context, variable, with_member(context, view.type(variable).element, 0, array));
+    }
     if (buffers.empty()) return false;
-    context.known_decorations.reset();
     return rewrite<Widener>(context, function, context, buffers, groups);
 }
 

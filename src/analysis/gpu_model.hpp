@@ -1,0 +1,63 @@
+// The time that a GPU takes for code that its driver has optimized. docs/internals/gpu-model.md explains the
+// model, and bench/micro measures its rates.
+#pragma once
+
+#include "analysis/fixed_values.hpp"
+#include "analysis/spread.hpp"
+
+#include <string_view>
+
+namespace whittle::analysis {
+
+enum class Gpu : std::uint8_t { Nvidia, Amd };
+inline constexpr std::array<std::string_view, 2> kGpuNames{"nvidia", "amd"};
+
+/// What works side by side, so that the busiest decides the time. Latency is the wait for loads.
+enum class Unit : std::uint8_t { Issue, Logic, Product, Integer, Special, Scalar, Memory, Texture, Latency };
+inline constexpr std::array<std::string_view, 9> kUnitNames{
+    "issue",       "logic",  "products", "integers", "special functions",
+    "scalar unit", "memory", "textures", "latency"};
+
+/// What a subgroup of 32 lanes asks of one SIMD, in cycles.
+struct Demand {
+    std::array<double, kUnitNames.size()> cycles{};
+    ir::Index registers = 0;
+
+    double& operator[](Unit unit) { return cycles[static_cast<std::size_t>(unit)]; }
+    void add(const Demand& other);
+};
+
+struct Estimate {
+    double cycles = 0;
+    Unit limit = Unit::Issue;
+    ir::Index registers = 0;
+    ir::Index subgroups = 0;  ///< that fit on a SIMD at once
+};
+
+Estimate estimate_time(Demand demand, Gpu gpu);
+
+/// Prices one function. The view must outlive it.
+class GpuModel {
+public:
+    GpuModel(const ir::View& view, const ir::Decorations& decorations);
+
+    /// `runs` says how often a subgroup runs each instruction.
+    Demand demand(Gpu gpu, std::span<const double> runs) const;
+    std::vector<double> guess_runs() const;
+
+    const ir::View& view() const { return view_; }
+    const Uniformities& uniformities() const { return uniformities_; }
+    const FixedValues& fixed() const { return fixed_; }
+    Spread spread(ir::Ref value) const { return value.is_local() ? spreads_[value.index()] : Spread{}; }
+
+private:
+    const ir::View& view_;
+    Uniformities uniformities_;
+    FixedValues fixed_;
+    std::vector<Spread> spreads_;
+};
+
+/// Whether a bit-field extract is one instruction on every GPU: it takes a whole byte or half word.
+bool is_aligned_field(const ir::View& view, ir::Ref extract);
+
+}  // namespace whittle::analysis
