@@ -160,12 +160,6 @@ void Builder::learn(Ref condition, bool value, bool is_part) {
     const Ref fact = module().boolean(value);
     notes_[condition.index()].fact = fact;
     notes_[condition.index()].fact_scope = top().scope;
-    // In `a >= b || c`, the branch tests `a < b`, which was made of the first comparison just before.
-    const Ref before = Ref::local(condition.index() - 1);
-    if (are_opposites(*this, before, condition)) {
-        notes_[before.index()].fact = module().boolean(!value);
-        notes_[before.index()].fact_scope = top().scope;
-    }
     if (op(condition) != (value ? Op::LogicalAnd : Op::LogicalOr) || peephole_depth_ >= kMaxPeepholeDepth)
         return;
     ++peephole_depth_;

@@ -207,6 +207,12 @@ Label Builder::begin_if(Ref condition, bool negate, Ref control) {
         condition = arg(condition, 0);
         negate = !negate;
     }
+    // In `a >= b || c`, the branch is on `a < b`, which was made of the first comparison just before.
+    if (condition.is_local() && are_opposites(*this, Ref::local(condition.index() - 1), condition) &&
+        !keeps_all_ && is_open(notes_[condition.index() - 1].scope)) {
+        condition = Ref::local(condition.index() - 1);
+        negate = !negate;
+    }
     const Label label = open(append_control(Op::If, {condition, flag(negate), control}));
     learn(condition, !negate);
     return label;

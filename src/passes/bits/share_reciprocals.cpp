@@ -25,11 +25,12 @@ using Divisor = std::pair<Index, bool>;
 
 std::optional<Divisor> divisor_of(const View& view, Index index) {
     const Inst& inst = view.function()[index];
-    if ((inst.op != Op::UDiv && inst.op != Op::UMod && inst.op != Op::SDiv) || !inst.attrs.empty() ||
+    const bool is_signed = inst.op == Op::SDiv || inst.op == Op::SRem || inst.op == Op::SMod;
+    if ((inst.op != Op::UDiv && inst.op != Op::UMod && !is_signed) || !inst.attrs.empty() ||
         !analysis::is_word(view.module().type(inst.type)))
         return std::nullopt;
     const Ref divisor = analysis::skip_sign_casts(view, view.function().args(index)[1]);
-    return divisor.is_local() ? std::optional(Divisor{divisor.index(), inst.op == Op::SDiv}) : std::nullopt;
+    return divisor.is_local() ? std::optional(Divisor{divisor.index(), is_signed}) : std::nullopt;
 }
 
 class Sharer : public Rewriter {
@@ -75,17 +76,27 @@ private:
     }
 
     Ref divide(Op op, const Refs& args, const Reciprocal& by) {
-        const Ref dividend = size_of(args[0], op == Op::SDiv);
+        const Ref dividend = size_of(args[0], op != Op::UDiv && op != Op::UMod);
         const Ref guess = out_.extract(
             out_.emit(Op::UMulExtended, module_.pair_type(word_type_), {dividend, by.factor}), 1);
         const Ref rest = emit(Op::ISub, dividend, emit(Op::IMul, guess, by.size));
-        // A rest that is small enough wraps around.
-        if (op == Op::UMod) return emit(Op::GlslUMin, rest, emit(Op::ISub, rest, by.size));
-        const Ref is_short = out_.emit(Op::UGreaterThanEqual, module_.bool_type(), {rest, by.size});
-        const Ref quotient =
-            out_.emit(Op::Select, word_type_, {is_short, emit(Op::IAdd, guess, word(1)), guess});
-        return op == Op::UDiv ? quotient
-                              : with_sign(quotient, sign_of(emit(Op::BitwiseXor, args[0], args[1])));
+        if (op == Op::UDiv || op == Op::SDiv) {
+            const Ref is_short = out_.emit(Op::UGreaterThanEqual, module_.bool_type(), {rest, by.size});
+            const Ref quotient =
+                out_.emit(Op::Select, word_type_, {is_short, emit(Op::IAdd, guess, word(1)), guess});
+            return op == Op::UDiv ? quotient
+                                  : with_sign(quotient, sign_of(emit(Op::BitwiseXor, args[0], args[1])));
+        }
+        const auto reduced = [&](Ref value) {
+            // Where it is small enough already, the difference wraps around.
+            return emit(Op::GlslUMin, value, emit(Op::ISub, value, by.size));
+        };
+        if (op == Op::UMod) return reduced(rest);
+        if (op == Op::SRem) return with_sign(reduced(rest), sign_of(args[0]));
+        // Between operands of unlike signs, it counts from the other end.
+        const Ref unlike = sign_of(emit(Op::BitwiseXor, args[0], args[1]));
+        const Ref mirrored = with_sign(reduced(rest), unlike);
+        return with_sign(emit(Op::GlslUMin, mirrored, emit(Op::IAdd, mirrored, by.size)), sign_of(args[1]));
     }
 
     const Ref word_type_;
