@@ -44,8 +44,9 @@ constexpr double kBarrierCycles = 24;
 /// Units overlap imperfectly, so the time is this norm of their demands, not their maximum.
 constexpr double kOverlap = 3;
 constexpr float kWorstBankConflict = 3.5F;
-/// A driver keeps a shorter array in registers, and indexes it with selects.
-constexpr std::uint64_t kLargestArrayInRegisters = 32;
+/// A driver keeps such an array in registers, and indexes it with conditional moves.
+constexpr std::uint8_t kLongestArrayInRegisters = 8;
+constexpr Index kMostWorkPredicated = 12;
 
 bool is_logic(Op op) {
     return op == Op::BitwiseAnd || op == Op::BitwiseOr || op == Op::BitwiseXor || op == Op::Not ||
@@ -62,8 +63,9 @@ public:
           is_nvidia_(gpu == Gpu::Nvidia),
           rates_(kRates[static_cast<std::size_t>(gpu)]),
           is_free_(find_assumed_code(view_)),
+          own_work_(function_.size()),
           depths_(function_.size()) {
-        find_fusions();
+        survey_uses();
     }
 
     Demand run(std::span<const double> runs) {
@@ -97,12 +99,16 @@ private:
         return (is_logic(first) && is_logic(second)) || (is_sum(first) && is_sum(second));
     }
 
-    void find_fusions() {
+    void survey_uses() {
         const std::vector<Index> uses = count_uses(function_);
         std::vector<bool> is_fused(function_.size());
         Index first = 0;  // of the straight code
         for (const Index index : function_.all()) {
             if (function_[index].effect == Effect::Control) first = index;
+            for (const Ref arg : function_.args(index)) {
+                if (Range{first + 1, index}.contains(arg) && uses[arg.index()] == 1)
+                    own_work_[index] += 1 + own_work_[arg.index()];
+            }
             if (!traits(function_[index].op).is_lanewise) continue;
             for (const Ref arg : function_.args(index)) {
                 const Ref inner = skip_sign_casts(view_, arg);
@@ -275,17 +281,19 @@ private:
         if (charge.kind == Work::Scratch && !is_table) return price_private(place, charge);
         add_floats(count);
         if (is_table && rates_.constant != 0) {
-            add(Unit::Memory, count * spread.distinct * std::ceil(bytes / 8) * rates_.constant);
+            add(Unit::Constant, count * spread.distinct * std::ceil(bytes / 8) * rates_.constant);
         } else if (view_.type(place).storage == StorageClass::Workgroup) {
             const float least = std::ceil(spread.distinct * bytes / 128);
             add(Unit::Memory, count *
                                   std::max(least, std::min(spread.pieces(bytes, 128), kWorstBankConflict)) *
                                   rates_.line);
         } else if (charge.is_write || charge.kind == Work::Atomic) {
-            // Stores of whole words to one sector are partly merged on their way.
+            // Stores of whole words to one sector are partly merged on their way, if they follow each other
+            // closely. NVIDIA's bounds check puts a store behind a branch, with all that only it needs.
+            const bool merges = bytes >= 4 && (!is_nvidia_ || own_work_[index] <= kMostWorkPredicated);
             const float sectors = spread.pieces(bytes, 32);
             const float filled = std::min(spread.distinct * bytes / 32, sectors);
-            add(Unit::Memory, count * (bytes < 4 ? sectors : (sectors + 3 * filled) / 4) * rates_.sector);
+            add(Unit::Memory, count * (merges ? (sectors + 3 * filled) / 4 : sectors) * rates_.sector);
         } else {
             add(Unit::Memory, count * spread.pieces(bytes, 128) * rates_.line);
             wait_for(index);
@@ -296,13 +304,16 @@ private:
         if (is_constant(place)) return;
         const std::optional<std::uint64_t> size =
             natural_size(view_.module(), view_.type(view_.root(place)).element);
-        const std::uint64_t bytes = size.value_or(kLargestArrayInRegisters);
-        if (bytes <= kLargestArrayInRegisters)
-            return add_integers(Unit::Logic, static_cast<double>(charge.count * bytes) / 2);
+        const auto bytes =
+            static_cast<float>(size.value_or(std::uint64_t{charge.bytes} * kLongestArrayInRegisters));
+        const float elements = bytes / static_cast<float>(std::max<Index>(charge.bytes, 1));
+        if (elements <= kLongestArrayInRegisters) {
+            add_integers(Unit::Logic, elements);
+            return add_integers(Unit::Integer, bytes / 4);
+        }
         add_floats(charge.count);
         // Scratch memory is interleaved by lane, so each distinct index is a line of its own.
-        const float lines = std::min(model_.spread(place).distinct, static_cast<float>(bytes) / 8);
-        add(Unit::Memory, rates_.line * charge.count * lines);
+        add(Unit::Memory, rates_.line * charge.count * std::min(model_.spread(place).distinct, elements / 2));
     }
 
     const GpuModel& model_;
@@ -311,7 +322,8 @@ private:
     const bool is_nvidia_;
     const Rates& rates_;
     std::vector<bool> is_free_;
-    std::vector<Index> depths_;  // the loads that a value waits for, one after the other
+    std::vector<Index> own_work_;  // the instructions of the straight code that only this one needs
+    std::vector<Index> depths_;    // the loads that a value waits for, one after the other
     Index stretch_ = 0;
     Index deepest_ = 0;
     double runs_ = 0;

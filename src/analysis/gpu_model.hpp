@@ -13,10 +13,21 @@ enum class Gpu : std::uint8_t { Nvidia, Amd };
 inline constexpr std::array<std::string_view, 2> kGpuNames{"nvidia", "amd"};
 
 /// What works side by side, so that the busiest decides the time. Latency is the wait for loads.
-enum class Unit : std::uint8_t { Issue, Logic, Product, Integer, Special, Scalar, Memory, Texture, Latency };
-inline constexpr std::array<std::string_view, 9> kUnitNames{
-    "issue",       "logic",  "products", "integers", "special functions",
-    "scalar unit", "memory", "textures", "latency"};
+enum class Unit : std::uint8_t {
+    Issue,
+    Logic,
+    Product,
+    Integer,
+    Special,
+    Scalar,
+    Constant,
+    Memory,
+    Texture,
+    Latency
+};
+inline constexpr std::array<std::string_view, 10> kUnitNames{
+    "issue",       "logic",           "products", "integers", "special_functions",
+    "scalar_unit", "constant_memory", "memory",   "textures", "latency"};
 
 /// What a subgroup of 32 lanes asks of one SIMD, in cycles.
 struct Demand {

@@ -2,6 +2,7 @@ whittle_layer(cost
     SOURCES
         advice.cpp
         driver.cpp
+        estimate.cpp
         measure.cpp
         pipeline.cpp
         report_html.cpp

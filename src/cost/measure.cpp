@@ -24,6 +24,32 @@ void warn_of_faults(const exec::Outcome& outcome, Profile& profile) {
     }
 }
 
+struct Counted {
+    exec::Program program;
+    exec::Outcome sum;
+    script::Result result;
+};
+
+Counted count_in_script(const check::Shader& shader, const std::string& entry, const script::Script& script,
+                        const std::string& replaced, const CostOptions& options) {
+    Counted counted{check::decode(shader, entry, exec::Probe::Counts), {}, {}};
+    script::RunOptions run;
+    run.replacements[replaced] = shader.words;
+    run.exec.subgroup_size = options.subgroup_size;
+    run.probe = exec::Probe::Counts;
+    run.observer = [&](const std::string& name, const exec::Outcome& outcome) {
+        if (name != replaced) return;
+        if (outcome.counts.size() != counted.program.counted().size())
+            throw Error(
+                {Severity::Error,
+                 "the script runs another entry point or specialization of it: give --entry or --spec",
+                 shader.name});
+        counted.sum.add(outcome);
+    };
+    counted.result = script::run(script, run);
+    return counted;
+}
+
 }  // namespace
 
 std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostOptions& options) {
@@ -47,7 +73,15 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
     if (!check::has_assumed_comparisons(watched.front())) std::swap(watched.front(), watched.back());
     check::Scout scout(plan, std::move(watched), options.seed, options.runs);
 
+    std::vector<std::optional<exec::Program>> imitations;
+    for (const check::Shader& shader : shaders) {
+        const std::string& entry = imitations.empty() ? plan.a.entry : plan.b.entry;
+        const std::optional<check::Shader> imitation = as_after_driver(shader);
+        imitations.push_back(imitation ? std::optional(check::decode(*imitation, entry, exec::Probe::Counts))
+                                       : std::nullopt);
+    }
     std::vector<exec::Outcome> sums(shaders.size());
+    std::vector<exec::Outcome> imitated_sums(shaders.size());
     std::uint32_t runs = 0;
     std::uint32_t endless_runs = 0;
     std::string refusal;
@@ -72,7 +106,14 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
         if (outcomes.size() != programs.size()) continue;
         ++runs;
         if (inputs.size() < kMostInputsKept) inputs.push_back(input);
-        for (std::size_t i = 0; i < sums.size(); ++i) sums[i].add(outcomes[i]);
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+            sums[i].add(outcomes[i]);
+            check::Case copy = input;
+            if (imitations[i])
+                imitated_sums[i].add(
+                    check::run_in_place(plan, *imitations[i], copy, {options.subgroup_size, kStepLimit})
+                        .outcome);
+        }
     }
     if (runs == 0) {
         throw Unsupported(
@@ -86,13 +127,14 @@ std::vector<Profile> measure(std::span<const check::Shader> shaders, const CostO
     for (std::size_t i = 0; i < sums.size(); ++i) {
         profiles.push_back(tally(shaders[i], programs[i], sums[i]));
         profiles.back().runs = runs;
+        if (imitations[i]) profiles.back().estimates = estimate(*imitations[i], imitated_sums[i]);
         profiles.back().is_partial = endless_runs != 0;
         if (endless_runs != 0 && i == 0)
             profiles.back().warnings.push_back(
                 {Severity::Warning,
                  "on some generated inputs it was still running at the step limit, and those are not counted",
                  shaders[i].name});
-        if (options.advises) advise(shaders[i], programs[i], sums[i], options.subgroup_size, profiles.back());
+        advise(shaders[i], programs[i], sums[i], options.subgroup_size, profiles.back());
     }
     return profiles;
 }
@@ -103,23 +145,8 @@ Profile measure(const check::Shader& shader, const script::Script& script, const
     if (options.job.entry.empty() && entries.size() != 1)
         throw Unsupported(
             {Severity::Error, "there is not just one entry point: choose one with --entry", shader.name});
-    const exec::Program program = check::decode(
-        shader, options.job.entry.empty() ? entries[0].name : options.job.entry, exec::Probe::Counts);
-    exec::Outcome sum;
-    script::RunOptions run;
-    run.replacements[replaced] = shader.words;
-    run.exec.subgroup_size = options.subgroup_size;
-    run.probe = exec::Probe::Counts;
-    run.observer = [&](const std::string& name, const exec::Outcome& outcome) {
-        if (name != replaced) return;
-        if (outcome.counts.size() != program.counted().size())
-            throw Error(
-                {Severity::Error,
-                 "the script runs another entry point or specialization of it: give --entry or --spec",
-                 shader.name});
-        sum.add(outcome);
-    };
-    const script::Result result = script::run(script, run);
+    const std::string entry = options.job.entry.empty() ? entries[0].name : options.job.entry;
+    const auto [program, sum, result] = count_in_script(shader, entry, script, replaced, options);
     if (result.ended_by) throw Error(result.failures.back());
     if (sum.invocations == 0)
         throw Unsupported({Severity::Error, "the script never runs " + replaced, script.name});
@@ -131,7 +158,11 @@ Profile measure(const check::Shader& shader, const script::Script& script, const
     }
     Profile profile = tally(shader, program, sum);
     profile.runs = 1;
-    if (options.advises) advise(shader, program, sum, options.subgroup_size, profile);
+    if (const std::optional<check::Shader> imitation = as_after_driver(shader)) {
+        const Counted imitated = count_in_script(*imitation, entry, script, replaced, options);
+        profile.estimates = estimate(imitated.program, imitated.sum);
+    }
+    advise(shader, program, sum, options.subgroup_size, profile);
     warn_of_faults(sum, profile);
     for (Diagnostic failure : result.failures) {
         failure.severity = Severity::Warning;

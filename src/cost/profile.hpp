@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cost_model.hpp"
+#include "analysis/gpu_model.hpp"
 #include "check/plan.hpp"
 #include "spirv/source_text.hpp"
 
@@ -59,6 +60,8 @@ struct Profile {
     bool is_partial = false;  ///< the dearest runs were too long to count
     double output_bytes = 0;  ///< for one invocation
     Counts counts;
+    /// For a subgroup, by analysis::Gpu. Empty if there is none.
+    std::vector<analysis::Estimate> estimates;
     std::map<Access, double> accesses;
     std::map<Line, Counts> lines;
     std::vector<Advice> advice;
@@ -73,7 +76,6 @@ struct CostOptions {
     std::uint32_t runs = 8;
     std::uint64_t seed = 0;
     std::uint32_t subgroup_size = 32;
-    bool advises = true;
 };
 
 /// Runs one or two shaders on the same generated inputs, which meet the ASSUMEs of each. Throws Unsupported

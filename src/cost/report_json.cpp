@@ -54,6 +54,14 @@ Json profile_json(const Profile& profile) {
         json["lines"].push_back({{"file", line.file}, {"line", line.number}});
         json["lines"].back().update(counts_json(counts, 1, false));
     }
+    json["estimate"] = Json::object();
+    for (std::size_t gpu = 0; gpu < profile.estimates.size(); ++gpu) {
+        const analysis::Estimate& estimate = profile.estimates[gpu];
+        json["estimate"][std::string(analysis::kGpuNames[gpu])] = {
+            {"cycles", rounded(estimate.cycles)},
+            {"limit", analysis::kUnitNames[static_cast<std::size_t>(estimate.limit)]},
+            {"registers", estimate.registers}};
+    }
     json["advice"] = Json::array();
     for (const Advice& advice : profile.advice) {
         json["advice"].push_back({{"kind", advice.kind},

@@ -18,12 +18,16 @@ using analysis::Work;
 constexpr std::size_t kLinesShown = 10;
 constexpr std::size_t kWidestSource = 72;
 
+std::string spaced(std::string_view key) {
+    std::string words(key);
+    std::ranges::replace(words, '_', ' ');
+    return words;
+}
+
 std::string label_of(std::size_t kind) {
     if (static_cast<Work>(kind) == Work::Shared) return "shared accesses";
     if (static_cast<Work>(kind) == Work::Scratch) return "scratch accesses";
-    std::string label(kWork[kind].key);
-    std::ranges::replace(label, '_', ' ');
-    return label;
+    return spaced(kWork[kind].key);
 }
 
 std::string dearest_lines(const Profile& profile) {
@@ -39,6 +43,25 @@ std::string dearest_lines(const Profile& profile) {
                                       source.substr(0, kWidestSource),
                                       source.size() > kWidestSource ? " ..." : "")) +
                 '\n';
+    }
+    return text;
+}
+
+std::string estimates_of(std::span<const Profile> profiles) {
+    const auto has_none = [](const Profile& profile) { return profile.estimates.empty(); };
+    if (std::ranges::any_of(profiles, has_none)) return {};
+    std::string text = "\nestimated cycles for a subgroup of 32:\n";
+    for (std::size_t gpu = 0; gpu < analysis::kGpuNames.size(); ++gpu) {
+        for (std::size_t i = 0; i < profiles.size(); ++i) {
+            const analysis::Estimate& estimate = profiles[i].estimates[gpu];
+            text += fmt::format("{:>10.0f}  {}{}: limited by {}, with about {} registers\n", estimate.cycles,
+                                profiles.size() == 1 ? ""
+                                : i == 0             ? "A on "
+                                                     : "B on ",
+                                analysis::kGpuNames[gpu],
+                                spaced(analysis::kUnitNames[static_cast<std::size_t>(estimate.limit)]),
+                                estimate.registers);
+        }
     }
     return text;
 }
@@ -130,6 +153,7 @@ std::string to_text(std::span<const Profile> profiles) {
     if (profiles.size() > 1 && profiles[1].counts.total != 0)
         text += fmt::format("\nA costs {:.2f} times as much as B\n",
                             profiles[0].counts.total / profiles[1].counts.total);
+    text += estimates_of(profiles);
     for (const Profile& profile : profiles) {
         text += dearest_lines(profile);
         if (!profile.advice.empty()) text += fmt::format("\nadvice for {}:\n", printable(profile.name));

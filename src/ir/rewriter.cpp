@@ -90,7 +90,10 @@ int Rewriter::staying_power(Index arm, Index end) const {
     if (source_.ends_in_jump(arm, end)) return 2;
     const Inst& last = source_[source_[arm].link - 1];
     const bool continues = last.op == Op::Jump && source_[last.link].op == Op::Continue;
-    return continues || last.op == Op::Return ? 1 : 0;
+    // An arm whose own branches all return ends in an Unreachable.
+    const bool returns =
+        last.op == Op::Return || (last.op == Op::Unreachable && source_.region(arm).size() > 1);
+    return continues || returns ? 1 : 0;
 }
 
 void Rewriter::copy_if(Index index) {

@@ -13,6 +13,7 @@ whittle_layer(passes
     SOURCES
         bits/apply_word_rules.cpp
         bits/drop_unused_bits.cpp
+        bits/expand_bit_fields.cpp
         bits/gather_bits.cpp
         bits/make_tables.cpp
         bits/pack_lanes.cpp
@@ -24,7 +25,6 @@ whittle_layer(passes
         bits/word_rewriter.cpp
         cleanup/assumptions.cpp
         cleanup/avoid_driver_faults.cpp
-        cleanup/expand_operations.cpp
         cleanup/peephole.cpp
         cleanup/peephole_aggregates.cpp
         cleanup/peephole_memory.cpp

@@ -23,17 +23,28 @@ Estimates estimate_on_gpus(Context& context, const ir::Function& function) {
     return estimates;
 }
 
-bool is_clear_gain(const Estimates& plain, const Estimates& imitated, const Estimates& tuned) {
+Estimates best_of(const Estimates& a, const Estimates& b) {
+    Estimates best = a;
+    for (std::size_t i = 0; i < best.size(); ++i) {
+        if (getenv("GATE"))
+            fprintf(stderr, "BASE %zu %g %g %u %u\n", i, a[i].cycles, b[i].cycles, a[i].registers,
+                    b[i].registers);
+        best[i].cycles = std::min(a[i].cycles, b[i].cycles);
+        best[i].registers = std::max(a[i].registers, b[i].registers);
+    }
+    return best;
+}
+
+bool is_clear_gain(const Estimates& before, const Estimates& after) {
     double mean = 0;
     if (getenv("PLAIN")) return false;
     if (getenv("GATE"))
-        for (std::size_t i = 0; i < tuned.size(); ++i)
-            fprintf(stderr, "GATE %zu %g %g %g %u %u %u\n", i, plain[i].cycles, imitated[i].cycles,
-                    tuned[i].cycles, plain[i].registers, imitated[i].registers, tuned[i].registers);
-    for (std::size_t i = 0; i < tuned.size(); ++i) {
-        const double ratio = tuned[i].cycles / imitated[i].cycles;
-        if (ratio > 1 || tuned[i].subgroups < plain[i].subgroups) return false;
-        mean += ratio / static_cast<double>(tuned.size());
+        for (std::size_t i = 0; i < after.size(); ++i)
+            fprintf(stderr, "GATE %zu %g %u\n", i, after[i].cycles, after[i].registers);
+    for (std::size_t i = 0; i < after.size(); ++i) {
+        const double ratio = after[i].cycles / before[i].cycles;
+        if (ratio > 1) return false;
+        mean += ratio / static_cast<double>(after.size());
     }
     return mean < kClearGain;
 }

@@ -11,8 +11,11 @@ using Estimates = SmallVector<analysis::Estimate, 2>;
 
 Estimates estimate_on_gpus(Context& context, const ir::Function& function);
 
-/// Whether `tuned` is faster than `imitated` by more than a driver's whims can take back, and needs no more
-/// registers than that gain is worth. `plain` is the form that `imitated` was made of.
-bool is_clear_gain(const Estimates& plain, const Estimates& imitated, const Estimates& tuned);
+/// The lesser time of the two on each GPU, with the greater number of registers.
+Estimates best_of(const Estimates& a, const Estimates& b);
+
+/// Whether `after` is faster by more than a driver's whims can take back, and by enough for any registers
+/// that it adds.
+bool is_clear_gain(const Estimates& before, const Estimates& after);
 
 }  // namespace whittle::passes

@@ -12,6 +12,8 @@ struct Aims {
     bool hoists = false;
     /// For a back end that learns from them too.
     bool keeps_assumptions = false;
+    /// Only what every driver does by itself is done.
+    bool imitates_driver = false;
 };
 
 struct Context {
@@ -71,6 +73,8 @@ std::size_t count_instructions(const ir::Module& module);
 void run_pipeline(Runner& runner, ir::Module& module, Level level, Aims aims = {});
 /// Those, and the ones that `options` ask for, but for hoist_to_host.
 ir::Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options);
+/// The module as a driver's own optimizer would leave it, for the GPU model to price. Throws Unsupported.
+spirv::Words imitate_driver(spirv::WordSpan words);
 /// The passes that every output needs, and the writer.
 spirv::Words finish(Runner& runner, ir::Module& module, const spirv::Binary& input);
 

@@ -28,7 +28,15 @@ constexpr Index kLargeFunction = 20000;
 enum class Reach : std::uint8_t {
     Plain,   ///< it leaves the author's loops and branches as they are
     Driver,  ///< it does what a driver does by itself
+    Rolled,  ///< it does all but unroll loops, and no buffer is declared anew
     All,
+};
+
+/// A form of a function that may be gone back to.
+struct Draft {
+    Function function;
+    decltype(Module::explanations) explanations;
+    std::size_t budget;
 };
 
 /// The stages of one function.
@@ -40,6 +48,7 @@ struct Stages {
     const bool is_for_gpus = context.is_for_gpus();
     const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
     Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
+    bool has_unrolled = false;
 
     bool run(Pass pass) { return context.run(pass, function); }
     /// For a pass that helps on some targets only.
@@ -47,6 +56,7 @@ struct Stages {
 
     /// For a function that is inlined no further.
     void run_all() {
+        if (context.aims.imitates_driver) return imitate_driver();
         is_for_gpus ? tune_if_it_pays() : tune();
         run_if(target == TuneFor::Nvidia, batch_loads);
         run_if(is_for_gpus && target != TuneFor::Amd, stage_tables);
@@ -57,32 +67,61 @@ struct Stages {
     /// form must beat what a driver would have made of the plain one.
     void tune_if_it_pays() {
         prepare();
-        bool changed = run(nest_switches);
+        bool changed = run(unstage_shared);
+        changed |= run(nest_switches);
         changed |= run(separate_arrays);
-        changed |= run(expand_operations);
+        changed |= run(expand_bit_fields);
         if (changed) tidy();
-        const Function plain = function;
-        const std::size_t explained = context.module.explanations.size();
+        if (is_callback()) return unwrap();
+
+        const Draft plain = save();
+        const Estimates baseline = imitate_and_estimate();
+        if (analysis::contains(plain.function, Op::Loop)) restore(plain);
+        reach = Reach::All;
+        tune();
+        if (context.has_retyped || context.aims.hoists || context.runner.forces_any()) return;
+
+        context.runner.run(keep_plain_form, context.module, &function, [&] {
+            const Estimates tuned = estimate_on_gpus(context, function);
+            if (is_clear_gain(baseline, tuned)) return has_unrolled && roll_unless_dearer(plain, tuned);
+            restore(plain);
+            reach = Reach::Plain;
+            unwrap();
+            return true;
+        });
+    }
+
+    /// Unrolling must pay for itself too: the loops come back if the rest gains as much without it.
+    bool roll_unless_dearer(const Draft& plain, const Estimates& unrolled) {
+        const Draft tuned = save();
+        restore(plain);
+        reach = Reach::Rolled;
+        tune();
+        const Draft rolled = save();
+        const bool keeps_loops = !is_clear_gain(imitate_and_estimate(), unrolled);
+        restore(keeps_loops ? rolled : tuned);
+        return keeps_loops;
+    }
+
+    void imitate_driver() {
+        reach = Reach::Driver;
+        prepare();
+        unwrap();
+    }
+
+    /// The better of the function as it is, and as a driver would leave it.
+    Estimates imitate_and_estimate() {
         const Estimates as_written = estimate_on_gpus(context, function);
         reach = Reach::Driver;
         tidy();
-        const Estimates imitated = estimate_on_gpus(context, function);
-        if (analysis::contains(plain, Op::Loop)) function = plain;
-        reach = Reach::All;
-        tune();
+        return best_of(as_written, estimate_on_gpus(context, function));
+    }
 
-        const bool may_go_back = !context.has_retyped && !context.aims.hoists && !context.runner.forces_any();
-        const bool went_back =
-            may_go_back && context.runner.run(keep_plain_form, context.module, &function, [&] {
-                if (!is_callback() &&
-                    is_clear_gain(as_written, imitated, estimate_on_gpus(context, function)))
-                    return false;
-                function = plain;
-                context.module.explanations.resize(explained);
-                return true;
-            });
-        reach = Reach::Plain;
-        if (went_back) unwrap();
+    Draft save() const { return {function, context.module.explanations, context.budget}; }
+    void restore(const Draft& draft) {
+        function = draft.function;
+        context.module.explanations = draft.explanations;
+        context.budget = draft.budget;
     }
 
     /// A driver inlines such a function with arguments of which it knows more than we do.
@@ -151,9 +190,10 @@ struct Stages {
             changed |= run(nest_early_exits);
             changed |= run(forward_memory);
             changed |= run(remove_dead_lanes);
-            if (is_for_speed && reach == Reach::All) changed |= run(find_winners);
-            if (reach != Reach::Plain) changed |= run(make_selects);
-            if (reach != Reach::Plain) changed |= run(unroll_loops);
+            if (is_for_speed && reach >= Reach::Rolled) changed |= run(find_winners);
+            changed |= run(reach == Reach::Plain ? join_conditions : make_selects);
+            if ((reach == Reach::Driver || reach == Reach::All) && run(unroll_loops))
+                changed = has_unrolled = true;
             changed |= remove_variables();
             if (reach != Reach::Plain) changed |= run(hoist_invariants);
             if (!changed && !context.is_untidy) return;
@@ -172,9 +212,10 @@ struct Stages {
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
-        run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
-               vectorize_accesses);
-        run_if(is_for_gpus, expand_operations);
+        if (reach == Reach::All)
+            run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
+                   vectorize_accesses);
+        run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);
         run(apply_machine_rules);
         // It would mix what the host can compute with the rest.
@@ -210,7 +251,7 @@ struct Stages {
         // Equal addresses now have one spelling.
         if (run(forward_memory)) simplify_words();
         changed |= run(merge_byte_loads);
-        changed |= run(widen_buffers);
+        if (reach == Reach::All) changed |= run(widen_buffers);
         if (!changed) return;
         run(pack_lanes);
         simplify_words();
@@ -262,6 +303,13 @@ Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const Opti
     if (run(Pass::relate_masks, relate_masks)) run_pipeline(runner, module, options.level, {options.hoist});
     if (options.gather) run(Pass::make_gathers, make_gathers);
     return module;
+}
+
+spirv::Words imitate_driver(spirv::WordSpan words) {
+    Runner runner({.tune_for = TuneFor::Any});
+    Module module = read(spirv::Binary(words), {.peephole = &runner});
+    run_pipeline(runner, module, Level::Speed, {.imitates_driver = true});
+    return write(module);
 }
 
 spirv::Words finish(Runner& runner, Module& module, const spirv::Binary& input) {

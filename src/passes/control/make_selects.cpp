@@ -132,6 +132,22 @@ bool make_selects(Context& context, Function& function) {
     return !chosen.empty() && rewrite<Selector>(context, function, chosen);
 }
 
+bool join_conditions(Context& context, Function& function) {
+    if (!analysis::contains(function, Op::If)) return false;
+    const View view(context.module, function);
+    std::vector<bool> chosen = plan(view, context.level);
+    const auto is_condition = [&](Index phi) { return view.type(Ref::local(phi)).kind == TypeKind::Bool; };
+    for (Index index = 1; index < chosen.size(); ++index) {
+        if (!chosen[index]) continue;
+        const Index end = function.end_of(index);
+        const Range phis = function.phis(end);
+        chosen[index] =
+            !phis.empty() && std::ranges::all_of(phis, is_condition) && !ends_in_one_store(view, index);
+        if (chosen[index]) index = end;
+    }
+    return std::ranges::count(chosen, true) != 0 && rewrite<Selector>(context, function, chosen);
+}
+
 bool flatten_divergent(Context& context, Function& function) {
     if (!analysis::contains(function, Op::If)) return false;
     const View view(context.module, function);

@@ -47,6 +47,17 @@ void pay_for_wide_joins(Context& context, const View& view, analysis::Variables&
     }
 }
 
+/// NVIDIA's driver indexes a vector in a variable with conditional moves, but one that is a value with
+/// branches.
+void keep_indexed_vectors(const View& view, analysis::Variables& variables) {
+    for (const Index index : view.function().all()) {
+        const Ref pointer = Ref::local(index);
+        if (variables.of(pointer) != nullptr && view.is_access_chain(pointer) &&
+            view.args(pointer).back().is_local())
+            variables.all[variables.owner[index] - 1].is_indexed = true;
+    }
+}
+
 class Promoter : public Rewriter {
 public:
     Promoter(Builder& out, const Function& source, const analysis::Variables& variables)
@@ -143,6 +154,7 @@ bool promote_variables(Context& context, Function& function) {
     const View view(context.module, function);
     analysis::Variables variables = analysis::find_variables(view);
     pay_for_wide_joins(context, view, variables);
+    if (context.is_for_gpus()) keep_indexed_vectors(view, variables);
     const bool any = std::any_of(variables.all.begin(), variables.all.end(),
                                  [&](const Variable& variable) { return can_promote(view, variable); });
     return any && rewrite<Promoter>(context, function, variables);

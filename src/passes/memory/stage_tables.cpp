@@ -4,8 +4,7 @@
 //   const uint T[256] = …;  use(T[x]);   =>   shared uint S[256];  S[id] = T[id];  barrier();  use(S[x]);
 #include "analysis/facts.hpp"
 #include "analysis/gpu_model.hpp"
-#include "analysis/uses.hpp"
-#include "passes/rewrite.hpp"
+#include "passes/bits/word_rewriter.hpp"
 
 #include <map>
 
@@ -19,10 +18,10 @@ namespace {
 constexpr std::uint64_t kSharedBytes = 16384;
 /// With more for each invocation, fewer workgroups fit on a core.
 constexpr std::uint64_t kSharedBytesPerInvocation = 32;
-/// Of the addresses that the lookups ask for, to those that the copy reads.
+/// Of the time with the copy to the time without. Lanes often agree on an index more than the model knows.
+constexpr double kClearGain = 0.8;
+/// The least addresses that the lookups must ask for, for each that the copy reads.
 constexpr double kLeastReuse = 3;
-/// For a subgroup: what the barrier costs, in addresses.
-constexpr double kBarrierAddresses = 6;
 constexpr std::uint64_t kSmallestGroup = 32;
 constexpr std::uint32_t kWorkgroupScope = 2;
 constexpr std::uint32_t kAcquireReleaseShared = 0x108;
@@ -68,6 +67,12 @@ std::optional<std::uint64_t> count_shared_bytes(const Module& module) {
     return bytes;
 }
 
+bool is_bound_by_tables(analysis::Demand demand) {
+    const double before = estimate_time(demand, analysis::Gpu::Nvidia).cycles;
+    demand[analysis::Unit::Constant] = 0;
+    return estimate_time(demand, analysis::Gpu::Nvidia).cycles < kClearGain * before;
+}
+
 /// Shared memory cannot have a type with strides.
 bool has_layout(Context& context, Ref type) {
     const Type array = context.module.type(type);
@@ -101,15 +106,13 @@ struct Plan {
     std::uint32_t group_size = 0;
 };
 
-class Stager : public Rewriter {
+class Stager : public WordRewriter {
 public:
-    Stager(Builder& out, const Function& source, const Plan& plan)
-        : Rewriter(out, source), plan_(plan), word_type_(module_.int_type(false)) {}
+    Stager(Builder& out, const Function& source, Context& context, const Plan& plan)
+        : WordRewriter(out, source, context), plan_(plan) {}
 
 private:
-    Ref word(std::uint32_t bits) { return module_.constant(word_type_, bits); }
-
-    void visit(Index index) override {
+    void rewrite(Index index) override {
         if (index == 1) fill();
         if (!plan_.lookups[index]) return copy(index);
         out_.explain("a table that lanes index differently is read from shared memory");
@@ -117,7 +120,9 @@ private:
         // Past a constant table lies harmless garbage, but past shared memory a GPU may fault.
         Ref type = out_.type(chain[0]).element;
         for (std::size_t i = 1; i < chain.size(); ++i, type = module_.type(type).element) {
-            if (!analysis::is_word(out_.type(chain[i]))) continue;
+            if (!analysis::is_word(out_.type(chain[i])) ||
+                facts_.of(chain[i]).high < module_.type(type).count)
+                continue;
             const Ref own = out_.type_of(chain[i]);
             chain[i] =
                 out_.emit(Op::GlslUMin, own, {chain[i], module_.constant(own, module_.type(type).count - 1)});
@@ -158,7 +163,6 @@ private:
     }
 
     const Plan& plan_;
-    const Ref word_type_;
 };
 
 }  // namespace
@@ -173,31 +177,32 @@ bool stage_tables(Context& context, Function& function) {
     const auto size = analysis::fixed_group_size(module, context.decorations());
     std::optional<std::uint64_t> bytes = count_shared_bytes(module);
     const std::uint64_t invocations = size ? std::uint64_t{(*size)[0]} * (*size)[1] * (*size)[2] : 0;
-    if (!bytes || invocations < kSmallestGroup || invocations > kSharedBytes) return false;
+    if (!bytes || invocations < kSmallestGroup || invocations > kSharedBytes || !is_shallow(function))
+        return false;
 
     const analysis::GpuModel model(view, context.decorations());
     const std::vector<double> runs = model.guess_runs();
-    std::map<std::uint32_t, double> saved;  // by table: the addresses that one subgroup no longer asks for
+    std::map<std::uint32_t, double> asked;  // by table: the addresses that one subgroup asks for
     for (const Index index : function.all()) {
         const Ref table = table_of(model, index);
-        if (!table) continue;
-        const auto entries = static_cast<float>(module.type(view.type(table).element).count);
-        saved[table.bits()] +=
-            runs[index] * (std::min(model.spread(function.args(index)[0]).distinct, entries) - 1);
+        if (table) asked[table.bits()] += runs[index] * model.spread(function.args(index)[0]).distinct;
     }
-    Plan plan{{}, std::vector<bool>(function.size()), {}, static_cast<std::uint32_t>(invocations)};
     const bool is_forced = context.runner.forces(Pass::stage_tables);
+    if (asked.empty() || (!is_forced && !is_bound_by_tables(model.demand(analysis::Gpu::Nvidia, runs))))
+        return false;
+
+    Plan plan{{}, std::vector<bool>(function.size()), {}, static_cast<std::uint32_t>(invocations)};
     const std::uint64_t room =
         is_forced ? kSharedBytes : std::min(kSharedBytes, invocations * kSharedBytesPerInvocation);
-    for (const auto& [table, addresses] : saved) {
+    for (const auto& [table, addresses] : asked) {
         const Ref type = view.type(Ref::from_bits(table)).element;
         const std::uint64_t own =
             (analysis::natural_size(module, type).value_or(kSharedBytes + 1) + 31) / 32 * 32;
         const double copied =
             static_cast<double>(own) / 4 * analysis::kSubgroupLanes / static_cast<double>(invocations);
-        if (*bytes + own > room || (!is_forced && addresses < kLeastReuse * (copied + kBarrierAddresses)))
+        if (*bytes + own > room || has_layout(context, type) ||
+            (!is_forced && addresses < kLeastReuse * copied))
             continue;
-        if (has_layout(context, type)) continue;
         *bytes += own;
         plan.copies[table] = declare(module, StorageClass::Workgroup, type);
     }
@@ -205,7 +210,7 @@ bool stage_tables(Context& context, Function& function) {
     for (const Index index : function.all())
         plan.lookups[index] = plan.copies.contains(table_of(model, index).bits());
     plan.invocation_index = find_invocation_index(context);
-    return rewrite<Stager>(context, function, plan);
+    return rewrite<Stager>(context, function, context, plan);
 }
 
 }  // namespace whittle::passes

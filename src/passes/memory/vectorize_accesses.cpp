@@ -180,6 +180,15 @@ std::vector<Group> find_groups(const View& view, const Array& array, Word lanes)
     return stores_left == 0 ? groups : std::vector<Group>{};
 }
 
+/// The test for the end of the range takes what narrow loads gain.
+bool pays(Context& context, const Function& function, const std::vector<Group>& groups, Word lanes) {
+    if (context.module.assumes_in_bounds || context.runner.forces(Pass::vectorize_accesses)) return true;
+    return std::ranges::any_of(groups, [&](const Group& group) {
+        const Inst& access = function[group[0]];
+        return access.op == Op::Store || context.module.type(access.type).width / 8U * lanes == kWidestAccess;
+    });
+}
+
 Ref retype(Context& context, Ref block, const Place& place, Word lanes) {
     Module& module = context.module;
     const Layout layout(module, block, place);
@@ -328,6 +337,7 @@ bool vectorize_accesses(Context& context, Function& function) {
         for (const Word lanes : {4U, 2U}) {
             if (!allows(context, {module, old_block, place}, place, lanes)) continue;
             std::vector<Group> groups = find_groups(view, array, lanes);
+            if (!groups.empty() && !pays(context, function, groups, lanes)) continue;
             if (saved(groups, lanes) <= saved(array.groups, array.lanes)) continue;
             array.groups = std::move(groups);
             array.lanes = lanes;
