@@ -6,6 +6,7 @@ whittle_layer(analysis
         demanded.cpp
         facts.cpp
         fixed_values.cpp
+        footprint.cpp
         gpu_model.cpp
         lanes.cpp
         loops.cpp

@@ -5,6 +5,7 @@
 #include "analysis/patterns.hpp"
 #include "analysis/pressure.hpp"
 #include "analysis/run_counts.hpp"
+#include "analysis/spread.hpp"
 #include "ir/ops.hpp"
 
 #include <algorithm>
@@ -38,15 +39,18 @@ constexpr Index kMostSubgroups = 16;
 constexpr Index kRegisterGranule = 8;
 /// For addresses and a driver's own scheduling.
 constexpr Index kSpareRegisters = 6;
+constexpr Index kEasyRegisters = 24;
 /// Of starting a subgroup, and of a barrier.
 constexpr double kStartCycles = 24;
-constexpr double kBarrierCycles = 24;
+constexpr double kBarrierCycles = 8;
 /// Units overlap imperfectly, so the time is this norm of their demands, not their maximum.
 constexpr double kOverlap = 3;
-constexpr float kWorstBankConflict = 3.5F;
 /// A driver keeps such an array in registers, and indexes it with conditional moves.
-constexpr std::uint8_t kLongestArrayInRegisters = 8;
-constexpr Index kMostWorkPredicated = 12;
+constexpr float kLongestArrayInRegisters = 8;
+/// How far stores to one sector are from being merged, at best, and the instructions between them that end
+/// it.
+constexpr double kLeastApart = 0.25;
+constexpr double kWorkThatSeparates = 40;
 
 bool is_logic(Op op) {
     return op == Op::BitwiseAnd || op == Op::BitwiseOr || op == Op::BitwiseXor || op == Op::Not ||
@@ -56,9 +60,12 @@ bool is_sum(Op op) { return op == Op::IAdd || op == Op::ISub; }
 
 class Pricer {
 public:
-    Pricer(const GpuModel& model, Gpu gpu)
-        : model_(model),
-          view_(model.view()),
+    Pricer(const View& view, const Uniformities& uniformities, const FixedValues& fixed, const Usage& usage,
+           Gpu gpu)
+        : view_(view),
+          uniformities_(uniformities),
+          fixed_(fixed),
+          usage_(usage),
           function_(view_.function()),
           is_nvidia_(gpu == Gpu::Nvidia),
           rates_(kRates[static_cast<std::size_t>(gpu)]),
@@ -68,9 +75,9 @@ public:
         survey_uses();
     }
 
-    Demand run(std::span<const double> runs) {
+    Demand run() {
         for (const Index index : function_.all()) {
-            runs_ = runs[index];
+            runs_ = usage_.runs[index];
             follow_loads(index);
             if (runs_ != 0 && !is_free_[index] && !is_folded(index)) price(index);
         }
@@ -78,7 +85,7 @@ public:
     }
 
 private:
-    bool is_constant(Ref value) const { return model_.fixed().contains(value); }
+    bool is_constant(Ref value) const { return fixed_.contains(value); }
     bool is_folded(Index index) const {
         const Op op = function_[index].op;
         return is_constant(op == Op::If || op == Op::Switch ? function_.args(index)[0] : Ref::local(index));
@@ -90,6 +97,7 @@ private:
         const Op second = view_.op(outer);
         if (first == Op::FMul || first == Op::VectorTimesScalar)
             return second == Op::FAdd || second == Op::FSub;
+        if (first == Op::BitwiseAnd && (second == Op::IEqual || second == Op::INotEqual)) return is_nvidia_;
         if (first == Op::IMul) return is_nvidia_ && is_sum(second);
         if (first == Op::ShiftLeftLogical)
             return is_nvidia_ ? second == Op::IAdd && is_constant(view_.arg(inner, 1))
@@ -159,13 +167,17 @@ private:
         const Ref value = Ref::local(index);
         const Op op = function_[index].op;
         const Type type = view_.type(value);
-        const bool is_uniform = model_.uniformities().at(index) != Uniformity::Lane;
+        const bool is_uniform = uniformities_.at(index) != Uniformity::Lane;
         is_scalar_ = rates_.has_scalar_unit && is_uniform && type.lane_kind != TypeKind::Float;
         if (view_.is_access_chain(value)) {
             for (const Ref step : view_.args(value, 1))
                 add_integers(Unit::Integer, is_constant(step) ? 0 : 1);
             return;
         }
+        // A switch is a test and a branch for each case that is tried.
+        for (Index one = index + 1; op == Op::Switch && function_[function_[one].link].op == Op::Case;
+             one = function_[one].link)
+            add_integers(Unit::Logic, is_uniform ? 0.5 : 1);
         if (type.lanes() != 0 && price_exception(value, type.lanes())) return;
         for (const Charge& charge : work_of(view_, index)) {
             const double count = charge.count;
@@ -266,58 +278,65 @@ private:
         }
     }
 
+    void add_access(double count, double cycles) {
+        demand_.accesses += runs_ * count;
+        add(Unit::Memory, count * cycles);
+    }
+
     void price_access(Index index, const Charge& charge) {
         const Ref place = function_.args(index)[0];
-        if (view_.type(place).kind != TypeKind::Pointer || charge.kind == Work::Input ||
-            charge.kind == Work::Output) {
-            add_floats(charge.count);
-            return add(Unit::Texture, charge.kind == Work::Store ? rates_.fetch : 0);
-        }
-        const Spread spread = model_.spread(place);
         const double count = charge.count;
+        if (charge.kind == Work::Input || charge.kind == Work::Output ||
+            view_.type(place).kind != TypeKind::Pointer) {
+            if (function_[index].op == Op::ImageWrite)
+                add_access(1, usage_.footprints[index].sectors * rates_.sector);
+            return add_floats(count);
+        }
+        const Footprint footprint = place.is_local() ? usage_.footprints[place.index()] : Footprint{};
         const auto bytes = static_cast<float>(std::max<Index>(charge.bytes, 1));
         const bool is_table = charge.kind == Work::Uniform || is_read_only(view_, place);
-        if (is_table && spread.distinct == 1) return add(Unit::Scalar, is_constant(place) ? 0 : count);
-        if (charge.kind == Work::Scratch && !is_table) return price_private(place, charge);
+        if (is_table && footprint.addresses <= 1) return add(Unit::Scalar, is_constant(place) ? 0 : count);
+        if (charge.kind == Work::Scratch && !is_table) return price_private(place, footprint, count, bytes);
         add_floats(count);
         if (is_table && rates_.constant != 0) {
-            add(Unit::Constant, count * spread.distinct * std::ceil(bytes / 8) * rates_.constant);
+            add(Unit::Constant, count * footprint.addresses * std::ceil(bytes / 8) * rates_.constant);
         } else if (view_.type(place).storage == StorageClass::Workgroup) {
-            const float least = std::ceil(spread.distinct * bytes / 128);
-            add(Unit::Memory, count *
-                                  std::max(least, std::min(spread.pieces(bytes, 128), kWorstBankConflict)) *
-                                  rates_.line);
+            add_access(count,
+                       std::max(footprint.addresses * bytes / kLineBytes, footprint.conflicts) * rates_.line);
         } else if (charge.is_write || charge.kind == Work::Atomic) {
             // Stores of whole words to one sector are partly merged on their way, if they follow each other
             // closely. NVIDIA's bounds check puts a store behind a branch, with all that only it needs.
-            const bool merges = bytes >= 4 && (!is_nvidia_ || own_work_[index] <= kMostWorkPredicated);
-            const float sectors = spread.pieces(bytes, 32);
-            const float filled = std::min(spread.distinct * bytes / 32, sectors);
-            add(Unit::Memory, count * (merges ? (sectors + 3 * filled) / 4 : sectors) * rates_.sector);
+            const double apart =
+                bytes < 4
+                    ? 1
+                    : std::min(kLeastApart + (is_nvidia_ ? own_work_[index] / kWorkThatSeparates : 0), 1.);
+            const double filled = std::min(footprint.addresses * bytes / kSectorBytes, footprint.sectors);
+            add_access(count, std::lerp(filled, double{footprint.sectors}, apart) * rates_.sector);
         } else {
-            add(Unit::Memory, count * spread.pieces(bytes, 128) * rates_.line);
-            wait_for(index);
+            add_access(count, footprint.lines * rates_.line);
+            // What all lanes load, another subgroup has usually brought into the first cache.
+            if (footprint.addresses > 1) wait_for(index);
         }
     }
 
-    void price_private(Ref place, const Charge& charge) {
+    void price_private(Ref place, const Footprint& footprint, double count, float bytes) {
         if (is_constant(place)) return;
         const std::optional<std::uint64_t> size =
             natural_size(view_.module(), view_.type(view_.root(place)).element);
-        const auto bytes =
-            static_cast<float>(size.value_or(std::uint64_t{charge.bytes} * kLongestArrayInRegisters));
-        const float elements = bytes / static_cast<float>(std::max<Index>(charge.bytes, 1));
+        const float elements = size ? static_cast<float>(*size) / bytes : kLongestArrayInRegisters;
         if (elements <= kLongestArrayInRegisters) {
             add_integers(Unit::Logic, elements);
-            return add_integers(Unit::Integer, bytes / 4);
+            return add_integers(Unit::Integer, elements * bytes / 4);
         }
-        add_floats(charge.count);
+        add_floats(count);
         // Scratch memory is interleaved by lane, so each distinct index is a line of its own.
-        add(Unit::Memory, rates_.line * charge.count * std::min(model_.spread(place).distinct, elements / 2));
+        add_access(count, std::min(footprint.addresses, elements) * rates_.line);
     }
 
-    const GpuModel& model_;
     const View& view_;
+    const Uniformities& uniformities_;
+    const FixedValues& fixed_;
+    const Usage& usage_;
     const Function& function_;
     const bool is_nvidia_;
     const Rates& rates_;
@@ -335,6 +354,7 @@ private:
 
 void Demand::add(const Demand& other) {
     std::ranges::transform(cycles, other.cycles, cycles.begin(), std::plus());
+    accesses += other.accesses;
     registers = std::max(registers, other.registers);
 }
 
@@ -343,6 +363,11 @@ Estimate estimate_time(Demand demand, Gpu gpu) {
     const Index subgroups = std::clamp<Index>(kRates[static_cast<std::size_t>(gpu)].register_file /
                                                   (std::max<Index>(granules, 1) * kRegisterGranule),
                                               1, kMostSubgroups);
+    if (getenv("UNITS") && gpu == Gpu::Nvidia) {
+        fprintf(stderr, "UNITS %u", demand.registers);
+        for (double c : demand.cycles) fprintf(stderr, " %g", c);
+        fprintf(stderr, "\n");
+    }
     // Other subgroups run while one waits.
     demand[Unit::Latency] /= subgroups;
     double sum = 0;
@@ -351,20 +376,17 @@ Estimate estimate_time(Demand demand, Gpu gpu) {
     return {kStartCycles + std::pow(sum, 1 / kOverlap), limit, demand.registers, subgroups};
 }
 
-GpuModel::GpuModel(const View& view, const Decorations& decorations)
-    : view_(view),
-      uniformities_(view, decorations),
-      fixed_(view),
-      spreads_(find_spreads(view, decorations, uniformities_)) {}
-
-Demand GpuModel::demand(Gpu gpu, std::span<const double> runs) const {
-    Demand demand = Pricer(*this, gpu).run(runs);
-    demand.registers = kSpareRegisters + count_live_registers(view_, uniformities_, fixed_);
-    return demand;
+Usage GpuModel::guess_usage() const {
+    return {guess_runs(view_, uniformities_, fixed_), guess_footprints(view_, decorations_, uniformities_)};
 }
 
-std::vector<double> GpuModel::guess_runs() const {
-    return analysis::guess_runs(view_, uniformities_, fixed_);
+Demand GpuModel::demand(Gpu gpu, const Usage& usage) const {
+    Demand demand = Pricer(view_, uniformities_, fixed_, usage, gpu).run();
+    // Past a point, a driver reorders the code and computes values again to save registers.
+    const Index live = count_live_registers(view_, uniformities_, fixed_);
+    demand.registers =
+        kSpareRegisters + std::min(live, kEasyRegisters + (live - std::min(live, kEasyRegisters)) * 2 / 3);
+    return demand;
 }
 
 bool is_aligned_field(const View& view, Ref extract) {

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "analysis/fixed_values.hpp"
-#include "analysis/spread.hpp"
+#include "analysis/footprint.hpp"
+#include "analysis/uniformity.hpp"
 
 #include <string_view>
 
@@ -32,9 +33,11 @@ inline constexpr std::array<std::string_view, 10> kUnitNames{
 /// What a subgroup of 32 lanes asks of one SIMD, in cycles.
 struct Demand {
     std::array<double, kUnitNames.size()> cycles{};
+    double accesses = 0;  ///< those that ask for Unit::Memory
     ir::Index registers = 0;
 
     double& operator[](Unit unit) { return cycles[static_cast<std::size_t>(unit)]; }
+    double operator[](Unit unit) const { return cycles[static_cast<std::size_t>(unit)]; }
     void add(const Demand& other);
 };
 
@@ -47,25 +50,26 @@ struct Estimate {
 
 Estimate estimate_time(Demand demand, Gpu gpu);
 
-/// Prices one function. The view must outlive it.
+/// How a subgroup runs a function, by instruction.
+struct Usage {
+    std::vector<double> runs;
+    std::vector<Footprint> footprints;  ///< of access chains and writes to images
+};
+
+/// Prices one function. The arguments must outlive it.
 class GpuModel {
 public:
-    GpuModel(const ir::View& view, const ir::Decorations& decorations);
+    GpuModel(const ir::View& view, const ir::Decorations& decorations)
+        : view_(view), decorations_(decorations), uniformities_(view, decorations), fixed_(view) {}
 
-    /// `runs` says how often a subgroup runs each instruction.
-    Demand demand(Gpu gpu, std::span<const double> runs) const;
-    std::vector<double> guess_runs() const;
-
-    const ir::View& view() const { return view_; }
-    const Uniformities& uniformities() const { return uniformities_; }
-    const FixedValues& fixed() const { return fixed_; }
-    Spread spread(ir::Ref value) const { return value.is_local() ? spreads_[value.index()] : Spread{}; }
+    Usage guess_usage() const;
+    Demand demand(Gpu gpu, const Usage& usage) const;
 
 private:
     const ir::View& view_;
+    const ir::Decorations& decorations_;
     Uniformities uniformities_;
     FixedValues fixed_;
-    std::vector<Spread> spreads_;
 };
 
 /// Whether a bit-field extract is one instruction on every GPU: it takes a whole byte or half word.

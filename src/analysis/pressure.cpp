@@ -1,6 +1,6 @@
 #include "analysis/pressure.hpp"
 
-#include "analysis/spread.hpp"
+#include "analysis/footprint.hpp"
 #include "analysis/uses.hpp"
 #include "ir/ops.hpp"
 

@@ -11,11 +11,19 @@ using namespace ir;
 
 namespace {
 
-constexpr Spread kScattered{kSubgroupLanes, kSubgroupLanes, 0};
-/// Of an element whose size specialization decides.
-constexpr float kUnknownStride = 64;
+/// The lanes hold `distinct` values, which lie in `clusters` of a width of `span` each. A pointer's is in
+/// bytes.
+struct Spread {
+    float distinct = 1;
+    float clusters = 1;
+    float span = 0;
+};
+
+/// Of data. Neighbouring lanes often have values that lie close together.
+constexpr Spread kScattered{kSubgroupLanes, 12, 0};
 constexpr float kWidestSpan = 0x1p32F;
-constexpr std::uint64_t kLargestSize = 1ULL << 32;
+constexpr float kTexelBytes = 4;
+constexpr float kLanesPerBankConflict = 16;
 
 Spread consecutive(float count) { return {count, 1, count - 1}; }
 
@@ -35,6 +43,15 @@ Spread limited(const Spread& a, float most, float values) {
     return {distinct, 1, a.clusters == 1 ? std::min(a.span, most) : most};
 }
 
+Footprint footprint_of(const Spread& pointer) {
+    const auto pieces = [&](float size) {
+        return std::min(pointer.distinct, pointer.clusters * std::ceil((pointer.span + 1) / size));
+    };
+    const float lines = pieces(kLineBytes);
+    return {pointer.distinct, pieces(kSectorBytes), lines,
+            std::min(lines, 1 + pointer.distinct / kLanesPerBankConflict)};
+}
+
 class Finder {
 public:
     Finder(const View& view, const Decorations& decorations, const Uniformities& uniformities)
@@ -47,17 +64,19 @@ public:
         }
     }
 
-    std::vector<Spread> take() { return std::move(spreads_); }
+    Spread of(Ref value) const { return value.is_local() ? spreads_[value.index()] : Spread{}; }
 
 private:
-    Spread of(Ref value) const { return value.is_local() ? spreads_[value.index()] : Spread{}; }
+    Spread along(std::uint64_t axis) const {
+        return consecutive(axis == 0 ? row_ : axis == 1 ? std::ceil(kSubgroupLanes / row_) : 1);
+    }
 
     std::optional<Spread> of_built_in(Ref pointer, std::uint64_t axis) const {
         using spirv::BuiltIn;
         const Ref root = view_.root(pointer);
         const std::optional<BuiltIn> built_in = root.is_global() ? decorations_.built_in(root) : std::nullopt;
         if (built_in == BuiltIn::GlobalInvocationId || built_in == BuiltIn::LocalInvocationId)
-            return consecutive(axis == 0 ? row_ : axis == 1 ? std::ceil(kSubgroupLanes / row_) : 1);
+            return along(axis);
         if (built_in == BuiltIn::LocalInvocationIndex || built_in == BuiltIn::SubgroupLocalInvocationId ||
             built_in == BuiltIn::VertexIndex)
             return consecutive(kSubgroupLanes);
@@ -65,17 +84,9 @@ private:
     }
 
     Spread of_chain(Ref chain) const {
-        const Module& module = view_.module();
         Spread spread = of(view_.arg(chain, 0));
-        Ref type = view_.type(view_.arg(chain, 0)).element;
-        for (const Ref index : view_.args(chain, 1)) {
-            const Ref outer = type;
-            type = module.element_type(outer, module.scalar(index).value_or(0));
-            if (of(index).distinct == 1 || !type) continue;
-            std::optional<std::uint64_t> stride = decorations_.find(outer, spirv::Decoration::ArrayStride);
-            if (!stride) stride = natural_size(module, type);
-            spread = sum(spread, scaled(of(index), stride ? static_cast<float>(*stride) : kUnknownStride));
-        }
+        for (const Step& step : steps_of(view_, decorations_, chain))
+            spread = sum(spread, scaled(of(step.index), static_cast<float>(step.stride)));
         return spread;
     }
 
@@ -102,12 +113,20 @@ private:
         const Op op = view_.op(value);
         const Refs args = view_.args(value);
         if (view_.is_access_chain(value)) return of_chain(value);
-        if (const std::optional<Word> constant =
-                args.size() == 2 ? word_constant(view_, args[1]) : std::nullopt) {
-            if (const std::optional<Spread> spread = with_constant(op, of(args[0]), *constant))
+        if (const auto constant = args.size() == 2 ? view_.module().splat_value(args[1]) : std::nullopt) {
+            if (const auto spread = with_constant(op, of(args[0]), static_cast<Word>(*constant)))
                 return *spread;
         }
+        // Taking an index apart by a size that the job gives leaves most lanes in one row.
+        if (args.size() == 2 && args[1].is_local() && of(args[1]).distinct == 1) {
+            if (op == Op::UDiv || op == Op::SDiv) return scaled(of(args[0]), 1 / kSubgroupLanes);
+            if (op == Op::UMod || op == Op::SMod || op == Op::BitwiseAnd) return of(args[0]);
+        }
         switch (op) {
+        case Op::Select: {
+            const Spread wider = of(args[of(args[1]).distinct > of(args[2]).distinct ? 1 : 2]);
+            return wider.distinct > 1 ? wider : consecutive(2);
+        }
         case Op::IAdd:
         case Op::ISub:
         case Op::BitwiseOr:
@@ -119,12 +138,16 @@ private:
         case Op::UConvert:
         case Op::SConvert:
         case Op::CopyObject:
+        case Op::CompositeConstruct:
+        case Op::VectorShuffle:
         case Op::GlslUClamp:
         case Op::GlslSClamp: return of(args[0]);
         case Op::BitFieldUExtract: {
+            const std::optional<Word> offset = word_constant(view_, args[1]);
             const float values =
                 std::exp2(static_cast<float>(std::min(word_constant(view_, args[2]).value_or(32), 32U)));
-            return limited(kScattered, values - 1, values);
+            return limited(offset ? scaled(of(args[0]), std::exp2(-static_cast<float>(*offset))) : kScattered,
+                           values - 1, values);
         }
         case Op::Phi: {
             // A counter keeps the distances that it starts with.
@@ -133,9 +156,10 @@ private:
             return counts ? of(args[0]) : kScattered;
         }
         case Op::CompositeExtract: {
-            const Ref vector = view_.op(args[0]) == Op::Bitcast ? view_.arg(args[0], 0) : args[0];
-            if (view_.op(vector) != Op::Load || args.size() != 2) return of(args[0]);
-            return of_built_in(view_.arg(vector, 0), view_.module().word(args[1])).value_or(of(args[0]));
+            // A vector has the spread of its x. One that is made of the invocation's place has rows in its y.
+            const Spread vector = of(args[0]);
+            const std::uint32_t axis = args.size() == 2 ? view_.module().word(args[1]) : 0;
+            return axis == 0 || vector.clusters > 1 ? vector : along(axis);
         }
         case Op::Load: {
             const Ref axis = view_.is_access_chain(args[0]) ? view_.args(args[0]).back() : Ref();
@@ -158,28 +182,18 @@ private:
 
 }  // namespace
 
-float Spread::pieces(float bytes, float size) const {
-    return std::min(distinct * std::ceil(bytes / size), clusters * std::ceil((span + bytes) / size));
-}
-
-std::vector<Spread> find_spreads(const View& view, const Decorations& decorations,
-                                 const Uniformities& uniformities) {
-    return Finder(view, decorations, uniformities).take();
-}
-
-std::optional<std::uint64_t> natural_size(const Module& module, Ref type_ref) {
-    const Type type = module.type(type_ref);
-    if (type.lanes() != 0)
-        return (type.lanes() == 3 ? 4 : type.lanes()) * (type.width == 1 ? 4U : type.width / 8U);
-    if (!type.is_aggregate() || type.count == 0) return std::nullopt;
-    std::uint64_t size = 0;
-    for (Index i = 0; i < (type.kind == TypeKind::Struct ? type.count : 1) && size < kLargestSize; ++i) {
-        const std::optional<std::uint64_t> part = natural_size(module, module.element_type(type_ref, i));
-        if (!part) return std::nullopt;
-        // A member is padded as much as any alignment can ask.
-        size += type.kind == TypeKind::Struct ? (*part + 15) / 16 * 16 : *part * type.count;
+std::vector<Footprint> guess_footprints(const View& view, const Decorations& decorations,
+                                        const Uniformities& uniformities) {
+    const Finder finder(view, decorations, uniformities);
+    const Function& function = view.function();
+    std::vector<Footprint> footprints(function.size());
+    for (const Index index : function.all()) {
+        if (view.is_access_chain(Ref::local(index)))
+            footprints[index] = footprint_of(finder.of(Ref::local(index)));
+        if (function[index].op == Op::ImageWrite)
+            footprints[index] = footprint_of(scaled(finder.of(function.args(index)[1]), kTexelBytes));
     }
-    return std::min(size, kLargestSize);
+    return footprints;
 }
 
 }  // namespace whittle::analysis

@@ -16,7 +16,7 @@ whittle_layer(exec
         sampling.cpp
         shapes.cpp
     PUBLIC whittle_ir
-    PRIVATE whittle_hoist whittle_system)
+    PRIVATE whittle_analysis whittle_hoist whittle_system)
 if(NOT MSVC)
     # Their loops over lanes are meant to become vector instructions.
     set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp compile_probes.cpp machine.cpp PROPERTIES

@@ -1,4 +1,5 @@
 // Steps that only observe: counts of instructions, and the operands of comparisons.
+#include "analysis/footprint.hpp"
 #include "exec/compiler.hpp"
 #include "ir/ops.hpp"
 
@@ -28,6 +29,28 @@ void count_subgroups(Machine& machine, Count& count, bool is_branch, Way way) {
         count.runs += active;
         count.lanes += active != 0 ? last - first : 0;
         count.divergent += differs ? active : 0;
+    }
+}
+
+struct Stride {
+    Cell index;
+    std::uint64_t bytes;
+};
+
+void count_footprints(Machine& machine, Count& count, const std::vector<Stride>& strides) {
+    const std::uint32_t* mask = machine.mask();
+    SmallVector<std::uint64_t, 64> offsets;
+    for (Index first = 0; first < machine.invocations; first += machine.options.subgroup_size) {
+        const Index last = std::min(first + machine.options.subgroup_size, machine.invocations);
+        offsets.clear();
+        for (Index lane = first; lane < last; ++lane) {
+            if (mask[lane] == 0) continue;
+            std::uint64_t& offset = offsets.emplace_back(0);
+            for (const Stride& stride : strides) offset += machine.get(stride.index, lane) * stride.bytes;
+        }
+        const auto [addresses, sectors, lines, conflicts] = analysis::measure_footprint(offsets);
+        const std::array<double, 4> own{addresses, sectors, lines, conflicts};
+        for (std::size_t i = 0; i < own.size(); ++i) count.footprint[i] += own[i] * (last - first);
     }
 }
 
@@ -64,6 +87,15 @@ void Compiler::count_instruction(Index index) {
     const ir::Inst& inst = (*function_)[index];
     const auto counter = static_cast<Index>(code_.counted.size());
     code_.counted.push_back({static_cast<Index>(module_.global(function_->self).bits), index});
+    if (view_->is_access_chain(Ref::local(index))) {
+        std::vector<Stride> strides;
+        for (const analysis::Step& step : analysis::steps_of(*view_, shapes_.decorations, Ref::local(index)))
+            strides.push_back({cells(step.index)[0], step.stride});
+        if (!strides.empty())
+            emit([counter, strides](Machine& machine) {
+                count_footprints(machine, machine.outcome.counts[counter], strides);
+            });
+    }
     if (inst.op != Op::If && inst.op != Op::Repeat && inst.op != Op::Switch) {
         return emit([counter](Machine& machine) {
             count_subgroups(machine, machine.outcome.counts[counter], false, [](Index) { return 0U; });

@@ -25,6 +25,8 @@ struct Count {
     std::uint64_t runs = 0;       ///< by one invocation each
     std::uint64_t lanes = 0;      ///< the same, and the idle invocations of their subgroups
     std::uint64_t divergent = 0;  ///< of a branch: the runs in which the subgroup did not agree
+    /// Of an access chain: the sum of its footprints, each counted once for each of `lanes`.
+    std::array<double, 4> footprint{};
 };
 
 /// What became of the values that one instruction wrote to a buffer, an image or an output.

@@ -132,6 +132,8 @@ void Outcome::add(const Outcome& other) {
         counts[i].runs += other.counts[i].runs;
         counts[i].lanes += other.counts[i].lanes;
         counts[i].divergent += other.counts[i].divergent;
+        std::ranges::transform(counts[i].footprint, other.counts[i].footprint, counts[i].footprint.begin(),
+                               std::plus());
     }
     comparisons.resize(other.comparisons.size());
     for (std::size_t i = 0; i < comparisons.size(); ++i) {

@@ -75,15 +75,17 @@ struct Stages {
         if (is_callback()) return unwrap();
 
         const Draft plain = save();
-        const Estimates baseline = imitate_and_estimate();
+        const Demands written = demands_of(context, function);
+        const Demands imitated = imitate();
         if (analysis::contains(plain.function, Op::Loop)) restore(plain);
         reach = Reach::All;
         tune();
         if (context.has_retyped || context.aims.hoists || context.runner.forces_any()) return;
 
         context.runner.run(keep_plain_form, context.module, &function, [&] {
-            const Estimates tuned = estimate_on_gpus(context, function);
-            if (is_clear_gain(baseline, tuned)) return has_unrolled && roll_unless_dearer(plain, tuned);
+            const Demands tuned = demands_of(context, function);
+            if (is_clear_gain(written, imitated, tuned))
+                return has_unrolled && roll_unless_dearer(plain, tuned);
             restore(plain);
             reach = Reach::Plain;
             unwrap();
@@ -92,13 +94,14 @@ struct Stages {
     }
 
     /// Unrolling must pay for itself too: the loops come back if the rest gains as much without it.
-    bool roll_unless_dearer(const Draft& plain, const Estimates& unrolled) {
+    bool roll_unless_dearer(const Draft& plain, const Demands& unrolled) {
         const Draft tuned = save();
         restore(plain);
         reach = Reach::Rolled;
         tune();
         const Draft rolled = save();
-        const bool keeps_loops = !is_clear_gain(imitate_and_estimate(), unrolled);
+        const Demands written = demands_of(context, function);
+        const bool keeps_loops = !is_clear_gain(written, imitate(), unrolled);
         restore(keeps_loops ? rolled : tuned);
         return keeps_loops;
     }
@@ -109,12 +112,10 @@ struct Stages {
         unwrap();
     }
 
-    /// The better of the function as it is, and as a driver would leave it.
-    Estimates imitate_and_estimate() {
-        const Estimates as_written = estimate_on_gpus(context, function);
+    Demands imitate() {
         reach = Reach::Driver;
         tidy();
-        return best_of(as_written, estimate_on_gpus(context, function));
+        return demands_of(context, function);
     }
 
     Draft save() const { return {function, context.module.explanations, context.budget}; }

@@ -35,12 +35,11 @@ bool is_table(const View& view, Ref root) {
 }
 
 /// The table that an instruction looks up, if the lanes may differ in where.
-Ref table_of(const analysis::GpuModel& model, Index index) {
-    const View& view = model.view();
+Ref table_of(const View& view, const analysis::Usage& usage, Index index) {
     const Inst& inst = view.function()[index];
     const Ref pointer = inst.op == Op::Load && inst.count == 1 ? view.function().args(index)[0] : Ref();
     return view.is_access_chain(pointer) && pointer.is_local() && view.arg_count(pointer) >= 2 &&
-                   is_table(view, view.arg(pointer, 0)) && model.spread(pointer).distinct > 1 &&
+                   is_table(view, view.arg(pointer, 0)) && usage.footprints[pointer.index()].addresses > 1 &&
                    analysis::is_word(view.type(view.arg(pointer, 1)))
                ? view.arg(pointer, 0)
                : Ref();
@@ -181,14 +180,16 @@ bool stage_tables(Context& context, Function& function) {
         return false;
 
     const analysis::GpuModel model(view, context.decorations());
-    const std::vector<double> runs = model.guess_runs();
+    const analysis::Usage usage = model.guess_usage();
     std::map<std::uint32_t, double> asked;  // by table: the addresses that one subgroup asks for
     for (const Index index : function.all()) {
-        const Ref table = table_of(model, index);
-        if (table) asked[table.bits()] += runs[index] * model.spread(function.args(index)[0]).distinct;
+        const Ref table = table_of(view, usage, index);
+        if (table)
+            asked[table.bits()] +=
+                usage.runs[index] * usage.footprints[function.args(index)[0].index()].addresses;
     }
     const bool is_forced = context.runner.forces(Pass::stage_tables);
-    if (asked.empty() || (!is_forced && !is_bound_by_tables(model.demand(analysis::Gpu::Nvidia, runs))))
+    if (asked.empty() || (!is_forced && !is_bound_by_tables(model.demand(analysis::Gpu::Nvidia, usage))))
         return false;
 
     Plan plan{{}, std::vector<bool>(function.size()), {}, static_cast<std::uint32_t>(invocations)};
@@ -208,7 +209,7 @@ bool stage_tables(Context& context, Function& function) {
     }
     if (plan.copies.empty()) return false;
     for (const Index index : function.all())
-        plan.lookups[index] = plan.copies.contains(table_of(model, index).bits());
+        plan.lookups[index] = plan.copies.contains(table_of(view, usage, index).bits());
     plan.invocation_index = find_invocation_index(context);
     return rewrite<Stager>(context, function, context, plan);
 }
