@@ -278,9 +278,9 @@ private:
         }
     }
 
-    void add_access(double count, double cycles) {
-        demand_.accesses += runs_ * count;
-        add(Unit::Memory, count * cycles);
+    void add_access(double count, double cycles, double share = 1) {
+        demand_.accesses += runs_ * count * share;
+        add(Unit::Memory, count * share * cycles);
     }
 
     void price_access(Index index, const Charge& charge) {
@@ -311,7 +311,8 @@ private:
                     ? 1
                     : std::min(kLeastApart + (is_nvidia_ ? own_work_[index] / kWorkThatSeparates : 0), 1.);
             const double filled = std::min(footprint.addresses * bytes / kSectorBytes, footprint.sectors);
-            add_access(count, std::lerp(filled, double{footprint.sectors}, apart) * rates_.sector);
+            add_access(count, footprint.sectors * rates_.sector,
+                       std::lerp(filled / footprint.sectors, 1., apart));
         } else {
             add_access(count, footprint.lines * rates_.line);
             // What all lanes load, another subgroup has usually brought into the first cache.

@@ -33,7 +33,7 @@ inline constexpr std::array<std::string_view, 10> kUnitNames{
 /// What a subgroup of 32 lanes asks of one SIMD, in cycles.
 struct Demand {
     std::array<double, kUnitNames.size()> cycles{};
-    double accesses = 0;  ///< those that ask for Unit::Memory
+    double accesses = 0;  ///< those that ask for Unit::Memory; one that merges with others counts in part
     ir::Index registers = 0;
 
     double& operator[](Unit unit) { return cycles[static_cast<std::size_t>(unit)]; }

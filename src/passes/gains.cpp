@@ -11,7 +11,9 @@ using analysis::Unit;
 
 namespace {
 
-constexpr double kClearGain = 0.93;
+/// By Gpu: the share of the time that a rewrite must leave at most. NVIDIA's driver takes an unexpected form
+/// worst.
+constexpr std::array<double, 2> kClearGain{0.94, 1};
 
 /// Two forms of a function touch the same addresses, however differently their spellings make them look.
 Demand with_footprints_of(const Demand& other, Demand demand) {
@@ -34,21 +36,23 @@ Demands demands_of(Context& context, const ir::Function& function) {
 
 bool is_clear_gain(const Demands& written, const Demands& imitated, const Demands& after) {
     if (getenv("PLAIN")) return false;
-    double mean = 0;
-    double worst = 0;
+    bool gains = true;
     for (std::size_t i = 0; i < after.size(); ++i) {
-        const auto time = [&](const Demands& form) {
-            return estimate_time(with_footprints_of(imitated[i].second, form[i].second), form[i].first)
-                .cycles;
+        const Gpu gpu = after[i].first;
+        const auto time = [&](const Demand& demand) {
+            return estimate_time(with_footprints_of(imitated[i].second, demand), gpu).cycles;
         };
+        // Whether stores merge is settled by the form that a driver is given, not by what it makes of that.
+        Demand expected = imitated[i].second;
+        expected.accesses = std::min(expected.accesses, written[i].second.accesses);
         if (getenv("GATE"))
-            fprintf(stderr, "GATE %zu %g %g %g %u %u %u\n", i, time(written), time(imitated), time(after),
-                    written[i].second.registers, imitated[i].second.registers, after[i].second.registers);
-        const double ratio = time(after) / std::min(time(written), time(imitated));
-        worst = std::max(worst, ratio);
-        mean += ratio / static_cast<double>(after.size());
+            fprintf(stderr, "GATE %zu %g %g %g %u %u %u\n", i, time(written[i].second), time(expected),
+                    time(after[i].second), written[i].second.registers, imitated[i].second.registers,
+                    after[i].second.registers);
+        gains &= time(after[i].second) < kClearGain[static_cast<std::size_t>(gpu)] *
+                                             std::min(time(written[i].second), time(expected));
     }
-    return worst <= 1 && mean < kClearGain;
+    return gains;
 }
 
 }  // namespace whittle::passes

@@ -65,6 +65,20 @@ spirv::Words optimize_with_host(Runner& runner, const spirv::Binary& binary, Opt
     return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
 }
 
+/// A driver builds its own loops around a function that decodes cooperative matrices, and fills every
+/// register. No pass gains there, and the mere order of the blocks can cost a tenth.
+bool is_best_as_written(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
+    constexpr std::uint32_t kBlockLoads = 5434;  // older headers lack CooperativeMatrixBlockLoadsNV
+    if (options.level != Level::Speed || options.tune_for == TuneFor::Literal || options.fast_math ||
+        runner.forces_any())
+        return false;
+    for (const spirv::Instruction inst : binary) {
+        if (inst.op != spirv::Op::Capability) break;
+        if (inst.words.back() == kBlockLoads) return runner.admits(Pass::keep_plain_form);
+    }
+    return false;
+}
+
 void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words,
                    const OptimizeOptions& options) {
     spirv::Binary binary(words);
@@ -85,6 +99,10 @@ void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words
                 {Severity::Warning, "--hoist and --uniform-buffers do nothing at -O0", {}});
         } else if (involves_host) {
             result.words = optimize_with_host(runner, binary, options, result.diagnostics);
+        } else if (is_best_as_written(runner, binary, options)) {
+            if (options.explain)
+                result.diagnostics.push_back(
+                    {Severity::Note, "it decodes cooperative matrices, so it stays as it is written", {}});
         } else if (options.level != Level::None) {
             ir::Module module = read_and_optimize(runner, binary, options);
             explain(module, result.diagnostics);

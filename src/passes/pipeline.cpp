@@ -28,7 +28,6 @@ constexpr Index kLargeFunction = 20000;
 enum class Reach : std::uint8_t {
     Plain,   ///< it leaves the author's loops and branches as they are
     Driver,  ///< it does what a driver does by itself
-    Rolled,  ///< it does all but unroll loops, and no buffer is declared anew
     All,
 };
 
@@ -48,9 +47,12 @@ struct Stages {
     const bool is_for_gpus = context.is_for_gpus();
     const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
     Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
-    bool has_unrolled = false;
 
     bool run(Pass pass) { return context.run(pass, function); }
+    void set_reach(Reach to) {
+        reach = to;
+        context.runner.keep_signed_arithmetic(reach == Reach::Plain);
+    }
     /// For a pass that helps on some targets only.
     bool run_if(bool suits, Pass pass) { return (suits || context.runner.forces(pass)) && run(pass); }
 
@@ -58,6 +60,7 @@ struct Stages {
     void run_all() {
         if (context.aims.imitates_driver) return imitate_driver();
         is_for_gpus ? tune_if_it_pays() : tune();
+        if (is_for_gpus) set_reach(Reach::Plain);
         run_if(target == TuneFor::Nvidia, batch_loads);
         run_if(is_for_gpus && target != TuneFor::Amd, stage_tables);
         run(narrow_accesses);
@@ -78,42 +81,27 @@ struct Stages {
         const Demands written = demands_of(context, function);
         const Demands imitated = imitate();
         if (analysis::contains(plain.function, Op::Loop)) restore(plain);
-        reach = Reach::All;
+        set_reach(Reach::All);
         tune();
         if (context.has_retyped || context.aims.hoists || context.runner.forces_any()) return;
 
         context.runner.run(keep_plain_form, context.module, &function, [&] {
-            const Demands tuned = demands_of(context, function);
-            if (is_clear_gain(written, imitated, tuned))
-                return has_unrolled && roll_unless_dearer(plain, tuned);
+            if (is_clear_gain(written, imitated, demands_of(context, function))) return false;
             restore(plain);
-            reach = Reach::Plain;
+            set_reach(Reach::Plain);
             unwrap();
             return true;
         });
     }
 
-    /// Unrolling must pay for itself too: the loops come back if the rest gains as much without it.
-    bool roll_unless_dearer(const Draft& plain, const Demands& unrolled) {
-        const Draft tuned = save();
-        restore(plain);
-        reach = Reach::Rolled;
-        tune();
-        const Draft rolled = save();
-        const Demands written = demands_of(context, function);
-        const bool keeps_loops = !is_clear_gain(written, imitate(), unrolled);
-        restore(keeps_loops ? rolled : tuned);
-        return keeps_loops;
-    }
-
     void imitate_driver() {
-        reach = Reach::Driver;
+        set_reach(Reach::Driver);
         prepare();
         unwrap();
     }
 
     Demands imitate() {
-        reach = Reach::Driver;
+        set_reach(Reach::Driver);
         tidy();
         return demands_of(context, function);
     }
@@ -191,10 +179,9 @@ struct Stages {
             changed |= run(nest_early_exits);
             changed |= run(forward_memory);
             changed |= run(remove_dead_lanes);
-            if (is_for_speed && reach >= Reach::Rolled) changed |= run(find_winners);
+            if (is_for_speed && reach == Reach::All) changed |= run(find_winners);
             changed |= run(reach == Reach::Plain ? join_conditions : make_selects);
-            if ((reach == Reach::Driver || reach == Reach::All) && run(unroll_loops))
-                changed = has_unrolled = true;
+            if (reach != Reach::Plain) changed |= run(unroll_loops);
             changed |= remove_variables();
             if (reach != Reach::Plain) changed |= run(hoist_invariants);
             if (!changed && !context.is_untidy) return;
@@ -213,9 +200,8 @@ struct Stages {
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
-        if (reach == Reach::All)
-            run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
-                   vectorize_accesses);
+        run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
+               vectorize_accesses);
         run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);
         run(apply_machine_rules);
@@ -252,7 +238,7 @@ struct Stages {
         // Equal addresses now have one spelling.
         if (run(forward_memory)) simplify_words();
         changed |= run(merge_byte_loads);
-        if (reach == Reach::All) changed |= run(widen_buffers);
+        changed |= run(widen_buffers);
         if (!changed) return;
         run(pack_lanes);
         simplify_words();

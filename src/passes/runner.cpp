@@ -32,11 +32,20 @@ std::uint64_t digest_of(std::span<const Function> functions) {
     return digest;
 }
 
+/// Apart from one with an operand of 0 or 1, which may go altogether.
+bool is_signed_arithmetic(const Module& module, const Node& node) {
+    return (node.op == Op::IAdd || node.op == Op::ISub || node.op == Op::IMul) &&
+           module.type(node.type).is_signed && std::ranges::none_of(node.args, [&](Ref arg) {
+               return module.splat_value(arg).value_or(2) <= (node.op == Op::IMul ? 1U : 0U);
+           });
+}
+
 }  // namespace
 
 Runner::Runner(const OptimizeOptions& options, const Watch& watch)
     : watch_(watch),
       tune_for_(options.tune_for),
+      keeps_signed_arithmetic_(options.level == Level::Speed && tune_for_ != TuneFor::Literal),
       looks_for_changes_(watch.measures || watch.prints_after.any()) {
     for (const std::string& name : options.skip_passes) skipped_.set(number(find_pass(name)));
     for (const std::string& name : options.force_passes) forced_.set(number(find_pass(name)));
@@ -49,6 +58,7 @@ void Runner::count(const Rule& rule) {
 }
 
 Ref Runner::simplify(Builder& builder, const Node& node) {
+    if (keeps_signed_arithmetic_ && is_signed_arithmetic(builder.module(), node)) return {};
     if (const Ref simpler = admits(Pass::peephole) ? peephole(builder, node) : Ref()) {
         count(Pass::peephole);
         return simpler;

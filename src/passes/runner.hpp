@@ -32,6 +32,9 @@ public:
     bool forces(Pass pass) const { return forced_[number(pass)]; }
     bool forces_any() const { return forced_.any(); }
     TuneFor tune_for() const { return tune_for_; }
+    /// NVIDIA's driver takes signed sums and products not to overflow, and learns less from any other
+    /// spelling.
+    void keep_signed_arithmetic(bool keeps) { keeps_signed_arithmetic_ = keeps; }
     /// Whether it may run now. That counts as a step.
     bool admits(Pass pass, const Rule* rule = nullptr) {
         if (skips(pass)) return false;
@@ -70,6 +73,7 @@ private:
     std::bitset<kPasses.size()> skipped_;
     std::bitset<kPasses.size()> forced_;
     TuneFor tune_for_;
+    bool keeps_signed_arithmetic_;
     bool looks_for_changes_;
     bool counts_steps_ = true;
     std::optional<Pass> current_;

@@ -19,4 +19,7 @@ inline bool is_open(const ir::View& view, ir::Ref value, ir::Op op) {
     return value.is_local() && view.op(value) == op && !view.attrs(value).pinned();
 }
 
+/// Whether an index is a select between two constants below `lanes`.
+bool picks_lane(const ir::View& view, ir::Ref index, ir::Index lanes);
+
 }  // namespace whittle::passes

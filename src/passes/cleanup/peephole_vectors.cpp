@@ -209,6 +209,16 @@ Ref simplify_extract(Builder& builder, const Node& node) {
 
 Ref simplify_dynamic(Builder& builder, const Node& node) {
     const std::optional<std::uint64_t> index = builder.module().scalar(node.args.back());
+    if (node.op == Op::VectorExtractDynamic && is_open(builder, node.args[1], Op::Select) &&
+        picks_lane(builder, node.args[1], builder.type(node.args[0]).lanes())) {
+        const auto lane = [&](Index side) {
+            return builder.emit(node.op, node.type, {node.args[0], builder.arg(node.args[1], side)},
+                                node.attrs);
+        };
+        const Ref first = lane(1);
+        return builder.emit(Op::Select, node.type, {builder.arg(node.args[1], 0), first, lane(2)},
+                            node.attrs);
+    }
     if (!index || *index >= builder.type(node.args[0]).lanes()) return {};
     const Ref at = Ref::literal(static_cast<Index>(*index));
     if (node.op == Op::VectorExtractDynamic)
@@ -217,6 +227,13 @@ Ref simplify_dynamic(Builder& builder, const Node& node) {
 }
 
 }  // namespace
+
+bool picks_lane(const View& view, Ref index, Index lanes) {
+    const auto is_lane = [&](Index side) {
+        return view.module().scalar(view.arg(index, side)).value_or(lanes) < lanes;
+    };
+    return view.op(index) == Op::Select && is_lane(1) && is_lane(2);
+}
 
 Ref simplify_vector(Builder& builder, const Node& node) {
     if (node.op == Op::CompositeExtract) return simplify_extract(builder, node);

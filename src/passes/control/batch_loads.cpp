@@ -69,7 +69,10 @@ std::optional<Batch> plan_batch(const View& view, Index loop) {
     const Index side = view.arg(sum, 0) == counter ? 0 : 1;
     const Ref step = view.arg(sum, 1 - side);
     const Index loads = count_loads(view, loop, test);
-    if (view.arg(sum, side) != counter || whole.contains(step) || loads == 0) return std::nullopt;
+    // A loop that takes single steps is often short, and a driver runs four of its rounds as one by itself.
+    if (view.module().scalar(step) == 1U || view.arg(sum, side) != counter || whole.contains(step) ||
+        loads == 0)
+        return std::nullopt;
     const Index rounds =
         std::bit_floor(std::min({kMostRounds, kLargestBatch / whole.size(), kMostLoads / loads}));
     return rounds > 1 ? std::optional(Batch{counter.index(), step, test, rounds}) : std::nullopt;
@@ -124,8 +127,8 @@ private:
     }
 
     void emit_loop(Index loop, const Batch& batch, Index rounds) {
-        const Label exit =
-            out_.begin_loop(Refs{Ref::literal(static_cast<Index>(spirv::LoopControl::DontUnroll))}, vars_);
+        const Refs as_it_is{Ref::literal(static_cast<Index>(spirv::LoopControl::DontUnroll))};
+        const Label exit = out_.begin_loop(rounds > 1 ? RefSpan(as_it_is) : source_.args(loop), vars_);
         out_.begin_if(all_rounds_run(loop, batch, rounds), true);
         out_.jump(exit);
         out_.begin_else();

@@ -52,8 +52,12 @@ void pay_for_wide_joins(Context& context, const View& view, analysis::Variables&
 void keep_indexed_vectors(const View& view, analysis::Variables& variables) {
     for (const Index index : view.function().all()) {
         const Ref pointer = Ref::local(index);
-        if (variables.of(pointer) != nullptr && view.is_access_chain(pointer) &&
-            view.args(pointer).back().is_local())
+        if (variables.of(pointer) == nullptr || !view.is_access_chain(pointer) ||
+            view.arg_count(pointer) != 2)
+            continue;
+        const Ref lane = view.skip_copies(view.arg(pointer, 1));
+        if (lane.is_local() &&
+            !picks_lane(view, lane, view.module().type(view.type(view.arg(pointer, 0)).element).lanes()))
             variables.all[variables.owner[index] - 1].is_indexed = true;
     }
 }
