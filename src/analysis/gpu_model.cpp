@@ -47,10 +47,10 @@ constexpr double kBarrierCycles = 8;
 constexpr double kOverlap = 3;
 /// A driver keeps such an array in registers, and indexes it with conditional moves.
 constexpr float kLongestArrayInRegisters = 8;
-/// How far stores to one sector are from being merged, at best, and the instructions between them that end
-/// it.
+/// How far stores to one sector are from being merged at best.
 constexpr double kLeastApart = 0.25;
-constexpr double kWorkThatSeparates = 40;
+/// With more instructions than this for one store alone, the driver begins to branch around them.
+constexpr double kWorkThatSeparates = 8;
 
 bool is_logic(Op op) {
     return op == Op::BitwiseAnd || op == Op::BitwiseOr || op == Op::BitwiseXor || op == Op::Not ||
@@ -306,10 +306,8 @@ private:
         } else if (charge.is_write || charge.kind == Work::Atomic) {
             // Stores of whole words to one sector are partly merged on their way, if they follow each other
             // closely. NVIDIA's bounds check puts a store behind a branch, with all that only it needs.
-            const double apart =
-                bytes < 4
-                    ? 1
-                    : std::min(kLeastApart + (is_nvidia_ ? own_work_[index] / kWorkThatSeparates : 0), 1.);
+            const double between = is_nvidia_ ? own_work_[index] / kWorkThatSeparates - 1 : 0;
+            const double apart = bytes < 4 ? 1 : std::clamp(between, kLeastApart, 1.);
             const double filled = std::min(footprint.addresses * bytes / kSectorBytes, footprint.sectors);
             add_access(count, footprint.sectors * rates_.sector,
                        std::lerp(filled / footprint.sectors, 1., apart));
@@ -364,11 +362,6 @@ Estimate estimate_time(Demand demand, Gpu gpu) {
     const Index subgroups = std::clamp<Index>(kRates[static_cast<std::size_t>(gpu)].register_file /
                                                   (std::max<Index>(granules, 1) * kRegisterGranule),
                                               1, kMostSubgroups);
-    if (getenv("UNITS") && gpu == Gpu::Nvidia) {
-        fprintf(stderr, "UNITS %u", demand.registers);
-        for (double c : demand.cycles) fprintf(stderr, " %g", c);
-        fprintf(stderr, "\n");
-    }
     // Other subgroups run while one waits.
     demand[Unit::Latency] /= subgroups;
     double sum = 0;

@@ -1,8 +1,5 @@
 #include "passes/gains.hpp"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace whittle::passes {
 
 using analysis::Demand;
@@ -35,7 +32,6 @@ Demands demands_of(Context& context, const ir::Function& function) {
 }
 
 bool is_clear_gain(const Demands& written, const Demands& imitated, const Demands& after) {
-    if (getenv("PLAIN")) return false;
     bool gains = true;
     for (std::size_t i = 0; i < after.size(); ++i) {
         const Gpu gpu = after[i].first;
@@ -45,10 +41,6 @@ bool is_clear_gain(const Demands& written, const Demands& imitated, const Demand
         // Whether stores merge is settled by the form that a driver is given, not by what it makes of that.
         Demand expected = imitated[i].second;
         expected.accesses = std::min(expected.accesses, written[i].second.accesses);
-        if (getenv("GATE"))
-            fprintf(stderr, "GATE %zu %g %g %g %u %u %u\n", i, time(written[i].second), time(expected),
-                    time(after[i].second), written[i].second.registers, imitated[i].second.registers,
-                    after[i].second.registers);
         gains &= time(after[i].second) < kClearGain[static_cast<std::size_t>(gpu)] *
                                              std::min(time(written[i].second), time(expected));
     }

@@ -2,6 +2,8 @@
 //
 //   === what it shows
 //   options: -Os                     or --fast-math or --assume-in-bounds; optional
+//   tune for: any                    optional; without it, a case is tuned for a literal driver
+//   force: stage_tables              optional
 //   passes: simplify make_selects    only these run; optional
 //   not on the executor: the reason  optional
 //   GLSL or SPIR-V text              see `compile` for what may be left out
@@ -10,10 +12,11 @@
 //   --- spirv 2 OpSampledImage       the disassembly has this text twice
 //
 // Every result must be valid, with the same interface. It must also give the same results on the executor
-// and, if it is a compute shader, on a device.
+// and, if it is a compute shader, on a device. On the executor, so must its builds for GPUs.
 #include "check/check.hpp"
 #include "common/scratch.hpp"
 #include "passes/modules.hpp"
+#include "passes/trace.hpp"
 #include "spirv/text.hpp"
 #include "support/files.hpp"
 
@@ -56,7 +59,7 @@ std::vector<Case> read_cases() {
         std::istringstream text(read_file(file.string()));
         for (std::string line; std::getline(text, line);) {
             if (line.starts_with("=== ")) {
-                cases.push_back({file.stem().string() + ": " + line.substr(4), {}, {}, {}});
+                cases.push_back({file.stem().string() + ": " + line.substr(4), {.tune_for = TuneFor::Literal}, {}, {}});
             } else if (line.starts_with("--- ")) {
                 cases.back().expectations.push_back(line.substr(4));
             } else if (line == "options: -Os") {
@@ -65,6 +68,10 @@ std::vector<Case> read_cases() {
                 cases.back().options.fast_math = true;
             } else if (line == "options: --assume-in-bounds") {
                 cases.back().options.assume_in_bounds = true;
+            } else if (line.starts_with("tune for: ")) {
+                cases.back().options.tune_for = passes::parse_tune_for(line.substr(10));
+            } else if (line.starts_with("force: ")) {
+                cases.back().options.force_passes.push_back(line.substr(7));
             } else if (line.starts_with("passes: ")) {
                 cases.back().options.skip_passes = all_passes_but(line.substr(8));
             } else if (line.starts_with("not on the executor: ")) {
@@ -123,9 +130,16 @@ TEST(Cases, GiveTheSameResultsOnTheExecutor) {
         options.job.assumes_in_bounds = one.options.assume_in_bounds;
         SCOPED_TRACE(one.name);
         const spirv::Words before = compile(one.source);
-        const check::Report report =
-            check::check_on_cpu({"before", before}, {"after", optimized(before, one.options)}, options);
-        EXPECT_EQ(report.verdict, check::Verdict::Same) << report.reason;
+        std::set<spirv::Words> builds;
+        for (const TuneFor target : {one.options.tune_for, TuneFor::Any, TuneFor::Nvidia}) {
+            OptimizeOptions own = one.options;
+            own.tune_for = target;
+            builds.insert(optimized(before, own));
+        }
+        for (const spirv::Words& after : builds) {
+            const check::Report report = check::check_on_cpu({"before", before}, {"after", after}, options);
+            EXPECT_EQ(report.verdict, check::Verdict::Same) << report.reason;
+        }
     }
     EXPECT_GE(compared, kLeastOnExecutor);
 }

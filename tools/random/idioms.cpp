@@ -108,6 +108,19 @@ constexpr Idiom kAll[] = {
             switch (v & 3u) { default: if (v != 5u) { v += raw[at]; if (v > 40u) break; } r *= 3u; continue; }
             r += v ^ raw[at]; })"},
 
+    // What drivers do not do by themselves.
+    {R"(uint at = `$U % 128u * 4u'gid * 4u'gid * 8u + 4u'$U % 256u * 2u'$U % 500u'limits.aligned`; r = 0u;
+        for (uint k = 0u; k < `4u'4u'2u'3u`; k++) r = r * 5u + raw[at + `!k'(k ^ 1u)'(k & 2u)`];)"},
+    {R"(`T:uint'int` step = `T`(`2'5'limits.count + 1u`), end = `T`(`limits.small'$U & 63u'40`); r = $V;
+        for (`T` k = `T`(`gid & 7u'0'$A & 3u`); `k < end'k <= end'end > k`; k += step) { `'if ((r & 4u) != 0u) r ^= 9u;'if (r == 3u) break;` r = r * 3u + raw[k]; })"},
+    {R"(`T:uint'int` d = `T`(`limits.divisor'max(job.u.x >> 1, 1u)'job.u.y >> 8 | 1u`) `!'* \T(-1)`; r = 0u;
+        for (uint k = 0u; k < `limits.count'5u`; k++) { `T` x = `T`($U * (k + 1u)) | `T`(1); r = r * 3u + uint(x / d) `'+ uint(x - x / d * d)'+ uint(x) % uint(d)`; })"},
+    {R"(uint kept[4], n = `limits.count & 3u'$U & 3u`; r = 0u; `!'kept[0] = 5u;`
+        if (`push.u > 3u'(gid & 1u) == 0u`) { for (uint k = 0u; k < 4u; k++) kept[k] = $V + k; for (uint k = 0u; k < 4u; k++) r = r * 3u + kept[3u - k]; }
+        else { for (uint k = 0u; k <= n; k++) kept[k] = $A * k; r = kept[n] + kept[n / 2u]; }
+        `!'r += kept[0];`)"},
+    {R"(uvec3 v = uvec3($U, $V, $A); r = v[`$B > 9u ? 0 : 2'$B % 3u'push.u > 3u ? 1 : 1`];)"},
+
     // Small arrays.
     {R"(uint a = $U & 255u, b = $V `& 255u'`, palette[`N:8'4'5'2`]; palette[0] = a; palette[1] = b;
         for (uint k = 2u; k < `N`u; k++) palette[k] = ((`N`u - k) * a + (k - 1u) * b + 3u) / `7u'3u`;

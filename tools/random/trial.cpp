@@ -289,6 +289,12 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
     return std::move(result.words);
 }
 
+/// With every pass that is only for some GPUs, wherever it can be applied.
+OptimizeOptions with_all_forced() {
+    return {.tune_for = TuneFor::Nvidia,
+            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables", "vectorize_accesses"}};
+}
+
 }  // namespace
 
 spirv::Words compile_shader(const std::string& source, std::uint64_t seed) {
@@ -356,7 +362,12 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
     const auto with = [](const OptimizeOptions& options) {
         return [=](WordSpan original, WordSpan, std::uint64_t) { return optimized(original, options); };
     };
+    // The default often goes back to the author's form, which would hide a pass's fault.
+    const auto tuned = [](WordSpan original, WordSpan, std::uint64_t seed) {
+        return optimized(original, seed % 3 == 0 ? OptimizeOptions{.tune_for = TuneFor::Literal} : with_all_forced());
+    };
     return {{"O", with({})},
+            {"tuned", tuned},
             {"Os", with({.level = Level::Size})},
             {"again", again},
             {"hoist", with({.hoist = true, .uniform_buffers = true}),
@@ -373,12 +384,12 @@ std::vector<Variant> skipping_variants() {
     for (const PassInfo& pass : list_passes()) {
         variants.push_back({std::string("without-") + pass.name,
                             [pass](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {
-                                const bool with_host = seed % 5 == 3;
-                                return optimized(original,
-                                                 {.level = seed % 5 == 4 ? Level::Size : Level::Speed,
-                                                  .hoist = with_host,
-                                                  .uniform_buffers = with_host,
-                                                  .skip_passes = {pass.name}});
+                                OptimizeOptions options = seed % 5 == 2 ? with_all_forced() : OptimizeOptions{};
+                                if (seed % 5 == 1) options.tune_for = TuneFor::Literal;
+                                options.hoist = options.uniform_buffers = seed % 5 == 3;
+                                if (seed % 5 == 4) options.level = Level::Size;
+                                options.skip_passes = {pass.name};
+                                return optimized(original, options);
                             }});
     }
     return variants;
