@@ -69,7 +69,7 @@ std::vector<Case> read_cases() {
             } else if (line == "options: --assume-in-bounds") {
                 cases.back().options.assume_in_bounds = true;
             } else if (line.starts_with("tune for: ")) {
-                cases.back().options.tune_for = passes::parse_tune_for(line.substr(10));
+                cases.back().options.tune_for = passes::parse_tune_for(line.substr(10)).value();
             } else if (line.starts_with("force: ")) {
                 cases.back().options.force_passes.push_back(line.substr(7));
             } else if (line.starts_with("passes: ")) {
