@@ -16,6 +16,7 @@ from typing import Any
 from chart import chart
 
 TARGET = ["--target-env", "vulkan1.1"]
+LITERAL = ["--tune-for", "literal"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
         folder = Path(name)
         for pair in pairs:
             ours = folder / "ours.spv"
-            run(args.whittle, "build", pair.plain, "-o", ours, *TARGET, *pair.flags)
+            run(args.whittle, "build", pair.plain, "-o", ours, *TARGET, *LITERAL, *pair.flags)
             pair.check(args.whittle, ours)
             modules = [(through_peer(args, pair.plain, folder / "plain.spv"), pair.plain), (ours, pair.plain),
                        (through_peer(args, pair.tuned, folder / "twin.spv"), pair.tuned)]

@@ -18,6 +18,8 @@ int main(int argc, char** argv) {
         driver::BuildOptions options;
         options.input.target.set_environment("vulkan1.1");
         options.optimize.assume_in_bounds = true;
+        // The kernels are tuned by hand, with their times measured in this form.
+        options.optimize.tune_for = TuneFor::Literal;
         for (int i = 4; i < argc; ++i)
             options.input.glsl.macros.push_back(glsl::parse_macro(argv[i]).value());
         driver::Input input = driver::load_input(argv[1], options.input, diagnostics);

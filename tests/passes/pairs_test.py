@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "bench"))
-from pairs import TARGET, Pair, job_of, report, run  # noqa: E402
+from pairs import LITERAL, TARGET, Pair, job_of, report, run  # noqa: E402
 
 WHITTLE = sys.argv.pop(1)
 
@@ -24,7 +24,7 @@ class Pairs(unittest.TestCase):
         for pair in pairs:
             with self.subTest(pair.name), tempfile.TemporaryDirectory() as folder:
                 ours = Path(folder) / "ours.spv"
-                run(WHITTLE, "build", pair.plain, "-o", ours, *TARGET, *pair.flags)
+                run(WHITTLE, "build", pair.plain, "-o", ours, *TARGET, *LITERAL, *pair.flags)
                 total = report(WHITTLE, "cost", ours, *job_of(pair.plain))["total"]
                 self.assertEqual(round(total), stated[pair.name][0])
                 self.assertLessEqual(total, 1.05 * stated[pair.name][1])
