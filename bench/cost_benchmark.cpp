@@ -56,7 +56,7 @@ int main(int argc, char** argv) try {
     using namespace whittle;
     prepare_process();
     std::vector<std::string> arguments(argv + 1, argv + argc);
-    OptimizeOptions options;
+    OptimizeOptions options{.tune_for = TuneFor::Literal};
     options.hoist = std::erase(arguments, "--hoist") != 0;
     options.fast_math = std::erase(arguments, "--fast-math") != 0;
     if (arguments.empty() || arguments.size() % 2 != 0)

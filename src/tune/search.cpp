@@ -23,7 +23,8 @@ constexpr double kLeastGain = 0.01;
 constexpr double kSureToGoOn = 1.5;
 constexpr double kSureToWin = 3;
 /// Other devices, or the host, rely on what these do.
-constexpr std::array kNoChoices{Pass::avoid_driver_faults, Pass::drop_assumptions, Pass::relate_masks};
+constexpr std::array kNoChoices{Pass::avoid_driver_faults, Pass::remove_blocks, Pass::drop_assumptions,
+                                Pass::relate_masks};
 
 const Recipe kUnoptimized{Level::None};
 
