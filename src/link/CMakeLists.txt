@@ -1,3 +1,4 @@
 whittle_layer(link
-    SOURCES accesses.cpp interface.cpp link.cpp match.cpp motion.cpp pack.cpp state.cpp uniforms.cpp values.cpp
+    SOURCES accesses.cpp apply.cpp interface.cpp link.cpp match.cpp motion.cpp pack.cpp state.cpp
+        uniforms.cpp values.cpp
     PUBLIC whittle_passes)

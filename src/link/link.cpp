@@ -30,17 +30,26 @@ Rank rank_of(ExecutionModel model) {
     throw Error({Severity::Error, cause, stage.name});
 }
 
-bool keeps_values(const Stage& stage) {
-    return std::ranges::any_of(stage.module.annotations, [&](const Annotation& each) {
-        if (each.op != Op::Decorate && each.op != Op::MemberDecorate) return false;
-        const spirv::Decoration kind{
-            stage.module.words[each.words.first + (each.op == Op::Decorate ? 0 : 1)]};
-        const spirv::BuiltIn built_in{stage.module.words[each.words.last - 1]};
-        if (stage.model != ExecutionModel::Fragment) return kind == spirv::Decoration::Invariant;
-        return kind == spirv::Decoration::Sample ||
-               (kind == spirv::Decoration::BuiltIn &&
-                (built_in == spirv::BuiltIn::SampleId || built_in == spirv::BuiltIn::SamplePosition));
-    });
+/// Sets `is_invariant` and `runs_per_sample`.
+void note_decorations(Stage& stage) {
+    const Module& module = stage.module;
+    const bool is_fragment = stage.model == ExecutionModel::Fragment;
+    for (const Annotation& each : module.annotations) {
+        if (each.op != Op::Decorate && each.op != Op::MemberDecorate) continue;
+        const spirv::Decoration kind{module.words[each.words.first + (each.op == Op::Decorate ? 0 : 1)]};
+        const spirv::BuiltIn built_in{module.words[each.words.last - 1]};
+        // A member may be one of an output block, which a fragment shader cannot have.
+        if (kind == spirv::Decoration::Invariant)
+            stage.is_invariant |=
+                module.op(each.target) == Op::Variable
+                    ? module.type(module.global(each.target).inst.type).storage == StorageClass::Output
+                    : !is_fragment;
+        stage.runs_per_sample |=
+            is_fragment &&
+            (kind == spirv::Decoration::Sample ||
+             (kind == spirv::Decoration::BuiltIn &&
+              (built_in == spirv::BuiltIn::SampleId || built_in == spirv::BuiltIn::SamplePosition)));
+    }
 }
 
 /// Removes what a rewrite has left unused.
@@ -83,6 +92,8 @@ public:
             result_.outcome = Outcome::Failed;
             return;
         }
+        // At any level, since the pipeline would be invalid without it.
+        if (lacks_attributes()) drop_attributes(*order_.front(), options_, reporter_);
         if (options_.optimize.level != Level::None) optimize_together();
         for (const Seam& seam : seams_) result_.locations_after += seam.locations;
         for (Stage& stage : stages_) in_stage(stage, [&] { result_.modules.push_back(write(stage)); });
@@ -97,6 +108,10 @@ private:
         } catch (const Error& error) {
             fail(stage, error.what());
         }
+    }
+
+    bool lacks_attributes() const {
+        return order_.front()->model == ExecutionModel::Vertex && !options_.absent_attributes.empty();
     }
 
     void add(const LinkStage& given) {
@@ -175,15 +190,18 @@ private:
                 throw Unsupported("it passes its inputs through");
         }
         stage.known_decorations.emplace(stage.module);
-        const bool is_vertex = stage.model == ExecutionModel::Vertex;
-        if (&stage != order_.front() || (is_vertex && !options_.absent_attributes.empty()))
+        if (&stage != order_.front() || lacks_attributes())
             stage.inputs = find_interface(stage.module, stage.decorations(), StorageClass::Input);
         if (&stage != order_.back() || options_.color_masks)
             stage.outputs = find_interface(stage.module, stage.decorations(), StorageClass::Output);
-        stage.keeps_values = keeps_values(stage);
+        note_decorations(stage);
     }
 
     void optimize_apart(const Diagnostic& reason) {
+        if (lacks_attributes())
+            throw Error({Severity::Error,
+                         "no attribute can be absent, since the stages cannot be linked: " + reason.message,
+                         reason.file});
         result_.outcome = Outcome::Copied;
         result_.diagnostics.push_back(
             {Severity::Warning, "the stages are not checked or linked: " + reason.message, reason.file});
@@ -217,21 +235,19 @@ private:
     }
 
     void optimize_together() {
-        Stage& first = *order_.front();
         Stage& last = *order_.back();
-        if (first.model == ExecutionModel::Vertex && drop_attributes(first, options_, reporter_))
-            optimize_again(first);
+        if (order_.front()->is_rewritten) optimize_again(*order_.front());
         if (last.model == ExecutionModel::Fragment) mask_colors(last, options_);
         // A stage's results must not change either if they reach an invariant output of a later one.
         for (std::size_t i = order_.size() - 1; i-- > 0;)
-            order_[i]->keeps_values |=
-                order_[i + 1]->keeps_values && order_[i + 1]->model != ExecutionModel::Fragment;
+            order_[i]->is_invariant |= order_[i + 1]->is_invariant;
         for (Seam& seam : seams_) {
             if (pass_values(seam)) optimize_again(seam.consumer);
         }
         for (auto seam = seams_.rbegin(); seam != seams_.rend(); ++seam) {
             tidy(seam->consumer);
             pack(*seam);
+            refuse_unmatched(*seam, reporter_);
         }
         for (Seam& seam : seams_) {
             if (options_.optimize.explain) explain(seam);
@@ -265,10 +281,11 @@ private:
     }
 
     spirv::Words write(Stage& stage) const {
-        tidy(stage);
+        if (stage.level != Level::None) tidy(stage);
         const spirv::Binary given(stage.words);
-        spirv::Words words =
-            stage.level == Level::None ? stage.words : passes::finish(stage.runner, stage.module, given);
+        spirv::Words words = stage.level == Level::None && !stage.is_rewritten
+                                 ? stage.words
+                                 : passes::finish(stage.runner, stage.module, given);
         if (options_.optimize.strip) words = spirv::strip_debug_info(spirv::Binary(words));
         return spirv::has_assumptions(given) ? spirv::remove_assumptions(spirv::Binary(words)) : words;
     }

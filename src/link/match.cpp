@@ -112,6 +112,18 @@ void match(Seam& seam, const Reporter& reporter) {
     }
 }
 
+void refuse_unmatched(Seam& seam, const Reporter& reporter) {
+    const Interface& inputs = seam.consumer.inputs;
+    for (Index i = 0; i < inputs.leaves.size(); ++i) {
+        const Ref variable = inputs.variables[inputs.leaves[i].variable].ref;
+        if (seam.sources[i] != kNoLeaf || !seam.consumer.module.global(variable).is_kept) continue;
+        throw Error(reporter.about(Severity::Error, seam.consumer, inputs, i,
+                                   "the input " + quoted(seam.consumer, inputs, i) + " at " +
+                                       slot_of(inputs.leaves[i]) + " matches no output of " +
+                                       seam.producer.name + ", and its variable cannot be dropped"));
+    }
+}
+
 bool Seam::can_split(Index input) const {
     const auto can = [](const Stage& stage, const Interface& side, Index leaf) {
         const Type type = stage.module.type(side.leaves[leaf].type);

@@ -80,8 +80,10 @@ Motion::Motion(Seam& seam, const Accesses& loads, const std::vector<bool>& is_fr
     if (items_.empty() || producer.version < consumer.version || has_float_modes(producer) ||
         has_float_modes(consumer))
         return;
-    // Only what every fragment runs.
-    for (Index index = 1; index < function.size(); index = function.next(index)) classify(index);
+    // Only what every fragment runs, unless it is discarded.
+    const auto first_return =
+        static_cast<Index>(std::ranges::find(function.code, Op::Return, &Inst::op) - function.code.begin());
+    for (Index index = 1; index < first_return; index = function.next(index)) classify(index);
     choose(needed);
 }
 

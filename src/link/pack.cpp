@@ -1,279 +1,21 @@
-// Gives two stages new varyings, which hold only the lanes that are read, each once, in the fewest locations.
+// Chooses new varyings for two stages, which hold only the lanes that are read, each once, in the fewest
+// locations.
 //
-//   out vec3 normal;  out vec2 uv, copy;  out vec4 unread;  out float fog;   =>   out vec4 normal_fog;  out
-//   vec2 uv;
-//
-// A stage that owns its outputs gathers them, and writes each location whole when a vertex is done. Those of
-// a tessellation control or mesh shader are shared, so each keeps a variable of its own, and its stores.
-#include "link/motion.hpp"
+//   out vec3 normal;  out vec2 uv, copy;  out float fog;   =>   out vec4 normal_fog;  out vec2 uv;
+#include "link/plan.hpp"
 #include "link/values.hpp"
 
-#include <bit>
 #include <set>
 
 namespace whittle::link {
 
 using namespace ir;
-using spirv::Decoration;
 
 namespace {
-
-/// What may share a location.
-struct Class {
-    Qualifiers input = 0;
-    Qualifiers output = 0;
-    std::uint8_t width = 0;
-
-    bool operator==(const Class&) const = default;
-};
-
-/// One scalar that is passed.
-struct Channel {
-    bool is_result = false;  ///< of moved work, and not an output
-    Index number = 0;        ///< of the result or the producer's leaf
-    Index lane = 0;
-    Index slot = 0;
-    Index slot_lane = 0;
-};
-
-/// The channels of one leaf or result, which stay side by side if they can.
-struct Piece {
-    Class kind;
-    Type scalar;
-    SmallVector<Index, kLanes> channels;
-    Ref output_vertices, input_vertices;
-    bool is_invariant = false;
-};
-
-/// A new variable of both stages.
-struct Slot {
-    Piece held;
-    Index location = 0;
-    Index component = 0;
-    Ref output{}, input{};
-};
-
-constexpr Index kNoChannel = ~Index{0};
-
-struct Plan {
-    /// By variable: whether it gives way to the slots.
-    std::vector<bool> free_outputs, free_inputs;
-    bool gathers = false;
-    std::vector<Channel> channels;
-    std::vector<Index> channel_of_input;  ///< by the consumer's lane
-    std::map<Index, std::vector<Index>>
-        results;  ///< the channels of each lane, by the consumer's instruction
-    std::vector<Slot> slots;
-};
 
 bool is_same_scalar(const Type& a, const Type& b) {
     return a.lane_kind == b.lane_kind && a.is_signed == b.is_signed;
 }
-
-Ref type_in(Module& module, const Piece& piece) {
-    return module.vector_type(carry_type(piece.scalar, module), static_cast<Index>(piece.channels.size()));
-}
-
-Ref cast(Builder& out, Ref value, Ref type) {
-    return out.type_of(value) == type ? value : out.emit(Op::Bitcast, type, {value});
-}
-
-/// To a new variable, or to one vertex and lane of it.
-Ref pointer_to(Builder& out, Ref variable, Ref type, Ref vertex, std::optional<Index> lane = {}) {
-    Module& module = out.module();
-    Refs chain{variable};
-    if (vertex) chain.push_back(vertex);
-    if (lane) chain.push_back(module.index_constant(*lane));
-    if (chain.size() == 1) return variable;
-    return out.emit(Op::AccessChain,
-                    module.pointer_type(out.type(variable).storage, lane ? module.lane_type(type) : type),
-                    chain);
-}
-
-class InputRewriter : public AccessRewriter {
-public:
-    InputRewriter(Builder& out, const Function& source, const Accesses& loads, const Plan& plan,
-                  const Stage& stage)
-        : AccessRewriter(out, source, loads, plan.free_inputs),
-          plan_(plan),
-          is_entry_(module_.global(source.self).bits == stage.entry()) {}
-
-private:
-    void visit(Index index) override {
-        const auto result = is_entry_ ? plan_.results.find(index) : plan_.results.end();
-        if (result == plan_.results.end()) return AccessRewriter::visit(index);
-        Scalars lanes;
-        for (Index i = 0; i < kLanes; ++i)
-            lanes[i] = fetch(result->second[i], module_.lane_type(source_[index].type), {});
-        define(index, join(out_, source_[index].type, lanes));
-    }
-
-    void read(const Access& access, Index leaf, Scalars& lanes) override {
-        for (Index i = 0; i < kLanes; ++i) {
-            if (lanes[i])
-                lanes[i] =
-                    fetch(plan_.channel_of_input[kLanes * leaf + i], out_.type_of(lanes[i]), access.vertex);
-        }
-    }
-
-    Ref fetch(Index number, Ref type, Ref vertex) {
-        if (number == kNoChannel) return {};
-        const Channel& channel = plan_.channels[number];
-        const Slot& slot = plan_.slots[channel.slot];
-        const Ref whole = type_in(module_, slot.held);
-        const Attrs attrs{0, (slot.held.kind.input & kRelaxed) != 0 ? Attrs::kRelaxed : std::uint8_t{0}};
-        const Ref value = out_.emit(
-            Op::Load, whole, {pointer_to(out_, slot.input, whole, vertex ? map(vertex) : Ref())}, attrs);
-        return cast(out_, slot.held.channels.size() == 1 ? value : out_.extract(value, channel.slot_lane),
-                    type);
-    }
-
-    const Plan& plan_;
-    bool is_entry_;
-};
-
-class OutputRewriter : public AccessRewriter {
-public:
-    OutputRewriter(Builder& out, const Function& source, const Accesses& stores, const Plan& plan,
-                   const Stage& stage, const Motion* motion)
-        : AccessRewriter(out, source, stores, plan.free_outputs),
-          plan_(plan),
-          stage_(stage),
-          motion_(motion) {
-        if (!plan.gathers || module_.global(source.self).bits != stage.entry()) return;
-        vars_.resize(stage.outputs.lane_count());
-        for (Index i = 0; i < stage.outputs.leaves.size(); ++i) {
-            const Leaf& leaf = stage.outputs.leaves[i];
-            const Attrs attrs{0, (leaf.qualifiers & kRelaxed) != 0 ? Attrs::kRelaxed : std::uint8_t{0}};
-            for (Index lane = 0; lane < leaf.lanes && plan.free_outputs[leaf.variable]; ++lane)
-                vars_[kLanes * i + lane] = out.make_var(module_.lane_type(leaf.type), attrs);
-        }
-    }
-
-private:
-    void visit(Index index) override {
-        const Op op = source_[index].op;
-        if (!vars_.empty() && op == Op::Loop)
-            return copy_loop(index, assigned_in({index, source_.end_of(index)}));
-        if (!vars_.empty() && op == (stage_.model == ExecutionModel::Geometry ? Op::EmitVertex : Op::Return))
-            flush();
-        AccessRewriter::visit(index);
-    }
-
-    std::vector<Var> assigned_in(Range range) const {
-        std::set<Var> assigned;
-        for (const Index index : range) {
-            const Access* access = accesses_[index];
-            if (access == nullptr || !access->is_store) continue;
-            const auto first = vars_.begin() + std::ptrdiff_t{kLanes} * access->leaf;
-            assigned.insert(first, first + std::ptrdiff_t{kLanes} * count_leaves(module_, access->type));
-        }
-        assigned.erase(Var{});
-        return {assigned.begin(), assigned.end()};
-    }
-
-    Scalars held_by(Index leaf) {
-        Scalars lanes;
-        for (Index i = 0; i < stage_.outputs.leaves[leaf].lanes; ++i)
-            lanes[i] = out_.get(vars_[kLanes * leaf + i]);
-        return lanes;
-    }
-
-    void read(const Access& /*access*/, Index leaf, Scalars& lanes) override { lanes = held_by(leaf); }
-
-    void write(const Access& access, Index leaf, const Scalars& lanes) override {
-        for (Index i = 0; i < kLanes && plan_.gathers; ++i) {
-            if (lanes[i]) out_.set(vars_[kLanes * leaf + i], lanes[i]);
-        }
-        for (const Slot& slot : plan_.gathers ? std::span<const Slot>() : plan_.slots) {
-            if (plan_.channels[slot.held.channels[0]].number != leaf) continue;
-            Scalars kept;
-            for (const Index number : slot.held.channels)
-                kept.at(plan_.channels[number].slot_lane) = lanes.at(plan_.channels[number].lane);
-            const auto first = static_cast<Index>(
-                std::ranges::find_if(kept, [](Ref each) { return static_cast<bool>(each); }) - kept.begin());
-            if (first == kLanes) continue;
-            const Ref type = type_in(module_, slot.held);
-            const bool is_part = access.lane && slot.held.channels.size() > 1;
-            const Ref pointer =
-                pointer_to(out_, slot.output, type, access.vertex ? map(access.vertex) : Ref(),
-                           is_part ? std::optional(first) : std::nullopt);
-            out_.emit(Op::Store, {}, {pointer, is_part ? kept[first] : join(out_, type, kept)});
-        }
-    }
-
-    void flush() {
-        const std::vector<Ref> results =
-            motion_ != nullptr ? motion_->compute(out_, [this](Index leaf) { return held_by(leaf); })
-                               : std::vector<Ref>();
-        for (const Slot& slot : plan_.slots) {
-            const Ref type = type_in(module_, slot.held);
-            Scalars lanes;
-            for (const Index number : slot.held.channels) {
-                const Channel& channel = plan_.channels[number];
-                const Ref value = channel.is_result ? split(out_, results[channel.number]).at(channel.lane)
-                                                    : out_.get(vars_[kLanes * channel.number + channel.lane]);
-                if (out_.op(value) != Op::Undef)
-                    lanes.at(channel.slot_lane) = cast(out_, value, module_.lane_type(type));
-            }
-            if (lanes != Scalars{}) out_.emit(Op::Store, {}, {slot.output, join(out_, type, lanes)});
-        }
-    }
-
-    const Plan& plan_;
-    const Stage& stage_;
-    const Motion* motion_;
-    std::vector<Var> vars_;  ///< by lane, if the outputs are gathered
-};
-
-void annotate(Module& module, Op op, Ref target, spirv::WordSpan words) {
-    const auto first = static_cast<Index>(module.words.size());
-    module.words.insert(module.words.end(), words.begin(), words.end());
-    module.annotations.push_back({op, target, {first, static_cast<Index>(module.words.size())}, {}});
-}
-
-Ref declare(Module& module, const Slot& slot, StorageClass storage, Qualifiers qualifiers,
-            const std::string& name) {
-    Ref type = type_in(module, slot.held);
-    if (const Ref vertices =
-            storage == StorageClass::Input ? slot.held.input_vertices : slot.held.output_vertices) {
-        // An array that the module has already may have a stride.
-        type = module.add(Op::TypeArray, {}, Refs{type, vertices});
-        module.describe_type(type);
-    }
-    const Ref variable = module.add(Op::Variable, module.pointer_type(storage, type),
-                                    Refs{Ref::literal(static_cast<Index>(storage))});
-    module.global(variable).is_kept = true;
-    module.entry_points[0].interface.push_back(variable);
-    const auto decorate = [&](Decoration kind, auto... operands) {
-        annotate(module, Op::Decorate, variable, std::array{static_cast<std::uint32_t>(kind), operands...});
-    };
-    decorate(Decoration::Location, slot.location);
-    if (slot.component != 0) decorate(Decoration::Component, slot.component);
-    for (const auto& [qualifier, kind] : kQualifiers) {
-        if ((qualifiers & qualifier) != 0) decorate(kind);
-    }
-    spirv::Words text;
-    spirv::append_string(text, name);
-    if (!name.empty()) annotate(module, Op::Name, variable, text);
-    return variable;
-}
-
-/// Drops each store to these variables, whatever its indices are.
-class StoreDropper : public Rewriter {
-public:
-    StoreDropper(Builder& out, const Function& source, const Refs& variables)
-        : Rewriter(out, source), variables_(variables) {}
-
-private:
-    void visit(Index index) override {
-        if (source_[index].op != Op::Store ||
-            std::ranges::count(variables_, in_.root(source_.args(index)[0])) == 0)
-            copy(index);
-    }
-
-    const Refs& variables_;
-};
 
 class Packer {
 public:
@@ -292,20 +34,20 @@ public:
         read_ = read_lanes(consumer_.module, inputs_, loads_, needed);
         const std::vector<LaneMask> read_before = read_;
         if (consumer_.model == ExecutionModel::Fragment && plan_.gathers &&
-            producer_.model != ExecutionModel::Geometry && !consumer_.keeps_values &&
+            producer_.model != ExecutionModel::Geometry && !consumer_.keeps_values() &&
             !needed[consumer_.entry()].empty()) {
             motion_.emplace(seam_, loads_, plan_.free_inputs, needed[consumer_.entry()]);
             if (!motion_->results.empty()) read_ = read_lanes(consumer_.module, inputs_, loads_, needed);
         }
         make_pieces();
         const Index locations = place_pieces();
-        const bool gains =
-            locations < seam_.locations || !plan_.results.empty() || !dropped_.empty() || has_spare_lanes();
+        const bool gains = locations < seam_.locations || !plan_.results.empty() || !plan_.dropped.empty() ||
+                           has_spare_lanes();
         const bool changes = gains && locations <= seam_.locations;
         if (seam_.options.optimize.explain) explain(changes, read_before);
-        if (!changes) return;
+        if (!changes) return drop_unmatched();
         seam_.locations = locations;
-        apply();
+        apply(plan_, seam_, stores_, loads_, motion_ ? &*motion_ : nullptr);
     }
 
 private:
@@ -349,7 +91,16 @@ private:
         while (spread_fixed(is_dropped)) {
         }
         for (Index i = 0; i < is_dropped.size(); ++i) {
-            if (is_dropped[i]) dropped_.push_back(outputs_.variables[i].ref);
+            if (is_dropped[i]) plan_.dropped.push_back(outputs_.variables[i].ref);
+        }
+    }
+
+    /// These make the pipeline invalid, so they go even if the rest stays as it is.
+    void drop_unmatched() {
+        for (Index i = 0; i < inputs_.leaves.size(); ++i) {
+            const Index variable = inputs_.leaves[i].variable;
+            if (seam_.sources[i] == kNoLeaf && !is_needed(variable))
+                consumer_.module.global(inputs_.variables[variable].ref).is_kept = false;
         }
     }
 
@@ -549,46 +300,6 @@ private:
                plan_.channels.size();
     }
 
-    /// "normal_fog", of the names that the consumer has for what the slot holds.
-    std::string slot_name(const Slot& slot) const {
-        std::string name;
-        Index last = kNoLeaf;
-        for (const Index number : slot.held.channels) {
-            const Channel& channel = plan_.channels[number];
-            if (channel.is_result)
-                return name + (name.empty() ? "" : "_") + "computed" + std::to_string(slot.location);
-            if (std::exchange(last, channel.number) == channel.number) continue;
-            if (name_of(producer_.decorations(), outputs_.variables[outputs_.leaves[last].variable]).empty())
-                return {};
-            name += (name.empty() ? "" : "_") + producer_.name_of(outputs_, last);
-        }
-        std::erase(name, ']');
-        std::ranges::replace_if(
-            name, [](char letter) { return letter == '.' || letter == '['; }, '_');
-        return name;
-    }
-
-    void apply() {
-        for (Slot& slot : plan_.slots) {
-            const std::string name = slot_name(slot);
-            const Qualifiers invariant = slot.held.is_invariant ? kInvariant : 0;
-            slot.output = declare(producer_.module, slot, StorageClass::Output,
-                                  slot.held.kind.output | invariant, name);
-            slot.input = declare(consumer_.module, slot, StorageClass::Input, slot.held.kind.input, name);
-        }
-        // The moved work is copied from the consumer as it is now.
-        producer_.rewrite<OutputRewriter>(stores_, plan_, producer_, motion_ ? &*motion_ : nullptr);
-        if (!dropped_.empty()) producer_.rewrite<StoreDropper>(dropped_);
-        consumer_.rewrite<InputRewriter>(loads_, plan_, consumer_);
-        for (const Ref variable : dropped_) producer_.module.global(variable).is_kept = false;
-        for (Index i = 0; i < outputs_.variables.size(); ++i) {
-            if (plan_.free_outputs[i]) producer_.module.global(outputs_.variables[i].ref).is_kept = false;
-        }
-        for (Index i = 0; i < inputs_.variables.size(); ++i) {
-            if (plan_.free_inputs[i]) consumer_.module.global(inputs_.variables[i].ref).is_kept = false;
-        }
-    }
-
     void explain(bool changes, const std::vector<LaneMask>& read_before) {
         for (Index lane = 0; lane < outputs_.lane_count(); ++lane) {
             const Index leaf = lane / kLanes;
@@ -604,7 +315,7 @@ private:
             if (!changes) {
                 fate.text = "stays as it is";
             } else if (!plan_.free_outputs[outputs_.leaves[leaf].variable] &&
-                       std::ranges::count(dropped_, variable.ref) == 0) {
+                       std::ranges::count(plan_.dropped, variable.ref) == 0) {
                 fate.text = "stays as it is, since its variable cannot be taken apart";
             } else if (number == kNoChannel) {
                 fate = {is_read ? "is replaced by what the next stage computed from it"
@@ -631,7 +342,6 @@ private:
     const Accesses loads_;
     std::vector<LaneMask> read_;  ///< by the consumer's leaf
     std::set<Index> taken_;       ///< the locations of the variables that stay
-    Refs dropped_;                ///< outputs that cannot be taken apart, and that nothing reads
     std::optional<Motion> motion_;
     std::vector<Piece> pieces_;
     Plan plan_;

@@ -23,12 +23,15 @@ struct Stage {
     std::optional<ir::Decorations> known_decorations;
     /// As they were given.
     Interface inputs, outputs;
-    /// Its code must not change with what its neighbours compute: it has an invariant output, or it runs for
-    /// each sample only because it uses a certain input.
-    bool keeps_values = false;
+    /// It has an invariant output, or comes before a stage that has.
+    bool is_invariant = false;
+    /// Only for as long as it uses a certain input.
+    bool runs_per_sample = false;
     /// Since the passes last ran.
     bool is_rewritten = false;
 
+    /// Its code must not change with what its neighbours compute.
+    bool keeps_values() const { return is_invariant || runs_per_sample; }
     const ir::Decorations& decorations() const { return known_decorations.value(); }
     Index entry() const { return static_cast<Index>(module.global(module.entry_points[0].function).bits); }
     std::string name_of(const Interface& side, Index leaf) const {
@@ -88,13 +91,15 @@ struct Seam {
 
 /// Fills in `sources` by Vulkan's rules, and adds an error for each input that is read and has no match.
 void match(Seam& seam, const Reporter& reporter);
-/// Gives absent vertex attributes their value. Says whether there were any.
-bool drop_attributes(Stage& stage, const LinkOptions& options, const Reporter& reporter);
+/// Gives absent vertex attributes their value.
+void drop_attributes(Stage& stage, const LinkOptions& options, const Reporter& reporter);
 /// Drops the colours that reach no attachment.
 void mask_colors(Stage& stage, const LinkOptions& options);
 /// Has the consumer use the constants and uniforms that it is passed. Says whether there were any.
 bool pass_values(Seam& seam);
 /// Drops what is unread or passed twice, moves work to the producer, and packs the rest.
 void pack(Seam& seam);
+/// Throws Error if an input that has no match is still declared.
+void refuse_unmatched(Seam& seam, const Reporter& reporter);
 
 }  // namespace whittle::link

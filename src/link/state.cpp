@@ -68,9 +68,8 @@ private:
 
 }  // namespace
 
-bool drop_attributes(Stage& stage, const LinkOptions& options, const Reporter& reporter) {
+void drop_attributes(Stage& stage, const LinkOptions& options, const Reporter& reporter) {
     const Interface& inputs = stage.inputs;
-    if (options.absent_attributes.empty()) return false;
     if (!inputs.is_known)
         throw Unsupported({Severity::Error, "the locations of its vertex inputs are not known", stage.name});
     const Accesses accesses(stage.module, inputs);
@@ -88,17 +87,16 @@ bool drop_attributes(Stage& stage, const LinkOptions& options, const Reporter& r
                 '\'' + stage.name_of(inputs, i) +
                     "' cannot be absent: it is indexed by a variable, or its type is only for storage"));
     }
-    if (std::ranges::count(chosen, true) == 0) return false;
+    if (std::ranges::count(chosen, true) == 0) return;
     stage.rewrite<AttributeFiller>(accesses, chosen, inputs, is_absent);
     for (const Variable& variable : inputs.variables)
         stage.module.global(variable.ref).is_kept =
             !std::ranges::all_of(variable.leaves, [&](Index leaf) { return is_absent[leaf]; });
-    return true;
 }
 
 void mask_colors(Stage& stage, const LinkOptions& options) {
     const Interface& outputs = stage.outputs;
-    if (!options.color_masks || !outputs.is_known || stage.keeps_values) return;
+    if (!options.color_masks || !outputs.is_known || stage.runs_per_sample) return;
     const Accesses accesses(stage.module, outputs);
     // A second source may blend with any channel of the first.
     const bool has_fixed = std::ranges::any_of(outputs.variables, &Variable::is_fixed);

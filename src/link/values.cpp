@@ -232,7 +232,7 @@ std::vector<std::vector<Write>> find_writes(Stage& stage, const Accesses& access
 
 bool pass_values(Seam& seam) {
     Stage& consumer = seam.consumer;
-    if (consumer.keeps_values) return false;
+    if (consumer.keeps_values()) return false;
     ValueFinder finder(seam);
     std::vector<bool> chosen(consumer.inputs.variables.size());
     std::optional<Accesses> loads;

@@ -190,6 +190,31 @@ TEST(Link, MovesFlatWorkUnlessItNeedsMoreComponents) {
         Linked(pair("flat @ float p;", "p = a.x;", "colour = vec4(sin(p), cos(p), 0, 1);")).has(1, " Sin "));
 }
 
+TEST(Link, MovesNoWorkThatAReturnMaySkip) {
+    const Linked linked(
+        pair("flat @ vec3 p;", "p = a.xyz;",
+             "colour = vec4(0); for (int i = 0; i < gl_FragCoord.y; ++i) { if (gl_FragCoord.x < "
+             "++colour.x) return; } colour = gl_FragCoord * length(p);"));
+    EXPECT_TRUE(linked.has(1, " Length "));
+}
+
+TEST(Link, LeavesAnInvariantDepthAlone) {
+    Sources sources = pair("flat @ float p; flat @ vec3 q;", "p = 0.3; q = a.xyz;",
+                           "gl_FragDepth = sin(p) * length(q); colour = gl_FragCoord;");
+    EXPECT_EQ(Linked(sources).inputs(), "0 Flat float");
+    sources[1].second.insert(0, "invariant gl_FragDepth;\n");
+    const Linked linked(sources);
+    EXPECT_TRUE(linked.has(1, " Sin ") && linked.has(1, " Length "));
+}
+
+/// Vulkan's matching makes no exception for Invariant.
+TEST(Link, DeclaresAnInvariantVaryingAlikeOnBothSides) {
+    Sources sources = pair("@ vec4 p;", "p = a;", "colour = p.xxxx;");
+    sources[0].second.insert(sources[0].second.find("out vec4"), "invariant ");
+    const Linked linked(sources);
+    EXPECT_TRUE(linked.has(0, "%p Invariant") && linked.has(1, "%p Invariant"));
+}
+
 TEST(Link, MovesLinearWorkOnlyUnderFastMath) {
     const Sources sources =
         pair("@ vec2 p; @ vec2 q;", "p = a.xy; q = a.zw;", "colour = vec4(abs(p * 3 + q), 0, 1);");
@@ -210,10 +235,83 @@ TEST(Link, UsesTheColourMasks) {
     EXPECT_EQ(spirv::reflect(depth_only.result.modules[1]).entry_points[0].outputs.size(), 1U);
 }
 
+TEST(Link, KeepsAllColoursBesideASecondSourceOfBlending) {
+    Sources sources = pair("@ vec4 p; @ vec4 q;", "p = a; q = a * a;", "colour = p; second = q;");
+    sources[1].second.insert(0, "layout(location = 0, index = 1) out vec4 second;\n");
+    EXPECT_EQ(link(compile(sources), {.color_masks = {{1}}, .no_blending = true}).locations_after, 2U);
+}
+
 TEST(Link, GivesAnAbsentAttributeItsValue) {
     const Linked linked(pair("flat @ ivec4 p;", "p = n;", "colour = p;"), {.absent_attributes = {1}});
     EXPECT_EQ(linked.inputs(0), "0 vec4");
     EXPECT_EQ(linked.inputs(), "");
+}
+
+TEST(Link, DropsAnAbsentAttributeWithoutOptimizingToo) {
+    const Linked linked(pair("flat @ ivec4 p;", "p = n;", "colour = p;"),
+                        {.optimize = {Level::None}, .absent_attributes = {1}});
+    EXPECT_EQ(linked.inputs(0), "0 vec4");
+    EXPECT_EQ(linked.result.modules[1], linked.both.a[1].words);
+}
+
+TEST(Link, OptimizesUnsupportedStagesApartUnlessAnAttributeIsAbsent) {
+    Sources sources = pair("@ vec4 p;", "p = a + n;", "colour = p;");
+    sources.emplace_back("geom",
+                         "#extension GL_NV_geometry_shader_passthrough : require\nlayout(triangles) in;"
+                         "layout(location = 0, passthrough) in vec4 p[]; void main() { gl_Layer = 1; }");
+    const std::vector<check::Shader> shaders = compile(sources);
+    EXPECT_EQ(link(shaders, {}).outcome, Outcome::Copied);
+    EXPECT_TRUE(contains(messages(link(shaders, {.absent_attributes = {1}})),
+                         "a.geom: error: no attribute can be absent"));
+}
+
+TEST(Link, LeavesNoInputWithoutAnOutput) {
+    // These two cannot be packed into the one location that they have, so they stay.
+    Sources sources = pair("@ mediump float p;", "p = a.x; q = a.y;", "colour = vec4(p, q, 0, 1);");
+    sources[0].second.insert(0, "layout(location = 0, component = 1) out float q;\n");
+    sources[1].second.insert(0, "layout(location = 0, component = 1) in float q;\n");
+    const auto with = [&](const std::string& declaration) {
+        Sources more = sources;
+        more[1].second.insert(0, declaration);
+        return more;
+    };
+    EXPECT_EQ(Linked(with("layout(location = 3) in vec2 stray;\n")).inputs(), Linked(sources).inputs());
+    const Sources fixed = with(
+        "#extension GL_EXT_fragment_shader_barycentric : require\n"
+        "layout(location = 3) pervertexEXT in vec2 stray[];\n");
+    EXPECT_TRUE(contains(messages(link(compile(fixed), {})),
+                         "error: the input 'stray' at location 3 matches no output of a.vert"));
+}
+
+TEST(Link, PacksSixteenBitsApartAndKeepsSixtyFourWhole) {
+    const Linked linked(pair("@ f16vec2 p; @ float16_t q; flat @ dvec3 r; flat @ dvec4 unread; @ float s;",
+                             "p = f16vec2(a.xy); q = p.x * p.y; r = a.xyz; unread = a; s = a.w;",
+                             "colour = vec4(p * q, s, r.z);",
+                             "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"));
+    EXPECT_EQ(linked.inputs(), "0 f16vec3; 1 float; 4 Flat dvec3");
+}
+
+TEST(Link, PassesWhatASpecializationConstantDecides) {
+    const std::string constant = "layout(constant_id = 1) const int K = 2;\n";
+    EXPECT_EQ(Linked(pair("flat @ int p;", "p = K;", "colour = gl_FragCoord * (p * K);", constant)).inputs(),
+              "0 Flat int");
+    const LinkResult sized =
+        link(compile(pair("@ float p[K];", "p[0] = a.x;", "colour = vec4(p[0]);", constant)), {});
+    EXPECT_EQ(sized.outcome, Outcome::Optimized);
+    EXPECT_TRUE(contains(messages(sized), "warning: its inputs are not checked or linked"));
+}
+
+TEST(Link, KeepsAnOutputThatOtherInvocationsReadBack) {
+    const Linked linked(
+        {{"tesc",
+          "layout(vertices = 3) out; layout(location = 0) out float p[]; layout(location = 3) patch out vec4 "
+          "q;"
+          "void main() { p[gl_InvocationID] = gl_in[gl_InvocationID].gl_Position.x; barrier();"
+          "if (gl_InvocationID == 0) q = vec4(p[1]); }"},
+         {"tese",
+          "layout(triangles) in; layout(location = 3) patch in vec4 q; void main() { gl_Position = q; }"}});
+    EXPECT_TRUE(linked.has(0, "OpDecorate %p Location 0"));
+    EXPECT_EQ(linked.inputs(), "1 Patch float");
 }
 
 TEST(Link, KeepsSampleShadingAndBuiltIns) {
