@@ -38,8 +38,7 @@ std::optional<double> ratio(const std::string& path, const std::string& peer_pat
     try {
         const std::array shaders{check::Shader{path, optimize(bench::read_module(path), options).words},
                                  check::Shader{peer_path, bench::read_module(peer_path)}};
-        const std::vector<cost::Profile> profiles =
-            cost::measure(shaders, {{{}, {}, 4096, {}}, 4, 0, 32, false});
+        const std::vector<cost::Profile> profiles = cost::measure(shaders, {{{}, {}, 4096, {}}, 4, 0, 32});
         const double ours = profiles[0].counts.total;
         const double theirs = profiles[1].counts.total;
         fmt::print("{:.4f} {:.1f} {:.1f} {}\n", theirs == 0 ? 1 : ours / theirs, ours, theirs, path);

@@ -14,7 +14,7 @@ struct LinkStage {
 
 struct LinkOptions {
     /// For every stage. `hoist` and `uniform_buffers` are errors. At Level::None the interfaces are only
-    /// checked. With `explain`, notes say what became of each varying.
+    /// checked, and absent attributes removed. With `explain`, notes say what became of each varying.
     OptimizeOptions optimize{};
     /// If given: the channels that are written, by colour location, as VkColorComponentFlags. A location with
     /// 0, or past the end, has no attachment.

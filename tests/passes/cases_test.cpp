@@ -59,7 +59,8 @@ std::vector<Case> read_cases() {
         std::istringstream text(read_file(file.string()));
         for (std::string line; std::getline(text, line);) {
             if (line.starts_with("=== ")) {
-                cases.push_back({file.stem().string() + ": " + line.substr(4), {.tune_for = TuneFor::Literal}, {}, {}});
+                cases.push_back(
+                    {file.stem().string() + ": " + line.substr(4), {.tune_for = TuneFor::Literal}, {}, {}});
             } else if (line.starts_with("--- ")) {
                 cases.back().expectations.push_back(line.substr(4));
             } else if (line == "options: -Os") {

@@ -35,20 +35,24 @@ TEST(Library, CPassesEachOptionOn) {
         "void main() { dst[ID] = floatBitsToUint(uintBitsToFloat(src[ID]) * 0.0) + src[0] * scale;\n"
         "dst[0] = job.v.x * job.v.y + at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1); for (int i = 1; i < 9; i++) "
         "dst[i] = src[i]; }");
-    const whittle_specialization scale{4, "8"};
-    const char* const skipped = "inline_calls";
-    const std::pair<whittle_optimize_options, OptimizeOptions> cases[] = {
-        {{WHITTLE_LEVEL_NONE, 0, nullptr, 0, nullptr, 0}, {.level = Level::None, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_STRIP, nullptr, 0, nullptr, 0}, {.strip = true, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_FAST_MATH, nullptr, 0, nullptr, 0}, {.fast_math = true, .specializations = {}}},
-        {{0, WHITTLE_OPTIMIZE_GATHER, nullptr, 0, nullptr, 0}, {.specializations = {}, .gather = true}},
-        {{0, WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS, nullptr, 0, nullptr, 0},
-         {.specializations = {}, .assume_in_bounds = true}},
-        {{WHITTLE_LEVEL_SIZE, 0, nullptr, 0, nullptr, 0}, {.level = Level::Size, .specializations = {}}},
-        {{0, 0, &scale, 1, nullptr, 0}, {.specializations = {{4, "8"}}}},
-        {{0, 0, nullptr, 0, &skipped, 1}, {.specializations = {}, .skip_passes = {skipped}}},
+    static constexpr whittle_specialization kScale{4, "8"};
+    static constexpr const char* kPass = "inline_calls";
+    const std::pair<void (*)(whittle_optimize_options&), OptimizeOptions> cases[] = {
+        {[](auto& c) { c.level = WHITTLE_LEVEL_NONE; }, {.level = Level::None}},
+        {[](auto& c) { c.level = WHITTLE_LEVEL_SIZE; }, {.level = Level::Size}},
+        {[](auto& c) { c.flags = WHITTLE_OPTIMIZE_STRIP; }, {.strip = true}},
+        {[](auto& c) { c.flags = WHITTLE_OPTIMIZE_FAST_MATH; }, {.fast_math = true}},
+        {[](auto& c) { c.flags = WHITTLE_OPTIMIZE_GATHER; }, {.gather = true}},
+        {[](auto& c) { c.flags = WHITTLE_OPTIMIZE_ASSUME_IN_BOUNDS; }, {.assume_in_bounds = true}},
+        {[](auto& c) { c.specializations = &kScale, c.specialization_count = 1; },
+         {.specializations = {{4, "8"}}}},
+        {[](auto& c) { c.skip_passes = &kPass, c.skip_pass_count = 1; }, {.skip_passes = {kPass}}},
+        {[](auto& c) { c.force_passes = &kPass, c.force_pass_count = 1; }, {.force_passes = {kPass}}},
+        {[](auto& c) { c.tune_for = WHITTLE_TUNE_FOR_LITERAL; }, {.tune_for = TuneFor::Literal}},
     };
-    for (const auto& [in_c, in_cxx] : cases) {
+    for (const auto& [set, in_cxx] : cases) {
+        whittle_optimize_options in_c{};
+        set(in_c);
         const Answer answer = ask(words, &in_c);
         EXPECT_EQ(answer.outcome, WHITTLE_OUTCOME_OPTIMIZED);
         EXPECT_EQ(answer.words, optimize(words, in_cxx).words);
@@ -61,10 +65,11 @@ TEST(Library, CGetsACauseForEachMistake) {
     const whittle_specialization unset{0, nullptr};
     const char* const names[] = {"no_such_pass", nullptr};
     const whittle_optimize_options wrong[] = {
-        {3, 0, nullptr, 0, nullptr, 0},  {0, 1U << 20, nullptr, 0, nullptr, 0},
-        {0, 0, nullptr, 1, nullptr, 0},  {0, 0, &unset, 1, nullptr, 0},
-        {0, 0, nullptr, 0, nullptr, 1},  {0, 0, nullptr, 0, names, 1},
-        {0, 0, nullptr, 0, names + 1, 1}};
+        {3, 0, nullptr, 0, nullptr, 0, 0, nullptr, 0},   {0, 1U << 20, nullptr, 0, nullptr, 0, 0, nullptr, 0},
+        {0, 0, nullptr, 1, nullptr, 0, 0, nullptr, 0},   {0, 0, &unset, 1, nullptr, 0, 0, nullptr, 0},
+        {0, 0, nullptr, 0, nullptr, 1, 0, nullptr, 0},   {0, 0, nullptr, 0, names, 1, 0, nullptr, 0},
+        {0, 0, nullptr, 0, names + 1, 1, 0, nullptr, 0}, {0, 0, nullptr, 0, nullptr, 0, 9, nullptr, 0},
+        {0, 0, nullptr, 0, nullptr, 0, 0, names, 1},     {0, 0, nullptr, 0, nullptr, 0, 0, nullptr, 1}};
     std::vector<Answer> answers{ask({}), ask({1, 2, 3, 4, 5, 6})};
     for (const whittle_optimize_options& options : wrong) answers.push_back(ask(words, &options));
     for (const Answer& answer : answers) {

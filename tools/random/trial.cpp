@@ -292,7 +292,8 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
 /// With every pass that is only for some GPUs, wherever it can be applied.
 OptimizeOptions with_all_forced() {
     return {.tune_for = TuneFor::Nvidia,
-            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables", "vectorize_accesses"}};
+            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables",
+                             "vectorize_accesses"}};
 }
 
 }  // namespace
@@ -364,7 +365,8 @@ std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& dev
     };
     // The default often goes back to the author's form, which would hide a pass's fault.
     const auto tuned = [](WordSpan original, WordSpan, std::uint64_t seed) {
-        return optimized(original, seed % 3 == 0 ? OptimizeOptions{.tune_for = TuneFor::Literal} : with_all_forced());
+        return optimized(original,
+                         seed % 3 == 0 ? OptimizeOptions{.tune_for = TuneFor::Literal} : with_all_forced());
     };
     return {{"O", with({})},
             {"tuned", tuned},
@@ -384,7 +386,8 @@ std::vector<Variant> skipping_variants() {
     for (const PassInfo& pass : list_passes()) {
         variants.push_back({std::string("without-") + pass.name,
                             [pass](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {
-                                OptimizeOptions options = seed % 5 == 2 ? with_all_forced() : OptimizeOptions{};
+                                OptimizeOptions options =
+                                    seed % 5 == 2 ? with_all_forced() : OptimizeOptions{};
                                 if (seed % 5 == 1) options.tune_for = TuneFor::Literal;
                                 options.hoist = options.uniform_buffers = seed % 5 == 3;
                                 if (seed % 5 == 4) options.level = Level::Size;
