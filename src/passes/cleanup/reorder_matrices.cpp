@@ -63,15 +63,26 @@ private:
         define(index, apply(source_[index], args[*side], map(args[1 - *side])));
     }
 
+    /// A product may have too many factors for a recursion.
     Ref apply(const Inst& product, Ref matrix, Ref vector) {
-        const bool is_column = product.op == Op::MatrixTimesVector;
-        if (matrix.is_local() && chosen_[matrix.index()]) {
-            out_.explain("a vector meets each matrix of a product in turn");
-            const Ref nearer = apply(product, in_.arg(matrix, is_column ? 1 : 0), vector);
-            return apply(product, in_.arg(matrix, is_column ? 0 : 1), nearer);
+        const Index nearer = product.op == Op::MatrixTimesVector ? 1 : 0;
+        for (std::vector<Ref> factors{matrix}; !factors.empty();) {
+            const Ref factor = factors.back();
+            factors.pop_back();
+            if (factor.is_local() && chosen_[factor.index()]) {
+                out_.explain("a vector meets each matrix of a product in turn");
+                factors.push_back(in_.arg(factor, 1 - nearer));
+                factors.push_back(in_.arg(factor, nearer));
+            } else {
+                vector = multiply(product, factor, vector);
+            }
         }
+        return vector;
+    }
+
+    Ref multiply(const Inst& product, Ref matrix, Ref vector) {
         const Type type = in_.type(matrix);
-        return is_column
+        return product.op == Op::MatrixTimesVector
                    ? out_.emit(product.op, type.element, {map(matrix), vector}, product.attrs)
                    : out_.emit(product.op, module_.vector_type(module_.lane_type(type.element), type.count),
                                {vector, map(matrix)}, product.attrs);

@@ -55,8 +55,9 @@ std::optional<Batch> plan_batch(const View& view, Index loop) {
     const Index next = function[loop].link;
     const Range whole{loop, function.end_of(loop)};
     const Index test = phis.last + 1;
-    const auto unrolls = static_cast<std::uint32_t>(spirv::LoopControl::DontUnroll);
-    if ((view.module().word(function.args(loop)[0]) & unrolls) != 0 || !function.ends_in_jump(loop, next) ||
+    // Any other control forbids unrolling, or may promise a count that the second loop would not have.
+    const auto allowed = static_cast<std::uint32_t>(spirv::LoopControl::Unroll);
+    if ((view.module().word(function.args(loop)[0]) & ~allowed) != 0 || !function.ends_in_jump(loop, next) ||
         whole.last != next + 2 || view.can_exit(next + 1) || function.edges(whole.last) != 1 ||
         !analysis::LoopRunner(view, loop).is_exit_test(test) || function[test].link != test + 2 ||
         function.args(test)[0] != Ref::local(phis.last) || !traits(function[phis.last].op).is_comparison)

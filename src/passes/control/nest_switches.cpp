@@ -57,7 +57,7 @@ private:
                 const Ref equals = out_.emit(Op::IEqual, module_.bool_type(), {selector, label});
                 is_it = out_.emit(Op::LogicalOr, module_.bool_type(), {is_it, equals});
             }
-            out_.begin_if(is_it, false);
+            out_.begin_if(is_it, false, source_.args(index)[1]);
             copy_case(one);
             out_.begin_else();
             out_.end();

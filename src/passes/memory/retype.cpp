@@ -49,6 +49,21 @@ Ref with_member(Context& context, Ref old, Index member, Ref type) {
     return copy;
 }
 
+std::set<std::uint32_t> find_irreplaceable(const View& view) {
+    const Module& module = view.module();
+    const Function& function = view.function();
+    std::set<std::uint32_t> variables;
+    for (const Annotation& annotation : module.annotations) {
+        for (const Index id : annotation.ids) variables.insert(module.words[id]);
+    }
+    for (const Index index : function.all()) {
+        if (function[index].op != Op::Phi || module.type(function[index].type).kind != TypeKind::Pointer)
+            continue;
+        for (const Ref pointer : function.args(index)) variables.insert(view.root(pointer).bits());
+    }
+    return variables;
+}
+
 Ref replace_buffer(Context& context, Ref variable, Ref block) {
     Module& module = context.module;
     const StorageClass storage = module.type(module.global(variable).inst.type).storage;
