@@ -325,6 +325,7 @@ bool vectorize_accesses(Context& context, Function& function) {
     if (module.debug_set || !is_only_function(module) || !has_neighbours(view) || !is_shallow(function))
         return false;
     Survey survey;
+    survey.unfit = find_irreplaceable(view);
     rewritten<Surveyor>(context, function, context, survey);
 
     std::map<std::uint32_t, Ref> buffers;  // first their new types
