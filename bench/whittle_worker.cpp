@@ -25,7 +25,7 @@ spirv::Words optimize_for_speed(spirv::WordSpan words) {
 }
 
 std::string verify(spirv::WordSpan words, const spirv::Target& target) {
-    const std::string interface = spirv::to_json(spirv::reflect(words));
+    const std::string interface = spirv::host_interface(words);
     std::string counts = std::to_string(spirv::count_body_instructions(words));
     for (const Level level : {Level::Speed, Level::Size}) {
         const std::string flag = level == Level::Speed ? "-O: " : "-Os: ";
@@ -36,7 +36,7 @@ std::string verify(spirv::WordSpan words, const spirv::Target& target) {
             return (result.outcome == Outcome::Copied ? "copied " : "failed ") + flag + cause(result);
         const spirv::Validation validation = spirv::validate(result.words, target);
         if (!validation.valid()) return "invalid " + flag + validation.message;
-        if (spirv::to_json(spirv::reflect(result.words)) != interface)
+        if (spirv::host_interface(result.words) != interface)
             return "interface " + flag + "the reflection changed";
         counts += ' ' + std::to_string(spirv::count_body_instructions(result.words));
     }

@@ -228,8 +228,8 @@ private:
                 report_.rebinding = rebinding.description;
                 return false;
             }
-            for (std::size_t i = 0; i < ran.size() && is_longer; ++i)
-                scout_.learn(i, nullptr, ran[i].outcome);
+            if (!is_longer && rebinding.kind != Rebinding::Kind::Shorter) continue;
+            for (std::size_t i = 0; i < ran.size(); ++i) scout_.learn(i, nullptr, ran[i].outcome);
         }
         return true;
     }

@@ -366,7 +366,7 @@ private:
                 report_.rebinding = rebinding.description;
                 return false;
             }
-            if (!is_longer) continue;
+            if (!is_longer && rebinding.kind != Rebinding::Kind::Shorter) continue;
             scout_.learn(0, nullptr, a.outcome);
             scout_.learn(1, nullptr, b.outcome);
         }

@@ -5,6 +5,7 @@
 #include "ir/write.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/gains.hpp"
+#include "spirv/record.hpp"
 
 namespace whittle::passes {
 
@@ -61,7 +62,7 @@ struct Stages {
         if (context.aims.imitates_driver) return imitate_driver();
         is_for_gpus ? tune_if_it_pays() : tune();
         if (is_for_gpus) set_reach(Reach::Plain);
-        run_if(target == TuneFor::Nvidia, batch_loads);
+        if (target == TuneFor::Nvidia || context.runner.forces(batch_loads)) batch_loops();
         run_if(is_for_gpus && target != TuneFor::Amd, stage_tables);
         run(narrow_accesses);
     }
@@ -92,6 +93,14 @@ struct Stages {
             unwrap();
             return true;
         });
+    }
+
+    /// A loop is batched only if its bound lies before it, which the plain form leaves to the driver.
+    void batch_loops() {
+        if (!analysis::contains(function, Op::Loop)) return;
+        const Draft before = save();
+        run(hoist_invariants);
+        if (!run(batch_loads)) restore(before);
     }
 
     void imitate_driver() {
@@ -282,6 +291,10 @@ Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const Opti
         binary,
         {.peephole = &runner, .fast_math = options.fast_math, .assumes_in_bounds = options.assume_in_bounds});
     module.explains = options.explain;
+    // The user has chosen between a switch and a ladder.
+    for (const spirv::Instruction inst : spirv::head_of(binary)) {
+        if (spirv::is_record(inst, "whittle.subroutines ")) runner.skip(Pass::nest_switches);
+    }
     const auto run = [&](Pass pass, bool (*work)(Context&)) {
         Context context{runner, module};
         return runner.run(pass, module, nullptr, [&] { return work(context); });

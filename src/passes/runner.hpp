@@ -28,6 +28,7 @@ public:
         leave(scope, module, function, changed);
         return changed;
     }
+    void skip(Pass pass) { skipped_.set(number(pass)); }
     bool skips(Pass pass) const { return skipped_[number(pass)]; }
     bool forces(Pass pass) const { return forced_[number(pass)]; }
     bool forces_any() const { return forced_.any(); }

@@ -147,7 +147,10 @@ struct Reflection {
 /// Safe on any words. Throws Error.
 Reflection reflect(WordSpan words);
 
-/// One JSON object and a newline. Two modules have the same interface when these are equal.
+/// One JSON object and a newline.
 std::string to_json(const Reflection& reflection);
+
+/// Two modules are the same to a host when these are equal. A compute shader's inputs do not concern it.
+std::string host_interface(WordSpan words);
 
 }  // namespace whittle::spirv

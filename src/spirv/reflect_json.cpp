@@ -264,4 +264,12 @@ std::string to_json(const Reflection& reflection, const HostDuties& duties) {
     return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+std::string host_interface(WordSpan words) {
+    Reflection reflection = reflect(words);
+    for (reflection::EntryPoint& entry : reflection.entry_points) {
+        if (entry.model == ExecutionModel::GLCompute) entry.inputs.clear();
+    }
+    return to_json(reflection);
+}
+
 }  // namespace whittle::spirv

@@ -30,23 +30,32 @@ TEST_F(Passes, AreListedOneOnEachLine) {
 }
 
 TEST_F(Passes, CanBeSkipped) {
-    EXPECT_EQ(count_of(whittle("build a.comp -S -o -").out, "OpLoopMerge"), 0U);
-    const std::string skipping = whittle(
-                                     "build a.comp -S -o - --skip-pass unroll_loops --skip-pass "
-                                     "apply_algebra_rules --skip-pass apply_machine_rules")
-                                     .out;
+    EXPECT_EQ(count_of(whittle("build a.comp -S -o - --tune-for literal").out, "OpLoopMerge"), 0U);
+    const std::string skipping =
+        whittle(
+            "build a.comp -S -o - --tune-for literal --skip-pass unroll_loops --skip-pass "
+            "apply_algebra_rules --skip-pass apply_machine_rules")
+            .out;
     EXPECT_EQ(count_of(skipping, "OpLoopMerge"), 1U);
     EXPECT_EQ(count_of(skipping, "OpUMod"), 1U);
     EXPECT_EQ(whittle("check a.comp --skip-pass unroll_loops").status, 0);
     write("lines",
-          "glslc -O a.comp -o b.spv --skip-pass unroll_loops\nspirv-opt -O a.spv -o c.spv "
+          "glslc -O a.comp -o b.spv --tune-for literal --skip-pass unroll_loops\n"
+          "spirv-opt -O a.spv -o c.spv --tune-for=literal "
           "--skip-pass=unroll_loops\n");
     EXPECT_EQ(whittle("build -O0 a.comp -o a.spv").status + whittle("build --batch lines").status, 0);
     EXPECT_EQ(count_of(whittle("dis b.spv").out + whittle("dis c.spv").out, "OpLoopMerge"), 2U);
 }
 
+TEST_F(Passes, CanBeForced) {
+    EXPECT_EQ(count_of(whittle("build a.comp -S -o -").out, "OpLoopMerge"), 1U);
+    for (const char* flag : {"--force-pass unroll_loops", "--skip-pass keep_plain_form"})
+        EXPECT_EQ(count_of(whittle(std::string("build a.comp -S -o - ") + flag).out, "OpLoopMerge"), 0U);
+}
+
 TEST_F(Passes, AWrongUseIsRefused) {
     for (const char* line : {"build a.comp --skip-pass unroll", "build a.comp --print-after unroll",
+                             "build a.comp --force-pass unroll", "build a.comp --tune-for intel",
                              "passes a.comp", "passes --counts", "check a.comp a.comp --skip-pass simplify"})
         EXPECT_EQ(whittle(line).status, 2) << line;
     EXPECT_TRUE(contains(whittle("build a.comp --skip-pass unroll").err, "no pass is named 'unroll'"));
@@ -54,9 +63,10 @@ TEST_F(Passes, AWrongUseIsRefused) {
 }
 
 TEST_F(Passes, ArePrintedAndTimedBesideTheSameOutput) {
-    const Ran ran =
-        whittle("build a.comp -o - --print-after promote_variables --print-after find_winners --time-passes");
-    EXPECT_EQ(ran.out, whittle("build a.comp -o -").out);
+    const Ran ran = whittle(
+        "build a.comp -o - --tune-for literal --print-after promote_variables --print-after find_winners "
+        "--time-passes");
+    EXPECT_EQ(ran.out, whittle("build a.comp -o - --tune-for literal").out);
     EXPECT_TRUE(contains(ran.err, "; a.comp\n; after promote_variables\n"));
     EXPECT_TRUE(contains(ran.err, "Phi u32"));
     EXPECT_TRUE(contains(ran.err, "AccessChain ptr @Data "));
@@ -67,7 +77,7 @@ TEST_F(Passes, ArePrintedAndTimedBesideTheSameOutput) {
 TEST_F(Passes, AreCountedOverAllFilesThatBuild) {
     write("b.comp", kLoop);
     write("wrong.comp", "#version 450\nvoid main() { x; }");
-    const Ran ran = whittle("passes --counts a.comp wrong.comp b.comp");
+    const Ran ran = whittle("passes --counts --tune-for literal a.comp wrong.comp b.comp");
     EXPECT_EQ(ran.status, 1);
     EXPECT_TRUE(contains(ran.err, "wrong.comp:2"));
     EXPECT_TRUE(contains(ran.out, " 2  unroll_loops\n"));

@@ -33,6 +33,7 @@ TEST(Library, CPassesEachOptionOn) {
         "layout(binding = 5) uniform usampler2D t;\n"
         "uint at(int x, int y) { return texelFetch(t, ivec2(ID & 7u, 2) + ivec2(x, y), 0).r; }\n"
         "void main() { dst[ID] = floatBitsToUint(uintBitsToFloat(src[ID]) * 0.0) + src[0] * scale;\n"
+        "dst[20] = dst[ID] * 3u;\n"
         "dst[0] = job.v.x * job.v.y + at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1); for (int i = 1; i < 9; i++) "
         "dst[i] = src[i]; }");
     static constexpr whittle_specialization kScale{4, "8"};

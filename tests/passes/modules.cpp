@@ -37,7 +37,7 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
     const bool may_retype = options.tune_for != TuneFor::Literal &&
                             (options.assume_in_bounds || options.tune_for == TuneFor::Nvidia);
     if (!options.strip && options.specializations.empty() && !may_retype) {
-        EXPECT_EQ(spirv::to_json(spirv::reflect(result.words)), spirv::to_json(spirv::reflect(words)));
+        EXPECT_EQ(spirv::host_interface(result.words), spirv::host_interface(words));
     }
     return result.words;
 }

@@ -14,9 +14,7 @@ namespace {
 using spirv::Op;
 
 OptimizeOptions baking(std::vector<Specialization> values) {
-    OptimizeOptions options;
-    options.specializations = std::move(values);
-    return options;
+    return {.specializations = std::move(values), .tune_for = TuneFor::Literal};
 }
 
 std::size_t offset_of(const spirv::Words& words, Op op) {
@@ -183,7 +181,8 @@ TEST(Lines, FollowInstructionsThroughInliningAndMotion) {
             }
             y = s;
         })",
-                                                 "vulkan1.1", true));
+                                                 "vulkan1.1", true),
+                                         {.tune_for = TuneFor::Literal});
     std::map<Op, std::uint32_t> lines;
     std::uint32_t line = 0;
     for (const spirv::Instruction inst : spirv::Binary(words)) {

@@ -21,6 +21,8 @@ void main() {
     dst[ID] = sum;
 })";
 
+const OptimizeOptions kLiteral{.tune_for = TuneFor::Literal};
+
 /// For find_culprit: "wrong" is to have, or to lack, an instruction.
 auto has(const char* op, bool wanted = true) {
     return [=](spirv::WordSpan words) { return (count_of(spirv::disassemble(words), op) != 0) == wanted; };
@@ -46,7 +48,7 @@ TEST(Passes, WatchingChangesNoOutputAndCountsOnlyChanges) {
     Watch watch{.measures = true, .verifies = true};
     watch.prints_after.set();
     Trace trace;
-    EXPECT_EQ(optimize(words, {}, watch, trace).words, whittle::optimize(words).words);
+    EXPECT_EQ(optimize(words, kLiteral, watch, trace).words, whittle::optimize(words, kLiteral).words);
     const auto row = [&](Pass pass) { return trace.tally.passes[number(pass)]; };
     EXPECT_EQ(row(Pass::unroll_loops).changes, 1U);
     EXPECT_GT(row(Pass::unroll_loops).runs, 1U);
@@ -64,7 +66,8 @@ TEST(Culprit, IsThePassThatFirstMadeItSo) {
         EXPECT_EQ(culprit->rule, "");
         EXPECT_TRUE(culprit->is_avoidable);
     }
-    EXPECT_EQ(find_culprit(compile(kSource), {}, has("OpLoopMerge", false)).value().pass, "unroll_loops");
+    EXPECT_EQ(find_culprit(compile(kSource), kLiteral, has("OpLoopMerge", false)).value().pass,
+              "unroll_loops");
     EXPECT_EQ(find_culprit(compile(kSource), {.hoist = true}, has("OpSelect ")).value().pass, "make_selects");
 }
 
@@ -78,7 +81,7 @@ TEST(Culprit, NamesThePeepholeAndThePassThatItRanWithin) {
     const spirv::Words words = compile(
         "void main() { uvec4 v = uvec4(src[0], src[1], src[2], ID); dst[ID] = v.wzyx.yx.x; dst[0] = (v.zw + "
         "ID).x; }");
-    const Culprit culprit = find_culprit(words, {}, has("OpVectorShuffle", false)).value();
+    const Culprit culprit = find_culprit(words, kLiteral, has("OpVectorShuffle", false)).value();
     EXPECT_EQ(culprit.pass, "peephole");
     EXPECT_NE(culprit.within, "");
 }

@@ -291,15 +291,31 @@ private:
     void store(const Group& group, const Refs& chain, Ref vector) {
         Refs values;
         for (const Index access : group) values.push_back(map(source_.args(access)[1]));
+        const Ref whole = out_.emit(Op::CompositeConstruct, vector, values);
         if (!module_.assumes_in_bounds) {
             out_.begin_if(may_be_partial(chain), false);
-            for (Index i = 0; i < group.size(); ++i)
-                out_.emit(Op::Store, {}, {lane_of(chain, vector, i), values[i]});
+            store_by_lanes(chain, whole);
             out_.begin_else();
         }
-        const Ref whole = out_.emit(Op::CompositeConstruct, vector, values);
         out_.emit(Op::Store, {}, {pointer_to(chain, vector), whole});
         if (!module_.assumes_in_bounds) out_.end();
+    }
+
+    /// It hardly ever runs, so it is a loop with one store.
+    void store_by_lanes(Refs chain, Ref whole) {
+        const Type vector = out_.type(whole);
+        const std::array lane{out_.make_var(word_type_)};
+        out_.set(lane[0], word(0));
+        out_.begin_loop(Refs{Ref::literal(static_cast<Index>(spirv::LoopControl::DontUnroll))}, lane);
+        chain.push_back(out_.get(lane[0]));
+        const Ref value = out_.emit(Op::VectorExtractDynamic, vector.element, {whole, chain.back()});
+        out_.emit(Op::Store, {}, {pointer_to(chain, vector.element), value});
+        const Ref next = emit(Op::IAdd, chain.back(), word(1));
+        out_.set(lane[0], next);
+        out_.begin_continue();
+        out_.repeat(out_.emit(Op::ULessThan, module_.bool_type(), {next, word(vector.count)}), false);
+        out_.end();
+        out_.retire(lane[0]);
     }
 
     const Survey& survey_;

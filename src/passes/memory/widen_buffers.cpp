@@ -217,6 +217,7 @@ bool widen_buffers(Context& context, Function& function) {
     }
     // All the uses of the variables must be in sight.
     if (buffers.empty() || module.debug_set || !is_only_function(module)) return false;
+    for (const std::uint32_t variable : find_irreplaceable(view)) buffers.erase(variable);
     rewritten<Surveyor>(context, function, context, buffers);
     const std::vector<Bounded> bounded = find_bounded_accesses(context, function);
     const auto is_in_range = [&](const Group& group) {
