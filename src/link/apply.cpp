@@ -87,9 +87,9 @@ public:
         vars_.resize(stage.outputs.lane_count());
         for (Index i = 0; i < stage.outputs.leaves.size(); ++i) {
             const Leaf& leaf = stage.outputs.leaves[i];
-            const Attrs attrs{0, (leaf.qualifiers & kRelaxed) != 0 ? Attrs::kRelaxed : std::uint8_t{0}};
+            // A relaxed phi would make NVIDIA's driver round a value that it passes on as it is.
             for (Index lane = 0; lane < leaf.lanes && plan.free_outputs[leaf.variable]; ++lane)
-                vars_[kLanes * i + lane] = out.make_var(module_.lane_type(leaf.type), attrs);
+                vars_[kLanes * i + lane] = out.make_var(module_.lane_type(leaf.type));
         }
     }
 

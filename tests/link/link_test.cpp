@@ -67,6 +67,9 @@ struct Linked {
         // A device need not keep the sign of a zero.
         options.tolerance = both.state.optimize.fast_math ? 1e-3 : device != nullptr ? 1e-30 : 0;
         const check::Report report = check::check(both, options, device);
+        // The masks may leave only channels that are always 0, which is also what the target starts as.
+        if (both.state.color_masks && report.runs != 0 && report.runs_that_wrote == 0 && !report.difference)
+            return;
         EXPECT_EQ(report.verdict, check::Verdict::Same) << check::summary({}, report);
     }
 
@@ -136,6 +139,14 @@ TEST(Link, KeepsInterpolationsAndPrecisionsApart) {
                     "p = q = r = s = a.x; t = a.y;", "colour = vec4(p + t, q, r, s);"))
             .inputs(),
         "0 vec2; 1 NoPerspective float; 2 Centroid float; 3 RelaxedPrecision float");
+}
+
+TEST(Link, RelaxesNoValueOnItsWayOut) {
+    const Linked linked(pair("@ mediump float p; @ float q;", "p = 0.875; if (n.x > 0) p = a.x; q = a.y;",
+                             "colour = vec4(p);"));
+    const std::string text = spirv::disassemble(linked.result.modules[0]);
+    EXPECT_EQ(text.find("RelaxedPrecision"), text.rfind("RelaxedPrecision")) << text;
+    EXPECT_TRUE(linked.has(0, "%p RelaxedPrecision"));
 }
 
 TEST(Link, NeverPassesAFloatAsAnIntegerOfLowPrecision) {

@@ -34,8 +34,9 @@ TEST(Library, CPassesEachOptionOn) {
         "uint at(int x, int y) { return texelFetch(t, ivec2(ID & 7u, 2) + ivec2(x, y), 0).r; }\n"
         "void main() { dst[ID] = floatBitsToUint(uintBitsToFloat(src[ID]) * 0.0) + src[0] * scale;\n"
         "dst[20] = dst[ID] * 3u;\n"
-        "dst[0] = job.v.x * job.v.y + at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1); for (int i = 1; i < 9; i++) "
-        "dst[i] = src[i]; }");
+        "dst[0] = job.v.x * job.v.y + at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1); \n"
+        "for (int i = 1; i < 9; i++) dst[i] = src[i] > 3u ? src[i] * ID : ID; if (job.a > 1u) dst[30] = 1u; "
+        "else dst[30] = 2u; }");
     static constexpr whittle_specialization kScale{4, "8"};
     static constexpr const char* kPass = "inline_calls";
     const std::pair<void (*)(whittle_optimize_options&), OptimizeOptions> cases[] = {

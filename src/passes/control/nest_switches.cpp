@@ -1,8 +1,8 @@
 // Turns a switch whose cases do not fall through into nested branches. Mesa makes a separate branch of each
 // case, so that every value which the switch changes stays live through all of them.
 //
-//   switch (m) { case 1: a; break;  case 2: b; break;  default: c; }   =>   if (m == 1) a; else if (m == 2)
-//   b; else c;
+//   switch (m) { case 1: a; break;  default: b; }   =>   if (m == 1) a; else b;
+#include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
@@ -15,6 +15,8 @@ namespace {
 constexpr Index kMostLabels = 32;
 /// Of the output, which leaves the later passes room to nest.
 constexpr Index kDeepest = 128;
+/// The instructions of a round beside which a switch's own cost is small.
+constexpr Index kHeavyRound = 100;
 
 /// The number of levels that a switch becomes, or 0 if it stays.
 Index count_levels(const View& view, Index opener) {
@@ -32,6 +34,13 @@ Index count_levels(const View& view, Index opener) {
         }
     }
     return labels <= kMostLabels ? labels + 1 : 0;
+}
+
+/// Whether a switch is much of the work in each round of `loop`. If it is also uniform, NVIDIA's driver runs
+/// it faster than any branches.
+bool fills_round(const Function& function, Index loop, Index opener, Index levels) {
+    const Index own = function.end_of(opener) - opener;
+    return loop != 0 && function.end_of(loop) - loop - own + own / levels < kHeavyRound;
 }
 
 class Nester : public Rewriter {
@@ -82,13 +91,24 @@ bool nest_switches(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Switch)) return false;
     const View view(context.module, function);
     std::vector<bool> chosen;
-    std::vector<Index> depths{0};
+    std::optional<analysis::Uniformities> uniformities;
+    struct Open {
+        Index depth = 0;
+        Index loop = 0;
+    };
+    std::vector<Open> open(1);
     for (const Index index : function.all()) {
-        if (function[index].op == Op::End) depths.pop_back();
+        if (function[index].op == Op::End) open.pop_back();
         if (!opens_construct(function[index].op)) continue;
-        const Index levels = depths.back() < kDeepest ? count_levels(view, index) : 0;
-        depths.push_back(depths.back() + 1 + levels);
-        if (depths.back() > 2 * kDeepest) return false;
+        const Open outer = open.back();
+        Index levels = outer.depth < kDeepest ? count_levels(view, index) : 0;
+        if (levels != 0 && context.runner.tune_for() != TuneFor::Amd &&
+            !context.runner.forces(Pass::nest_switches) && fills_round(function, outer.loop, index, levels)) {
+            if (!uniformities) uniformities.emplace(view, context.decorations());
+            if (uniformities->at(index) != analysis::Uniformity::Lane) levels = 0;
+        }
+        open.push_back({outer.depth + 1 + levels, function[index].op == Op::Loop ? index : outer.loop});
+        if (open.back().depth > 2 * kDeepest) return false;
         if (levels == 0) continue;
         chosen.resize(function.size());
         chosen[index] = true;
