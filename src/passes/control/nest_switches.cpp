@@ -107,7 +107,8 @@ bool nest_switches(Context& context, Function& function) {
             if (!uniformities) uniformities.emplace(view, context.decorations());
             if (uniformities->at(index) != analysis::Uniformity::Lane) levels = 0;
         }
-        open.push_back({outer.depth + 1 + levels, function[index].op == Op::Loop ? index : outer.loop});
+        const bool repeats = function[index].op == Op::Loop && function.edges(function[index].link) != 0;
+        open.push_back({outer.depth + 1 + levels, repeats ? index : outer.loop});
         if (open.back().depth > 2 * kDeepest) return false;
         if (levels == 0) continue;
         chosen.resize(function.size());
