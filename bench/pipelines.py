@@ -35,7 +35,7 @@ def run(*command: object) -> subprocess.CompletedProcess[str]:
     return ran
 
 
-def measure(whittle: Path, step: str, pair: list[Path], flags: list[str]) -> Figures:
+def measure(whittle: str, step: str, pair: list[Path], flags: list[str]) -> Figures:
     if step == "link":
         with tempfile.TemporaryDirectory() as folder:
             said = run(whittle, "link", *pair, "--explain", "--out-dir", folder, *flags).stderr
@@ -61,7 +61,7 @@ def measure(whittle: Path, step: str, pair: list[Path], flags: list[str]) -> Fig
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("whittle", type=Path)
+    parser.add_argument("whittle")
     parser.add_argument("step", choices=["link", "cpu", "vulkan", "cost", "driver"])
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--flag", action="append", default=[], help="one more for whittle: --flag=--fast-math")
