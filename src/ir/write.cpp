@@ -77,8 +77,8 @@ bool has_target(Section section) {
 
 class ModuleWriter {
 public:
-    explicit ModuleWriter(Module& module)
-        : context_(module), module_(module), bodies_(module.functions.size()) {}
+    ModuleWriter(Module& module, EmptyArms empty_arms)
+        : context_(module, empty_arms), module_(module), bodies_(module.functions.size()) {}
 
     spirv::Words write() {
         for (const EntryPoint& entry : module_.entry_points) context_.id(entry.function);
@@ -208,6 +208,6 @@ private:
 
 }  // namespace
 
-spirv::Words write(Module& module) { return ModuleWriter(module).write(); }
+spirv::Words write(Module& module, EmptyArms empty_arms) { return ModuleWriter(module, empty_arms).write(); }
 
 }  // namespace whittle::ir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/module.hpp"
+#include "ir/write.hpp"
 #include "spirv/binary.hpp"
 
 namespace whittle::ir {
@@ -9,7 +10,7 @@ namespace whittle::ir {
 /// A global is written if and only if something has asked for its id.
 class WriteContext {
 public:
-    explicit WriteContext(Module& source) : module(source) {}
+    WriteContext(Module& source, EmptyArms arms) : module(source), empty_arms(arms) {}
 
     std::uint32_t fresh_id() { return bound++; }
     std::uint32_t id(Ref global) {
@@ -29,6 +30,7 @@ public:
     void write_annotation(spirv::Words& out, const Annotation& annotation, std::uint32_t target);
 
     Module& module;
+    EmptyArms empty_arms;
     std::uint32_t bound = 1;
     std::vector<Ref> pending;  ///< used, but not yet looked into
     /// Of the values in functions.

@@ -147,7 +147,8 @@ private:
         leave_header();
         values_.locate(index);
         const bool skips_else = is_bare(other, end);
-        const bool skips_then = is_bare(index, end) && !skips_else;
+        const bool skips_then =
+            is_bare(index, end) && !skips_else && context_.empty_arms == EmptyArms::Dropped;
         InstructionWriter(out_, Op::SelectionMerge) << values_.id(end) << values_.word(control);
         const std::uint32_t then_label = skips_then ? take_edge(index + 1) : values_.id(index);
         conditional_branch(index, then_label, skips_else ? take_edge(other + 1) : values_.id(other));

@@ -209,8 +209,7 @@ struct Stages {
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
-        run_if(is_for_gpus && (context.module.assumes_in_bounds || target == TuneFor::Nvidia),
-               vectorize_accesses);
+        run_if(is_for_gpus, vectorize_accesses);
         run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);
         run(apply_machine_rules);
@@ -321,7 +320,7 @@ spirv::Words finish(Runner& runner, Module& module, const spirv::Binary& input) 
     }
     runner.run(Pass::avoid_driver_faults, module, nullptr,
                [&] { return avoid_driver_faults(context, input); });
-    return write(module);
+    return write(module, runner.tune_for() == TuneFor::Literal ? EmptyArms::Dropped : EmptyArms::Kept);
 }
 
 }  // namespace whittle::passes

@@ -44,7 +44,7 @@ bool is_signed_arithmetic(const Module& module, const Node& node) {
 
 Runner::Runner(const OptimizeOptions& options, const Watch& watch)
     : watch_(watch),
-      tune_for_(options.tune_for),
+      tune_for_(options.level == Level::Size ? TuneFor::Literal : options.tune_for),
       keeps_signed_arithmetic_(options.level == Level::Speed && tune_for_ != TuneFor::Literal),
       looks_for_changes_(watch.measures || watch.prints_after.any()) {
     for (const std::string& name : options.skip_passes) skipped_.set(number(find_pass(name)));

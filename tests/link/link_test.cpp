@@ -66,9 +66,11 @@ struct Linked {
         options.runs = 2;
         // A device need not keep the sign of a zero.
         options.tolerance = both.state.optimize.fast_math ? 1e-3 : device != nullptr ? 1e-30 : 0;
+        // It may round a relaxed value to half precision wherever it likes.
+        if (device != nullptr && has(both.a.size() - 1, "RelaxedPrecision")) options.tolerance = 1e-2;
         const check::Report report = check::check(both, options, device);
-        // The masks may leave only channels that are always 0, which is also what the target starts as.
-        if (both.state.color_masks && report.runs != 0 && report.runs_that_wrote == 0 && !report.difference)
+        // A device shows no sign of a pipeline that draws only zeros, which the target starts as.
+        if (device != nullptr && report.runs != 0 && report.runs_that_wrote == 0 && !report.difference)
             return;
         EXPECT_EQ(report.verdict, check::Verdict::Same) << check::summary({}, report);
     }

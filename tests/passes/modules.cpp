@@ -34,8 +34,7 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options) {
     if (result.outcome != Outcome::Optimized) throw Error(result.diagnostics.at(0));
     const spirv::Validation validation = spirv::validate(result.words, spirv::validate(words).target);
     EXPECT_TRUE(validation.valid()) << validation.message;
-    const bool may_retype = options.tune_for != TuneFor::Literal &&
-                            (options.assume_in_bounds || options.tune_for == TuneFor::Nvidia);
+    const bool may_retype = options.tune_for != TuneFor::Literal && options.assume_in_bounds;
     if (!options.strip && options.specializations.empty() && !may_retype) {
         EXPECT_EQ(spirv::host_interface(result.words), spirv::host_interface(words));
     }

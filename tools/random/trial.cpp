@@ -292,8 +292,7 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
 /// With every pass that is only for some GPUs, wherever it can be applied.
 OptimizeOptions with_all_forced() {
     return {.tune_for = TuneFor::Nvidia,
-            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables",
-                             "vectorize_accesses"}};
+            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables"}};
 }
 
 }  // namespace

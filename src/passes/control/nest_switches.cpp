@@ -1,5 +1,6 @@
 // Turns a switch whose cases do not fall through into nested branches. Mesa makes a separate branch of each
-// case, so that every value which the switch changes stays live through all of them.
+// case, so that every value which the switch changes stays live through all of them. NVIDIA's driver runs a
+// switch faster than the branches, unless it is uniform and a small part of the work.
 //
 //   switch (m) { case 1: a; break;  default: b; }   =>   if (m == 1) a; else b;
 #include "analysis/uniformity.hpp"
@@ -36,8 +37,7 @@ Index count_levels(const View& view, Index opener) {
     return labels <= kMostLabels ? labels + 1 : 0;
 }
 
-/// Whether a switch is much of the work in each round of `loop`. If it is also uniform, NVIDIA's driver runs
-/// it faster than any branches.
+/// Whether a switch is much of the work in each round of `loop`.
 bool fills_round(const Function& function, Index loop, Index opener, Index levels) {
     const Index own = function.end_of(opener) - opener;
     return loop != 0 && function.end_of(loop) - loop - own + own / levels < kHeavyRound;
@@ -103,9 +103,11 @@ bool nest_switches(Context& context, Function& function) {
         const Open outer = open.back();
         Index levels = outer.depth < kDeepest ? count_levels(view, index) : 0;
         if (levels != 0 && context.runner.tune_for() != TuneFor::Amd &&
-            !context.runner.forces(Pass::nest_switches) && fills_round(function, outer.loop, index, levels)) {
+            !context.runner.forces(Pass::nest_switches)) {
             if (!uniformities) uniformities.emplace(view, context.decorations());
-            if (uniformities->at(index) != analysis::Uniformity::Lane) levels = 0;
+            if (uniformities->at(index) == analysis::Uniformity::Lane ||
+                fills_round(function, outer.loop, index, levels))
+                levels = 0;
         }
         const bool repeats = function[index].op == Op::Loop && function.edges(function[index].link) != 0;
         open.push_back({outer.depth + 1 + levels, repeats ? index : outer.loop});

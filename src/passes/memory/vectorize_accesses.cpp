@@ -4,8 +4,8 @@
 //
 //   float a[];  use(a[4 * i], …, a[4 * i + 3])   =>   vec4 a[];  use(a[i])
 //
-// Robust access may drop all of a vector that is partly out of range. Unless the user has promised that none
-// is, the one element in which the range can end is still accessed by its scalars.
+// It needs the promise that no access is out of range. Where a range ends within a vector, NVIDIA's driver
+// gives 0 for all of its lanes, even to a load of one lane.
 #include "analysis/memory.hpp"
 #include "analysis/uses.hpp"
 #include "passes/bits/word_rewriter.hpp"
@@ -180,15 +180,6 @@ std::vector<Group> find_groups(const View& view, const Array& array, Word lanes)
     return stores_left == 0 ? groups : std::vector<Group>{};
 }
 
-/// The test for the end of the range takes what narrow loads gain.
-bool pays(Context& context, const Function& function, const std::vector<Group>& groups, Word lanes) {
-    if (context.module.assumes_in_bounds || context.runner.forces(Pass::vectorize_accesses)) return true;
-    return std::ranges::any_of(groups, [&](const Group& group) {
-        const Inst& access = function[group[0]];
-        return access.op == Op::Store || context.module.type(access.type).width / 8U * lanes == kWidestAccess;
-    });
-}
-
 Ref retype(Context& context, Ref block, const Place& place, Word lanes) {
     Module& module = context.module;
     const Layout layout(module, block, place);
@@ -242,17 +233,6 @@ private:
         return emit(Op::ShiftRightLogical, index, word(lanes == 2 ? 1 : 2));
     }
 
-    Ref pointer_to(const Refs& chain, Ref type) {
-        return out_.emit(Op::AccessChain, module_.pointer_type(out_.type(chain[0]).storage, type), chain);
-    }
-
-    /// Whether the range of the buffer may end in or before this element.
-    Ref may_be_partial(const Refs& chain) {
-        const Ref member = Ref::literal(static_cast<Index>(*module_.scalar(chain[1])));
-        return out_.emit(Op::UGreaterThanEqual, module_.bool_type(),
-                         {chain[2], out_.emit(Op::ArrayLength, word_type_, {chain[0], member})});
-    }
-
     void access(const Group& group, Index index) {
         out_.explain("neighbouring accesses become one vector");
         const Ref own = source_.args(index)[0];
@@ -261,61 +241,17 @@ private:
         // Each lane's own index gives the vector's. That of the first shares most with other groups.
         const auto lane = static_cast<Word>(std::ranges::find(group, index) - group.begin());
         chain.back() = vector_at(emit(Op::ISub, chain.back(), word(lane)), group.size());
-        const Ref scalar = in_.type(own).element;
-        const Ref vector = module_.vector_type(scalar, static_cast<Index>(group.size()));
-        source_[index].op == Op::Load ? load(group, chain, vector) : store(group, chain, vector);
-    }
-
-    Ref lane_of(Refs chain, Ref vector, Index lane) {
-        chain.push_back(module_.index_constant(lane));
-        return pointer_to(chain, module_.lane_type(vector));
-    }
-
-    void load(const Group& group, const Refs& chain, Ref vector) {
-        const Ref scalar = module_.lane_type(vector);
-        const Ref whole = out_.emit(Op::Load, vector, {pointer_to(chain, vector)});
-        std::vector<Var> lanes;
-        for (Index i = 0; i < group.size(); ++i)
-            out_.set(lanes.emplace_back(out_.make_var(scalar)), out_.extract(whole, i));
-        if (!module_.assumes_in_bounds) {
-            // The last lane is in range only if the whole vector is.
-            out_.begin_if(may_be_partial(chain), false);
-            for (Index i = 0; i + 1 < group.size(); ++i)
-                out_.set(lanes[i], out_.emit(Op::Load, scalar, {lane_of(chain, vector, i)}));
-            out_.begin_else();
-            out_.end();
+        const Ref vector = module_.vector_type(in_.type(own).element, static_cast<Index>(group.size()));
+        const Ref pointer =
+            out_.emit(Op::AccessChain, module_.pointer_type(out_.type(chain[0]).storage, vector), chain);
+        if (source_[index].op == Op::Load) {
+            const Ref whole = out_.emit(Op::Load, vector, {pointer});
+            for (Index i = 0; i < group.size(); ++i) define(group[i], out_.extract(whole, i));
+            return;
         }
-        for (Index i = 0; i < group.size(); ++i) define(group[i], out_.take(lanes[i]));
-    }
-
-    void store(const Group& group, const Refs& chain, Ref vector) {
         Refs values;
-        for (const Index access : group) values.push_back(map(source_.args(access)[1]));
-        const Ref whole = out_.emit(Op::CompositeConstruct, vector, values);
-        if (!module_.assumes_in_bounds) {
-            out_.begin_if(may_be_partial(chain), false);
-            store_by_lanes(chain, whole);
-            out_.begin_else();
-        }
-        out_.emit(Op::Store, {}, {pointer_to(chain, vector), whole});
-        if (!module_.assumes_in_bounds) out_.end();
-    }
-
-    /// It hardly ever runs, so it is a loop with one store.
-    void store_by_lanes(Refs chain, Ref whole) {
-        const Type vector = out_.type(whole);
-        const std::array lane{out_.make_var(word_type_)};
-        out_.set(lane[0], word(0));
-        out_.begin_loop(Refs{Ref::literal(static_cast<Index>(spirv::LoopControl::DontUnroll))}, lane);
-        chain.push_back(out_.get(lane[0]));
-        const Ref value = out_.emit(Op::VectorExtractDynamic, vector.element, {whole, chain.back()});
-        out_.emit(Op::Store, {}, {pointer_to(chain, vector.element), value});
-        const Ref next = emit(Op::IAdd, chain.back(), word(1));
-        out_.set(lane[0], next);
-        out_.begin_continue();
-        out_.repeat(out_.emit(Op::ULessThan, module_.bool_type(), {next, word(vector.count)}), false);
-        out_.end();
-        out_.retire(lane[0]);
+        for (const Index store : group) values.push_back(map(source_.args(store)[1]));
+        out_.emit(Op::Store, {}, {pointer, out_.emit(Op::CompositeConstruct, vector, values)});
     }
 
     const Survey& survey_;
@@ -338,7 +274,8 @@ bool vectorize_accesses(Context& context, Function& function) {
     Module& module = context.module;
     const View view(module, function);
     // All the uses of the variables must be in sight.
-    if (module.debug_set || !is_only_function(module) || !has_neighbours(view) || !is_shallow(function))
+    if (!module.assumes_in_bounds || module.debug_set || !is_only_function(module) || !has_neighbours(view) ||
+        !is_shallow(function))
         return false;
     Survey survey;
     survey.unfit = find_irreplaceable(view);
@@ -354,7 +291,6 @@ bool vectorize_accesses(Context& context, Function& function) {
         for (const Word lanes : {4U, 2U}) {
             if (!allows(context, {module, old_block, place}, place, lanes)) continue;
             std::vector<Group> groups = find_groups(view, array, lanes);
-            if (!groups.empty() && !pays(context, function, groups, lanes)) continue;
             if (saved(groups, lanes) <= saved(array.groups, array.lanes)) continue;
             array.groups = std::move(groups);
             array.lanes = lanes;
