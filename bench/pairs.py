@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chart import chart
-
 TARGET = ["--target-env", "vulkan1.1"]
 LITERAL = ["--tune-for", "literal"]
 
@@ -68,7 +66,6 @@ def through_peer(args: argparse.Namespace, source: Path, output: Path) -> Path:
 
 def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
     print("| pair | plain, peer | plain, whittle | twin, peer | whittle ÷ twin |\n|---|--:|--:|--:|--:|")
-    bars = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for pair in pairs:
@@ -79,9 +76,6 @@ def count(args: argparse.Namespace, pairs: list[Pair]) -> int:
                        (through_peer(args, pair.tuned, folder / "twin.spv"), pair.tuned)]
             totals = [report(args.whittle, "cost", module, *job_of(source))["total"] for module, source in modules]
             print(f"| `{pair.name}` | " + " | ".join(f"{total:.0f}" for total in totals) + f" | {totals[1] / totals[2]:.2f} |", flush=True)
-            bars[pair.name] = (totals[0], totals[2], totals[1])
-    if args.picture:
-        args.picture.write_text(chart(bars))
     return 0
 
 
@@ -91,7 +85,6 @@ def main() -> int:
     add("folders", nargs="*", type=Path, default=[Path(__file__).with_name("pairs")], help="of NAME.plain.comp and NAME.tuned.comp")
     add("--whittle", default=Path(__file__).parents[1] / "build/release/bin/whittle")
     add("--peer", default="spirv-opt")
-    add("--picture", type=Path, help="where to draw the table too, as an SVG")
     args = parser.parse_args()
     pairs = [Pair(path.resolve()) for folder in args.folders for path in sorted(folder.glob("*.plain.comp"))]
     return count(args, pairs)

@@ -26,7 +26,9 @@ class CpuPipeline {
 public:
     CpuPipeline(std::span<const Shader> stages, exec::Probe probe) {
         if (stages.size() != 2)
-            throw Unsupported("the CPU draws only with a vertex and a fragment shader: give --on vulkan");
+            throw Unsupported(
+                "the CPU draws only with a vertex and a fragment shader; `check --on vulkan` and `bench` "
+                "draw the others");
         for (const Shader& stage : stages)
             programs.push_back(decode(stage, choose_entry(stage, "").entry, probe));
     }

@@ -1,6 +1,8 @@
 #include "cli/pipeline_input.hpp"
 #include "cli/shared_options.hpp"
 
+#include <algorithm>
+
 namespace whittle::cli {
 namespace {
 
@@ -33,12 +35,18 @@ public:
                            outputs_.header = text;
                        });
         options.option("-MF", "FILE", "Write a depfile", outputs_.depfile);
+        options.flag("-w", "Hide warnings", hides_warnings_);
+        options.flag("-Werror", "Treat warnings as errors", warnings_are_errors_);
         input_.declare(options);
     }
 
     Exit run() override {
         const driver::Pipeline pipeline = input_.load(diagnostics);
         const LinkResult linked = driver::link_pipeline(pipeline, input_.link, diagnostics);
+        const auto is_warning = [](const Diagnostic& each) { return each.severity == Severity::Warning; };
+        if (hides_warnings_) std::erase_if(diagnostics, is_warning);
+        if (warnings_are_errors_ && std::ranges::any_of(diagnostics, is_warning))
+            throw Error("there are warnings, and -Werror makes them errors");
         driver::write_pipeline(pipeline, linked, outputs_);
         if (input_.link.optimize.explain && linked.outcome == Outcome::Optimized) {
             diagnostics.push_back({Severity::Note,
@@ -52,6 +60,8 @@ public:
 private:
     PipelineInput input_;
     driver::PipelineOutputs outputs_;
+    bool hides_warnings_ = false;
+    bool warnings_are_errors_ = false;
 };
 
 }  // namespace

@@ -162,9 +162,13 @@ std::optional<glsl::Stage> graphics_stage(std::string_view path) {
 }  // namespace
 
 const CommandInfo* find_pipeline_command(std::span<const std::string> arguments) {
-    const bool names_stages = arguments.size() > 2 && graphics_stage(arguments[1]) &&
-                              graphics_stage(arguments[2]) &&
-                              graphics_stage(arguments[1]) != graphics_stage(arguments[2]);
+    bool names_stages = false;
+    for (std::size_t i = 1; i + 1 < arguments.size(); ++i) {
+        const std::string& before = arguments[i - 1];
+        if (before == "--against" || before == "--previous-stage" || before == "--link") continue;
+        const std::array stages{graphics_stage(arguments[i]), graphics_stage(arguments[i + 1])};
+        names_stages |= stages[0] && stages[1] && stages[0] != stages[1];
+    }
     if (!names_stages && std::ranges::count(arguments, "--pipeline") == 0) return nullptr;
     const CommandInfo* found = std::ranges::find(kCommands, arguments[0], &CommandInfo::name);
     return found != std::end(kCommands) ? found : nullptr;

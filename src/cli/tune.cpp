@@ -47,6 +47,8 @@ private:
         source_ = load_valid(a_, input_, {}, diagnostics, true);
         refuse_to_replace(source_.includes);
         refuse_to_replace({&a_, 1});
+        // A path that cannot be written fails now, and not after the search.
+        for (const std::string& path : {output_, recipe_}) const StagedFile probe(path, "");
         driver::Diagnostics said_before;
         // This validates it with the constants baked in. The reference keeps its ASSUMEs, which steer the
         // inputs.
@@ -84,7 +86,10 @@ private:
         if (result.input_time < kShortNanoseconds)
             warn(
                 "the job takes under 20 us, which hides most gains; --groups or --script gives a larger one");
-        const std::string text = driver::write_recipe(result.recipe, source_, tune::remark(setting, result));
+        const OptimizeOptions all = driver::with_recipe(optimize_, result.recipe);
+        const std::string text =
+            driver::write_recipe({all.level, all.tune_for, all.skip_passes, all.force_passes}, source_,
+                                 tune::remark(setting, result));
         StagedFile module(output_, as_bytes(result.words));
         StagedFile recipe(recipe_, text);
         module.commit();

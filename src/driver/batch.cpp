@@ -63,7 +63,7 @@ std::string spelled(const Batch& batch, const BuildOptions& options, const Input
     if (batch.product == Product::Assembly) return spirv::disassemble(words);
     if (!batch.header.empty()) {
         HostCode more = host_code(batch.header, input, options, words);
-        more.host.insert(0, uniform_header(batch.header, words));
+        more.host.insert(0, uniform_header(batch.header, {&words, 1}));
         return c_header(batch.header, words, more);
     }
     if (batch.format == Format::Numbers) return number_list(words) + '\n';

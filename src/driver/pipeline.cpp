@@ -3,6 +3,7 @@
 #include "driver/batch.hpp"
 #include "driver/c_header.hpp"
 #include "driver/depfile.hpp"
+#include "driver/uniform_header.hpp"
 #include "glsl/program_block.hpp"
 #include "glsl/tokens.hpp"
 #include "link/link.hpp"
@@ -137,9 +138,13 @@ void write_pipeline(const Pipeline& pipeline, const LinkResult& linked, const Pi
         const PipelineStage& stage = pipeline.stages[i];
         const std::string extension = stage_extension(stage.model);
         if (outputs.header.empty()) add(stem_of(stage) + '.' + extension + ".spv");
+        HostCode more;
+        if (!outputs.header.empty() && i == 0)
+            more.host = uniform_header(
+                outputs.header, std::vector<spirv::WordSpan>(linked.modules.begin(), linked.modules.end()));
         files.back().second += outputs.header.empty()
                                    ? std::string(as_bytes(linked.modules[i]))
-                                   : c_header(outputs.header + '_' + extension, linked.modules[i]);
+                                   : c_header(outputs.header + '_' + extension, linked.modules[i], more);
         if (!file_identity(stage.input.name).empty()) sources.push_back(stage.input.name);
         sources.insert(sources.end(), stage.input.includes.begin(), stage.input.includes.end());
     }

@@ -5,7 +5,7 @@
 
 namespace whittle::driver {
 
-/// C and C++. Empty for a module with no block of loose uniforms. Throws Error.
-std::string uniform_header(const std::string& name, spirv::WordSpan words);
+/// C and C++. The stages share one block of loose uniforms; if none has it, this is empty. Throws Error.
+std::string uniform_header(const std::string& name, std::span<const spirv::WordSpan> stages);
 
 }  // namespace whittle::driver

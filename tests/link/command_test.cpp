@@ -93,7 +93,20 @@ TEST_F(LinkCommand, AnOpenGlProgramMatchesByNameAndHasOneBlock) {
     }
     EXPECT_EQ(offsets, (std::map<std::string, std::uint32_t>{{"scale", 12}, {"gain", 80}, {"tint", 88}}));
     EXPECT_EQ(reflect("gl.frag.spv").entry_points[0].inputs.at(0).name, "b");
-    EXPECT_TRUE(contains(succeeds("check gl.vert gl.frag --opengl"), "same"));
+    EXPECT_TRUE(contains(succeeds("check --opengl gl.vert gl.frag"), "same"));
+    succeeds("link --opengl gl.frag gl.vert --header both");
+    EXPECT_TRUE(contains(read("both.h"), "both_uniforms[96] = {"));
+    EXPECT_TRUE(contains(read("both.h"), "0x00, 0x00, 0x00, 0x40,\n};"));
+}
+
+TEST_F(LinkCommand, WarningsCanBeHiddenOrMadeErrors) {
+    write("spare.frag",
+          "#version 450\nlayout(location = 9) in float spare; layout(location = 0) out vec4 colour;\n"
+          "void main() { colour = vec4(1); }\n");
+    exits(1, "link a.vert spare.frag -Werror", "'spare'");
+    EXPECT_EQ(std::ranges::count(files(), "spare.frag.spv"), 0);
+    EXPECT_EQ(whittle("link a.vert spare.frag -w -Werror").err, "");
+    EXPECT_EQ(std::ranges::count(files(), "spare.frag.spv"), 1);
 }
 
 TEST_F(LinkCommand, CheckAndCostTakeAPipeline) {

@@ -65,6 +65,7 @@ TEST(TuneCommand, RefusesWrongUsage) {
         EXPECT_EQ(ran.status, 2) << flags;
         EXPECT_TRUE(contains(ran.err, message));
     }
+    EXPECT_TRUE(contains(files.whittle("tune a.comp -o missing/x").err, "missing/x: error"));
     EXPECT_EQ(files.whittle("tune a.comp -o x --device no-such-device").status, 3);
     EXPECT_EQ(files.files(), (std::vector<std::string>{"a.amber", "a.comp"}));
 }
@@ -73,10 +74,12 @@ using Tuning = testing::OnDevice;
 
 TEST_F(Tuning, SavesARecipeForGeneratedInputs) {
     const Files files;
-    const Ran ran = files.tune("a.comp", "--groups 2 --words 256 --runs 2", "--spec 0=9 --strip -DLIMIT=7");
+    const Ran ran = files.tune("a.comp", "--groups 2 --words 256 --runs 2 --skip-pass sink_values",
+                               "--spec 0=9 --strip -DLIMIT=7");
     EXPECT_TRUE(contains(ran.err, "round "));
     EXPECT_TRUE(contains(ran.out, " builds of a.comp on " + device().name()));
     EXPECT_TRUE(contains(files.read("tuned.spv.recipe"), device().name()));
+    EXPECT_TRUE(contains(files.read("tuned.spv.recipe"), "\nskip-pass sink_values\n"));
 }
 
 TEST_F(Tuning, TakesItsJobsFromAScript) {
