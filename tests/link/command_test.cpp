@@ -104,9 +104,9 @@ TEST_F(LinkCommand, WarningsCanBeHiddenOrMadeErrors) {
           "#version 450\nlayout(location = 9) in float spare; layout(location = 0) out vec4 colour;\n"
           "void main() { colour = vec4(1); }\n");
     exits(1, "link a.vert spare.frag -Werror", "'spare'");
-    EXPECT_EQ(std::ranges::count(files(), "spare.frag.spv"), 0);
+    EXPECT_FALSE(exists("spare.frag.spv"));
     EXPECT_EQ(whittle("link a.vert spare.frag -w -Werror").err, "");
-    EXPECT_EQ(std::ranges::count(files(), "spare.frag.spv"), 1);
+    EXPECT_TRUE(exists("spare.frag.spv"));
 }
 
 TEST_F(LinkCommand, CheckAndCostTakeAPipeline) {
