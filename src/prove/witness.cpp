@@ -115,6 +115,7 @@ private:
             }
         }
         std::vector<Specialization> list;
+        list.reserve(texts.size());
         for (const auto& [id, text] : texts) list.push_back({id, text});
         return list;
     }

@@ -39,8 +39,8 @@ TEST(ProveCommand, ProvesTheTwinsOfTheBenchmark) {
     for (const char* name : {"bc4", "bitplanes", "deblock", "dequantize", "dither", "fade", "mixer", "rgb24",
                              "rgb565", "tonemap", "yuyv"}) {
         const std::string stem = std::string(WHITTLE_SOURCE_DIR "/bench/pairs/") + name;
-        const Ran ran =
-            scratch.whittle("prove --work 50 '" + stem + ".plain.comp' '" + stem + ".tuned.comp'");
+        std::string line = "prove --work 50 '" + stem;
+        const Ran ran = scratch.whittle(line.append(".plain.comp' '").append(stem).append(".tuned.comp'"));
         EXPECT_EQ(ran.status, 0) << name << ran.err;
         EXPECT_TRUE(contains(ran.out, "proved"));
     }

@@ -182,8 +182,8 @@ TEST(Terms, BecomeCircuitsOfTheSameValue) {
     for (Word seed = 0; seed < 120; ++seed) {
         Workbench bench(seed);
         const unsigned width = 8U << seed % 3;
-        std::vector<Sample> pool;
-        for (int i = 0; i < 2; ++i) pool.push_back(bench.input(width, [&] { return bench.random.bits64(); }));
+        const auto input = [&] { return bench.input(width, [&] { return bench.random.bits64(); }); };
+        std::vector<Sample> pool{input(), input()};
         const Sample result = bench.expression(width, 6, pool);
         if (!result.values[0]) continue;
         Terms& terms = bench.terms;
