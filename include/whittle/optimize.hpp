@@ -3,7 +3,10 @@
 
 #include <whittle/diagnostic.hpp>
 
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +33,24 @@ enum class TuneFor : std::uint8_t {
 struct Specialization {
     std::uint32_t id = 0;
     std::string value;
+};
+
+/// Bytes of a uniform block, or of the push constants, that become constants in the code. The block keeps its
+/// layout, and the shader no longer reads them from it. They must not cover only a part of a scalar.
+struct FixedUniform {
+    bool is_push_constant = false;  ///< then `set` and `binding` mean nothing
+    std::uint32_t set = 0;
+    std::uint32_t binding = 0;
+    std::uint32_t offset = 0;
+    std::vector<std::byte> bytes{};
+};
+
+/// When to stop improving a module. It is looked at between passes, and the result is still valid and right.
+/// Without either member, the output depends on the input and the options alone.
+struct Budget {
+    std::optional<std::chrono::steady_clock::time_point> deadline{};
+    /// Called often, on the thread that optimizes.
+    std::function<bool()> is_cancelled{};
 };
 
 struct OptimizeOptions {
@@ -61,6 +82,8 @@ struct OptimizeOptions {
     /// The names of passes to apply wherever they can be, also where the cost model expects no gain. Skipping
     /// a pass overrides this.
     std::vector<std::string> force_passes{};
+    std::vector<FixedUniform> fixed_uniforms{};
+    Budget budget{};
 };
 
 struct PassInfo {
@@ -82,6 +105,7 @@ struct OptimizeResult {
     Outcome outcome = Outcome::Failed;
     std::vector<std::uint32_t> words;
     std::vector<Diagnostic> diagnostics;
+    bool is_cut_short = false;  ///< the budget ran out, so more time may give a better module
 };
 
 /// Optimizes a SPIR-V module. It does not validate, but is safe on any words. Thread-safe; bad input never

@@ -7,6 +7,7 @@ using namespace ir;
 std::vector<bool> find_assumed_code(const View& view) {
     const Function& function = view.function();
     std::vector<bool> is_assumed(function.size());
+    if (!function.has(Op::AssumeTrueKHR)) return is_assumed;
     std::vector<Index> other_uses(function.size());
     for (const Index index : function.all()) {
         for (const Ref operand : function.args(index)) {

@@ -89,12 +89,10 @@ void add_access(const View& view, Ref pointer, bool is_write, Charges& charges) 
 
 Charges formula(Index multiplications, Index additions, Index roots = 0, Index divisions = 0) {
     Charges charges;
-    for (const Charge charge : {Charge{Multiplication, multiplications},
-                                {Arithmetic, additions},
-                                {Transcendental, roots},
-                                {Division, divisions}}) {
-        if (charge.count != 0) charges.push_back(charge);
-    }
+    if (multiplications != 0) charges.push_back({Multiplication, multiplications});
+    if (additions != 0) charges.push_back({Arithmetic, additions});
+    if (roots != 0) charges.push_back({Transcendental, roots});
+    if (divisions != 0) charges.push_back({Division, divisions});
     return charges;
 }
 
@@ -137,6 +135,9 @@ Charges work_of(const View& view, Index index) {
     const Inst& inst = function[index];
     const RefSpan args = function.args(index);
     Charges charges;
+    if (only_moves(inst.op)) return charges;
+    if (traits(inst.op).is_lanewise)
+        return formula(spirv::find_operation(inst.op)->steps, scalars(view.module(), inst.type));
     switch (inst.op) {
     case Op::If: return {{Branch, 1}};
     case Op::Switch: return function.is_block(index) ? Charges() : Charges{{Branch, 1}};
@@ -154,28 +155,13 @@ Charges work_of(const View& view, Index index) {
         return charges;
     case Op::VectorExtractDynamic:
     case Op::VectorInsertDynamic: return formula(0, view.type(args[0]).lanes());
-    case Op::AccessChain:
-    case Op::InBoundsAccessChain:
-    case Op::ImageTexelPointer:
-    case Op::Bitcast:
-    case Op::CopyObject:
-    case Op::CopyLogical:
-    case Op::CompositeConstruct:
-    case Op::CompositeExtract:
-    case Op::CompositeInsert:
-    case Op::VectorShuffle:
-    case Op::Transpose:
-    case Op::SampledImage:
-    case Op::Image:
-    case Op::ExpectKHR: return {};
     default: break;
     }
     const spirv::OpInfo& info = spirv::info(inst.op);
-    const std::string_view name = info.name;
-    if (name.starts_with("Atomic")) return {{Atomic, 1}};
+    if (inst.effect == Effect::Writes && std::string_view(info.name).starts_with("Atomic")) return {{Atomic, 1}};
     if (inst.effect == Effect::Control || !inst.type || view.module().type(inst.type).kind == TypeKind::Void)
         return {};
-    if (info.group == spirv::OpClass::Image) return {{name.starts_with("ImageQuery") ? Uniform : Fetch, 1}};
+    if (info.group == spirv::OpClass::Image) return {{std::string_view(info.name).starts_with("ImageQuery") ? Uniform : Fetch, 1}};
     return arithmetic(view, inst.op, args, scalars(view.module(), inst.type));
 }
 
@@ -186,9 +172,18 @@ std::uint64_t price(const Charges& charges) {
     return sum;
 }
 
+std::uint64_t price_of(const View& view, Index index) {
+    const Inst& inst = view.function()[index];
+    if (traits(inst.op).is_lanewise) return price_of(inst.op) * scalars(view.module(), inst.type);
+    return only_moves(inst.op) ? 0 : price(work_of(view, index));
+}
+
 std::uint64_t price_of(Op op) {
     const spirv::Operation* row = spirv::find_operation(op);
-    return row != nullptr ? price(formula(row->steps, 1)) : 0;
+    if (row == nullptr) return 0;
+    const auto weight = [](Work kind) { return std::uint64_t{kWork[static_cast<std::size_t>(kind)].weight}; };
+    return row->steps.products * weight(Multiplication) + row->steps.simple * weight(Arithmetic) +
+           row->steps.transcendentals * weight(Transcendental) + row->steps.divisions * weight(Division);
 }
 
 }  // namespace whittle::analysis

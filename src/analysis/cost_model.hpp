@@ -59,11 +59,33 @@ struct Charge {
 
 using Charges = SmallVector<Charge, 4>;
 
+/// Whether an operation is free, since it only names or rearranges values.
+constexpr bool only_moves(ir::Op op) {
+    using enum ir::Op;
+    switch (op) {
+    case AccessChain:
+    case InBoundsAccessChain:
+    case ImageTexelPointer:
+    case Bitcast:
+    case CopyObject:
+    case CopyLogical:
+    case CompositeConstruct:
+    case CompositeExtract:
+    case CompositeInsert:
+    case VectorShuffle:
+    case Transpose:
+    case SampledImage:
+    case Image:
+    case ExpectKHR: return true;
+    default: return false;
+    }
+}
+
 Charges work_of(const ir::View& view, ir::Index index);
 
 /// The weighted sum.
 std::uint64_t price(const Charges& charges);
-inline std::uint64_t price_of(const ir::View& view, ir::Index index) { return price(work_of(view, index)); }
+std::uint64_t price_of(const ir::View& view, ir::Index index);
 /// Of an operation on scalars that is not yet in a function. One that only moves values is free.
 std::uint64_t price_of(ir::Op op);
 

@@ -10,12 +10,12 @@ public:
     explicit FixedValues(const ir::View& view);
 
     /// Whether a value is then a constant. A pointer into a variable is, if all its indices are.
-    bool contains(ir::Ref value) const { return !value.is_local() || is_fixed_[value.index()]; }
+    bool contains(ir::Ref value) const { return !value.is_local() || is_fixed_[value.index()] != 0; }
     /// Whether the count of a loop is then a constant that is small enough for it to be unrolled.
-    bool is_unrolled(ir::Index loop) const { return is_fixed_[loop]; }
+    bool is_unrolled(ir::Index loop) const { return is_fixed_[loop] != 0; }
 
 private:
-    std::vector<bool> is_fixed_;
+    std::vector<std::uint8_t> is_fixed_;
 };
 
 }  // namespace whittle::analysis

@@ -58,6 +58,10 @@ bool is_logic(Op op) {
 }
 bool is_sum(Op op) { return op == Op::IAdd || op == Op::ISub; }
 
+bool can_absorb(Op op) {
+    return is_logic(op) || is_sum(op) || op == Op::FAdd || op == Op::FSub || op == Op::IEqual || op == Op::INotEqual;
+}
+
 class Pricer {
 public:
     Pricer(const View& view, const Uniformities& uniformities, const FixedValues& fixed, const Usage& usage,
@@ -109,7 +113,7 @@ private:
 
     void survey_uses() {
         const std::vector<Index> uses = count_uses(function_);
-        std::vector<bool> is_fused(function_.size());
+        std::vector<std::uint8_t> is_fused(function_.size());
         Index first = 0;  // of the straight code
         for (const Index index : function_.all()) {
             if (function_[index].effect == Effect::Control) first = index;
@@ -117,13 +121,14 @@ private:
                 if (Range{first + 1, index}.contains(arg) && uses[arg.index()] == 1)
                     own_work_[index] += 1 + own_work_[arg.index()];
             }
-            if (!traits(function_[index].op).is_lanewise) continue;
+            if (!can_absorb(function_[index].op)) continue;
             for (const Ref arg : function_.args(index)) {
                 const Ref inner = skip_sign_casts(view_, arg);
                 if (!Range{first, index}.contains(inner) || uses[inner.index()] != 1 ||
-                    is_fused[inner.index()] || is_constant(inner) || !fuses(inner, Ref::local(index)))
+                    is_fused[inner.index()] != 0 || is_constant(inner) || !fuses(inner, Ref::local(index)))
                     continue;
-                is_free_[view_.op(inner) == Op::IMul ? index : inner.index()] = is_fused[index] = true;
+                is_free_[view_.op(inner) == Op::IMul ? index : inner.index()] = true;
+                is_fused[index] = 1;
                 break;
             }
         }
@@ -166,11 +171,12 @@ private:
     void price(Index index) {
         const Ref value = Ref::local(index);
         const Op op = function_[index].op;
+        if (only_moves(op) && !view_.is_access_chain(value)) return;
         const Type type = view_.type(value);
         const bool is_uniform = uniformities_.at(index) != Uniformity::Lane;
         is_scalar_ = rates_.has_scalar_unit && is_uniform && type.lane_kind != TypeKind::Float;
         if (view_.is_access_chain(value)) {
-            for (const Ref step : view_.args(value, 1))
+            for (const Ref step : function_.args(index).subspan(1))
                 add_integers(Unit::Integer, is_constant(step) ? 0 : 1);
             return;
         }
@@ -329,7 +335,9 @@ private:
         }
         add_floats(count);
         // Scratch memory is interleaved by lane, so each distinct index is a line of its own.
-        add_access(count, std::min(footprint.addresses, elements) * rates_.line);
+        const double cycles = std::min(footprint.addresses, elements) * rates_.line;
+        add_access(count, cycles);
+        demand_.scratch += runs_ * count * cycles;
     }
 
     const View& view_;
@@ -354,6 +362,7 @@ private:
 void Demand::add(const Demand& other) {
     std::ranges::transform(cycles, other.cycles, cycles.begin(), std::plus());
     accesses += other.accesses;
+    scratch += other.scratch;
     registers = std::max(registers, other.registers);
 }
 

@@ -34,6 +34,7 @@ inline constexpr std::array<std::string_view, 10> kUnitNames{
 struct Demand {
     std::array<double, kUnitNames.size()> cycles{};
     double accesses = 0;  ///< those that ask for Unit::Memory; one that merges with others counts in part
+    double scratch = 0;   ///< the cycles of Unit::Memory that go to private arrays
     ir::Index registers = 0;
 
     double& operator[](Unit unit) { return cycles[static_cast<std::size_t>(unit)]; }

@@ -61,16 +61,19 @@ std::vector<LaneMask> needed_lanes(const View& view) {
     const Function& function = view.function();
     std::vector<LaneMask> needed(function.size());
     // Every use comes after its definition, except in a loop's phis.
-    for (const Index index : function.all()) {
+    for (const Index index : function.has(Op::Loop) ? function.all() : Range{}) {
         if (function[index].op != Op::Loop) continue;
         for (const Index phi : function.phis(index)) {
             if (function.args(phi)[1].is_local()) needed[function.args(phi)[1].index()] = kAllLanes;
         }
     }
     for (Index index = function.size(); index-- > 1;) {
-        for (Index i = 0; i < function[index].count; ++i) {
+        const Inst& inst = function[index];
+        const bool has_lanes = inst.op == Op::CompositeExtract || view.module().type(inst.type).is_vector();
+        for (Index i = 0; i < inst.count; ++i) {
             const Ref arg = function.args(index)[i];
-            if (arg.is_local()) needed[arg.index()] |= lanes_of_operand(view, index, i, needed[index]);
+            if (!arg.is_local() || needed[arg.index()] == kAllLanes) continue;
+            needed[arg.index()] |= has_lanes ? lanes_of_operand(view, index, i, needed[index]) : kAllLanes;
         }
     }
     return needed;

@@ -27,6 +27,7 @@ int registers_of(const View& view, Ref value) {
 /// What a loop uses from outside stays live until its end.
 std::vector<Index> find_deaths(const Function& function) {
     std::vector<Index> deaths = last_uses(function);
+    if (!function.has(Op::Loop)) return deaths;
     std::vector<Index> loop_around(function.size());
     Index open = 0;
     for (const Index index : function.all()) {
@@ -47,7 +48,7 @@ Index count_live_registers(const View& view, const Uniformities& uniformities, c
     const Function& function = view.function();
     const std::vector<Index> deaths = find_deaths(function);
     std::vector<int> freed(function.size());
-    std::vector<bool> is_bound(function.size());
+    std::vector<std::uint8_t> is_bound(function.size());
     int live = 0;
     int most = 0;
     for (const Index index : function.all()) {
@@ -55,11 +56,11 @@ Index count_live_registers(const View& view, const Uniformities& uniformities, c
         const Op op = function[index].op;
         live -= freed[index];
         is_bound[index] = op == Op::CompositeExtract
-                              ? view.arg(value, 0).is_local() && is_bound[view.arg(value, 0).index()]
+                              ? view.arg(value, 0).is_local() && is_bound[view.arg(value, 0).index()] != 0
                               : (op == Op::Load || view.is_access_chain(value)) &&
                                     uniformities.at(index) <= Uniformity::Workgroup &&
                                     is_read_only(view, view.arg(value, 0));
-        if (deaths[index] <= index || fixed.contains(value) || is_bound[index]) continue;
+        if (deaths[index] <= index || fixed.contains(value) || is_bound[index] != 0) continue;
         const int registers = registers_of(view, value);
         live += registers;
         freed[deaths[index]] += registers;

@@ -58,8 +58,17 @@ public:
         : view_(view), decorations_(decorations), spreads_(view.function().size()) {
         if (const auto size = fixed_group_size(view.module(), decorations))
             row_ = std::min(static_cast<float>((*size)[0]), kSubgroupLanes);
-        for (const Index index : view.function().all()) {
-            if (uniformities.at(index) == Uniformity::Lane && view.function()[index].type)
+        const Function& function = view.function();
+        // Only what leads to an address matters, and nothing is looked up forward.
+        std::vector<std::uint8_t> is_needed(function.size());
+        for (Index index = function.size(); index-- > 1;) {
+            const Op op = function[index].op;
+            if (view.is_access_chain(Ref::local(index)) || op == Op::ImageWrite) is_needed[index] = 1;
+            if (is_needed[index] == 0 || op == Op::Load) continue;
+            for (const Ref arg : function.args(index)) is_needed[arg.is_local() ? arg.index() : 0] = 1;
+        }
+        for (const Index index : function.all()) {
+            if (is_needed[index] != 0 && uniformities.at(index) == Uniformity::Lane && function[index].type)
                 spreads_[index] = derive(Ref::local(index));
         }
     }
@@ -111,7 +120,7 @@ private:
 
     Spread derive(Ref value) const {
         const Op op = view_.op(value);
-        const Refs args = view_.args(value);
+        const RefSpan args = view_.function().args(value.index());
         if (view_.is_access_chain(value)) return of_chain(value);
         if (const auto constant = args.size() == 2 ? view_.module().splat_value(args[1]) : std::nullopt) {
             if (const auto spread = with_constant(op, of(args[0]), static_cast<Word>(*constant)))

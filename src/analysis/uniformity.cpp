@@ -47,12 +47,28 @@ Uniformities::Uniformities(const View& view, const Decorations& decorations, Cal
       parents_(function_.size()),
       ends_(function_.size()) {
     find_scopes();
-    int rounds = 0;
-    do {
-        has_changed_ = false;
-        for (const Index index : function_.all())
-            raise(levels_[index], rounds < kMostRounds ? visit(index) : Lane);
-    } while (has_changed_ && ++rounds <= kMostRounds);
+    for (int round = 0; round < kMostRounds; ++round) {
+        visit_all();
+        if (!has_changed_) return;
+    }
+    std::ranges::fill(levels_, Lane);
+}
+
+/// A value is used after it is computed. So only a construct, a variable, a function or a loop's phi that has
+/// changed calls for another round.
+void Uniformities::visit_all() {
+    has_changed_ = false;
+    for (const Index index : function_.all()) {
+        const Inst& inst = function_[index];
+        if (levels_[index] == Lane && inst.effect <= Effect::Partial && inst.op != Op::ImageTexelPointer) continue;
+        const bool is_plain = inst.effect == Effect::Pure && traits(inst.op).is_lanewise && inst.op != Op::Select;
+        const Uniformity level = is_plain ? of_operands(index) : visit(index);
+        levels_[index] = std::max(levels_[index], level);
+    }
+    for (Index loop = 1; loop < function_.size() && function_.has(Op::Loop) && !has_changed_; ++loop) {
+        for (const Index phi : function_[loop].op == Op::Loop ? function_.phis(loop) : Range{})
+            has_changed_ |= visit(phi) > levels_[phi];
+    }
 }
 
 void Uniformities::find_scopes() {
@@ -62,7 +78,9 @@ void Uniformities::find_scopes() {
         parents_[index] = open;
         if (opens_construct(op)) ends_[open = index] = function_.end_of(index);
         if (op == Op::End) open = parents_[open];
-        if (view_.is_access_chain(Ref::local(index))) continue;
+        if (!function_.has(Op::Variable) || view_.is_access_chain(Ref::local(index)) ||
+            (traits(op).is_lanewise && op != Op::Select))
+            continue;
         for (const Ref operand : function_.args(index)) {
             if (!operand.is_local() || view_.type(operand).kind != TypeKind::Pointer) continue;
             const Ref root = view_.root(operand);
@@ -112,7 +130,11 @@ Uniformity Uniformities::of(Ref value, Index user) const {
 
 Uniformity Uniformities::of_operands(Index index) const {
     Uniformity level = Job;
-    for (const Ref operand : function_.args(index)) level = std::max(level, of(operand, index));
+    for (const Ref operand : function_.args(index)) {
+        if (!operand.is_local()) continue;
+        const bool is_near = parents_[operand.index()] == parents_[index];
+        level = std::max(level, is_near ? levels_[operand.index()] : of(operand, index));
+    }
     return level;
 }
 

@@ -58,6 +58,7 @@ private:
     void write(ir::Ref pointer, Uniformity level, ir::Index index);
     Uniformity call(ir::Index index);
     Uniformity visit(ir::Index index);
+    void visit_all();
     void raise(Uniformity& level, Uniformity to);
     void share(Uniformity& level, Uniformity to);
     CallFacts::Callee& own_facts() const;

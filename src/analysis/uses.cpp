@@ -34,9 +34,4 @@ bool can_rejoin_escapes(const View& view, Range range, const std::vector<Index>&
     return true;
 }
 
-bool contains(const Function& function, Op op) {
-    return std::any_of(function.code.begin(), function.code.end(),
-                       [op](const Inst& inst) { return inst.op == op; });
-}
-
 }  // namespace whittle::analysis

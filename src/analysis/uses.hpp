@@ -11,7 +11,4 @@ std::vector<ir::Index> last_uses(const ir::Function& function);
 /// through a phi.
 bool can_rejoin_escapes(const ir::View& view, ir::Range range, const std::vector<ir::Index>& last_uses);
 
-/// Whether the function has an instruction with this operation.
-bool contains(const ir::Function& function, ir::Op op);
-
 }  // namespace whittle::analysis

@@ -66,7 +66,8 @@ private:
         case Op::Phi:
             if (!view_.module().type(inst.type).is_plain) phis_.push_back(index);
             return;
-        default: note_uses(index);
+        default:
+            if (!traits(inst.op).is_lanewise || inst.op == Op::Select) note_uses(index);
         }
     }
 

@@ -25,38 +25,51 @@ std::uint64_t hash_of(const Node& node, Index link) {
 }  // namespace
 
 Builder::Builder(Module& module, Function& function, Peephole* peephole, std::size_t expected_size)
-    : View(module, function), out_(function), peephole_(peephole), is_open_{0}, vars_(1), frames_(1) {
-    out_.code.reserve(expected_size + 8);
-    out_.operands.reserve(expected_size * 2 + 8);
-    notes_.reserve(expected_size + 8);
+    : View(module, function), out_(function), peephole_(peephole) {
+    const std::size_t room = expected_size + expected_size / 4 + 8;
+    out_.code.reserve(room);
+    out_.operands.reserve(room * 2);
+    notes_.reserve(room);
+    is_open_.reserve(room / 4 + 8);
     numbers_.resize(std::bit_ceil(expected_size / 4 + 16));
+    vars_.reserve(16);
+    frames_.reserve(4);
     out_.code.emplace_back();
     notes_.emplace_back();
+    is_open_.push_back(0);
+    vars_.emplace_back();
+    frames_.emplace_back();
     open_scope();
 }
 
 Index Builder::append(const Node& node, Effect effect) {
     if (node.args.size() > 0xFFFF / 2 - 3) throw Unsupported("an instruction would be too long for SPIR-V");
+    const Index index = out_.size();
     out_.code.push_back({node.op, static_cast<std::uint16_t>(node.args.size()), node.type,
-                         static_cast<Index>(out_.operands.size()), 0, location_, node.attrs, effect});
-    for (const Ref arg : node.args) out_.operands.push_back(arg);
-    notes_.push_back({top().scope, 0, {}});
-    return out_.size() - 1;
+                         static_cast<Index>(out_.operands.size()), 0, location_, node.attrs, effect,
+                         peephole_ != nullptr});
+    for (const Ref& arg : node.args) out_.operands.push_back(arg);
+    out_.note(node.op);
+    notes_.emplace_back().scope = scope_;
+    return index;
 }
 
 Index Builder::append_control(Op op, std::initializer_list<Ref> args) {
     return append({op, {}, {args.begin(), args.size()}, {}}, Effect::Control);
 }
 
-bool Builder::equals(Index index, const Node& node, Index link) const {
+inline bool Builder::equals(Index index, const Node& node, Index link) const {
     const Inst& other = out_[index];
     if (other.op != node.op || other.type != node.type || other.count != node.args.size() ||
         other.attrs != node.attrs || other.link != link) {
         return false;
     }
     const RefSpan args = out_.args(index);
-    return std::equal(args.begin(), args.end(), node.args.begin()) ||
-           (traits(node.op).is_commutative && args[0] == node.args[1] && args[1] == node.args[0]);
+    for (std::size_t i = 0; i < args.size(); ++i) {
+        if (args[i] != node.args[i])
+            return traits(node.op).is_commutative && args[0] == node.args[1] && args[1] == node.args[0];
+    }
+    return true;
 }
 
 Index Builder::append_numbered(const Node& node, Effect effect, Index link) {
@@ -109,12 +122,16 @@ Ref Builder::number(const Node& node, Effect effect, Index link) {
     return Ref::local(index);
 }
 
+bool Builder::may_simplify(const Node& node) const {
+    return peephole_ != nullptr && peephole_depth_ < kMaxPeepholeDepth && node.attrs.extra == 0 &&
+           !module().type(node.type).is_storage_only;
+}
+
 Ref Builder::simplify(const Node& node) {
-    if (const Ref folded = fold(module(), node)) return folded;
-    if (peephole_ == nullptr || peephole_depth_ >= kMaxPeepholeDepth || node.attrs.extra != 0 ||
-        module().type(node.type).is_storage_only) {
-        return {};
+    if (!node.args.empty() && node.args[0].is_global()) {
+        if (const Ref folded = fold(module(), node)) return folded;
     }
+    if (!may_simplify(node)) return {};
     ++peephole_depth_;
     Ref result = peephole_->simplify(*this, node);
     if (!result && advisor_ != nullptr) result = advisor_->advise(node);
@@ -135,6 +152,19 @@ Ref Builder::emit(const Node& node) {
     if (node.op == Op::AssumeTrueKHR) learn(node.args[0], true);
     if (op.is_terminator) reachable_ = false;
     return Ref::local(append(node, effect));
+}
+
+Ref Builder::emit_again(const Inst& inst, RefSpan args) {
+    const Node node{inst.op, inst.type, args, inst.attrs};
+    if (inst.effect > Effect::Convergent || keeps_all_) return Ref::local(append(node, inst.effect));
+    if (advisor_ != nullptr && inst.effect <= Effect::Partial && traits(inst.op).is_lanewise &&
+        may_simplify(node)) {
+        ++peephole_depth_;
+        const Ref advice = advisor_->advise(node);
+        --peephole_depth_;
+        if (advice) return advice;
+    }
+    return number(node, inst.effect);
 }
 
 Ref Builder::declare(Op op, Ref type, Attrs attrs, Index name) {

@@ -59,9 +59,10 @@ public:
     };
     /// From now on, lessons are noted too.
     void set_advisor(Advisor* advisor) { advisor_ = advisor; }
+    bool has_advisor() const { return advisor_ != nullptr; }
     const std::vector<Lesson>& lessons() const { return lessons_; }
     /// What is made in a scope can be used while that is open.
-    Index scope() const { return frames_[depth_].scope; }
+    Index scope() const { return scope_; }
     bool is_open(Index scope) const { return is_open_[scope] != 0; }
     void explain(std::string_view identity) { module().explain(location_, identity); }
 
@@ -71,6 +72,9 @@ public:
     Ref emit(Op op, Ref type, std::initializer_list<Ref> args, Attrs attrs = {}) {
         return emit({op, type, {args.begin(), args.size()}, attrs});
     }
+    /// As `emit`, for one that `is_simplest`, with operands that are computed as its own were. Only the
+    /// advisor is asked.
+    Ref emit_again(const Inst& inst, RefSpan args);
     /// Numbers an instruction with no effects, but does not simplify it: for a peephole to emit its final
     /// form.
     Ref keep(const Node& node) { return number(node, effect_of(*this, node)); }
@@ -153,7 +157,7 @@ private:
         Ref value;
     };
     struct Join {
-        std::vector<Index> jumps;  // 0 for the edge from a switch's header
+        SmallVector<Index, 4> jumps;  // 0 for the edge from a switch's header
         std::vector<Assignment> assignments;
     };
     struct Carried {
@@ -180,6 +184,7 @@ private:
 
     Index append(const Node& node, Effect effect);
     Index append_control(Op op, std::initializer_list<Ref> args);
+    bool may_simplify(const Node& node) const;
     Ref simplify(const Node& node);
     bool equals(Index index, const Node& node, Index link) const;
     Index append_numbered(const Node& node, Effect effect, Index link);
@@ -208,6 +213,7 @@ private:
     std::vector<Lesson> lessons_;
     Index peephole_depth_ = 0;
     Index location_ = 0;
+    Index scope_ = 0;  // the innermost frame's
     bool keeps_all_ = false;
     bool reachable_ = true;
     bool wants_another_round_ = false;

@@ -12,7 +12,7 @@ namespace {
 
 Ref flag(bool value) { return Ref::literal(value ? 1 : 0); }
 
-Ref count_of(const std::vector<Index>& jumps) { return Ref::literal(static_cast<Index>(jumps.size())); }
+Ref count_of(std::span<const Index> jumps) { return Ref::literal(static_cast<Index>(jumps.size())); }
 
 }  // namespace
 
@@ -37,7 +37,7 @@ Ref Builder::get(Var var) {
 }
 
 void Builder::open_scope() {
-    top().scope = static_cast<Index>(is_open_.size());
+    top().scope = scope_ = static_cast<Index>(is_open_.size());
     is_open_.push_back(1);
 }
 
@@ -293,6 +293,7 @@ void Builder::seal_loop(Frame& frame) {
         if (frame.repeats && !settles) continue;
         Inst& phi = out_.code[carried.phi];
         phi = {Op::CopyObject, 1, phi.type, phi.first, 0, 0, {}, Effect::Pure};
+        out_.note(Op::CopyObject);
         wants_another_round_ = true;
     }
 }
@@ -345,6 +346,7 @@ void Builder::end() {
     wants_another_round_ |= one_arm_leaves && then_survives;
     close_scope();
     --depth_;
+    scope_ = top().scope;
     place(frame.exit, marker, opener);
     if (!reachable_ && !dissolves && in_continue_construct()) {
         throw Unsupported("a continue construct would have a block that nothing reaches");

@@ -2,6 +2,7 @@
 
 #include "ir/inst.hpp"
 
+#include <bitset>
 #include <vector>
 
 namespace whittle::ir {
@@ -42,6 +43,11 @@ struct Function {
     std::vector<Ref> operands;
     bool is_import = false;  ///< it has no body
     bool is_root = false;    ///< used by something other than a call
+    /// The operations in `code`. Until it is swept, there may be more here.
+    std::bitset<spirv::kOpCount> ops{};
+
+    bool has(Op op) const { return ops[static_cast<std::size_t>(op)]; }
+    void note(Op op) { ops[static_cast<std::size_t>(op)] = true; }
 
     Index size() const { return static_cast<Index>(code.size()); }
     Range all() const { return {code.empty() ? 0U : 1U, size()}; }

@@ -96,6 +96,8 @@ struct Inst {
     Index location = 0;       ///< into `Module::locations`
     Attrs attrs;
     Effect effect = Effect::Pure;
+    /// The builder found nothing simpler for it. Whoever changes its operands in place clears this.
+    bool is_simplest = false;
 };
 
 /// An instruction that is not yet in a function. The operands must not lie in the function being built.

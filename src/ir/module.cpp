@@ -8,10 +8,10 @@ namespace whittle::ir {
 
 void malformed(const char* cause) { throw Error(std::string("invalid module: ") + cause); }
 
-Ref Module::arg(Ref ref, Index index) const {
-    const Inst& inst = global(ref).inst;
-    if (index >= inst.count) malformed("a type or constant has too few operands");
-    return operands_[inst.first + index];
+void Module::reserve_globals(std::size_t count) {
+    globals_.reserve(count);
+    types_.reserve(count + 1);
+    operands_.reserve(2 * count);
 }
 
 Ref Module::add(Op op, Ref type, RefSpan args, std::uint64_t bits) {
@@ -23,7 +23,7 @@ Ref Module::add(Op op, Ref type, RefSpan args, std::uint64_t bits) {
     global.inst.first = static_cast<Index>(operands_.size());
     global.bits = bits;
     operands_.insert(operands_.end(), args.begin(), args.end());
-    type_index_.push_back(0);
+    types_.emplace_back();
     return Ref::global(global_count() - 1);
 }
 
@@ -86,9 +86,8 @@ Ref Module::literal(std::uint32_t word) {
     return Ref::wide_literal(static_cast<Index>(wide_literals_.size() - 1));
 }
 
-std::optional<std::uint64_t> Module::splat_value(Ref ref) const {
-    if (op(ref) != Op::ConstantComposite) return scalar(ref);
-    const Inst& inst = global(ref).inst;
+std::optional<std::uint64_t> Module::common_lane(Ref composite) const {
+    const Inst& inst = global(composite).inst;
     if (!type(inst.type).is_vector() || inst.count == 0) return std::nullopt;
     const Ref* lanes = &operands_[inst.first];
     if (std::any_of(lanes, lanes + inst.count, [&](Ref lane) { return lane != lanes[0]; }))

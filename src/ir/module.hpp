@@ -145,8 +145,13 @@ public:
     const Global& global(Ref ref) const { return globals_[checked(ref)]; }
     Global& global(Ref ref) { return globals_[checked(ref)]; }
     Op op(Ref ref) const { return ref.is_global() ? global(ref).inst.op : Op::Nop; }
-    Ref arg(Ref ref, Index index) const;
+    Ref arg(Ref ref, Index index) const {
+        const Inst& inst = global(ref).inst;
+        if (index >= inst.count) malformed("a type or constant has too few operands");
+        return operands_[inst.first + index];
+    }
     void set_arg(Ref ref, Index index, Ref value) { operands_[global(ref).inst.first + index] = value; }
+    void reserve_globals(std::size_t count);
     /// Adds a global, even if it equals another.
     Ref add(Op op, Ref type, RefSpan args, std::uint64_t bits = 0);
     /// Finds an equal global that was interned, or adds this one.
@@ -163,7 +168,9 @@ public:
     // Types.
     /// Works out the `Type` of a global that declares one.
     Type& describe_type(Ref ref);
-    Type type(Ref ref) const { return types_[ref.is_global() ? type_index_[ref.index()] : 0]; }
+    Type type(Ref ref) const { return types_[ref.is_global() ? ref.index() + 1 : 0]; }
+    /// Looks again at the length of an array type, which has become a constant.
+    void count_elements(Ref array);
     /// The type of element or member `index`; none if there is no such thing.
     Ref element_type(Ref composite, std::uint64_t index) const;
     Ref lane_type(Ref type) const;
@@ -185,10 +192,16 @@ public:
         return op(ref) == Op::Constant ? std::optional(global(ref).bits) : std::nullopt;
     }
     /// The value of a scalar constant, or of a vector whose lanes are all equal.
-    std::optional<std::uint64_t> splat_value(Ref ref) const;
+    std::optional<std::uint64_t> splat_value(Ref ref) const {
+        return op(ref) == Op::ConstantComposite ? common_lane(ref) : scalar(ref);
+    }
     /// A scalar, or a vector with these bits in every lane.
     Ref constant(Ref type, std::uint64_t bits);
-    Ref boolean(bool value) { return constant(bool_type(), value ? 1 : 0); }
+    Ref boolean(bool value) {
+        Ref& known = booleans_[value ? 1 : 0];
+        if (!known) known = constant(bool_type(), value ? 1 : 0);
+        return known;
+    }
     Ref index_constant(Index value) { return constant(int_type(true), value); }
     Ref zero(Ref type);
     Ref undef(Ref type) { return intern(Op::Undef, type, {}); }
@@ -201,6 +214,7 @@ private:
             malformed("an operand is not the type, constant or global variable that it should be");
         return ref.index();
     }
+    std::optional<std::uint64_t> common_lane(Ref composite) const;
     Ref intern_type(Op op, std::initializer_list<Ref> args);
     Ref& slot(Op op, Ref type, RefSpan args, std::uint64_t bits);
     Ref& slot_of(Ref ref);
@@ -208,12 +222,12 @@ private:
 
     std::vector<Global> globals_;
     std::vector<Ref> operands_;
-    std::vector<Index> type_index_;
-    std::vector<Type> types_{{}};
+    std::vector<Type> types_{{}};  // by 1 + the global's index
     std::vector<std::uint32_t> wide_literals_;
     std::vector<Ref> interned_;  // open addressing
     std::size_t interned_count_ = 0;
     Ref bool_type_;
+    std::array<Ref, 2> booleans_{};
     std::array<Ref, 2> int_types_{};
     std::vector<Ref> pair_types_;
 };

@@ -65,8 +65,6 @@ constexpr Table make_table() {
 }
 // clang-format on
 
-constexpr Table kTraits = make_table();
-
 bool is_safe_divisor(const Module& module, Ref divisor) {
     const std::optional<std::uint64_t> value = module.splat_value(divisor);
     return value && *value != 0 && *value != lane_mask(module.type(module.global(divisor).inst.type).width);
@@ -111,6 +109,8 @@ bool is_set_by_host(const View& view, Ref pointer) {
 
 Effect load_effect(const View& view, const Node& node) {
     const Ref pointer = node.args[0];
+    const bool is_plain_variable = pointer.is_local() && view.op(pointer) == Op::Variable && node.args.size() == 1;
+    if (is_plain_variable && !view.module().has_ordered_memory) return Effect::Reads;
     if (is_ordered_access(view, node.op, node.args)) return Effect::Writes;
     if (!is_read_only(view, pointer)) return Effect::Reads;
     // A descriptor that the source never reaches may be unbound.
@@ -124,7 +124,7 @@ Effect load_effect(const View& view, const Node& node) {
 
 }  // namespace
 
-const OpTraits& traits(Op op) { return kTraits[static_cast<std::size_t>(op)]; }
+constexpr Table kTraits = make_table();
 
 bool is_in_bounds(const View& view, Ref pointer) {
     for (; view.is_access_chain(pointer); pointer = view.arg(pointer, 0)) {

@@ -6,7 +6,7 @@
 
 namespace whittle::ir {
 
-struct OpTraits {
+struct alignas(16) OpTraits {
     Effect effect = Effect::Writes;  ///< before a look at its operands
     bool is_lanewise = false;        ///< lane i of the result depends on lane i of the operands alone
     bool is_commutative = false;
@@ -18,7 +18,8 @@ struct OpTraits {
     bool reads_texels = false;  ///< of the image that is its first operand
 };
 
-const OpTraits& traits(Op op);
+extern const std::array<OpTraits, spirv::kOpCount> kTraits;
+inline const OpTraits& traits(Op op) { return kTraits[static_cast<std::size_t>(op)]; }
 
 /// The effect of one instruction, given its operands.
 Effect effect_of(const View& view, const Node& node);

@@ -18,6 +18,8 @@ using spirv::Decoration;
 using spirv::Instruction;
 using spirv::OpClass;
 
+constexpr std::uint32_t kLastCoreOpcode = 4095;
+
 /// Built-ins that can change while an invocation runs, even where nothing marks them Volatile.
 bool can_change(BuiltIn built_in, bool traces_rays) {
     switch (built_in) {
@@ -57,6 +59,7 @@ public:
         module_.version = binary.version();
         module_.generator = binary.generator();
         module_.assumes_in_bounds = context_.options.assumes_in_bounds;
+        reserve();
         for (auto at = binary.begin(); at != binary.end();) {
             const Instruction inst = *at;
             if (inst.op != Op::Function) {
@@ -78,6 +81,22 @@ private:
         Index operand;
         Index id;
     };
+
+    void reserve() {
+        constexpr std::size_t kLaterGlobals = 32;
+        std::size_t annotations = 0;
+        std::size_t words = 0;
+        std::size_t globals = 0;
+        for (const Instruction inst : context_.binary) {
+            if (inst.op == Op::Function) break;
+            const bool is_global = spirv::info(inst.op).has_result;
+            ++(is_global ? globals : annotations);
+            if (!is_global) words += inst.words.size();
+        }
+        module_.annotations.reserve(annotations + 2);
+        module_.words.reserve(words);
+        module_.reserve_globals(globals + kLaterGlobals);
+    }
 
     bool has(Capability capability) const {
         return std::find(capabilities_.begin(), capabilities_.end(), capability) != capabilities_.end();
@@ -268,7 +287,7 @@ private:
 
     void read_global(const Instruction& inst) {
         const spirv::OpInfo& info = spirv::info(inst.op);
-        if (std::string_view(info.name).ends_with("INTEL"))
+        if (info.opcode > kLastCoreOpcode && std::string_view(info.name).ends_with("INTEL"))
             throw Unsupported(inst.name() + " is not supported");
         if (inst.op == Op::ExtInst && context_.set_of(inst) == InstructionSet::Dropped) return;
         if (inst.op != Op::Variable &&
@@ -278,7 +297,7 @@ private:
         }
         const Index first = 1U + (info.has_type ? 1U : 0U) + (info.has_result ? 1U : 0U);
         const Index id = info.has_result ? context_.checked(inst, inst.word(first - 1)) : 0;
-        const bool is_type = info.has_result && std::string_view(info.name).starts_with("Type");
+        const bool is_type = info.has_result && !info.has_type && std::string_view(info.name).starts_with("Type");
         const bool is_constant = info.group == OpClass::ConstantCreation || inst.op == Op::Undef;
 
         const std::size_t forwards = forwards_.size();

@@ -19,28 +19,8 @@ ReadContext::ReadContext(const spirv::Binary& source, Module& target, const Read
     }
 }
 
-Index ReadContext::checked(const spirv::Instruction& inst, std::uint32_t id) const {
-    if (id == 0 || id >= values.size())
-        inst.fail("has the id " + std::to_string(id) + ", which is out of bounds");
-    return id;
-}
-
-Ref ReadContext::value(const spirv::Instruction& inst, std::uint32_t id) const {
-    const Ref found = values[checked(inst, id)];
-    if (!found) inst.fail("uses %" + std::to_string(id) + ", which is not defined there");
-    return found;
-}
-
-Ref ReadContext::result_type(const spirv::Instruction& inst) const {
-    const Ref type = value(inst, inst.word(1));
-    if (module.type(type).kind == TypeKind::None) inst.fail("has a result type that is not a type");
-    return type;
-}
-
-void ReadContext::define(const spirv::Instruction& inst, std::uint32_t id, Ref value) {
-    Ref& entry = values[checked(inst, id)];
-    if (entry) inst.fail("defines %" + std::to_string(id) + " a second time");
-    entry = value;
+void ReadContext::fail(const spirv::Instruction& inst, const char* before, std::uint32_t id, const char* after) {
+    inst.fail(before + std::to_string(id) + after);
 }
 
 InstructionSet ReadContext::set_of(const spirv::Instruction& ext_inst) const {
@@ -52,12 +32,12 @@ InstructionSet ReadContext::set_of(const spirv::Instruction& ext_inst) const {
 }
 
 void ReadContext::attach(Index id, Index annotation) {
-    next_annotation_.resize(module.annotations.size());
+    if (annotation >= next_annotation_.size()) next_annotation_.resize(module.annotations.capacity());
     next_annotation_[annotation] = first_annotation_[id];
     first_annotation_[id] = annotation + 1;
 }
 
-Attrs ReadContext::attrs_of(Index id, bool is_variable) {
+Attrs ReadContext::collect_attrs(Index id, bool is_variable) {
     Attrs attrs;
     if (!is_precise_.empty() && is_precise_[id]) attrs.flags |= Attrs::kNoContraction;
     if (first_annotation_[id] == 0) return attrs;

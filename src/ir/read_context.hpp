@@ -20,10 +20,25 @@ public:
     ReadContext(const spirv::Binary& source, Module& target, const ReadOptions& wanted);
 
     /// `id`, once checked against the bound.
-    Index checked(const spirv::Instruction& inst, std::uint32_t id) const;
-    Ref value(const spirv::Instruction& inst, std::uint32_t id) const;
-    Ref result_type(const spirv::Instruction& inst) const;
-    void define(const spirv::Instruction& inst, std::uint32_t id, Ref value);
+    Index checked(const spirv::Instruction& inst, std::uint32_t id) const {
+        if (id == 0 || id >= values.size()) fail(inst, "has the id ", id, ", which is out of bounds");
+        return id;
+    }
+    Ref value(const spirv::Instruction& inst, std::uint32_t id) const {
+        const Ref found = values[checked(inst, id)];
+        if (!found) fail(inst, "uses %", id, ", which is not defined there");
+        return found;
+    }
+    Ref result_type(const spirv::Instruction& inst) const {
+        const Ref type = value(inst, inst.word(1));
+        if (module.type(type).kind == TypeKind::None) inst.fail("has a result type that is not a type");
+        return type;
+    }
+    void define(const spirv::Instruction& inst, std::uint32_t id, Ref value) {
+        Ref& entry = values[checked(inst, id)];
+        if (entry) fail(inst, "defines %", id, " a second time");
+        entry = value;
+    }
     InstructionSet set_of(const spirv::Instruction& ext_inst) const;
 
     /// Files an annotation under the id that it is about, which is not defined yet.
@@ -33,7 +48,9 @@ public:
         for (Index link = first_annotation_[id]; link != 0; link = next_annotation_[link - 1])
             visit(link - 1);
     }
-    Attrs attrs_of(Index id, bool is_variable = false);
+    Attrs attrs_of(Index id, bool is_variable = false) {
+        return first_annotation_[id] == 0 && is_precise_.empty() ? Attrs{} : collect_attrs(id, is_variable);
+    }
     /// As `Inst::link` of a variable.
     Index name_of(Index id) const;
 
@@ -46,6 +63,10 @@ public:
     std::vector<std::uint8_t> is_id;  ///< scratch for `mark_id_operands`
 
 private:
+    [[noreturn]] static void fail(const spirv::Instruction& inst, const char* before, std::uint32_t id,
+                                  const char* after);
+    Attrs collect_attrs(Index id, bool is_variable);
+
     std::vector<bool> is_precise_;         // by id, though it has no decoration; empty without fast math
     std::vector<Index> first_annotation_;  // by id; links are 1 + the index
     std::vector<Index> next_annotation_;

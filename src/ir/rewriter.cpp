@@ -1,17 +1,12 @@
 #include "ir/rewriter.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace whittle::ir {
 
 Rewriter::Rewriter(Builder& out, const Function& source)
-    : out_(out),
-      module_(out.module()),
-      source_(source),
-      in_(module_, source),
-      map_(source.size()),
-      phi_vars_(source.size()),
-      labels_(source.size()) {}
+    : out_(out), module_(out.module()), source_(source), in_(module_, source), images_(source.size()) {}
 
 void Rewriter::run() { copy_range(source_.all()); }
 
@@ -21,9 +16,42 @@ Refs Rewriter::map_args(Index index, Index first) const {
     return args;
 }
 
-void Rewriter::define(Index index, Ref value) {
-    map_[index] = value;
-    if (is_watched(index)) out_.set(escape_vars_[index], value);
+void Rewriter::copy_value(Index index) {
+    const Inst& inst = source_[index];
+    std::array<Ref, 8> mapped;
+    if (inst.count > mapped.size())
+        return define(index, out_.emit(inst.op, inst.type, map_args(index), inst.attrs));
+    const RefSpan args(mapped.data(), inst.count);
+    const Ref* originals = source_.operands.data() + inst.first;
+    std::uint8_t novelty = inst.is_simplest ? 0 : kChanged;
+    for (Index i = 0; i < inst.count; ++i) {
+        mapped[i] = map(originals[i]);
+        if (!originals[i].is_local()) continue;
+        const Image& image = images_[originals[i].index()];
+        novelty = std::max(novelty, mapped[i] == image.value ? image.novelty : kChanged);
+    }
+    const Ref next = Ref::local(out_.function().size());
+    const OpTraits& op = traits(inst.op);
+    const bool is_as_before = novelty == 0 && !op.is_terminator && inst.op != Op::AssumeTrueKHR;
+    const Ref value = is_as_before ? out_.emit_again(inst, args) : out_.emit(inst.op, inst.type, args, inst.attrs);
+    if (value != next || out_.function()[next.index()].op != inst.op) return define(index, value);
+    if (is_as_before && !out_.has_advisor()) return define(index, value, 0);
+    if (!std::ranges::equal(out_.function().args(next.index()), args)) return define(index, value);
+    // Lanes and pointers are traced through any number of steps, and nothing is traced through memory.
+    define(index, value,
+           inst.effect > Effect::Partial || novelty == 0 ? 0
+           : op.is_lanewise                              ? novelty - 1
+                                                         : novelty);
+}
+
+/// Nothing looks into a phi, so one that is still a phi of its own has not changed.
+void Rewriter::define_phi(Index phi, Range phis, Ref value) {
+    constexpr Index kMostCompared = 32;
+    const bool is_own =
+        out_.op(value) == Op::Phi && value.index() + phis.size() >= out_.function().size() &&
+        phis.size() <= kMostCompared &&
+        std::ranges::none_of(Range{phis.first, phi}, [&](Index other) { return images_[other].value == value; });
+    define(phi, value, is_own ? 0 : kChanged);
 }
 
 void Rewriter::copy_range(Range range) {
@@ -42,27 +70,30 @@ void Rewriter::copy(Index index) {
     case Op::Repeat: return copy_repeat(index);
     case Op::Jump:
         pass_phis(inst.link, source_.edge(index));
-        if (labels_[inst.link].depth != 0) out_.jump(labels_[inst.link]);
+        if (const Image& target = images_[inst.link]; target.label_depth != 0)
+            out_.jump({target.label_depth, target.label_continues});
         return;
     case Op::Variable:
-    case Op::FunctionParameter: return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link));
-    default: return define(index, out_.emit(inst.op, inst.type, map_args(index), inst.attrs));
+    case Op::FunctionParameter: return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link), 0);
+    default: return copy_value(index);
     }
 }
 
 void Rewriter::pass_phis(Index marker, Index edge) {
     for (const Index phi : source_.phis(marker)) {
-        if (phi_vars_[phi] == Var{}) phi_vars_[phi] = out_.make_var(source_[phi].type, source_[phi].attrs);
-        out_.set(phi_vars_[phi], map(source_.args(phi)[edge]));
+        Var& var = images_[phi].phi;
+        if (var == Var{}) var = out_.make_var(source_[phi].type, source_[phi].attrs);
+        out_.set(var, map(source_.args(phi)[edge]));
     }
 }
 
 void Rewriter::take_phis(Index marker) {
-    for (const Index phi : source_.phis(marker)) {
-        const Var var = std::exchange(phi_vars_[phi], Var{});
+    const Range phis = source_.phis(marker);
+    for (const Index phi : phis) {
+        const Var var = std::exchange(images_[phi].phi, Var{});
         if (var == Var{}) continue;
         const Ref value = out_.take(var);
-        if (out_.reachable()) define(phi, out_.stand_in(value, source_[phi].attrs));
+        if (out_.reachable()) define_phi(phi, phis, out_.stand_in(value, source_[phi].attrs));
     }
 }
 
@@ -72,16 +103,16 @@ void Rewriter::watch_escapes(Range range) {
         const Inst& inst = source_[index];
         if ((*last_uses_)[index] <= range.last || is_watched(index) || !module_.type(inst.type).is_plain)
             continue;
-        escape_vars_.resize(source_.size());
-        escape_vars_[index] = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+        has_watched_ = true;
+        images_[index].escape = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
     }
 }
 
 void Rewriter::release_escapes(Range range) {
-    if (last_uses_ == nullptr || escape_vars_.empty()) return;
+    if (last_uses_ == nullptr || !has_watched_) return;
     for (const Index index : range) {
         if (is_watched(index) && (*last_uses_)[index] <= range.last)
-            out_.retire(std::exchange(escape_vars_[index], Var{}));
+            out_.retire(std::exchange(images_[index].escape, Var{}));
     }
 }
 
@@ -141,16 +172,17 @@ void Rewriter::copy_loop(Index loop, std::span<const Var> also_carried) {
     } else {
         pass_phis(loop, 0);
         SmallVector<Var, 8> carried(also_carried);
-        for (const Index phi : source_.phis(loop)) carried.push_back(phi_vars_[phi]);
+        const Range phis = source_.phis(loop);
+        for (const Index phi : phis) carried.push_back(images_[phi].phi);
         const Label label = out_.begin_loop(source_.args(loop), carried);
         route(end, label);
         route(next, {label.depth, true});
-        for (const Index phi : source_.phis(loop)) define(phi, out_.get(phi_vars_[phi]));
+        for (const Index phi : phis) define_phi(phi, phis, out_.get(images_[phi].phi));
         copy_range(source_.region(loop));
         out_.begin_continue();
         take_phis(next);
         copy_range(source_.region(next));
-        for (const Index phi : source_.phis(loop)) out_.retire(std::exchange(phi_vars_[phi], Var{}));
+        for (const Index phi : phis) out_.retire(std::exchange(images_[phi].phi, Var{}));
     }
     out_.end();
     release_escapes({loop, end});

@@ -7,7 +7,8 @@ namespace whittle::ir {
 /// Copies a swept function through a builder, which simplifies it on the way. Branches on constants are
 /// followed, and an arm whose sibling leaves the construct is moved behind it.
 ///
-/// A pass overrides `visit` for the instructions that it changes.
+/// A pass overrides `visit` for the instructions that it changes. Only what lies near a change is simplified
+/// anew, and the rest is merely numbered.
 class Rewriter {
 public:
     Rewriter(Builder& out, const Function& source);
@@ -33,21 +34,24 @@ protected:
     /// The output's value for one of the source's.
     Ref map(Ref value) const {
         if (!value.is_local()) return value;
-        const Ref mapped =
-            is_watched(value.index()) ? out_.get(escape_vars_[value.index()]) : map_[value.index()];
+        const Image& image = images_[value.index()];
+        const Ref mapped = image.escape != Var{} ? out_.get(image.escape) : image.value;
         if (!mapped) malformed("a value is used where it is not defined");
         return out_.known(mapped);
     }
     Refs map_args(Index index, Index first = 0) const;
-    void define(Index index, Ref value);
-    bool is_defined(Index index) const { return static_cast<bool>(map_[index]); }
+    void define(Index index, Ref value) { define(index, value, kChanged); }
+    bool is_defined(Index index) const { return static_cast<bool>(images_[index].value); }
 
     /// Notes what the phis after `marker` get along an edge; `take_phis` defines them once the edges have
     /// met.
     void pass_phis(Index marker, Index edge);
     void take_phis(Index marker);
     /// Sends jumps to `marker` to `label`. With no label, they emit nothing and control runs on.
-    void route(Index marker, Label label = {}) { labels_[marker] = label; }
+    void route(Index marker, Label label = {}) {
+        images_[marker].label_depth = static_cast<std::uint16_t>(label.depth);
+        images_[marker].label_continues = label.is_continue;
+    }
 
     /// Where the output has edges that the source has not, a value may no longer dominate its uses. So those
     /// that `range` defines and that are used after its end are kept in variables, from which each use reads
@@ -68,7 +72,28 @@ protected:
     bool unwraps_loops_ = false;
 
 private:
-    bool is_watched(Index index) const { return !escape_vars_.empty() && escape_vars_[index] != Var{}; }
+    /// What an instruction of the source has become.
+    struct Image {
+        Ref value;
+        Var phi{};
+        Var escape{};
+        std::uint16_t label_depth = 0;
+        bool label_continues = false;
+        /// Through how many more levels of users the peephole may see that it has changed.
+        std::uint8_t novelty = 0;
+    };
+    /// As deep as the deepest rule.
+    static constexpr std::uint8_t kChanged = 3;
+
+    bool is_watched(Index index) const { return images_[index].escape != Var{}; }
+    void define(Index index, Ref value, std::uint8_t novelty) {
+        Image& image = images_[index];
+        image.value = value;
+        image.novelty = novelty;
+        if (image.escape != Var{}) out_.set(image.escape, value);
+    }
+    void define_phi(Index phi, Range phis, Ref value);
+    void copy_value(Index index);
     void copy_if(Index index);
     void copy_switch(Index index);
     void copy_one_case(Index index, Index selected);
@@ -77,10 +102,8 @@ private:
     bool is_left_from_switch(Index loop) const;
     int staying_power(Index arm, Index end) const;
 
-    std::vector<Ref> map_;
-    std::vector<Var> phi_vars_;
-    std::vector<Var> escape_vars_;
-    std::vector<Label> labels_;
+    std::vector<Image> images_;
+    bool has_watched_ = false;
 };
 
 }  // namespace whittle::ir

@@ -2,6 +2,8 @@
 
 #include "ir/view.hpp"
 
+#include <algorithm>
+
 namespace whittle::ir {
 namespace {
 
@@ -11,20 +13,23 @@ public:
         : function_(function), view_(module, function), states_(function.size()) {}
 
     bool run(bool keeps_dead_code) {
+        if (function_.has(Op::CopyObject)) skip_copies();
         find_roots();
         for (const Index index : keeps_dead_code ? function_.all() : Range{}) {
             if (function_[index].op != Op::Nop && view_.skip_copies(Ref::local(index)) == Ref::local(index))
-                mark(index);
+                states_[index].new_index = 1;
         }
         // Most marks point backward, so one walk from the end finds them in the order of memory.
-        for (cursor_ = function_.size() - 1; cursor_ > 0; --cursor_) {
-            if (states_[cursor_].new_index != 0) spread(cursor_);
-            while (!pending_.empty()) {
-                const Index index = pending_.back();
+        for (Index cursor = function_.size() - 1; cursor > 0; --cursor) {
+            if (states_[cursor].new_index == 0) continue;
+            for (Index index = cursor;;) {
+                spread(index, cursor);
+                if (pending_.empty()) break;
+                index = pending_.back();
                 pending_.pop_back();
-                spread(index);
             }
         }
+        states_[0].new_index = 0;
         return compact();
     }
 
@@ -37,26 +42,37 @@ private:
         Index new_index = 0;  // not 0 once it is known to live
     };
 
-    void mark(Index index) {
-        if (index == 0 || states_[index].new_index != 0) return;
-        states_[index].new_index = 1;
-        if (index > cursor_) pending_.push_back(index);
-    }
-
-    void spread(Index index) {
+    void spread(Index index, Index cursor) {
+        State* const states = states_.data();
+        const auto mark = [&](Index other) {
+            if (other > cursor && states[other].new_index == 0) pending_.push_back(other);
+            states[other].new_index = 1;
+        };
         for (const Ref arg : function_.args(index)) {
-            if (arg.is_local()) mark(arg.index());
+            if (arg.is_local()) mark(arg.bits());
         }
-        mark(states_[index].parent);
-        for (Index follower = states_[index].first_follower; follower != 0;
-             follower = states_[follower].next_follower)
+        mark(states[index].parent);
+        for (Index follower = states[index].first_follower; follower != 0; follower = states[follower].next_follower)
             mark(follower);
     }
 
+    void keep(Index index) { states_[index].new_index = 1; }
+
     void follow(Index leader, Index follower) {
-        if (leader == 0) return mark(follower);
+        if (leader == 0) return keep(follower);
         states_[follower].next_follower = states_[leader].first_follower;
         states_[leader].first_follower = follower;
+    }
+
+    void skip_copies() {
+        for (Inst& inst : function_.code) {
+            for (Ref& operand : std::span(function_.operands).subspan(inst.first, inst.count)) {
+                if (!operand.is_local() || function_[operand.index()].op != Op::CopyObject) continue;
+                const Ref origin = view_.skip_copies(operand);
+                inst.is_simplest &= origin == operand;
+                operand = origin;
+            }
+        }
     }
 
     /// The variable that a store is only there to fill, or 0.
@@ -71,10 +87,10 @@ private:
     void find_roots() {
         Index open = 0;
         Index joined = 0;  // the construct of the last marker, which the phis after it belong to
-        bool has_copies = false;
         for (const Index index : function_.all()) {
             const Inst& inst = function_[index];
             states_[index].parent = open;
+            if (inst.effect < Effect::Writes) continue;
             switch (inst.op) {
             case Op::If:
             case Op::Loop:
@@ -91,7 +107,7 @@ private:
             case Op::Case: joined = open; break;
             case Op::End:
                 // With no way out, it is the end of the region around it.
-                if (function_.edges(index) == 0) mark(open);
+                if (function_.edges(index) == 0) keep(open);
                 joined = open;
                 open = states_[open].parent;
                 break;
@@ -100,44 +116,42 @@ private:
             case Op::Repeat: follow(states_[inst.link].parent, index); break;
             case Op::Unreachable: follow(open, index); break;
             case Op::Store: follow(filled_variable(index), index); break;
-            case Op::FunctionParameter: mark(index); break;
-            case Op::CopyObject: has_copies |= inst.attrs.empty(); break;
+            case Op::FunctionParameter: keep(index); break;
             default:
-                if (inst.effect == Effect::Writes) mark(index);
-            }
-        }
-        if (!has_copies) return;
-        for (const Index index : function_.all()) {
-            const Inst& inst = function_[index];
-            for (const Index at : Range{inst.first, inst.first + inst.count}) {
-                function_.operands[at] = view_.skip_copies(function_.operands[at]);
+                if (inst.effect == Effect::Writes) keep(index);
             }
         }
     }
 
     bool compact() {
+        Inst* const code = function_.code.data();
+        State* const states = states_.data();
+        const Range all = function_.all();
         Index size = 1;
+        Index first_gap = all.last;
         bool removed_structure = false;
-        for (const Index index : function_.all()) {
-            const Inst& inst = function_[index];
-            if (states_[index].new_index != 0) {
-                states_[index].new_index = size++;
+        function_.ops.reset();
+        for (const Index index : all) {
+            const Inst& inst = code[index];
+            if (states[index].new_index != 0) {
+                states[index].new_index = size++;
+                function_.note(inst.op);
             } else {
-                removed_structure |=
-                    inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
+                first_gap = std::min(first_gap, index);
+                removed_structure |= inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
             }
         }
-        if (size == function_.size()) return false;
-        for (const Index index : function_.all()) {
-            if (states_[index].new_index == 0) continue;
-            Inst inst = function_[index];
-            for (const Index at : Range{inst.first, inst.first + inst.count}) {
-                Ref& operand = function_.operands[at];
-                if (operand.is_local()) operand = Ref::local(states_[operand.index()].new_index);
+        if (size == all.last) return false;
+        for (const Index index : all) {
+            Inst& inst = code[index];
+            // Before the first gap, only markers, jumps and phis can point to what moves.
+            if (states[index].new_index == 0 || (index < first_gap && inst.effect != Effect::Control)) continue;
+            for (Ref& operand : std::span(function_.operands.data() + inst.first, inst.count)) {
+                if (operand.is_local()) operand = Ref::local(states[operand.bits()].new_index);
             }
-            if (inst.op != Op::Variable && inst.op != Op::FunctionParameter)
-                inst.link = states_[inst.link].new_index;
-            function_.code[states_[index].new_index] = inst;
+            if (inst.link != 0 && inst.op != Op::Variable && inst.op != Op::FunctionParameter)
+                inst.link = states[inst.link].new_index;
+            code[states[index].new_index] = inst;
         }
         function_.code.resize(size);
         return removed_structure;
@@ -146,7 +160,6 @@ private:
     Function& function_;
     View view_;
     std::vector<State> states_;
-    Index cursor_ = Ref::kMaxIndex;
     std::vector<Index> pending_;  // marked behind the cursor
 };
 

@@ -95,8 +95,12 @@ Type& Module::describe_type(Ref ref) {
     case Op::TypeCooperativeMatrixNV: result.is_plain = type(arg(ref, 0)).is_plain; break;
     default: break;
     }
-    type_index_[ref.index()] = static_cast<Index>(types_.size());
-    return types_.emplace_back(result);
+    return types_[ref.index() + 1] = result;
+}
+
+void Module::count_elements(Ref array) {
+    const std::uint64_t count = scalar(arg(array, 1)).value_or(0);
+    types_[checked(array) + 1].count = count <= Ref::kMaxIndex ? static_cast<Index>(count) : 0;
 }
 
 Ref Module::element_type(Ref composite, std::uint64_t index) const {
@@ -112,7 +116,7 @@ Ref Module::lane_type(Ref type_ref) const {
 
 Ref Module::intern_type(Op op, std::initializer_list<Ref> args) {
     const Ref ref = intern(op, {}, {args.begin(), args.size()});
-    if (type_index_[ref.index()] == 0) describe_type(ref);
+    if (type(ref).kind == TypeKind::None) describe_type(ref);
     return ref;
 }
 

@@ -18,33 +18,44 @@ Demand with_footprints_of(const Demand& other, Demand demand) {
     return demand;
 }
 
-}  // namespace
-
-Demands demands_of(Context& context, const ir::Function& function) {
-    const ir::View view(context.module, function);
-    const analysis::GpuModel model(view, context.decorations());
-    const analysis::Usage usage = model.guess_usage();
-    const TuneFor target = context.runner.tune_for();
-    Demands demands;
-    if (target != TuneFor::Amd) demands.emplace_back(Gpu::Nvidia, model.demand(Gpu::Nvidia, usage));
-    if (target != TuneFor::Nvidia) demands.emplace_back(Gpu::Amd, model.demand(Gpu::Amd, usage));
-    return demands;
+std::span<const Gpu> gpus_of(TuneFor target) {
+    static constexpr std::array kGpus{Gpu::Nvidia, Gpu::Amd};
+    return std::span(kGpus).subspan(target == TuneFor::Amd ? 1 : 0, target == TuneFor::Any ? 2 : 1);
 }
 
-bool is_clear_gain(const Demands& written, const Demands& imitated, const Demands& after) {
-    bool gains = true;
-    for (std::size_t i = 0; i < after.size(); ++i) {
-        const Gpu gpu = after[i].first;
+double clear_gain(Gpu gpu) { return kClearGain[static_cast<std::size_t>(gpu)]; }
+
+}  // namespace
+
+const Demand& Demands::on(Gpu gpu) {
+    if (!model_) usage_ = model_.emplace(view_, context_.decorations()).guess_usage();
+    std::optional<Demand>& demand = demands_[static_cast<std::size_t>(gpu)];
+    if (!demand) demand = model_->demand(gpu, usage_);
+    return *demand;
+}
+
+bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands& after) {
+    return std::ranges::all_of(gpus_of(target), [&](Gpu gpu) {
         const auto time = [&](const Demand& demand) {
-            return estimate_time(with_footprints_of(imitated[i].second, demand), gpu).cycles;
+            return estimate_time(with_footprints_of(imitated.on(gpu), demand), gpu).cycles;
         };
+        const double bar = time(after.on(gpu)) / clear_gain(gpu);
+        Demand expected = imitated.on(gpu);
+        if (time(expected) <= bar) return false;
         // Whether stores merge is settled by the form that a driver is given, not by what it makes of that.
-        Demand expected = imitated[i].second;
-        expected.accesses = std::min(expected.accesses, written[i].second.accesses);
-        gains &= time(after[i].second) < kClearGain[static_cast<std::size_t>(gpu)] *
-                                             std::min(time(written[i].second), time(expected));
-    }
-    return gains;
+        expected.accesses = std::min(expected.accesses, written.on(gpu).accesses);
+        return bar < std::min(time(written.on(gpu)), time(expected));
+    });
+}
+
+bool waits_for_memory(TuneFor target, Demands& demands) {
+    const Gpu gpu = gpus_of(target).front();
+    Demand least = demands.on(gpu);
+    for (const Unit unit : {Unit::Issue, Unit::Logic, Unit::Product, Unit::Integer, Unit::Special, Unit::Scalar})
+        least[unit] /= 2;
+    least[Unit::Constant] = 0;
+    least[Unit::Memory] -= least.scratch;
+    return estimate_time(least, gpu).cycles >= clear_gain(gpu) * estimate_time(demands.on(gpu), gpu).cycles;
 }
 
 }  // namespace whittle::passes

@@ -6,13 +6,30 @@
 
 namespace whittle::passes {
 
-/// What a function asks of each GPU that the build is tuned for.
-using Demands = SmallVector<std::pair<analysis::Gpu, analysis::Demand>, 2>;
+/// What one form of a function asks of the GPUs. Each answer is worked out when it is first needed, so the
+/// function must stay as it is.
+class Demands {
+public:
+    Demands(Context& context, const ir::Function& function) : context_(context), view_(context.module, function) {}
+    Demands(const Demands&) = delete;
+    Demands& operator=(const Demands&) = delete;
+    ~Demands() = default;
 
-Demands demands_of(Context& context, const ir::Function& function);
+    const analysis::Demand& on(analysis::Gpu gpu);
+
+private:
+    Context& context_;
+    ir::View view_;
+    std::optional<analysis::GpuModel> model_;
+    analysis::Usage usage_;
+    std::array<std::optional<analysis::Demand>, analysis::kGpuNames.size()> demands_;
+};
 
 /// Whether `after` is faster than both `written` and `imitated`, what a driver makes of that, by more than a
 /// driver's whims can take back, and by enough for any registers that it adds.
-bool is_clear_gain(const Demands& written, const Demands& imitated, const Demands& after);
+bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands& after);
+
+/// Whether even half the arithmetic, and no private arrays, would be no clear gain.
+bool waits_for_memory(TuneFor target, Demands& demands);
 
 }  // namespace whittle::passes

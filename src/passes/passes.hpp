@@ -69,6 +69,13 @@ void remove_uncalled(ir::Module& module);
 /// As SPIR-V would have them.
 std::size_t count_instructions(const ir::Module& module);
 
+/// Makes constants of what is read from these bytes. Throws OptionError if they do not suit the module.
+bool fix_uniforms(Context& context, std::span<const FixedUniform> fixed);
+
+/// What `prepare_variants` and `fold_and_prune` leave is not finished.
+void prepare_variants(Runner& runner, ir::Module& module, bool is_sparing);
+void fold_and_prune(Runner& runner, ir::Module& module, ir::Function& function);
+
 /// The passes that need no flag, at Level::Speed or Level::Size.
 void run_pipeline(Runner& runner, ir::Module& module, Level level, Aims aims = {});
 /// Those, and the ones that `options` ask for, but for hoist_to_host.

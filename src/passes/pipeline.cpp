@@ -7,6 +7,8 @@
 #include "passes/gains.hpp"
 #include "spirv/record.hpp"
 
+#include <utility>
+
 namespace whittle::passes {
 
 using namespace ir;
@@ -25,6 +27,9 @@ constexpr int kMaxUnswitches = 2;
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
 
+/// A smaller function is tuned in less time than it takes to ask whether that could pay.
+constexpr Index kLeastSizeToAsk = 200;
+
 /// How far `tidy` goes.
 enum class Reach : std::uint8_t {
     Plain,   ///< it leaves the author's loops and branches as they are
@@ -37,6 +42,7 @@ struct Draft {
     Function function;
     decltype(Module::explanations) explanations;
     std::size_t budget;
+    std::uint32_t revision;
 };
 
 /// The stages of one function.
@@ -49,10 +55,22 @@ struct Stages {
     const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
     Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
 
-    bool run(Pass pass) { return context.run(pass, function); }
+    /// Each form that the function takes has a number, and no pass looks twice at one in which it found nothing.
+    std::uint32_t revision = 1;
+    std::uint32_t last_revision = 1;
+    std::array<std::uint32_t, kPasses.size()> idle_at{};
+    bool is_prepared = false;
+    bool has_found_winners = false;
+
+    bool run(Pass pass) {
+        if (idle_at[number(pass)] == revision && pass != simplify) return false;
+        const bool changed = context.run(pass, function);
+        changed ? revision = ++last_revision : idle_at[number(pass)] = revision;
+        return changed;
+    }
     void set_reach(Reach to) {
         reach = to;
-        context.runner.keep_signed_arithmetic(reach == Reach::Plain);
+        context.runner.keep_signed_arithmetic(reach == Reach::Plain, function);
     }
     /// For a pass that helps on some targets only.
     bool run_if(bool suits, Pass pass) { return (suits || context.runner.forces(pass)) && run(pass); }
@@ -79,25 +97,36 @@ struct Stages {
         if (is_callback()) return unwrap();
 
         const Draft plain = save();
-        const Demands written = demands_of(context, function);
-        const Demands imitated = imitate();
-        if (analysis::contains(plain.function, Op::Loop)) restore(plain);
         set_reach(Reach::All);
-        tune();
-        if (context.has_retyped || context.aims.hoists || context.runner.forces_any()) return;
+        const bool is_like_driver = restructure();
+        if (context.aims.hoists || context.runner.forces_any() || context.runner.skips(keep_plain_form))
+            return void(refine());
 
-        context.runner.run(keep_plain_form, context.module, &function, [&] {
-            if (is_clear_gain(written, imitated, demands_of(context, function))) return false;
+        const Function imitation = is_like_driver ? function : imitate(plain);
+        Demands imitated(context, imitation);
+        const bool spares_arithmetic = function.size() > kLeastSizeToAsk && is_like_driver &&
+                                       !context.module.assumes_in_bounds && waits_for_memory(target, imitated);
+        const bool may_gain = refine(spares_arithmetic);
+        if (context.has_retyped) return;
+
+        const auto go_back = [&] {
             restore(plain);
             set_reach(Reach::Plain);
             unwrap();
             return true;
+        };
+        if (context.runner.is_out_of_time()) return void(go_back());
+        context.runner.run(keep_plain_form, context.module, &function, [&] {
+            Demands written(context, plain.function);
+            Demands tuned(context, function);
+            return !(may_gain && !is_same_code(function, imitation) && is_clear_gain(target, written, imitated, tuned)) &&
+                   go_back();
         });
     }
 
     /// A loop is batched only if its bound lies before it, which the plain form leaves to the driver.
     void batch_loops() {
-        if (!analysis::contains(function, Op::Loop)) return;
+        if (!function.has(Op::Loop)) return;
         const Draft before = save();
         run(hoist_invariants);
         if (!run(batch_loads)) restore(before);
@@ -109,17 +138,26 @@ struct Stages {
         unwrap();
     }
 
-    Demands imitate() {
+    /// What a driver makes of an earlier form.
+    Function imitate(const Draft& plain) {
+        const Draft present = save();
+        const bool was_untidy = context.is_untidy;
+        restore(plain);
         set_reach(Reach::Driver);
         tidy();
-        return demands_of(context, function);
+        Function imitation = std::move(function);
+        restore(present);
+        set_reach(Reach::All);
+        context.is_untidy = was_untidy;
+        return imitation;
     }
 
-    Draft save() const { return {function, context.module.explanations, context.budget}; }
+    Draft save() const { return {function, context.module.explanations, context.budget, revision}; }
     void restore(const Draft& draft) {
         function = draft.function;
         context.module.explanations = draft.explanations;
         context.budget = draft.budget;
+        revision = draft.revision;
     }
 
     /// A driver inlines such a function with arguments of which it knows more than we do.
@@ -129,14 +167,26 @@ struct Stages {
     }
 
     void tune() {
+        restructure();
+        refine();
+    }
+
+    /// Unrolls, flattens and hoists. Returns whether a driver would have done the same.
+    bool restructure() {
+        bool has_unstaged = false;
         // A loop that fills shared memory shows what each element holds only until it is unrolled.
-        if (analysis::contains(function, Op::ControlBarrier) && analysis::contains(function, Op::Loop)) {
+        if (function.has(Op::ControlBarrier) && function.has(Op::Loop)) {
             remove_variables();
             run(simplify);
-            run(unstage_shared);
+            has_unstaged = run(unstage_shared);
         }
         prepare();
+        return !has_unstaged && !has_found_winners;
+    }
 
+    /// Where arithmetic is spared, it gives up and returns false unless some accesses to memory go.
+    bool refine(bool spares_arithmetic = false) {
+        const std::ptrdiff_t accesses = spares_arithmetic ? count_accesses() : 0;
         bool changed = run(unstage_shared);
         if (is_for_speed && run(select_elements)) {
             remove_variables();
@@ -146,9 +196,15 @@ struct Stages {
         changed |= run_if(is_for_gpus, flatten_divergent);
         if (changed) tidy();
 
-        if (computes_words(context.module, function) && is_shallow(function)) lower_words();
+        const bool has_words = computes_words(context.module, function) && is_shallow(function);
+        if (has_words) simplify_words();
+        if (spares_arithmetic) {
+            if (has_words) merge_accesses();
+            if (count_accesses() >= accesses && !context.has_retyped) return false;
+        }
+        if (has_words) lower_words();
         unwrap();
-        if (!is_for_speed) return;
+        if (!is_for_speed) return true;
 
         const bool is_literal = target == TuneFor::Literal;
         for (int round = 0;
@@ -157,10 +213,17 @@ struct Stages {
             tidy();
         run_if(is_literal, count_products);
         run_if(run(make_branches) || is_literal, sink_values);
+        return true;
+    }
+
+    std::ptrdiff_t count_accesses() const {
+        return std::ranges::count_if(function.code, [](const Inst& inst) {
+            return inst.effect == Effect::Reads || inst.effect == Effect::Writes || traits(inst.op).reads_texels;
+        });
     }
 
     void prepare() {
-        context.is_untidy = true;
+        context.is_untidy |= !std::exchange(is_prepared, true) || std::ranges::any_of(function.all(), [&](Index index) { return !function[index].is_simplest; });
         remove_variables();
         tidy();
     }
@@ -188,12 +251,12 @@ struct Stages {
             changed |= run(nest_early_exits);
             changed |= run(forward_memory);
             changed |= run(remove_dead_lanes);
-            if (is_for_speed && reach == Reach::All) changed |= run(find_winners);
+            if (is_for_speed && reach == Reach::All && run(find_winners)) changed = has_found_winners = true;
             changed |= run(reach == Reach::Plain ? join_conditions : make_selects);
             if (reach != Reach::Plain) changed |= run(unroll_loops);
             changed |= remove_variables();
             if (reach != Reach::Plain) changed |= run(hoist_invariants);
-            if (!changed && !context.is_untidy) return;
+            if ((!changed && !context.is_untidy) || context.runner.is_out_of_time()) return;
             if (size > kLargeFunction && function.size() > size - size / 5) break;
         }
         if (context.is_untidy) run(simplify);
@@ -201,7 +264,6 @@ struct Stages {
 
     /// On 32-bit integers: what rests on ASSUMEs and ranges, and then what suits a machine.
     void lower_words() {
-        simplify_words();
         run(pick_weights);
         run(make_tables);
         run(gather_bits);

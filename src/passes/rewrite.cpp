@@ -13,6 +13,29 @@ bool settle(Context& context, Function& function, bool is_untidy) {
     return true;
 }
 
+bool is_same_code(const Function& a, const Function& b) {
+    return a.size() == b.size() && std::ranges::all_of(a.all(), [&](Index index) {
+               const Inst& one = a[index];
+               const Inst& other = b[index];
+               return one.op == other.op && one.type == other.type && one.link == other.link &&
+                      one.attrs == other.attrs && one.effect == other.effect &&
+                      std::ranges::equal(a.args(index), b.args(index));
+           });
+}
+
+bool adopt(Context& context, Function& function, std::pair<Function, bool> copy) {
+    auto& [result, is_untidy] = copy;
+    bool differs = !is_same_code(result, function);
+    if (differs) {
+        const Index size = result.size();
+        settle(context, result, is_untidy);
+        differs = result.size() == size || !is_same_code(result, function);
+    }
+    context.is_untidy &= differs;
+    function = std::move(result);
+    return differs;
+}
+
 void settle_module(Context& context) {
     for (Function& function : context.module.functions) settle(context, function, false);
     context.runner.inspect(context.module);
@@ -68,6 +91,8 @@ void replace(Function& function, Index index, Op op, RefSpan args) {
     Inst& inst = function.code[index];
     inst.op = op;
     inst.effect = Effect::Pure;
+    inst.is_simplest = false;
+    function.note(op);
     inst.attrs = inst.attrs.only(Attrs::kNonUniform);
     inst.first = static_cast<Index>(function.operands.size());
     inst.count = static_cast<std::uint16_t>(args.size());

@@ -21,13 +21,15 @@ std::pair<ir::Function, bool> rewritten(Context& context, const ir::Function& fu
     return {std::move(result), is_untidy};
 }
 
-/// Replaces `function` with that copy.
+/// Replaces a function with a copy of it, and sweeps that. Returns whether it differs.
+bool adopt(Context& context, ir::Function& function, std::pair<ir::Function, bool> copy);
+
 template <class Copier, bool simplifies = true, class... Args>
 bool rewrite(Context& context, ir::Function& function, Args&&... args) {
-    auto [result, is_untidy] = rewritten<Copier, simplifies>(context, function, std::forward<Args>(args)...);
-    function = std::move(result);
-    return settle(context, function, is_untidy);
+    return adopt(context, function, rewritten<Copier, simplifies>(context, function, std::forward<Args>(args)...));
 }
+
+bool is_same_code(const ir::Function& a, const ir::Function& b);
 
 /// What a run costs, if a loop goes round eight times and a branch either way; at Level::Size, the
 /// instructions.
@@ -40,7 +42,7 @@ bool change_if_cheaper(Context& context, ir::Function& function, Change change) 
     const bool was_untidy = context.is_untidy;
     ir::Function copy = function;
     change(copy);
-    const bool is_cheaper = estimate(context, copy) < estimate(context, function);
+    const bool is_cheaper = !is_same_code(copy, function) && estimate(context, copy) < estimate(context, function);
     is_cheaper ? void(function = std::move(copy)) : context.module.explanations.resize(explained);
     context.is_untidy = was_untidy || (is_cheaper && context.is_untidy);
     return is_cheaper;

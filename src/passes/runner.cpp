@@ -32,10 +32,11 @@ std::uint64_t digest_of(std::span<const Function> functions) {
     return digest;
 }
 
+bool is_sum_or_product(Op op) { return op == Op::IAdd || op == Op::ISub || op == Op::IMul; }
+
 /// Apart from one with an operand of 0 or 1, which may go altogether.
 bool is_signed_arithmetic(const Module& module, const Node& node) {
-    return (node.op == Op::IAdd || node.op == Op::ISub || node.op == Op::IMul) &&
-           module.type(node.type).is_signed && std::ranges::none_of(node.args, [&](Ref arg) {
+    return is_sum_or_product(node.op) && module.type(node.type).is_signed && std::ranges::none_of(node.args, [&](Ref arg) {
                return module.splat_value(arg).value_or(2) <= (node.op == Op::IMul ? 1U : 0U);
            });
 }
@@ -44,12 +45,26 @@ bool is_signed_arithmetic(const Module& module, const Node& node) {
 
 Runner::Runner(const OptimizeOptions& options, const Watch& watch)
     : watch_(watch),
+      budget_(options.budget),
+      has_budget_(budget_.deadline || budget_.is_cancelled),
       tune_for_(options.level == Level::Size ? TuneFor::Literal : options.tune_for),
       keeps_signed_arithmetic_(options.level == Level::Speed && tune_for_ != TuneFor::Literal),
       looks_for_changes_(watch.measures || watch.prints_after.any()) {
     for (const std::string& name : options.skip_passes) skipped_.set(number(find_pass(name)));
     for (const std::string& name : options.force_passes) forced_.set(number(find_pass(name)));
     if (watch.measures) trace_.tally.rules.resize(all_rules().size());
+}
+
+bool Runner::look_at_budget() {
+    was_cut_short_ = was_cut_short_ || (budget_.deadline && Clock::now() >= *budget_.deadline) ||
+                     (budget_.is_cancelled && budget_.is_cancelled());
+    return was_cut_short_;
+}
+
+void Runner::keep_signed_arithmetic(bool keeps, Function& function) {
+    keeps_signed_arithmetic_ = keeps;
+    if (keeps) return;
+    for (Inst& inst : function.code) inst.is_simplest &= !is_sum_or_product(inst.op);
 }
 
 void Runner::count(const Rule& rule) {

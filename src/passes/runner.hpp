@@ -22,7 +22,7 @@ public:
     /// what `work` does: whether it may have changed anything.
     template <class Work>
     bool run(Pass pass, ir::Module& module, const ir::Function* function, const Work& work) {
-        if (!admits(pass)) return false;
+        if (is_out_of_time() || !admits(pass)) return false;
         const Scope scope = enter(pass, module, function);
         const bool changed = work();
         leave(scope, module, function, changed);
@@ -35,7 +35,7 @@ public:
     TuneFor tune_for() const { return tune_for_; }
     /// NVIDIA's driver takes signed sums and products not to overflow, and learns less from any other
     /// spelling.
-    void keep_signed_arithmetic(bool keeps) { keeps_signed_arithmetic_ = keeps; }
+    void keep_signed_arithmetic(bool keeps, ir::Function& function);
     /// Whether it may run now. That counts as a step.
     bool admits(Pass pass, const Rule* rule = nullptr) {
         if (skips(pass)) return false;
@@ -44,6 +44,9 @@ public:
         if (++trace_.steps == watch_.most_steps) trace_.last_step = {pass, rule, outermost_};
         return true;
     }
+    /// Once it is, only the passes that every output needs still run.
+    bool is_out_of_time() { return has_budget_ && counts_steps_ && !current_ && look_at_budget(); }
+    bool was_cut_short() const { return was_cut_short_; }
     void count(Pass pass) { ++trace_.tally.passes[number(pass)].changes; }
     void count(const Rule& rule);
     /// Verifies the IR, and prints it for the passes that have changed it, if the Watch asks.
@@ -66,6 +69,7 @@ private:
         std::optional<Pass> outer;
         std::uint64_t digest = 0;
     };
+    bool look_at_budget();
     Scope enter(Pass pass, const ir::Module& module, const ir::Function* function);
     void leave(const Scope& scope, ir::Module& module, const ir::Function* function, bool changed);
 
@@ -73,6 +77,9 @@ private:
     Trace trace_;
     std::bitset<kPasses.size()> skipped_;
     std::bitset<kPasses.size()> forced_;
+    Budget budget_;
+    bool has_budget_;
+    bool was_cut_short_ = false;
     TuneFor tune_for_;
     bool keeps_signed_arithmetic_;
     bool looks_for_changes_;

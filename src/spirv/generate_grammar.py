@@ -52,17 +52,25 @@ class Tables:
         return f"{first}, {len(operands)}"
 
 
+def shape_of(operands: list[Json]) -> str:
+    """OpInfo's `leading_ids` and `tail`."""
+    shapes = [("Id" if o["kind"].startswith("Id") else o["kind"], o.get("quantifier", "")) for o in operands]
+    ids = next((i for i, shape in enumerate(shapes) if shape != ("Id", "")), len(shapes))
+    tails = {(): "Nothing", (("Id", "*"),): "Ids", (("LiteralInteger", "*"),): "Literals"}
+    return f"{ids}, Tail::{tails.get(tuple(shapes[ids:]), 'Other')}"
+
+
 def operations(core: Json, glsl: Json, overlay: Json, tables: Tables) -> tuple[str, list[str]]:
     """The enum Op and its rows: SPIR-V's opcodes, then GLSL.std.450's, then the IR's own."""
     members = ["Unknown = 0"]
-    rows = ['{"unknown", 0, OpClass::Internal, false, false, 0, 0}']
+    rows = ['{"unknown", 0, OpClass::Internal, false, false, 0, 0, 0, Tail::Other}']
     classes = {"Internal", "Glsl"}
 
     def add(names: list[str], text: str, code: int, group: str, typed: bool, result: bool, rest: list[Json]) -> None:
         members.extend(f"{name} = {len(rows)}" for name in names)
         classes.add(group)
         flags = f"{str(typed).lower()}, {str(result).lower()}"
-        rows.append(f'{{"{text}", {code}, OpClass::{group}, {flags}, {tables.operand_list(rest)}}}')
+        rows.append(f'{{"{text}", {code}, OpClass::{group}, {flags}, {tables.operand_list(rest)}, {shape_of(rest)}}}')
 
     for code, inst, names in by_value(core["instructions"], "opname", "opcode"):
         kinds = [o["kind"] for o in inst.get("operands", [])]
@@ -111,12 +119,14 @@ def main(grammar_dir: Path, overlay_path: Path, out: Path) -> None:
     tables = Tables()
     op_text, op_rows = operations(core, glsl, overlay, tables)
     kind_text, kind_rows, enumerant_rows = operand_kinds(core, tables)
+    by_name = sorted(range(1, len(op_rows)), key=lambda i: op_rows[i].split('"')[1])
     out.mkdir(parents=True, exist_ok=True)
     (out / "enums.gen.hpp").write_text(
         BANNER + "#pragma once\n#include <cstddef>\n#include <cstdint>\n"
         + "namespace whittle::spirv {\n" + op_text + kind_text + "}\n", encoding="utf-8")
     (out / "tables.gen.inc").write_text(
         BANNER + array("OperandInfo", "kOperands", tables.operands) + array("OpInfo", "kOps", op_rows)
+        + array("Op", "kOpsByName", [f"Op{{{i}}}" for i in by_name])
         + array("KindInfo", "kKinds", kind_rows) + array("EnumerantInfo", "kEnumerants", enumerant_rows),
         encoding="utf-8")
 

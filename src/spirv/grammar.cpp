@@ -41,26 +41,25 @@ std::span<const OperandInfo> EnumerantInfo::parameters() const {
     return {kOperands + first_parameter, parameter_count};
 }
 
-const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
+constexpr const OpInfo* kOpTable = kOps;
+constexpr std::span<const Op> kOpsByOpcode = kByOpcode;
+
 const KindInfo& info(Kind kind) { return kKinds[static_cast<std::size_t>(kind)]; }
 
-Op op_from_opcode(std::uint32_t opcode) {
-    return opcode < kByOpcode.size() ? kByOpcode[opcode] : Op::Unknown;
-}
 Op op_from_glsl(std::uint32_t number) {
     return number < kByGlslNumber.size() ? kByGlslNumber[number] : Op::Unknown;
 }
 
 Op op_from_name(std::string_view name) {
-    for (std::size_t i = 1; i < kOpCount; ++i) {
-        if (kOps[i].name[0] == name.front() && name == kOps[i].name) return static_cast<Op>(i);
-    }
-    return Op::Unknown;
+    const auto name_of = [](Op op) { return std::string_view(info(op).name); };
+    const Op* found = std::ranges::lower_bound(kOpsByName, name, {}, name_of);
+    return found != std::end(kOpsByName) && name_of(*found) == name ? *found : Op::Unknown;
 }
 
 const EnumerantInfo* find_enumerant(Kind kind, std::uint32_t value) {
     const EnumerantInfo* begin = kEnumerants + info(kind).first_enumerant;
     const EnumerantInfo* end = begin + info(kind).enumerant_count;
+    if (value < info(kind).enumerant_count && begin[value].value == value) return begin + value;
     const EnumerantInfo* found = std::lower_bound(
         begin, end, value, [](const EnumerantInfo& e, std::uint32_t v) { return e.value < v; });
     return found != end && found->value == value ? found : nullptr;

@@ -21,6 +21,9 @@ struct OperandInfo {
     Quantifier quantifier;
 };
 
+/// What follows an instruction's leading ids.
+enum class Tail : std::uint8_t { Nothing, Ids, Literals, Other };
+
 struct OpInfo {
     const char* name;      ///< without the leading "Op"
     std::uint16_t opcode;  ///< for OpClass::Glsl, the number within GLSL.std.450
@@ -29,6 +32,9 @@ struct OpInfo {
     bool has_result;
     std::uint16_t first_operand;
     std::uint16_t operand_count;
+    /// Where the operands are this many ids and then only ids or only literals, they need no parsing.
+    std::uint8_t leading_ids;
+    Tail tail;
 
     /// Those after the result type and the result.
     std::span<const OperandInfo> operands() const;
@@ -50,11 +56,16 @@ struct KindInfo {
     std::uint16_t enumerant_count;
 };
 
-const OpInfo& info(Op op);
+extern const OpInfo* const kOpTable;
+extern const std::span<const Op> kOpsByOpcode;
+
+inline const OpInfo& info(Op op) { return kOpTable[static_cast<std::size_t>(op)]; }
 const KindInfo& info(Kind kind);
 
 /// These give Op::Unknown for what the grammar lacks.
-Op op_from_opcode(std::uint32_t opcode);
+inline Op op_from_opcode(std::uint32_t opcode) {
+    return opcode < kOpsByOpcode.size() ? kOpsByOpcode[opcode] : Op::Unknown;
+}
 Op op_from_glsl(std::uint32_t number);
 Op op_from_name(std::string_view name);
 

@@ -2,6 +2,8 @@
 
 #include "support/error.hpp"
 
+#include <algorithm>
+
 namespace whittle::spirv {
 namespace {
 
@@ -112,8 +114,13 @@ void mark_id_operands(const Instruction& inst, std::vector<std::uint8_t>& is_id)
     const std::size_t first = 1U + (op.has_type ? 1U : 0U) + (op.has_result ? 1U : 0U);
     inst.word(first - 1);
     is_id.assign(inst.words.size(), 0);
-    Marker marker(inst, is_id, first);
-    marker.list(op.operands());
+    const std::size_t tail = first + op.leading_ids;
+    inst.word(tail - 1);
+    std::fill(is_id.data() + first, is_id.data() + (op.tail == Tail::Ids ? is_id.size() : tail), 1);
+    if (op.tail == Tail::Ids || op.tail == Tail::Literals || (op.tail == Tail::Nothing && tail == is_id.size()))
+        return;
+    Marker marker(inst, is_id, tail);
+    marker.list(op.operands().subspan(op.leading_ids));
     if (!marker.done()) {
         // A later revision may give an instruction another optional operand.
         throw Unsupported(inst.name() + " (word " + std::to_string(inst.offset) +

@@ -32,7 +32,7 @@ private:
 }  // namespace
 
 bool flatten_assumptions(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::AssumeTrueKHR)) return false;
+    if (!function.has(Op::AssumeTrueKHR)) return false;
     const View view(context.module, function);
     std::vector<Index> arms(function.size());     // by If: the only arm that can meet the ASSUME
     std::vector<Index> sure_at(function.size());  // by value: where it is sure to be true
@@ -75,7 +75,7 @@ bool flatten_assumptions(Context& context, Function& function) {
 }
 
 bool drop_assumptions(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::AssumeTrueKHR)) return false;
+    if (!function.has(Op::AssumeTrueKHR)) return false;
     std::ranges::replace_if(
         function.code, [](const Inst& inst) { return inst.op == Op::AssumeTrueKHR; }, Inst{});
     return settle(context, function, true);

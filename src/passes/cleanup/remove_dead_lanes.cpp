@@ -9,6 +9,9 @@ namespace whittle::passes {
 using namespace ir;
 
 bool remove_dead_lanes(Context& context, Function& function) {
+    if (!function.has(Op::CompositeInsert) && !function.has(Op::VectorShuffle) &&
+        !function.has(Op::CompositeConstruct))
+        return false;
     const View view(context.module, function);
     const std::vector<analysis::LaneMask> needed = analysis::needed_lanes(view);
     bool changed = false;
@@ -29,6 +32,7 @@ bool remove_dead_lanes(Context& context, Function& function) {
             Ref& operand = function.operands[inst.first + at];
             if (!operand.is_local() || !is_dead(at)) continue;
             operand = context.module.undef(view.type_of(operand));
+            function.code[index].is_simplest = false;
             changed = true;
         }
     }

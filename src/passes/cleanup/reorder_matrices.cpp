@@ -94,7 +94,7 @@ private:
 }  // namespace
 
 bool reorder_matrices(Context& context, Function& function) {
-    if (!context.module.fast_math || !analysis::contains(function, Op::MatrixTimesMatrix)) return false;
+    if (!context.module.fast_math || !function.has(Op::MatrixTimesMatrix)) return false;
     const std::vector<bool> chosen = find_products(View(context.module, function));
     return std::ranges::count(chosen, true) != 0 && rewrite<Reorderer>(context, function, chosen);
 }

@@ -120,7 +120,7 @@ private:
 }  // namespace
 
 bool count_products(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Loop) || !analysis::contains(function, Op::IMul)) return false;
+    if (!function.has(Op::Loop) || !function.has(Op::IMul)) return false;
     const std::multimap<Index, Chain> chains = find_chains(View(context.module, function));
     return !chains.empty() && rewrite<Counting>(context, function, chains);
 }

@@ -83,10 +83,11 @@ private:
                   const std::optional<std::vector<Index>>& writes) const {
         const Inst& inst = function_[index];
         const RefSpan args = function_.args(index);
-        if (is_moved_[index] || view_.module().type(inst.type).kind == TypeKind::Handle) return false;
-        if (std::any_of(args.begin(), args.end(),
-                        [&](Ref arg) { return loop.contains(arg) && !is_moved_[arg.index()]; }))
-            return false;
+        if (inst.effect > Effect::Reads || is_moved_[index] != 0) return false;
+        for (const Ref arg : args) {
+            if (loop.contains(arg) && is_moved_[arg.index()] == 0) return false;
+        }
+        if (view_.module().type(inst.type).kind == TypeKind::Handle) return false;
         if (inst.effect == Effect::Pure) return true;
         if (inst.effect == Effect::Partial) return is_certain || is_bound_uniform(index);
         return inst.effect == Effect::Reads && !is_convergent(inst) && is_certain && writes &&
@@ -128,7 +129,7 @@ private:
             if (inst.op == Op::End) --inner_loops;
             const bool runs = is_certain && inner_loops == 0;
             if (can_move(index, loop, runs, writes)) {
-                is_moved_[index] = true;
+                is_moved_[index] = 1;
                 moved.push_back(index);
                 if (runs && is_outermost && inst.op == Op::Load) note_read(index);
             }
@@ -138,14 +139,14 @@ private:
                         [&](Index index) { return analysis::price_of(view_, index) != 0; })) {
             moves_[opener] = std::move(moved);
         } else {
-            for (const Index index : moved) is_moved_[index] = false;
+            for (const Index index : moved) is_moved_[index] = 0;
         }
     }
 
     Context& context_;
     const View& view_;
     const Function& function_;
-    std::vector<bool> is_moved_;
+    std::vector<std::uint8_t> is_moved_;
     // By uniform block: the offset up to which every path so far has shown it to be bound.
     std::map<std::uint32_t, std::uint32_t> reach_;
     Moves moves_;
@@ -173,7 +174,7 @@ private:
 }  // namespace
 
 bool hoist_invariants(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Loop)) return false;
+    if (!function.has(Op::Loop)) return false;
     const View view(context.module, function);
     const Moves moves = Planner(context, view).plan();
     return !moves.empty() && rewrite<Hoister>(context, function, moves);

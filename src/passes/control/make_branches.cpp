@@ -82,7 +82,7 @@ std::uint64_t exclusive_cost(const View& view, std::vector<Index>& uses, Refs va
 }  // namespace
 
 bool make_branches(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Select)) return false;
+    if (!function.has(Op::Select)) return false;
     const View view(context.module, function);
     std::vector<Index> uses = analysis::count_uses(function);
     std::optional<analysis::Uniformities> uniformities;

@@ -127,13 +127,13 @@ private:
 }  // namespace
 
 bool make_selects(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::If)) return false;
+    if (!function.has(Op::If)) return false;
     const std::vector<bool> chosen = plan(View(context.module, function), context.level);
     return !chosen.empty() && rewrite<Selector>(context, function, chosen);
 }
 
 bool join_conditions(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::If)) return false;
+    if (!function.has(Op::If)) return false;
     const View view(context.module, function);
     std::vector<bool> chosen = plan(view, context.level);
     const auto is_condition = [&](Index phi) { return view.type(Ref::local(phi)).kind == TypeKind::Bool; };
@@ -149,7 +149,7 @@ bool join_conditions(Context& context, Function& function) {
 }
 
 bool flatten_divergent(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::If)) return false;
+    if (!function.has(Op::If)) return false;
     const View view(context.module, function);
     const analysis::Uniformities uniformities(view, context.decorations());
     const std::vector<bool> chosen = plan(view, context.level, &uniformities);

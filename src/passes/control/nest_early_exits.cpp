@@ -240,6 +240,7 @@ public:
 };
 
 bool unwrap_loops(Context& context, Function& function) {
+    if (!function.has(Op::Loop)) return false;
     const View view(context.module, function);
     Escapes escapes;
     for (const Index index : function.all()) {
@@ -252,6 +253,7 @@ bool unwrap_loops(Context& context, Function& function) {
 }
 
 bool nest(Context& context, Function& function, bool uses_flags) {
+    if (!function.has(Op::Switch)) return false;
     const View view(context.module, function);
     std::vector<Role> roles;
     Escapes escapes;

@@ -88,7 +88,7 @@ private:
 }  // namespace
 
 bool nest_switches(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Switch)) return false;
+    if (!function.has(Op::Switch)) return false;
     const View view(context.module, function);
     std::vector<bool> chosen;
     std::optional<analysis::Uniformities> uniformities;

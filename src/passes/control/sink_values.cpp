@@ -189,7 +189,7 @@ private:
 }  // namespace
 
 bool sink_values(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::End)) return false;
+    if (!function.has(Op::End)) return false;
     const Moves moves = plan_moves(View(context.module, function));
     return !moves.empty() && rewrite<Sinker>(context, function, moves);
 }

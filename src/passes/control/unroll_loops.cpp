@@ -207,7 +207,7 @@ private:
 }  // namespace
 
 bool unroll_loops(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Loop)) return false;
+    if (!function.has(Op::Loop)) return false;
     std::vector<Index> last_uses;
     const std::vector<Index> rounds = Planner(context, function).plan(last_uses);
     return !rounds.empty() && rewrite<Unroller>(context, function, rounds, last_uses);

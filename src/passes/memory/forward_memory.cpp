@@ -10,7 +10,6 @@
 #include "passes/rewrite.hpp"
 
 #include <map>
-#include <unordered_map>
 
 namespace whittle::passes {
 
@@ -51,17 +50,38 @@ std::vector<Ref> find_destinations(const View& view) {
 
 class Forwarder {
 public:
-    Forwarder(Context& context, Function& function) : function_(function), view_(context.module, function) {
-        const bool may_drop = std::ranges::any_of(function.all(), [&](Index index) {
+    Forwarder(Context& context, Function& function)
+        : function_(function),
+          view_(context.module, function),
+          content_numbers_(function.size() + context.module.global_count()) {
+        const auto may_be_dropped = [&](Index index) {
             return function[index].op == Op::Store && may_be_out_of_range(view_, function.args(index)[0]);
-        });
-        if (may_drop) destinations_ = find_destinations(view_);
-        if (may_drop && analysis::contains(function, Op::ArrayLength))
-            bounded_ = find_bounded_accesses(context, function);
+        };
+        const auto may_be_forwarded = [&](Index index) {
+            return function[index].op == Op::Load && function[index].effect == Effect::Reads &&
+                   may_be_out_of_range(view_, function.args(index)[0]);
+        };
+        if (std::ranges::none_of(function.all(), may_be_dropped)) return;
+        if (function.has(Op::ArrayLength)) bounded_ = find_bounded_accesses(context, function);
+        // Only a load through a pointer that is stored to asks where its value goes.
+        std::vector<bool> is_stored(function.size());
+        for (const Index index : function.all()) {
+            if (!may_be_dropped(index) && !may_be_forwarded(index)) continue;
+            const Ref pointer = operand(index, 0);
+            const Index slot = pointer.is_local() ? pointer.index() : 0;
+            if (function[index].op == Op::Store) {
+                is_stored[slot] = true;
+            } else if (is_stored[slot]) {
+                destinations_ = find_destinations(view_);
+                return;
+            }
+        }
     }
 
     bool run() {
-        for (const Index index : function_.all()) visit(index);
+        for (const Index index : function_.all()) {
+            if (function_[index].effect >= Effect::Reads) visit(index);
+        }
         return changed_;
     }
 
@@ -99,7 +119,9 @@ private:
         switch (inst.op) {
         case Op::Loop:
             // Whatever the loop writes may have been written before any of it runs.
-            for (const Index inner : Range{index, function_.end_of(index)}) note_writes(inner);
+            for (const Index inner : Range{index, function_.end_of(index)}) {
+                if (function_[inner].effect == Effect::Writes) note_writes(inner);
+            }
             return open_scope();
         case Op::If:
         case Op::Switch: return open_scope();
@@ -142,10 +164,21 @@ private:
 
     /// It has no value if that is not known.
     Content content_of(Ref pointer, bool may_be_relaxed) {
-        const auto found = contents_.find(pointer.bits());
-        const bool is_known = found != contents_.end() && (may_be_relaxed || !found->second.is_relaxed) &&
-                              is_current(found->second, pointer);
-        return is_known ? found->second : Content{};
+        const Content& known = contents_[number_of(pointer)];
+        return known.value && (may_be_relaxed || !known.is_relaxed) && is_current(known, pointer) ? known : Content{};
+    }
+
+    Index& number_of(Ref pointer) {
+        return content_numbers_.at(pointer.index() + (pointer.is_local() ? 0 : function_.size()));
+    }
+
+    Content& remember(Ref pointer, Ref value) {
+        Index& number = number_of(pointer);
+        if (number == 0) {
+            number = static_cast<Index>(contents_.size());
+            contents_.emplace_back();
+        }
+        return contents_[number] = now(pointer, value);
     }
 
     Content now(Ref place, Ref value) {
@@ -162,7 +195,7 @@ private:
     bool hides_drop(Index load, Ref value) const {
         const Type type = view_.type(value);
         return view_.module().splat_value(value) == 0U ||
-               (type.lanes() == 1 && type.width <= 32 && destinations_[load] == operand(load, 0));
+               (type.lanes() == 1 && type.width <= 32 && !destinations_.empty() && destinations_[load] == operand(load, 0));
     }
 
     void note_read(Ref place) {
@@ -215,7 +248,7 @@ private:
         } else {
             note_read(pointer);
         }
-        (contents_[pointer.bits()] = now(pointer, Ref::local(index))).is_relaxed = is_relaxed;
+        remember(pointer, Ref::local(index)).is_relaxed = is_relaxed;
     }
 
     void remove(Index store) {
@@ -239,13 +272,14 @@ private:
         writes(pointer).push_back(pointer);
         // A conversion with a rounding mode may be used by stores alone.
         if (view_.attrs(value).extra == 0)
-            (contents_[pointer.bits()] = now(pointer, value)).is_unsure = !is_in_range(index);
+            remember(pointer, value).is_unsure = !is_in_range(index);
     }
 
     Function& function_;
     View view_;
     std::array<std::vector<Ref>, analysis::kSpaceCount> writes_;
-    std::unordered_map<std::uint32_t, Content> contents_;
+    std::vector<Index> content_numbers_;  // by pointer: the locals, then the globals
+    std::vector<Content> contents_{{}};
     std::map<std::vector<std::uint32_t>, Content> texels_;  // by the words of the instruction that read them
     std::vector<Ref> destinations_;
     std::vector<Bounded> bounded_;

@@ -31,6 +31,7 @@ std::vector<Index> note_uses(const View& view, bool runs_once, std::vector<Usage
         const Op op = function[index].op;
         const RefSpan args = function.args(index);
         for (std::size_t i = 0; i < args.size(); ++i) {
+            if (view.type(args[i]).storage != StorageClass::Private) continue;
             const Ref root = view.root(args[i]);
             if (!is_private(view.module(), root)) continue;
             const bool is_access =
@@ -64,6 +65,7 @@ private:
     void visit(Index index) override {
         const Op op = source_[index].op;
         if (op != Op::Load && op != Op::Store && !in_.is_access_chain(Ref::local(index))) return copy(index);
+        if (in_.type(source_.args(index)[0]).storage != StorageClass::Private) return copy(index);
         Refs args = map_args(index);
         if (args[0].is_global()) {
             if (const auto local = locals_.find(args[0].index()); local != locals_.end())

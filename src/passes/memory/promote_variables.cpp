@@ -154,7 +154,7 @@ private:
 }  // namespace
 
 bool promote_variables(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Variable)) return false;
+    if (!function.has(Op::Variable)) return false;
     const View view(context.module, function);
     analysis::Variables variables = analysis::find_variables(view);
     pay_for_wide_joins(context, view, variables);

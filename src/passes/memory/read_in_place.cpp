@@ -68,8 +68,15 @@ private:
 }  // namespace
 
 bool read_in_place(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Variable)) return false;
+    if (!function.has(Op::Variable)) return false;
     const View view(context.module, function);
+    // Few functions store an aggregate that is a constant or was just loaded.
+    const bool stores_copy = std::ranges::any_of(function.all(), [&](Index index) {
+        if (function[index].op != Op::Store) return false;
+        const Ref value = function.args(index)[1];
+        return (value.is_global() || view.op(value) == Op::Load) && view.type(value).is_aggregate();
+    });
+    if (!stores_copy) return false;
     const analysis::Variables variables = analysis::find_variables(view);
     const bool any =
         std::any_of(variables.all.begin(), variables.all.end(),

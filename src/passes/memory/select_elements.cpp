@@ -102,7 +102,7 @@ private:
 }  // namespace
 
 bool select_elements(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Variable)) return false;
+    if (!function.has(Op::Variable)) return false;
     const View view(context.module, function);
     std::map<Index, double> savings = find_savings(view);
     std::erase_if(savings, [](const auto& each) { return each.second <= 0; });

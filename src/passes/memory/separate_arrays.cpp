@@ -93,7 +93,7 @@ private:
 
 bool separate_arrays(Context& context, Function& function) {
     constexpr std::size_t kMostVariables = 64;
-    if (!analysis::contains(function, Op::Variable) || !analysis::contains(function, Op::If)) return false;
+    if (!function.has(Op::Variable) || !function.has(Op::If)) return false;
     const View view(context.module, function);
     const analysis::Variables variables = analysis::find_variables(view);
     std::map<Index, std::vector<Index>> accesses;

@@ -52,8 +52,10 @@ public:
         const Function& function = view_.function();
         for (const Index index : function.all()) {
             if (function[index].op == Op::Variable) declare(index);
-            if (!roots_.empty()) note_uses(index);
+            const bool may_take_pointer = !traits(function[index].op).is_lanewise || function[index].op == Op::Select;
+            if (may_take_pointer && !roots_.empty()) note_uses(index);
         }
+        if (roots_.empty()) return std::nullopt;
         for (const Index index : function.all()) {
             if (function[index].op == Op::Phi) note_uses(index);
         }
@@ -209,7 +211,7 @@ private:
 }  // namespace
 
 bool split_variables(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Variable)) return false;
+    if (!function.has(Op::Variable)) return false;
     std::optional<Parts> parts = Planner(context, function).plan();
     return parts && rewrite<Splitter>(context, function, std::move(*parts));
 }

@@ -311,7 +311,7 @@ private:
 
 bool unstage_shared(Context& context, Function& function) {
     // All the uses of the variables must be in sight.
-    if (!analysis::contains(function, Op::ControlBarrier) || !is_only_function(context.module)) return false;
+    if (!function.has(Op::ControlBarrier) || !is_only_function(context.module)) return false;
     Planner planner(context, function);
     planner.plan();
     return !planner.dropped.empty() && rewrite<Unstager>(context, function, planner);
