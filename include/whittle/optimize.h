@@ -36,6 +36,26 @@ typedef struct whittle_specialization {
     const char* value;
 } whittle_specialization;
 
+/* Bytes of a uniform block, or of the push constants, that become constants in the code. The block keeps its
+ * layout, and the shader no longer reads them from it. They must not cover only a part of a scalar. */
+typedef struct whittle_fixed_uniform {
+    int is_push_constant; /* then `set` and `binding` mean nothing */
+    uint32_t set;
+    uint32_t binding;
+    uint32_t offset;
+    const void* bytes;
+    size_t size;
+} whittle_fixed_uniform;
+
+/* When to stop improving a module. It is looked at between passes, and the result is still valid and right.
+ * With all members 0 there is no limit, and the output depends on the input and the options alone. */
+typedef struct whittle_budget {
+    uint64_t microseconds; /* from the start of the call */
+    /* Called often, on the thread that optimizes. Anything but 0 stops the work. */
+    int (*is_cancelled)(void* context);
+    void* context;
+} whittle_budget;
+
 /* With all members 0, it asks for -O. */
 typedef struct whittle_optimize_options {
     uint32_t level;
@@ -49,6 +69,9 @@ typedef struct whittle_optimize_options {
     /* Names of passes to apply wherever they can be, also where the cost model expects no gain. */
     const char* const* force_passes;
     size_t force_pass_count;
+    const whittle_fixed_uniform* fixed_uniforms;
+    size_t fixed_uniform_count;
+    whittle_budget budget;
 } whittle_optimize_options;
 
 typedef enum whittle_outcome {
@@ -63,6 +86,7 @@ typedef struct whittle_optimized {
     const uint32_t* words;
     size_t word_count;
     const char* messages; /* a line for each; empty if there is none */
+    int is_cut_short;     /* the budget ran out, so more time may give a better module */
 } whittle_optimized;
 
 /* Never returns NULL, and keeps no pointer. `options` may be NULL. It does not validate, but is safe on any

@@ -39,8 +39,7 @@ public:
             store_bits(bytes, scalar, value(scalar, style));
         for (const Scalar& scalar : std::span(contents.scalars).subspan(made))
             std::memcpy(&bytes[scalar.offset], &bytes[contents.scalars[random_.below(made)].offset], 4);
-        if (!contents.given.empty())
-            std::memcpy(&bytes[contents.begin], contents.given.data(), contents.given.size() * 4);
+        for (const auto& [offset, byte] : contents.given) bytes[contents.begin + offset] = byte;
         return bytes;
     }
 
@@ -182,7 +181,7 @@ void level_out(const Plan& plan, Case& input, std::uint32_t turn) {
     };
     const auto fill = [&](const Contents& contents, Bytes& bytes) {
         for (const Scalar& scalar : contents.scalars) {
-            if (scalar.role == LoopRole::None && scalar.offset >= contents.begin + contents.given.size() * 4)
+            if (scalar.role == LoopRole::None && !contents.is_given(scalar.offset))
                 store_bits(bytes, scalar, level(scalar));
         }
     };

@@ -7,15 +7,6 @@
 namespace whittle::check {
 namespace {
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-    std::vector<std::string_view> parts;
-    for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-        end = text.find(separator);
-        parts.push_back(trim(text.substr(0, end)));
-    }
-    return parts;
-}
-
 std::optional<std::uint32_t> parse_word(std::string_view text) {
     if (take_prefix(text, "0x")) {
         std::uint32_t word = 0;
@@ -32,7 +23,7 @@ std::optional<std::uint32_t> parse_word(std::string_view text) {
 
 std::optional<Slot> parse_slot(std::string_view text) {
     if (text == "push") return Slot{kPushConstants, 0};
-    const std::vector<std::string_view> parts = split(text, '.');
+    const std::vector<std::string_view> parts = split_at(text, '.');
     const auto set = parse_number<std::uint32_t>(parts.size() == 2 ? parts[0] : "0");
     const auto binding = parse_number<std::uint32_t>(parts.back());
     if (parts.size() > 2 || !set || !binding) return std::nullopt;
@@ -42,11 +33,11 @@ std::optional<Slot> parse_slot(std::string_view text) {
 }  // namespace
 
 std::optional<GivenWords> parse_given_words(std::string_view text) {
-    const std::vector<std::string_view> sides = split(text, '=');
+    const std::vector<std::string_view> sides = split_at(text, '=');
     const std::optional<Slot> slot = parse_slot(sides[0]);
     if (sides.size() != 2 || !slot) return std::nullopt;
     GivenWords given{*slot, {}};
-    for (const std::string_view part : split(sides[1], ',')) {
+    for (const std::string_view part : split_at(sides[1], ',')) {
         const std::optional<std::uint32_t> word = parse_word(part);
         if (!word) return std::nullopt;
         given.words.push_back(*word);
@@ -55,7 +46,7 @@ std::optional<GivenWords> parse_given_words(std::string_view text) {
 }
 
 std::optional<Extent> parse_groups(std::string_view text) {
-    const std::vector<std::string_view> parts = split(text, ',');
+    const std::vector<std::string_view> parts = split_at(text, ',');
     Extent groups = {1, 1, 1};
     if (parts.size() > groups.size()) return std::nullopt;
     for (std::size_t i = 0; i < parts.size(); ++i) {

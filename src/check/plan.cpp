@@ -4,6 +4,7 @@
 #include "check/blocks.hpp"
 #include "check/pipeline.hpp"
 #include "spirv/host_program.hpp"
+#include "spirv/members.hpp"
 
 #include <fmt/core.h>
 
@@ -188,11 +189,21 @@ private:
         for (const auto& [slot, declared] : declared_) {
             slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
         }
-        for (const GivenWords& given : options_.given) give(given);
+        for (const GivenWords& given : options_.given) give(given.slot, 0, std::as_bytes(std::span(given.words)));
+        for (const std::string& assignment : options_.members) give_member(assignment);
+    }
+
+    /// Of the blocks that no earlier shader has.
+    void learn_names(const spirv::Reflection& interface) {
+        if (names_.push_constants.empty()) names_.push_constants = interface.push_constants;
+        for (const spirv::reflection::Descriptor& each : interface.descriptors) {
+            if (!declared_.contains({each.set, each.binding.value_or(0)})) names_.descriptors.push_back(each);
+        }
     }
 
     void add_resources(const Shader& shader, const spirv::Reflection& interface) {
         add_literals(shader.words, plan_.literals);
+        if (!options_.members.empty()) learn_names(interface);
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
             unsupported(shader, "cannot make depth images to compare with");
@@ -357,19 +368,29 @@ private:
         plan_.layout.bindings.push_back(std::move(binding));
     }
 
-    void give(const GivenWords& given) {
-        if (!declared_.contains(given.slot))
-            throw Error("--data: the shaders have no " + slot_name(given.slot));
+    void give(Slot slot, std::uint32_t offset, std::span<const std::byte> bytes) {
+        if (!declared_.contains(slot)) throw Error("--data: the shaders have no " + slot_name(slot));
         const auto store = [&](Contents& contents) {
-            if (contents.slot != given.slot) return;
-            if (given.words.size() * 4 > contents.end - contents.begin) {
-                throw Error(fmt::format("--data: {} words do not fit the {} bytes of {}", given.words.size(),
-                                        contents.end - contents.begin, slot_name(given.slot)));
+            if (contents.slot != slot) return;
+            if (offset + bytes.size() > contents.end - contents.begin) {
+                throw Error(fmt::format("--data: {} words do not fit the {} bytes of {}", (offset + bytes.size() + 3) / 4,
+                                        contents.end - contents.begin, slot_name(slot)));
             }
-            contents.given = given.words;
+            for (std::uint32_t i = 0; i < bytes.size(); ++i) contents.given[offset + i] = std::to_integer<std::uint8_t>(bytes[i]);
         };
-        given.slot.set == kPushConstants ? store(plan_.push)
-                                         : static_cast<void>(std::ranges::for_each(plan_.contents, store));
+        slot.set == kPushConstants ? store(plan_.push) : static_cast<void>(std::ranges::for_each(plan_.contents, store));
+    }
+
+    void give_member(const std::string& assignment) {
+        spirv::MemberValue value;
+        try {
+            value = spirv::assign_member(names_, assignment);
+        } catch (const Error& error) {
+            throw Error(assignment + ": " + error.what());
+        }
+        for (const FixedUniform& scalar : value.scalars) {
+            give(scalar.is_push_constant ? Slot{kPushConstants, 0} : Slot{scalar.set, scalar.binding}, scalar.offset, scalar.bytes);
+        }
     }
 
     void plan_watcher(const Shader& a) {
@@ -386,6 +407,7 @@ private:
     std::vector<Traits> traits_;
     std::vector<std::string> fragment_state_;
     std::map<Slot, Declared> declared_;
+    spirv::Reflection names_;
     std::set<Slot> unaliased_;
     std::uint64_t total_bytes_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "exec/resources.hpp"
 #include "spirv/reflect.hpp"
 
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -31,6 +32,8 @@ struct JobOptions {
     bool for_executor = false;  ///< which runs more stages and resources than the Vulkan back end
     /// To leave a buffer or an image is undefined. Otherwise access is robust.
     bool assumes_in_bounds = false;
+    /// More that the user gives, as `spirv::assign_member` reads it. The first shader's names count.
+    std::vector<std::string> members{};
     std::optional<Extent> image_size{};  ///< in place of each kind of image's own default
 };
 
@@ -54,12 +57,17 @@ struct Contents {
     std::uint32_t begin = 0;                       ///< the bytes before and after these are guards
     std::uint32_t end = 0;
     std::vector<Scalar> scalars;  ///< in the order of their offsets
-    std::vector<std::uint32_t> given;
+    std::map<std::uint32_t, std::uint8_t> given;  ///< the user's bytes, by their offset from `begin`
     workload::Image image{};   ///< of texels
     std::uint32_t stride = 0;  ///< of the elements of a script's buffer
     /// A host may bind its memory to another binding too: it is not `restrict`, nor ever read as a uniform.
     bool may_alias = false;
     bool is_written = false;  ///< as far as the declarations tell
+
+    /// `offset` is in the resource's bytes.
+    bool is_given(std::uint32_t offset) const { return !given.empty() && given.contains(offset - begin); }
+    /// From `begin` to the end of what is given.
+    std::uint32_t given_size() const { return given.empty() ? 0 : given.rbegin()->first + 1; }
 };
 
 struct Plan {

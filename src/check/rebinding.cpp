@@ -105,7 +105,7 @@ private:
             return false;
         if (!a.is_image()) {
             const std::uint64_t least = seen.block ? block_size(*seen.block, 0) : a.format->texel_size();
-            return std::max<std::uint64_t>(least, 4 * seen.given.size()) <= owned.end - owned.begin;
+            return std::max<std::uint64_t>(least, seen.given_size()) <= owned.end - owned.begin;
         }
         // A sampled view can have any format that gives its kind of number.
         const bool suits = a.is_writable()          ? a.format == b.format
@@ -163,7 +163,7 @@ private:
             if (touched[which].empty()) touched[which] = scout_.touched_bytes(input);
             const Contents& contents = plan_.contents[resource];
             const auto least = std::max(array_start(resource).value_or(0),
-                                        static_cast<std::uint32_t>(4 * contents.given.size()));
+                                        contents.given_size());
             std::vector<std::uint32_t> offsets = touched[which][resource];
             std::erase_if(offsets, [&](std::uint32_t offset) { return offset < least; });
             if (offsets.empty()) continue;

@@ -375,9 +375,8 @@ void Scout::spread(Search& search, const Knob& knob, Case& input) {
             stride = member.type.stride;
         }
     }
-    begin = std::max(begin, contents.begin + static_cast<std::uint32_t>(contents.given.size()) * 4);
     for (const Scalar& scalar : contents.scalars) {
-        const bool is_alike = scalar.offset >= begin && scalar.size == knob.scalar.size &&
+        const bool is_alike = scalar.offset >= begin && !contents.is_given(scalar.offset) && scalar.size == knob.scalar.size &&
                               scalar.kind == knob.scalar.kind &&
                               (stride == 0 || scalar.offset % stride == knob.scalar.offset % stride);
         if (is_alike)

@@ -92,7 +92,7 @@ private:
     }
     void add(const Contents& contents, Bytes& bytes) {
         for (const Scalar& scalar : contents.scalars) {
-            if (scalar.offset >= contents.begin + contents.given.size() * 4)
+            if (!contents.is_given(scalar.offset))
                 add(&bytes[scalar.offset], scalar);
         }
     }

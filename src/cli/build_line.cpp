@@ -110,6 +110,7 @@ void BuildLine::declare(Options& options) {
         });
     declare_outputs(options);
     declare_optimize_options(options, batch.build.optimize);
+    declare_fix_option(options, batch.build.fixes);
     options.option("--recipe", "FILE", "Make the choices that `whittle tune` saved", batch.recipe);
     options.option(
         "--print-after", "NAME", "Print the IR to standard error whenever this pass changes it",

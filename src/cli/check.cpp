@@ -16,6 +16,7 @@ public:
                      [this] { level_ = Level::Speed; });
         options.flag("-Os", "With no B: build for fewest instructions", [this] { level_ = Level::Size; });
         declare_pass_options(options, optimize_);
+        declare_fix_option(options, fixes_);
         declare_subgroup_option(options, options_.subgroup_size);
         declare_comparison(options);
     }
@@ -26,11 +27,17 @@ private:
         if (optimize_.fast_math && !options_.tolerance) options_.tolerance = check::kDefaultTolerance;
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
-        if (!b_.empty()) return Comparison::shaders();
-        const driver::Input& a = source_.emplace(load(a_));
+        // Generated inputs get the fixed values, which A reads. A script has its own, so there A is fixed too.
+        options_.job.members.insert(options_.job.members.end(), fixes_.begin(), fixes_.end());
         optimize_.level = level_.value_or(Level::Speed);
-        return {{a.name, a.words}, own_build(a, {input_, optimize_}, diagnostics)};
+        const driver::Input a = load(a_);
+        check::Shader first{a.name, has_script() ? driver::edited(a, build(), diagnostics) : a.words};
+        if (b_.empty()) return {std::move(first), own_build(source_.emplace(a), build(), diagnostics)};
+        driver::Input b = load(b_);
+        return {std::move(first), {b.name, std::move(b.words)}};
     }
+
+    driver::BuildOptions build() const { return {.input = input_, .optimize = optimize_, .fixes = fixes_}; }
 
     Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,
                  const check::Scripted* scripted, check::Setting setting) override {
@@ -41,7 +48,7 @@ private:
         };
         const check::Report report = compare_with(b, options_);
         if (report.difference && source_)
-            setting.culprit = find_culprit(*source_, {input_, optimize_}, options_, compare_with);
+            setting.culprit = find_culprit(*source_, build(), options_, compare_with);
         save(a, b, report, setting);
         return finish(setting, report,
                       json_ ? check::to_json(setting, report) : check::summary(setting, report) + '\n');
@@ -49,6 +56,7 @@ private:
 
     std::optional<Level> level_;
     OptimizeOptions optimize_;
+    std::vector<std::string> fixes_;
     std::optional<driver::Input> source_;  ///< if B is its build
 };
 

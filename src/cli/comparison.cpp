@@ -5,8 +5,10 @@
 #include "coverage/emulate.hpp"
 #include "spirv/coverage.hpp"
 #include "spirv/edit.hpp"
+#include "spirv/members.hpp"
 #include "support/files.hpp"
 #include "support/terminal.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -51,12 +53,15 @@ void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t
                            throw UsageError("'" + text + "' is not one to three numbers from 1");
                    });
     options.option(
-        "--data", "WHERE=WORDS", "The first words of BINDING, SET.BINDING or push: 2=300,-1,0xFF,1.5",
+        "--data", "WHERE=VALUES",
+        "A member, as in push.size=640,480, or the first words of [SET.]BINDING or push: 2=300,-1,0xFF,1.5",
         [&job](const std::string& text) {
+            const std::string_view where = trim(std::string_view(text).substr(0, text.find('=')));
+            const bool has_name = where != "push" && where.find_first_not_of("0123456789.") != std::string_view::npos;
+            if (has_name && spirv::is_member_assignment(text)) return job.members.push_back(text);
             const auto given = check::parse_given_words(text);
             if (!given)
-                throw UsageError("'" + text +
-                                 "' is not BINDING, SET.BINDING or push, then = and 32-bit numbers");
+                throw UsageError("'" + text + "' is not BLOCK.MEMBER=VALUES, nor BINDING, SET.BINDING or push, then = and 32-bit numbers");
             job.given.push_back(*given);
         });
 }
@@ -199,7 +204,7 @@ Exit Comparison::run() {
     const check::CheckOptions usual;
     const check::JobOptions& job = options_.job;
     if (!script_.empty() &&
-        (job.groups || job.image_size || !job.given.empty() || !job.entry.empty() || !save_.empty() ||
+        (job.groups || job.image_size || !job.given.empty() || !job.members.empty() || !job.entry.empty() || !save_.empty() ||
          job.words != usual.job.words || options_.runs != usual.runs || options_.seed != usual.seed))
         throw UsageError(
             "--runs, --seed, --entry, --groups, --words, --image-size, --data and --save are for generated "

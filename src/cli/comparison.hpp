@@ -52,6 +52,7 @@ protected:
     /// Prints `output` if there is any to print, and gives the verdict's exit status.
     Exit finish(const check::Setting& setting, const check::Report& report, const std::string& output);
 
+    bool has_script() const { return !script_.empty(); }
     /// The two shaders.
     virtual std::pair<check::Shader, check::Shader> shaders();
     /// `backend` is null on the CPU, and `scripted` for generated inputs.

@@ -23,6 +23,7 @@ public:
         options.option("--save", "FILE",
                        "Where a script that repeats a difference goes (default A.repro.amber, here)", save_);
         declare_spec_option(options, constants_);
+        declare_fix_option(options, fixes_);
         options.group("With no B");
         options.flag("-O", "Build for the least time (the default)", [this] { level_ = Level::Speed; });
         options.flag("-Os", "Build for fewest instructions", [this] { level_ = Level::Size; });
@@ -44,7 +45,8 @@ public:
         optimize_.level = level_.value_or(Level::Speed);
         input_.glsl.debug_info = true;  // so that what stands in the way has its line
 
-        const driver::Input source = load_valid(a_, input_, constants_, diagnostics, true);
+        driver::Input source = load_valid(a_, input_, constants_, diagnostics, true);
+        source.words = driver::edited(source, {.input = input_, .optimize = optimize_, .fixes = fixes_}, diagnostics);
         const check::Shader a{source.name, source.words};
         const check::Shader b = second(source);
         const prove::Proof proof = prove::prove(a, b, options_);
@@ -78,6 +80,7 @@ private:
     bool json_ = false;
     std::optional<Level> level_;
     OptimizeOptions optimize_;
+    std::vector<std::string> fixes_;
     driver::InputOptions input_;
     std::vector<Specialization> constants_;
     prove::ProveOptions options_;

@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 
 #include "ir/read.hpp"
+#include "spirv/members.hpp"
 #include "support/files.hpp"
 
 #include <algorithm>
@@ -136,6 +137,14 @@ void declare_spec_option(Options& options, std::vector<Specialization>& constant
         std::erase_if(constants, [&](const Specialization& earlier) { return earlier.id == next.id; });
         constants.push_back(std::move(next));
     });
+}
+
+void declare_fix_option(Options& options, std::vector<std::string>& fixes) {
+    options.option("--fix", "BLOCK.MEMBER=VALUE", "Make a constant of a uniform or a push constant",
+                   [&](const std::string& text) {
+                       if (!spirv::is_member_assignment(text)) throw UsageError("'" + text + "' is not BLOCK.MEMBER=VALUE");
+                       fixes.push_back(text);
+                   });
 }
 
 passes::Pass parse_pass(const std::string& name) try {

@@ -21,6 +21,9 @@ void declare_pass_options(Options& options, OptimizeOptions& optimize);
 /// --spec
 void declare_spec_option(Options& options, std::vector<Specialization>& constants);
 
+/// --fix
+void declare_fix_option(Options& options, std::vector<std::string>& fixes);
+
 /// -O0, -O, -Os, --strip, --fast-math, --spec, and the flags that involve the host
 void declare_optimize_options(Options& options, OptimizeOptions& optimize);
 

@@ -93,11 +93,8 @@ void explain(const Task& task, BuildOptions options, const Input& input, Diagnos
     noting.strip = false;
     Diagnostics said_before;
     const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(task.input.path).empty();
-    for (Diagnostic& note :
-         optimize(
-             can_have_lines ? load_input(task.input.path, options.input, said_before).words : input.words,
-             noting)
-             .diagnostics) {
+    const Input with_lines = can_have_lines ? load_input(task.input.path, options.input, said_before) : input;
+    for (Diagnostic& note : optimize(edited(with_lines, options, said_before), noting).diagnostics) {
         if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
     }
 }

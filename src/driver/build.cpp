@@ -1,5 +1,7 @@
 #include "driver/build.hpp"
 
+#include "passes/passes.hpp"
+#include "spirv/members.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -9,7 +11,14 @@ namespace whittle::driver {
 spirv::Words edited(const Input& input, const BuildOptions& options, Diagnostics& diagnostics) {
     spirv::Words words = input.words;
     for (const auto& edit : options.edits) words = edit(spirv::Binary(words), diagnostics);
-    return words;
+    if (options.fixes.empty()) return words;
+    try {
+        OptimizeOptions fixing = options.optimize;
+        fixing.fixed_uniforms = spirv::fixed_members(words, options.fixes);
+        return passes::fix_uniforms(spirv::Binary(words), fixing, diagnostics);
+    } catch (const Error&) {
+        rethrow_in(input.name);
+    }
 }
 
 spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics& diagnostics,

@@ -17,8 +17,11 @@ struct BuildOptions {
     /// Applied in order to a valid input, before the optimizer.
     std::vector<std::function<spirv::Words(const spirv::Binary&, Diagnostics&)>> edits{};
     passes::Watch watch{};
+    /// --fix: members of blocks, as BLOCK.MEMBER=VALUES. They become constants after the edits.
+    std::vector<std::string> fixes{};
 };
 
+/// With the edits and the fixes.
 spirv::Words edited(const Input& input, const BuildOptions& options, Diagnostics& diagnostics);
 
 /// An input on which the validator has no verdict is built, with a warning. Throws Error.

@@ -117,20 +117,21 @@ private:
 hoist::Guard test_of(const Input& input, const BuildOptions& options,
                      std::span<const DescriptorPlace> made_uniform) {
     Diagnostics said_before;
-    const auto make = [&](const spirv::Words& words) {
+    const auto make = [&](const Input& source) {
+        const spirv::Words words = edited(source, options, said_before);
         const spirv::Words baked =
             spirv::specialize(spirv::Binary(words), options.optimize.specializations, said_before);
         return passes::make_guard(spirv::Binary(baked), made_uniform);
     };
     try {
-        hoist::Guard test = make(input.words);
+        hoist::Guard test = make(input);
         if (test.untested.empty() || input.kind != InputKind::Glsl || options.input.glsl.debug_info ||
             file_identity(input.name).empty())
             return test;
         // Only to learn their lines.
         InputOptions with_lines = options.input;
         with_lines.glsl.debug_info = true;
-        test.untested = make(load_input(input.name, with_lines, said_before).words).untested;
+        test.untested = make(load_input(input.name, with_lines, said_before)).untested;
         return test;
     } catch (const Unsupported&) {
         // The code was copied unchanged, so it relies on no ASSUME.

@@ -29,13 +29,12 @@ Builder::Builder(Module& module, Function& function, Peephole* peephole, std::si
     const std::size_t room = expected_size + expected_size / 4 + 8;
     out_.code.reserve(room);
     out_.operands.reserve(room * 2);
-    notes_.reserve(room);
+    notes_.resize(room);
     is_open_.reserve(room / 4 + 8);
     numbers_.resize(std::bit_ceil(expected_size / 4 + 16));
     vars_.reserve(16);
     frames_.reserve(4);
     out_.code.emplace_back();
-    notes_.emplace_back();
     is_open_.push_back(0);
     vars_.emplace_back();
     frames_.emplace_back();
@@ -50,7 +49,8 @@ Index Builder::append(const Node& node, Effect effect) {
                          peephole_ != nullptr});
     for (const Ref& arg : node.args) out_.operands.push_back(arg);
     out_.note(node.op);
-    notes_.emplace_back().scope = scope_;
+    if (index == notes_.size()) notes_.resize(2 * notes_.size());
+    notes_[index] = {scope_, 0, {}};
     return index;
 }
 

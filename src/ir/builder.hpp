@@ -218,7 +218,7 @@ private:
     bool reachable_ = true;
     bool wants_another_round_ = false;
 
-    std::vector<Note> notes_;     // by instruction
+    std::vector<Note> notes_;     // by instruction, and some to spare
     std::vector<Index> numbers_;  // open addressing
     std::size_t number_count_ = 0;
     std::vector<std::uint8_t> is_open_;  // by scope; scope 0 never is

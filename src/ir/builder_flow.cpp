@@ -197,7 +197,6 @@ bool Builder::take_back_only_jump(Join& join) {
     if (join.jumps.size() != 1 || join.jumps[0] != out_.size() - 1 || out_.code.back().op != Op::Jump)
         return false;
     out_.code.pop_back();
-    notes_.pop_back();
     join.jumps[0] = 0;
     return true;
 }

@@ -108,6 +108,13 @@ Ref Module::zero(Ref type_ref) {
     return type(type_ref).lanes() != 0 ? constant(type_ref, 0) : intern(Op::ConstantNull, type_ref, {});
 }
 
+Ref Module::constant_table(Ref value) {
+    const Ref type = pointer_type(StorageClass::Private, global(value).inst.type);
+    const Ref table = intern(Op::Variable, type, Refs{Ref::literal(static_cast<Index>(StorageClass::Private)), value});
+    global(table).is_read_only = global(table).is_new = true;
+    return table;
+}
+
 Ref Module::element(Ref composite, Index index) {
     if (!composite.is_global()) return {};
     const Inst inst = global(composite).inst;

@@ -177,6 +177,11 @@ public:
     Ref void_type() { return intern_type(Op::TypeVoid, {}); }
     Ref bool_type();
     Ref int_type(bool is_signed);
+    Ref float_type() { return intern_type(Op::TypeFloat, {Ref::literal(32)}); }
+    /// One with no stride.
+    Ref array_type(Ref element, Index count) {
+        return intern_type(Op::TypeArray, {element, constant(int_type(false), count)});
+    }
     /// A vector of `lanes`, or `lane` itself for 1.
     Ref vector_type(Ref lane, Index lanes);
     /// A struct of two, as the extended multiplications give.
@@ -205,6 +210,8 @@ public:
     Ref index_constant(Index value) { return constant(int_type(true), value); }
     Ref zero(Ref type);
     Ref undef(Ref type) { return intern(Op::Undef, type, {}); }
+    /// A private variable that always holds this constant.
+    Ref constant_table(Ref value);
     /// Element `index` of a constant or undefined composite; none if it has none.
     Ref element(Ref composite, Index index);
 

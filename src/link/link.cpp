@@ -135,6 +135,10 @@ private:
             const auto& constants = options_.optimize.specializations;
             stage.words = constants.empty() ? spirv::Words(given.words.begin(), given.words.end())
                                             : spirv::specialize(binary, constants, warnings);
+            // A block need be in only one of the stages.
+            std::vector<Diagnostic> absent_blocks;
+            if (!options_.optimize.fixed_uniforms.empty())
+                stage.words = passes::fix_uniforms(spirv::Binary(stage.words), options_.optimize, absent_blocks);
             // Other modules are stripped last, so that messages have names.
             if (names_variables && options_.optimize.strip)
                 stage.words = spirv::strip_debug_info(spirv::Binary(stage.words));
@@ -207,6 +211,7 @@ private:
             {Severity::Warning, "the stages are not checked or linked: " + reason.message, reason.file});
         OptimizeOptions own = options_.optimize;
         own.specializations.clear();
+        own.fixed_uniforms.clear();
         for (const Stage& stage : stages_) {
             OptimizeResult apart = optimize(stage.words, own);
             if (apart.outcome == Outcome::Failed) fail(stage, apart.diagnostics.back().message);

@@ -47,6 +47,7 @@ whittle_layer(passes
         control/unswitch_loops.cpp
         culprit.cpp
         gains.cpp
+        interface/fix_uniforms.cpp
         interface/hoist_to_host.cpp
         interface/make_gathers.cpp
         interface/make_guard.cpp
@@ -75,4 +76,9 @@ whittle_layer(passes
         runner.cpp
         suggest.cpp
         trace.cpp
+        variants/calls_with_constants.cpp
+        variants/prepared_module.cpp
+        variants/pruner.cpp
+        variants/pruner_index.cpp
+        variants/spec_constants.cpp
     PUBLIC whittle_analysis whittle_hoist)

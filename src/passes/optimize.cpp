@@ -1,4 +1,6 @@
 // Around the pipeline: the edits of words before and after it, the records for the host, and the errors.
+#include "passes/optimize.hpp"
+
 #include "passes/interface/host_work.hpp"
 #include "spirv/edit.hpp"
 #include "support/default_floats.hpp"
@@ -10,21 +12,6 @@
 
 namespace whittle::passes {
 namespace {
-
-/// One note for each identity on each line.
-void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
-    if (module.explanations.empty()) return;
-    const ir::Decorations decorations(module);
-    std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string_view>, int> counts;
-    for (const auto& [location, identity] : module.explanations)
-        ++counts[{decorations.place(location), identity}];
-    for (const auto& [key, count] : counts) {
-        notes.push_back(
-            {Severity::Note,
-             std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
-             key.first.first, key.first.second});
-    }
-}
 
 spirv::Words optimize_with_host(Runner& runner, const spirv::Binary& binary, OptimizeOptions options,
                                 std::vector<Diagnostic>& diagnostics) {
@@ -65,30 +52,10 @@ spirv::Words optimize_with_host(Runner& runner, const spirv::Binary& binary, Opt
     return duties.block || !places.empty() ? spirv::with_host_duties(spirv::Binary(words), duties) : words;
 }
 
-/// A driver builds its own loops around a function that decodes cooperative matrices, and fills every
-/// register. No pass gains there, and the mere order of the blocks can cost a tenth.
-bool is_best_as_written(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
-    constexpr std::uint32_t kBlockLoads = 5434;  // older headers lack CooperativeMatrixBlockLoadsNV
-    if (options.level != Level::Speed || options.tune_for == TuneFor::Literal || options.fast_math ||
-        runner.forces_any())
-        return false;
-    for (const spirv::Instruction inst : binary) {
-        if (inst.op != spirv::Op::Capability) break;
-        if (inst.words.back() == kBlockLoads) return runner.admits(Pass::keep_plain_form);
-    }
-    return false;
-}
-
 void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words,
                    const OptimizeOptions& options) {
-    spirv::Binary binary(words);
-    const auto edit = [&](spirv::Words edited) {
-        result.words = std::move(edited);
-        binary = spirv::Binary(result.words);
-    };
-    if (!options.specializations.empty())
-        edit(spirv::specialize(binary, options.specializations, result.diagnostics));
-    if (options.strip) edit(spirv::strip_debug_info(binary));
+    result.words = edit_words(words, options, result.diagnostics);
+    const spirv::Binary binary(result.words.empty() ? words : result.words);
     const bool has_assumptions = spirv::has_assumptions(binary);
 
     result.outcome = Outcome::Optimized;
@@ -103,15 +70,13 @@ void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words
             if (options.explain)
                 result.diagnostics.push_back(
                     {Severity::Note, "it decodes cooperative matrices, so it stays as it is written", {}});
-        } else if (options.level != Level::None) {
+        } else if (options.level != Level::None && !runner.is_out_of_time()) {
             ir::Module module = read_and_optimize(runner, binary, options);
             explain(module, result.diagnostics);
             result.words = finish(runner, module, binary);
         }
     } catch (const Unsupported& reason) {
-        result.outcome = Outcome::Copied;
-        result.diagnostics.push_back(
-            {Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
+        note_copied(result, reason);
     } catch (const OptionError&) {
         throw;
     } catch (const Error& error) {
@@ -120,27 +85,85 @@ void optimize_into(Runner& runner, OptimizeResult& result, spirv::WordSpan words
         if (runner.watch().trusts_input) throw std::logic_error(cause);
         throw pass ? Error(cause) : error;
     }
+    result.is_cut_short = runner.was_cut_short();
     if (result.words.empty()) result.words.assign(words.begin(), words.end());
     if (has_assumptions) result.words = spirv::remove_assumptions(spirv::Binary(result.words));
 }
 
 }  // namespace
 
+void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
+    if (module.explanations.empty()) return;
+    const ir::Decorations decorations(module);
+    std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string_view>, int> counts;
+    for (const auto& [location, identity] : module.explanations)
+        ++counts[{decorations.place(location), identity}];
+    for (const auto& [key, count] : counts) {
+        notes.push_back(
+            {Severity::Note,
+             std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
+             key.first.first, key.first.second});
+    }
+}
+
+bool is_best_as_written(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
+    constexpr std::uint32_t kBlockLoads = 5434;  // older headers lack CooperativeMatrixBlockLoadsNV
+    if (options.level != Level::Speed || options.tune_for == TuneFor::Literal || options.fast_math ||
+        runner.forces_any())
+        return false;
+    for (const spirv::Instruction inst : binary) {
+        if (inst.op != spirv::Op::Capability) break;
+        if (inst.words.back() == kBlockLoads) return runner.admits(Pass::keep_plain_form);
+    }
+    return false;
+}
+
+spirv::Words edit_words(spirv::WordSpan words, const OptimizeOptions& options, std::vector<Diagnostic>& diagnostics) {
+    spirv::Words edited;
+    const auto present = [&] { return spirv::Binary(edited.empty() ? words : edited); };
+    if (!options.specializations.empty()) edited = spirv::specialize(present(), options.specializations, diagnostics);
+    if (options.strip) edited = spirv::strip_debug_info(present());
+    if (!options.fixed_uniforms.empty()) edited = fix_uniforms(present(), options, diagnostics);
+    return edited;
+}
+
+spirv::Words fix_uniforms(const spirv::Binary& binary, const OptimizeOptions& options,
+                          std::vector<Diagnostic>& warnings) try {
+    Runner runner({.tune_for = options.tune_for});
+    ir::Module module = read_for(runner, binary, {.assume_in_bounds = options.assume_in_bounds});
+    Context context{runner, module};
+    settle_module(context);
+    fix_uniforms(context, options.fixed_uniforms, warnings);
+    return finish(runner, module, binary);
+} catch (const Unsupported& reason) {
+    throw OptionError(std::string("no uniform of this module can be fixed: ") + reason.what());
+}
+
+void note_copied(OptimizeResult& result, const Unsupported& reason) {
+    result.outcome = Outcome::Copied;
+    result.diagnostics.push_back({Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
+}
+
+OptimizeResult guarded_result(const std::function<void(OptimizeResult&)>& work) {
+    const DefaultFloats default_floats;
+    try {
+        OptimizeResult result;
+        work(result);
+        return result;
+    } catch (const Error& error) {
+        return {Outcome::Failed, {}, {error.diagnostic()}};
+    } catch (const std::bad_alloc&) {
+        return {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
+    } catch (const std::exception& error) {
+        return {Outcome::Failed, {}, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}};
+    }
+}
+
 OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options,
                         const Watch& watch, Trace& trace) {
-    const DefaultFloats default_floats;
     std::optional<Runner> runner;
-    OptimizeResult result;
-    try {
-        optimize_into(runner.emplace(options, watch), result, words, options);
-    } catch (const Error& error) {
-        result = {Outcome::Failed, {}, {error.diagnostic()}};
-    } catch (const std::bad_alloc&) {
-        result = {Outcome::Failed, {}, {{Severity::Error, "out of memory", {}}}};
-    } catch (const std::exception& error) {
-        result = {
-            Outcome::Failed, {}, {{Severity::Error, std::string("internal error: ") + error.what(), {}}}};
-    }
+    OptimizeResult result =
+        guarded_result([&](OptimizeResult& made) { optimize_into(runner.emplace(options, watch), made, words, options); });
     if (runner) trace = std::move(runner->trace());
     return result;
 }

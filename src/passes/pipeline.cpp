@@ -21,6 +21,8 @@ constexpr std::size_t kBudgetFactor = 6;
 /// One pass can make work for another, but rarely more often than this.
 constexpr int kMaxRounds = 8;
 constexpr int kMaxWordRounds = 3;
+/// Each takes specialization constants through one more level of calls.
+constexpr int kMaxInliningRounds = 4;
 /// Each doubles a loop.
 constexpr int kMaxUnswitches = 2;
 /// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
@@ -228,6 +230,12 @@ struct Stages {
         tidy();
     }
 
+    void prepare_variants() {
+        reach = Reach::Plain;
+        prepare();
+        if (run(remove_blocks)) tidy();
+    }
+
     /// Removes the ASSUMEs and the blocks, which no output has.
     void unwrap() {
         const bool changed = !context.aims.keeps_assumptions && run(drop_assumptions);
@@ -316,7 +324,9 @@ struct Stages {
     }
 };
 
-void optimize_module(Runner& runner, Module& module, Level level, Aims aims, bool inlines_sparingly) {
+/// Inlines, and then has `work` go through the stages of each function that is left.
+void for_each_inlined(Runner& runner, Module& module, Level level, Aims aims, bool inlines_sparingly,
+                      void (Stages::*work)()) {
     Context context{runner, module, level, kBaseBudget + kBudgetFactor * count_instructions(module),
                     false,  aims};
     inline_functions(context, inlines_sparingly, [](Context& own, Function& callee) {
@@ -324,7 +334,7 @@ void optimize_module(Runner& runner, Module& module, Level level, Aims aims, boo
     });
     runner.run(Pass::localize_privates, module, nullptr, [&] { return localize_privates(context); });
     for (Function& function : module.functions) {
-        if (!function.code.empty() && !function.is_import) Stages{context, function}.run_all();
+        if (!function.code.empty() && !function.is_import) (Stages{context, function}.*work)();
     }
     remove_uncalled(module);
 }
@@ -338,20 +348,42 @@ void run_pipeline(Runner& runner, Module& module, Level level, Aims aims) {
     const auto is_shared = [](Index sites) { return sites > 1; };
     if (level != Level::Size || chosen ||
         std::ranges::none_of(analysis::call_graph(module).call_sites, is_shared))
-        return optimize_module(runner, module, level, aims, chosen.value_or(false));
+        return for_each_inlined(runner, module, level, aims, chosen.value_or(false), &Stages::run_all);
     // Whether copies of a function fold to less than it and its calls is known only by trying.
     Module sparing = module;
-    optimize_module(runner, sparing, level, aims, true);
-    optimize_module(runner, module, level, aims, false);
+    for_each_inlined(runner, sparing, level, aims, true, &Stages::run_all);
+    for_each_inlined(runner, module, level, aims, false, &Stages::run_all);
     runner.trace().inlined_sparingly = count_instructions(sparing) < count_instructions(module);
     if (*runner.trace().inlined_sparingly) module = std::move(sparing);
 }
 
-Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
+void prepare_variants(Runner& runner, Module& module) {
+    Context context{runner, module};
+    settle_module(context);
+    for_each_inlined(runner, module, Level::Speed, {}, true, &Stages::prepare_variants);
+    for (int round = 0; round < kMaxInliningRounds; ++round) {
+        context.budget = kBaseBudget;
+        if (!inline_chosen(context, find_callees_with_constants(module))) return;
+        for (Function& function : module.functions) {
+            if (!function.code.empty() && !function.is_import) Stages{context, function}.prepare_variants();
+        }
+    }
+}
+
+void fold_and_prune(Context& context, std::span<const Index> functions) {
+    for (const Index function : functions) context.run(Pass::simplify, context.module.functions[function]);
+    remove_uncalled(context.module);
+}
+
+Module read_for(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
     Module module = read(
         binary,
         {.peephole = &runner, .fast_math = options.fast_math, .assumes_in_bounds = options.assume_in_bounds});
     module.explains = options.explain;
+    return module;
+}
+
+void optimize_module(Runner& runner, Module& module, const spirv::Binary& binary, const OptimizeOptions& options) {
     // The user has chosen between a switch and a ladder.
     for (const spirv::Instruction inst : spirv::head_of(binary)) {
         if (spirv::is_record(inst, "whittle.subroutines ")) runner.skip(Pass::nest_switches);
@@ -363,6 +395,11 @@ Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const Opti
     run_pipeline(runner, module, options.level, {options.hoist});
     if (run(Pass::relate_masks, relate_masks)) run_pipeline(runner, module, options.level, {options.hoist});
     if (options.gather) run(Pass::make_gathers, make_gathers);
+}
+
+Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options) {
+    Module module = read_for(runner, binary, options);
+    optimize_module(runner, module, binary, options);
     return module;
 }
 
@@ -373,7 +410,7 @@ spirv::Words imitate_driver(spirv::WordSpan words) {
     return write(module);
 }
 
-spirv::Words finish(Runner& runner, Module& module, const spirv::Binary& input) {
+spirv::Words finish(Runner& runner, Module& module, const FormsOfInput& input) {
     if (!runner.watch().finishes) return write(module);
     runner.stop_counting_steps();
     Context context{runner, module};

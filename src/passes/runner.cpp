@@ -45,11 +45,10 @@ bool is_signed_arithmetic(const Module& module, const Node& node) {
 
 Runner::Runner(const OptimizeOptions& options, const Watch& watch)
     : watch_(watch),
-      budget_(options.budget),
-      has_budget_(budget_.deadline || budget_.is_cancelled),
       tune_for_(options.level == Level::Size ? TuneFor::Literal : options.tune_for),
       keeps_signed_arithmetic_(options.level == Level::Speed && tune_for_ != TuneFor::Literal),
       looks_for_changes_(watch.measures || watch.prints_after.any()) {
+    set_budget(options.budget);
     for (const std::string& name : options.skip_passes) skipped_.set(number(find_pass(name)));
     for (const std::string& name : options.force_passes) forced_.set(number(find_pass(name)));
     if (watch.measures) trace_.tally.rules.resize(all_rules().size());

@@ -46,6 +46,10 @@ public:
     }
     /// Once it is, only the passes that every output needs still run.
     bool is_out_of_time() { return has_budget_ && counts_steps_ && !current_ && look_at_budget(); }
+    void set_budget(const Budget& budget) {
+        budget_ = budget;
+        has_budget_ = budget.deadline || budget.is_cancelled;
+    }
     bool was_cut_short() const { return was_cut_short_; }
     void count(Pass pass) { ++trace_.tally.passes[number(pass)].changes; }
     void count(const Rule& rule);
@@ -78,7 +82,7 @@ private:
     std::bitset<kPasses.size()> skipped_;
     std::bitset<kPasses.size()> forced_;
     Budget budget_;
-    bool has_budget_;
+    bool has_budget_ = false;
     bool was_cut_short_ = false;
     TuneFor tune_for_;
     bool keeps_signed_arithmetic_;

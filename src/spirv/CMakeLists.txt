@@ -33,7 +33,8 @@ whittle_layer(reflect
 # Text and validation, through SPIRV-Tools.
 if(WHITTLE_PROGRAM)
     whittle_layer(spirv_tools
-        SOURCES coverage_rules.cpp flow_rules.cpp novelty.cpp source_text.cpp target.cpp text.cpp validate.cpp
+        SOURCES coverage_rules.cpp flow_rules.cpp members.cpp novelty.cpp source_text.cpp target.cpp text.cpp
+                validate.cpp
         PUBLIC whittle_spirv whittle_system
         PRIVATE SPIRV-Tools whittle_reflect)
 endif()

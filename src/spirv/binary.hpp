@@ -49,6 +49,8 @@ class Binary {
 public:
     /// Checks the header and that the instructions tile the words. Throws Error.
     explicit Binary(WordSpan words);
+    /// For words that another Binary has checked.
+    static Binary checked_before(WordSpan words) { return {words, nullptr}; }
 
     class Iterator {
     public:
@@ -79,6 +81,8 @@ public:
     std::uint32_t bound() const { return words_[3]; }
 
 private:
+    Binary(WordSpan words, std::nullptr_t) : words_(words) {}
+
     WordSpan words_;
 };
 

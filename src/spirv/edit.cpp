@@ -29,33 +29,6 @@ std::optional<Number> parse_all(std::string_view text, Format... format) {
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<std::uint64_t> parse_integer(std::string_view text, unsigned width, bool is_signed) {
-    const bool is_negative = text.starts_with('-');
-    if (is_negative) text.remove_prefix(1);
-    if (text.ends_with('u') || text.ends_with('U')) text.remove_suffix(1);
-    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-    const std::optional<std::uint64_t> magnitude =
-        parse_all<std::uint64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
-    if (!magnitude || (is_negative && !is_signed)) return std::nullopt;
-    // Hexadecimal spells the bits, so it may set a signed number's top one.
-    const std::uint64_t limit =
-        is_negative ? 1ULL << (width - 1) : lane_mask(width) >> (is_signed && !is_hex ? 1 : 0);
-    if (*magnitude > limit) return std::nullopt;
-    const std::uint64_t bits = is_negative ? 0 - *magnitude : *magnitude;
-    return is_signed ? static_cast<std::uint64_t>(sign_extend(bits, width)) : bits;
-}
-
-std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) {
-    if (text.starts_with("0x") || text.starts_with("0X")) return parse_integer(text, width, false);
-    if (text.ends_with('f') && !text.ends_with("inf")) text.remove_suffix(1);
-    // Going through a double would round twice.
-    const std::optional<double> value =
-        width == 32 ? std::optional<double>(parse_all<float>(text)) : parse_all<double>(text);
-    if (!value || (std::isfinite(*value) && !std::isfinite(round_to_width(*value, width))))
-        return std::nullopt;
-    return encode_float(*value, width);
-}
-
 Op frozen(Op op) {
     switch (op) {
     case Op::SpecConstantTrue: return Op::ConstantTrue;
@@ -77,8 +50,8 @@ void append_constant(Words& out, const Instruction& constant, const Instruction&
     };
     Words operands{constant.word(1), constant.word(2)};
     if (type.op == Op::TypeBool) {
-        const bool is_true = wanted.value == "true" || wanted.value == "1";
-        if (!is_true && wanted.value != "false" && wanted.value != "0") throw refuse("a boolean");
+        const bool is_true = wanted.value == "true" || wanted.value == "1" || wanted.value == "0x1";
+        if (!is_true && wanted.value != "false" && wanted.value != "0" && wanted.value != "0x0") throw refuse("a boolean");
         const Op op = is_true ? Op::SpecConstantTrue : Op::SpecConstantFalse;
         return append_instruction(out, bakes ? frozen(op) : op, operands);
     }
@@ -144,6 +117,52 @@ Words with_values(const Binary& binary, std::span<const Specialization> values, 
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> parse_integer(std::string_view text, unsigned width, bool is_signed) {
+    const bool is_negative = text.starts_with('-');
+    if (is_negative) text.remove_prefix(1);
+    if (text.ends_with('u') || text.ends_with('U')) text.remove_suffix(1);
+    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+    const std::optional<std::uint64_t> magnitude =
+        parse_all<std::uint64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
+    if (!magnitude || (is_negative && !is_signed)) return std::nullopt;
+    // Hexadecimal spells the bits, so it may set a signed number's top one.
+    const std::uint64_t limit =
+        is_negative ? 1ULL << (width - 1) : lane_mask(width) >> (is_signed && !is_hex ? 1 : 0);
+    if (*magnitude > limit) return std::nullopt;
+    const std::uint64_t bits = is_negative ? 0 - *magnitude : *magnitude;
+    return is_signed ? static_cast<std::uint64_t>(sign_extend(bits, width)) : bits;
+}
+
+std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) {
+    if (text.starts_with("0x") || text.starts_with("0X")) return parse_integer(text, width, false);
+    if (text.ends_with('f') && !text.ends_with("inf")) text.remove_suffix(1);
+    // Going through a double would round twice.
+    const std::optional<double> value =
+        width == 32 ? std::optional<double>(parse_all<float>(text)) : parse_all<double>(text);
+    if (!value || (std::isfinite(*value) && !std::isfinite(round_to_width(*value, width))))
+        return std::nullopt;
+    return encode_float(*value, width);
+}
+
+std::string spell_bits(std::uint64_t bits) {
+    std::array<char, 16> digits{};
+    return "0x" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), bits, 16).ptr);
+}
+
+std::map<std::uint32_t, Instruction> types_of_spec_constants(const Binary& binary) {
+    std::map<Id, std::uint32_t> spec_ids;
+    std::map<Id, Instruction> types;
+    std::map<std::uint32_t, Instruction> result;
+    for (const Instruction inst : head_of(binary)) {
+        if (is_spec_id(inst)) spec_ids[inst.word(1)] = inst.word(3);
+        if (inst.op == Op::TypeBool || inst.op == Op::TypeInt || inst.op == Op::TypeFloat) types[inst.word(1)] = inst;
+        if (frozen(inst.op) == inst.op || !spec_ids.contains(inst.word(2))) continue;
+        if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
+        result.emplace(spec_ids[inst.word(2)], types[inst.word(1)]);
+    }
+    return result;
+}
 
 Words strip_debug_info(const Binary& binary) {
     std::set<std::uint32_t> debug_sets;

@@ -5,6 +5,8 @@
 
 #include "spirv/binary.hpp"
 
+#include <map>
+
 namespace whittle::spirv {
 
 /// Without names, source text, line numbers and debug info.
@@ -24,6 +26,14 @@ Words specialize(const Binary& binary, std::span<const Specialization> values,
 /// The same, but they stay specialization constants, with these values as their defaults.
 Words set_defaults(const Binary& binary, std::span<const Specialization> values,
                    std::vector<Diagnostic>& warnings);
+/// The type of each scalar specialization constant, by its SpecId.
+std::map<std::uint32_t, Instruction> types_of_spec_constants(const Binary& binary);
+/// A value for `specialize` that has these bits in a number of any type. For a boolean, they are 0 or 1.
+std::string spell_bits(std::uint64_t bits);
+/// The bits of a number as the user writes it, in the forms that `specialize` takes; none if it does not fit.
+std::optional<std::uint64_t> parse_integer(std::string_view text, unsigned width, bool is_signed);
+std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width);
+
 /// With each scalar specialization constant turned into a plain one of its default value.
 Words freeze_constants(const Binary& binary);
 

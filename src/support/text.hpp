@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace whittle {
 
@@ -15,6 +16,9 @@ std::string_view trim(std::string_view text);
 
 /// Removes the first line from `text` and returns it without its line ending.
 std::string_view take_line(std::string_view& text);
+
+/// The parts between separators, trimmed. There is always one.
+std::vector<std::string_view> split_at(std::string_view text, char separator);
 
 /// Removes `prefix` from `text`, if it is there.
 bool take_prefix(std::string_view& text, std::string_view prefix);

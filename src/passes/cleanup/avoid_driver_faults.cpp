@@ -28,6 +28,8 @@ using Forms = std::bitset<kFormCount>;
 
 constexpr Index kLongestTest = 8;
 
+bool is_private(StorageClass storage) { return storage == StorageClass::Function || storage == StorageClass::Private; }
+
 /// What the forms of single instructions depend on.
 struct Surroundings {
     explicit Surroundings(const View& view) {
@@ -37,7 +39,8 @@ struct Surroundings {
                 const Index first = view.type(view.arg(value, 0)).count;
                 lengthens_a_vector |=
                     first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
-            } else if (view.op(value) == Op::Store && view.arg(value, 1).is_global()) {
+            } else if (view.op(value) == Op::Store && view.arg(value, 1).is_global() &&
+                       is_private(view.type(view.arg(value, 0)).storage)) {
                 given_constants.insert(view.root(view.arg(value, 0)).bits());
             }
         }
@@ -60,8 +63,7 @@ Ref vector_of_lane(const View& view, Ref pointer) {
 /// to be one too, once the driver has specialized the shader.
 bool changes_lane_of_constant(const View& view, const Surroundings& around, Index store) {
     const Ref pointer = view.function().args(store)[0];
-    const StorageClass storage = view.type(pointer).storage;
-    if (storage != StorageClass::Function && storage != StorageClass::Private) return false;
+    if (!is_private(view.type(pointer).storage)) return false;
     const Ref variable = view.root(pointer);
     return is_in_bounds(view, pointer) && vector_of_lane(view, pointer) &&
            analysis::is_plain_store(view, store) &&
@@ -71,6 +73,7 @@ bool changes_lane_of_constant(const View& view, const Surroundings& around, Inde
 /// The arm of an If that only works out a boolean, while the other has a loop. Its jump is left out.
 Range test_beside_loop(const View& view, Index branch) {
     const Function& function = view.function();
+    if (!function.has(Op::Loop)) return {};
     for (const Index arm : {branch, function[branch].link}) {
         const Range test{arm + 1, function[arm].link - 1};
         if (test.empty() || test.size() > kLongestTest ||
@@ -107,27 +110,27 @@ Form form_of(const View& view, const Surroundings& around, Index index) {
 }
 
 Forms forms_in(const spirv::Binary& binary) {
-    std::set<std::uint32_t> vectors;
-    std::set<std::uint32_t> unsigned_types;
-    std::set<std::uint32_t> zeros;
+    // By id: TypeInt for an unsigned integer, TypeVector, and ConstantNull for an unsigned zero.
+    std::vector<Op> kinds(binary.bound() + 1);
+    const auto kind = [&](std::uint32_t id) -> Op& { return kinds[std::min(id, binary.bound())]; };
     Forms forms;
     for (const spirv::Instruction inst : binary) {
-        const auto is_zero = [&](std::uint32_t id) { return zeros.contains(id); };
+        const auto is_zero = [&](std::uint32_t id) { return kind(id) == Op::ConstantNull; };
         switch (inst.op) {
         case Op::TypeInt:
-            if (inst.word(3) == 0) unsigned_types.insert(inst.word(1));
+            if (inst.word(3) == 0) kind(inst.word(1)) = Op::TypeInt;
             break;
-        case Op::TypeVector: vectors.insert(inst.word(1)); break;
+        case Op::TypeVector: kind(inst.word(1)) = Op::TypeVector; break;
         case Op::Constant:
-            if (unsigned_types.contains(inst.word(1)) && inst.word(3) == 0 && inst.words.back() == 0)
-                zeros.insert(inst.word(2));
+            if (kind(inst.word(1)) == Op::TypeInt && inst.word(3) == 0 && inst.words.back() == 0)
+                kind(inst.word(2)) = Op::ConstantNull;
             break;
         case Op::ConstantComposite:
             if (inst.words.size() > 3 && std::ranges::all_of(inst.words.subspan(3), is_zero))
-                zeros.insert(inst.word(2));
+                kind(inst.word(2)) = Op::ConstantNull;
             break;
         case Op::BitwiseAnd:
-            if (vectors.contains(inst.word(1))) forms.set(kVectorAnd);
+            if (kind(inst.word(1)) == Op::TypeVector) forms.set(kVectorAnd);
             break;
         case Op::FNegate: forms.set(kFloatNegation); break;
         case Op::IEqual:
@@ -197,23 +200,32 @@ private:
 
 }  // namespace
 
-bool avoid_driver_faults(Context& context, const spirv::Binary& input) {
+FormsOfInput FormsOfInput::settled(const spirv::Binary& input) {
+    FormsOfInput forms(input);
+    forms.forms_ = forms_in(input).to_ulong();
+    return forms;
+}
+
+bool FormsOfInput::has(unsigned form) const {
+    if (!forms_) forms_ = forms_in(input_).to_ulong();
+    return Forms(*forms_)[form];
+}
+
+bool avoid_driver_faults(Context& context, const FormsOfInput& input) {
     Module& module = context.module;
-    std::optional<Forms> allowed;
+    bool changed = false;
     for (Function& function : module.functions) {
         const View view(module, function);
         const Surroundings around(view);
         std::map<Index, Form> found;
         for (const Index index : function.all()) {
             const Form form = form_of(view, around, index);
-            if (form == kNone) continue;
-            if (!allowed) allowed = forms_in(input);
-            if (!allowed->test(form)) found.emplace(index, form);
+            if (form != kNone && !input.has(form)) found.emplace(index, form);
         }
         // With no peephole, which would undo it.
-        if (!found.empty()) rewrite<Respeller, false>(context, function, found);
+        changed |= !found.empty() && rewrite<Respeller, false>(context, function, found);
     }
-    return allowed.has_value();
+    return changed;
 }
 
 }  // namespace whittle::passes

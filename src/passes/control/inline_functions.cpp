@@ -45,6 +45,22 @@ void remove_uncalled(Module& module) {
     }
 }
 
+bool inline_chosen(Context& context, std::vector<bool> wanted) {
+    Module& module = context.module;
+    const analysis::CallGraph graph = analysis::call_graph(module);
+    bool changed = false;
+    for (const Index index : graph.order) {
+        Function& function = module.functions[index];
+        changed |= context.runner.run(Pass::inline_calls, module, &function,
+                                      [&] { return inline_calls(context, function, wanted); });
+        const Index sites = graph.call_sites[index];
+        wanted[index] = wanted[index] && sites != 0 && may_inline(module, function) &&
+                        is_worth_copies(context, function, sites, false);
+    }
+    remove_uncalled(module);
+    return changed;
+}
+
 void inline_functions(Context& context, bool is_sparing, void (*prepare)(Context&, Function&)) {
     Module& module = context.module;
     std::vector<bool> is_wanted(module.functions.size());

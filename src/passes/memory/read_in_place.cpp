@@ -54,12 +54,7 @@ private:
     }
 
     Ref origin(Ref value) {
-        if (value.is_local()) return map(in_.arg(value, 0));
-        const Ref type = module_.pointer_type(StorageClass::Private, in_.type_of(value));
-        const Ref table = module_.intern(
-            Op::Variable, type, Refs{Ref::literal(static_cast<Index>(StorageClass::Private)), value});
-        module_.global(table).is_read_only = module_.global(table).is_new = true;
-        return table;
+        return value.is_local() ? map(in_.arg(value, 0)) : module_.constant_table(value);
     }
 
     const analysis::Variables& variables_;
