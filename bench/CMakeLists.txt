@@ -12,6 +12,9 @@ add_subdirectory(driver)
 add_executable(whittle-bench-link link_benchmark.cpp)
 target_link_libraries(whittle-bench-link PRIVATE whittle_link whittle_system)
 
+add_executable(whittle-bench-variants variants_benchmark.cpp)
+target_link_libraries(whittle-bench-variants PRIVATE whittle_passes whittle_vulkan whittle_system)
+
 add_executable(whittle-bench-peer peer_worker.cpp)
 target_link_libraries(whittle-bench-peer PRIVATE whittle_bench)
 if(WHITTLE_PEER)

@@ -15,3 +15,4 @@ add_test(NAME lighting_example COMMAND whittle-lighting)
 set_tests_properties(lighting_example PROPERTIES SKIP_RETURN_CODE 3)
 
 add_subdirectory(tutorial)
+add_subdirectory(ubershader)

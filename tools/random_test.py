@@ -38,8 +38,8 @@ class Worker(Server):
         folder.mkdir()
         self.folder = folder
         command = [args.worker, "serve", device, args.mode, str(args.size), folder]
-        if args.skip_each:
-            command.append("--skip-each")
+        if args.skip_each or args.specialize:
+            command.append("--skip-each" if args.skip_each else "--specialize")
         elif args.optimizer is not None:
             command.append(args.optimizer.format(input=folder / "original.spv", output=folder / "other.spv"))
         super().__init__(command, args.timeout)
@@ -129,6 +129,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for one seed")
     add("--optimizer", metavar="COMMAND", help="test 'spirv-opt -O {input} -o {output}' instead; '' for none")
     add("--skip-each", action="store_true", help="optimize with each pass skipped in turn")
+    add("--specialize", action="store_true", help="make variants of prepared ubershaders instead")
     add("--digests", type=Path, metavar="FILE", help="write a hash of each original's output, to compare devices")
     add("--source", type=Path, metavar="FILE", help="run this edited shader on the seeds' inputs")
     add("--cut-down", type=float, metavar="SECONDS", help="shorten each failing shader, for at most this long")

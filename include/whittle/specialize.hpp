@@ -22,8 +22,8 @@ struct MapEntry {
 
 struct VariantOptions {
     Effort effort = Effort::FoldAndPrune;
-    /// As in Vulkan, an entry that the module has no constant for is ignored. The constants that have no entry
-    /// stay specializable.
+    /// As in Vulkan, an entry that the module has no constant for is ignored. The constants that have no
+    /// entry stay specializable.
     std::span<const MapEntry> map{};
     std::span<const std::byte> data{};
     std::span<const FixedUniform> fixed_uniforms{};
@@ -35,8 +35,8 @@ struct VariantOptions {
 class PreparedModule {
 public:
     /// The options hold for every variant, except that the budget is for this call alone. `hoist` and
-    /// `uniform_buffers` are refused, since the variants would have different layouts. It keeps no reference to
-    /// the words, does not validate them, and is safe on any. Bad input never throws.
+    /// `uniform_buffers` are refused, since the variants would have different layouts. It keeps no reference
+    /// to the words, does not validate them, and is safe on any. Bad input never throws.
     explicit PreparedModule(std::span<const std::uint32_t> words, const OptimizeOptions& options = {});
 
     /// After `Failed`, each variant fails in the same way. After `Copied`, variants only have their constants

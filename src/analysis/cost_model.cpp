@@ -158,10 +158,12 @@ Charges work_of(const View& view, Index index) {
     default: break;
     }
     const spirv::OpInfo& info = spirv::info(inst.op);
-    if (inst.effect == Effect::Writes && std::string_view(info.name).starts_with("Atomic")) return {{Atomic, 1}};
+    if (inst.effect == Effect::Writes && std::string_view(info.name).starts_with("Atomic"))
+        return {{Atomic, 1}};
     if (inst.effect == Effect::Control || !inst.type || view.module().type(inst.type).kind == TypeKind::Void)
         return {};
-    if (info.group == spirv::OpClass::Image) return {{std::string_view(info.name).starts_with("ImageQuery") ? Uniform : Fetch, 1}};
+    if (info.group == spirv::OpClass::Image)
+        return {{std::string_view(info.name).starts_with("ImageQuery") ? Uniform : Fetch, 1}};
     return arithmetic(view, inst.op, args, scalars(view.module(), inst.type));
 }
 

@@ -59,7 +59,8 @@ bool is_logic(Op op) {
 bool is_sum(Op op) { return op == Op::IAdd || op == Op::ISub; }
 
 bool can_absorb(Op op) {
-    return is_logic(op) || is_sum(op) || op == Op::FAdd || op == Op::FSub || op == Op::IEqual || op == Op::INotEqual;
+    return is_logic(op) || is_sum(op) || op == Op::FAdd || op == Op::FSub || op == Op::IEqual ||
+           op == Op::INotEqual;
 }
 
 class Pricer {

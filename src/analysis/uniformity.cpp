@@ -60,8 +60,10 @@ void Uniformities::visit_all() {
     has_changed_ = false;
     for (const Index index : function_.all()) {
         const Inst& inst = function_[index];
-        if (levels_[index] == Lane && inst.effect <= Effect::Partial && inst.op != Op::ImageTexelPointer) continue;
-        const bool is_plain = inst.effect == Effect::Pure && traits(inst.op).is_lanewise && inst.op != Op::Select;
+        if (levels_[index] == Lane && inst.effect <= Effect::Partial && inst.op != Op::ImageTexelPointer)
+            continue;
+        const bool is_plain =
+            inst.effect == Effect::Pure && traits(inst.op).is_lanewise && inst.op != Op::Select;
         const Uniformity level = is_plain ? of_operands(index) : visit(index);
         levels_[index] = std::max(levels_[index], level);
     }

@@ -38,8 +38,12 @@ std::vector<FixedUniform> converted(const whittle_fixed_uniform* given, std::siz
     std::vector<FixedUniform> fixed;
     for (std::size_t i = 0; i < count; ++i) {
         if (given == nullptr) throw Error("the fixed uniforms are NULL");
-        const std::span<const std::byte> bytes = bytes_of(given[i].bytes, given[i].size, "a fixed uniform's bytes are");
-        fixed.push_back({given[i].is_push_constant != 0, given[i].set, given[i].binding, given[i].offset,
+        const std::span<const std::byte> bytes =
+            bytes_of(given[i].bytes, given[i].size, "a fixed uniform's bytes are");
+        fixed.push_back({given[i].is_push_constant != 0,
+                         given[i].set,
+                         given[i].binding,
+                         given[i].offset,
                          {bytes.begin(), bytes.end()}});
     }
     return fixed;
@@ -49,8 +53,10 @@ Budget converted(const whittle_budget& given) {
     constexpr std::uint64_t kForever = std::uint64_t{1} << 50;
     Budget budget;
     if (given.microseconds != 0)
-        budget.deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(std::min(given.microseconds, kForever));
-    if (given.is_cancelled != nullptr) budget.is_cancelled = [given] { return given.is_cancelled(given.context) != 0; };
+        budget.deadline = std::chrono::steady_clock::now() +
+                          std::chrono::microseconds(std::min(given.microseconds, kForever));
+    if (given.is_cancelled != nullptr)
+        budget.is_cancelled = [given] { return given.is_cancelled(given.context) != 0; };
     return budget;
 }
 
@@ -187,7 +193,8 @@ const whittle_optimized* whittle_optimize(const uint32_t* words, size_t word_cou
 
 const whittle_optimized* whittle_specialize(const whittle_prepared* prepared,
                                             const whittle_variant_options* options) try {
-    return whittle::hand_over([&] { return whittle::run(prepared, options != nullptr ? *options : whittle_variant_options{}); });
+    return whittle::hand_over(
+        [&] { return whittle::run(prepared, options != nullptr ? *options : whittle_variant_options{}); });
 } catch (...) {
     return &whittle::kOutOfMemory;
 }
@@ -198,8 +205,8 @@ const whittle_prepared* whittle_prepare(const uint32_t* words, size_t word_count
     auto made = std::make_unique<Prepared>();
     try {
         if (words == nullptr) throw Error("the words are NULL");
-        const PreparedModule& module =
-            made->module.emplace(std::span(words, word_count), options != nullptr ? converted(*options) : OptimizeOptions{});
+        const PreparedModule& module = made->module.emplace(
+            std::span(words, word_count), options != nullptr ? converted(*options) : OptimizeOptions{});
         made->result = {module.outcome(), {}, module.diagnostics()};
     } catch (const Error& error) {
         made->result = {Outcome::Failed, {}, {error.diagnostic()}};

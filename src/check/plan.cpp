@@ -189,7 +189,8 @@ private:
         for (const auto& [slot, declared] : declared_) {
             slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
         }
-        for (const GivenWords& given : options_.given) give(given.slot, 0, std::as_bytes(std::span(given.words)));
+        for (const GivenWords& given : options_.given)
+            give(given.slot, 0, std::as_bytes(std::span(given.words)));
         for (const std::string& assignment : options_.members) give_member(assignment);
     }
 
@@ -373,12 +374,15 @@ private:
         const auto store = [&](Contents& contents) {
             if (contents.slot != slot) return;
             if (offset + bytes.size() > contents.end - contents.begin) {
-                throw Error(fmt::format("--data: {} words do not fit the {} bytes of {}", (offset + bytes.size() + 3) / 4,
-                                        contents.end - contents.begin, slot_name(slot)));
+                throw Error(fmt::format("--data: {} words do not fit the {} bytes of {}",
+                                        (offset + bytes.size() + 3) / 4, contents.end - contents.begin,
+                                        slot_name(slot)));
             }
-            for (std::uint32_t i = 0; i < bytes.size(); ++i) contents.given[offset + i] = std::to_integer<std::uint8_t>(bytes[i]);
+            for (std::uint32_t i = 0; i < bytes.size(); ++i)
+                contents.given[offset + i] = std::to_integer<std::uint8_t>(bytes[i]);
         };
-        slot.set == kPushConstants ? store(plan_.push) : static_cast<void>(std::ranges::for_each(plan_.contents, store));
+        slot.set == kPushConstants ? store(plan_.push)
+                                   : static_cast<void>(std::ranges::for_each(plan_.contents, store));
     }
 
     void give_member(const std::string& assignment) {
@@ -389,7 +393,8 @@ private:
             throw Error(assignment + ": " + error.what());
         }
         for (const FixedUniform& scalar : value.scalars) {
-            give(scalar.is_push_constant ? Slot{kPushConstants, 0} : Slot{scalar.set, scalar.binding}, scalar.offset, scalar.bytes);
+            give(scalar.is_push_constant ? Slot{kPushConstants, 0} : Slot{scalar.set, scalar.binding},
+                 scalar.offset, scalar.bytes);
         }
     }
 

@@ -56,10 +56,10 @@ struct Contents {
     std::optional<spirv::reflection::Type> block;  ///< none for texels
     std::uint32_t begin = 0;                       ///< the bytes before and after these are guards
     std::uint32_t end = 0;
-    std::vector<Scalar> scalars;  ///< in the order of their offsets
+    std::vector<Scalar> scalars;                  ///< in the order of their offsets
     std::map<std::uint32_t, std::uint8_t> given;  ///< the user's bytes, by their offset from `begin`
-    workload::Image image{};   ///< of texels
-    std::uint32_t stride = 0;  ///< of the elements of a script's buffer
+    workload::Image image{};                      ///< of texels
+    std::uint32_t stride = 0;                     ///< of the elements of a script's buffer
     /// A host may bind its memory to another binding too: it is not `restrict`, nor ever read as a uniform.
     bool may_alias = false;
     bool is_written = false;  ///< as far as the declarations tell

@@ -162,8 +162,7 @@ private:
             const Case& input = *witnesses_[which].input;
             if (touched[which].empty()) touched[which] = scout_.touched_bytes(input);
             const Contents& contents = plan_.contents[resource];
-            const auto least = std::max(array_start(resource).value_or(0),
-                                        contents.given_size());
+            const auto least = std::max(array_start(resource).value_or(0), contents.given_size());
             std::vector<std::uint32_t> offsets = touched[which][resource];
             std::erase_if(offsets, [&](std::uint32_t offset) { return offset < least; });
             if (offsets.empty()) continue;

@@ -376,8 +376,8 @@ void Scout::spread(Search& search, const Knob& knob, Case& input) {
         }
     }
     for (const Scalar& scalar : contents.scalars) {
-        const bool is_alike = scalar.offset >= begin && !contents.is_given(scalar.offset) && scalar.size == knob.scalar.size &&
-                              scalar.kind == knob.scalar.kind &&
+        const bool is_alike = scalar.offset >= begin && !contents.is_given(scalar.offset) &&
+                              scalar.size == knob.scalar.size && scalar.kind == knob.scalar.kind &&
                               (stride == 0 || scalar.offset % stride == knob.scalar.offset % stride);
         if (is_alike)
             Knob{&input.data.resources[resource][scalar.offset], scalar, {}}.set(random_.pick(values));

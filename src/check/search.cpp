@@ -29,8 +29,7 @@ std::optional<Scalar> scalar_at(const Contents& contents, const Bytes& bytes, co
     if (std::less()(at, bytes.data()) || !std::less()(at, bytes.data() + bytes.size())) return std::nullopt;
     const auto offset = static_cast<std::uint32_t>(at - bytes.data());
     const auto after = std::ranges::upper_bound(contents.scalars, offset, {}, &Scalar::offset);
-    if (after == contents.scalars.begin() || contents.is_given(offset))
-        return std::nullopt;
+    if (after == contents.scalars.begin() || contents.is_given(offset)) return std::nullopt;
     return offset < after[-1].offset + after[-1].size ? std::optional(after[-1]) : std::nullopt;
 }
 

@@ -92,8 +92,7 @@ private:
     }
     void add(const Contents& contents, Bytes& bytes) {
         for (const Scalar& scalar : contents.scalars) {
-            if (!contents.is_given(scalar.offset))
-                add(&bytes[scalar.offset], scalar);
+            if (!contents.is_given(scalar.offset)) add(&bytes[scalar.offset], scalar);
         }
     }
     bool ask() { return questions_-- > 0 && differs_(input_); }

@@ -27,7 +27,8 @@ private:
         if (optimize_.fast_math && !options_.tolerance) options_.tolerance = check::kDefaultTolerance;
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         options_.job.assumes_in_bounds = optimize_.assume_in_bounds;
-        // Generated inputs get the fixed values, which A reads. A script has its own, so there A is fixed too.
+        // Generated inputs get the fixed values, which A reads. A script has its own, so there A is fixed
+        // too.
         options_.job.members.insert(options_.job.members.end(), fixes_.begin(), fixes_.end());
         optimize_.level = level_.value_or(Level::Speed);
         const driver::Input a = load(a_);

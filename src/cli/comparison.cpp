@@ -57,11 +57,14 @@ void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t
         "A member, as in push.size=640,480, or the first words of [SET.]BINDING or push: 2=300,-1,0xFF,1.5",
         [&job](const std::string& text) {
             const std::string_view where = trim(std::string_view(text).substr(0, text.find('=')));
-            const bool has_name = where != "push" && where.find_first_not_of("0123456789.") != std::string_view::npos;
+            const bool has_name =
+                where != "push" && where.find_first_not_of("0123456789.") != std::string_view::npos;
             if (has_name && spirv::is_member_assignment(text)) return job.members.push_back(text);
             const auto given = check::parse_given_words(text);
             if (!given)
-                throw UsageError("'" + text + "' is not BLOCK.MEMBER=VALUES, nor BINDING, SET.BINDING or push, then = and 32-bit numbers");
+                throw UsageError("'" + text +
+                                 "' is not BLOCK.MEMBER=VALUES, nor BINDING, SET.BINDING or push, then = and "
+                                 "32-bit numbers");
             job.given.push_back(*given);
         });
 }
@@ -203,9 +206,9 @@ Exit Comparison::run() {
     if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");
     const check::CheckOptions usual;
     const check::JobOptions& job = options_.job;
-    if (!script_.empty() &&
-        (job.groups || job.image_size || !job.given.empty() || !job.members.empty() || !job.entry.empty() || !save_.empty() ||
-         job.words != usual.job.words || options_.runs != usual.runs || options_.seed != usual.seed))
+    if (!script_.empty() && (job.groups || job.image_size || !job.given.empty() || !job.members.empty() ||
+                             !job.entry.empty() || !save_.empty() || job.words != usual.job.words ||
+                             options_.runs != usual.runs || options_.seed != usual.seed))
         throw UsageError(
             "--runs, --seed, --entry, --groups, --words, --image-size, --data and --save are for generated "
             "inputs, so "

@@ -46,7 +46,8 @@ public:
         input_.glsl.debug_info = true;  // so that what stands in the way has its line
 
         driver::Input source = load_valid(a_, input_, constants_, diagnostics, true);
-        source.words = driver::edited(source, {.input = input_, .optimize = optimize_, .fixes = fixes_}, diagnostics);
+        source.words =
+            driver::edited(source, {.input = input_, .optimize = optimize_, .fixes = fixes_}, diagnostics);
         const check::Shader a{source.name, source.words};
         const check::Shader b = second(source);
         const prove::Proof proof = prove::prove(a, b, options_);

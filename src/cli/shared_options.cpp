@@ -142,7 +142,8 @@ void declare_spec_option(Options& options, std::vector<Specialization>& constant
 void declare_fix_option(Options& options, std::vector<std::string>& fixes) {
     options.option("--fix", "BLOCK.MEMBER=VALUE", "Make a constant of a uniform or a push constant",
                    [&](const std::string& text) {
-                       if (!spirv::is_member_assignment(text)) throw UsageError("'" + text + "' is not BLOCK.MEMBER=VALUE");
+                       if (!spirv::is_member_assignment(text))
+                           throw UsageError("'" + text + "' is not BLOCK.MEMBER=VALUE");
                        fixes.push_back(text);
                    });
 }

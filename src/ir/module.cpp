@@ -110,7 +110,8 @@ Ref Module::zero(Ref type_ref) {
 
 Ref Module::constant_table(Ref value) {
     const Ref type = pointer_type(StorageClass::Private, global(value).inst.type);
-    const Ref table = intern(Op::Variable, type, Refs{Ref::literal(static_cast<Index>(StorageClass::Private)), value});
+    const Ref table =
+        intern(Op::Variable, type, Refs{Ref::literal(static_cast<Index>(StorageClass::Private)), value});
     global(table).is_read_only = global(table).is_new = true;
     return table;
 }

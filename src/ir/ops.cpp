@@ -109,7 +109,8 @@ bool is_set_by_host(const View& view, Ref pointer) {
 
 Effect load_effect(const View& view, const Node& node) {
     const Ref pointer = node.args[0];
-    const bool is_plain_variable = pointer.is_local() && view.op(pointer) == Op::Variable && node.args.size() == 1;
+    const bool is_plain_variable =
+        pointer.is_local() && view.op(pointer) == Op::Variable && node.args.size() == 1;
     if (is_plain_variable && !view.module().has_ordered_memory) return Effect::Reads;
     if (is_ordered_access(view, node.op, node.args)) return Effect::Writes;
     if (!is_read_only(view, pointer)) return Effect::Reads;

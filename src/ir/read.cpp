@@ -297,7 +297,8 @@ private:
         }
         const Index first = 1U + (info.has_type ? 1U : 0U) + (info.has_result ? 1U : 0U);
         const Index id = info.has_result ? context_.checked(inst, inst.word(first - 1)) : 0;
-        const bool is_type = info.has_result && !info.has_type && std::string_view(info.name).starts_with("Type");
+        const bool is_type =
+            info.has_result && !info.has_type && std::string_view(info.name).starts_with("Type");
         const bool is_constant = info.group == OpClass::ConstantCreation || inst.op == Op::Undef;
 
         const std::size_t forwards = forwards_.size();

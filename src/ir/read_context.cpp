@@ -19,7 +19,8 @@ ReadContext::ReadContext(const spirv::Binary& source, Module& target, const Read
     }
 }
 
-void ReadContext::fail(const spirv::Instruction& inst, const char* before, std::uint32_t id, const char* after) {
+void ReadContext::fail(const spirv::Instruction& inst, const char* before, std::uint32_t id,
+                       const char* after) {
     inst.fail(before + std::to_string(id) + after);
 }
 

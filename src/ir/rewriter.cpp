@@ -33,7 +33,8 @@ void Rewriter::copy_value(Index index) {
     const Ref next = Ref::local(out_.function().size());
     const OpTraits& op = traits(inst.op);
     const bool is_as_before = novelty == 0 && !op.is_terminator && inst.op != Op::AssumeTrueKHR;
-    const Ref value = is_as_before ? out_.emit_again(inst, args) : out_.emit(inst.op, inst.type, args, inst.attrs);
+    const Ref value =
+        is_as_before ? out_.emit_again(inst, args) : out_.emit(inst.op, inst.type, args, inst.attrs);
     if (value != next || out_.function()[next.index()].op != inst.op) return define(index, value);
     if (is_as_before && !out_.has_advisor()) return define(index, value, 0);
     if (!std::ranges::equal(out_.function().args(next.index()), args)) return define(index, value);
@@ -47,10 +48,10 @@ void Rewriter::copy_value(Index index) {
 /// Nothing looks into a phi, so one that is still a phi of its own has not changed.
 void Rewriter::define_phi(Index phi, Range phis, Ref value) {
     constexpr Index kMostCompared = 32;
-    const bool is_own =
-        out_.op(value) == Op::Phi && value.index() + phis.size() >= out_.function().size() &&
-        phis.size() <= kMostCompared &&
-        std::ranges::none_of(Range{phis.first, phi}, [&](Index other) { return images_[other].value == value; });
+    const bool is_own = out_.op(value) == Op::Phi && value.index() + phis.size() >= out_.function().size() &&
+                        phis.size() <= kMostCompared &&
+                        std::ranges::none_of(Range{phis.first, phi},
+                                             [&](Index other) { return images_[other].value == value; });
     define(phi, value, is_own ? 0 : kChanged);
 }
 
@@ -74,7 +75,8 @@ void Rewriter::copy(Index index) {
             out_.jump({target.label_depth, target.label_continues});
         return;
     case Op::Variable:
-    case Op::FunctionParameter: return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link), 0);
+    case Op::FunctionParameter:
+        return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link), 0);
     default: return copy_value(index);
     }
 }
@@ -104,7 +106,8 @@ void Rewriter::watch_escapes(Range range) {
         if ((*last_uses_)[index] <= range.last || is_watched(index) || !module_.type(inst.type).is_plain)
             continue;
         has_watched_ = true;
-        images_[index].escape = out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
+        images_[index].escape =
+            out_.make_var(inst.type, inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
     }
 }
 

@@ -52,7 +52,8 @@ private:
             if (arg.is_local()) mark(arg.bits());
         }
         mark(states[index].parent);
-        for (Index follower = states[index].first_follower; follower != 0; follower = states[follower].next_follower)
+        for (Index follower = states[index].first_follower; follower != 0;
+             follower = states[follower].next_follower)
             mark(follower);
     }
 
@@ -138,14 +139,16 @@ private:
                 function_.note(inst.op);
             } else {
                 first_gap = std::min(first_gap, index);
-                removed_structure |= inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
+                removed_structure |=
+                    inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
             }
         }
         if (size == all.last) return false;
         for (const Index index : all) {
             Inst& inst = code[index];
             // Before the first gap, only markers, jumps and phis can point to what moves.
-            if (states[index].new_index == 0 || (index < first_gap && inst.effect != Effect::Control)) continue;
+            if (states[index].new_index == 0 || (index < first_gap && inst.effect != Effect::Control))
+                continue;
             for (Ref& operand : std::span(function_.operands.data() + inst.first, inst.count)) {
                 if (operand.is_local()) operand = Ref::local(states[operand.bits()].new_index);
             }

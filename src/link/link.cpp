@@ -138,7 +138,8 @@ private:
             // A block need be in only one of the stages.
             std::vector<Diagnostic> absent_blocks;
             if (!options_.optimize.fixed_uniforms.empty())
-                stage.words = passes::fix_uniforms(spirv::Binary(stage.words), options_.optimize, absent_blocks);
+                stage.words =
+                    passes::fix_uniforms(spirv::Binary(stage.words), options_.optimize, absent_blocks);
             // Other modules are stripped last, so that messages have names.
             if (names_variables && options_.optimize.strip)
                 stage.words = spirv::strip_debug_info(spirv::Binary(stage.words));

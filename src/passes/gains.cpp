@@ -51,7 +51,8 @@ bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands&
 bool waits_for_memory(TuneFor target, Demands& demands) {
     const Gpu gpu = gpus_of(target).front();
     Demand least = demands.on(gpu);
-    for (const Unit unit : {Unit::Issue, Unit::Logic, Unit::Product, Unit::Integer, Unit::Special, Unit::Scalar})
+    for (const Unit unit :
+         {Unit::Issue, Unit::Logic, Unit::Product, Unit::Integer, Unit::Special, Unit::Scalar})
         least[unit] /= 2;
     least[Unit::Constant] = 0;
     least[Unit::Memory] -= least.scratch;

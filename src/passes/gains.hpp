@@ -10,7 +10,8 @@ namespace whittle::passes {
 /// function must stay as it is.
 class Demands {
 public:
-    Demands(Context& context, const ir::Function& function) : context_(context), view_(context.module, function) {}
+    Demands(Context& context, const ir::Function& function)
+        : context_(context), view_(context.module, function) {}
     Demands(const Demands&) = delete;
     Demands& operator=(const Demands&) = delete;
     ~Demands() = default;

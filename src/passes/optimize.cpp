@@ -118,10 +118,12 @@ bool is_best_as_written(Runner& runner, const spirv::Binary& binary, const Optim
     return false;
 }
 
-spirv::Words edit_words(spirv::WordSpan words, const OptimizeOptions& options, std::vector<Diagnostic>& diagnostics) {
+spirv::Words edit_words(spirv::WordSpan words, const OptimizeOptions& options,
+                        std::vector<Diagnostic>& diagnostics) {
     spirv::Words edited;
     const auto present = [&] { return spirv::Binary(edited.empty() ? words : edited); };
-    if (!options.specializations.empty()) edited = spirv::specialize(present(), options.specializations, diagnostics);
+    if (!options.specializations.empty())
+        edited = spirv::specialize(present(), options.specializations, diagnostics);
     if (options.strip) edited = spirv::strip_debug_info(present());
     if (!options.fixed_uniforms.empty()) edited = fix_uniforms(present(), options, diagnostics);
     return edited;
@@ -141,7 +143,8 @@ spirv::Words fix_uniforms(const spirv::Binary& binary, const OptimizeOptions& op
 
 void note_copied(OptimizeResult& result, const Unsupported& reason) {
     result.outcome = Outcome::Copied;
-    result.diagnostics.push_back({Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
+    result.diagnostics.push_back(
+        {Severity::Warning, std::string("code copied unchanged: ") + reason.what(), {}});
 }
 
 OptimizeResult guarded_result(const std::function<void(OptimizeResult&)>& work) {
@@ -162,8 +165,8 @@ OptimizeResult guarded_result(const std::function<void(OptimizeResult&)>& work) 
 OptimizeResult optimize(std::span<const std::uint32_t> words, const OptimizeOptions& options,
                         const Watch& watch, Trace& trace) {
     std::optional<Runner> runner;
-    OptimizeResult result =
-        guarded_result([&](OptimizeResult& made) { optimize_into(runner.emplace(options, watch), made, words, options); });
+    OptimizeResult result = guarded_result(
+        [&](OptimizeResult& made) { optimize_into(runner.emplace(options, watch), made, words, options); });
     if (runner) trace = std::move(runner->trace());
     return result;
 }

@@ -7,9 +7,10 @@
 
 namespace whittle::passes {
 
-/// The module with the constants, the fixed uniforms and the stripping that the options ask for. Empty if they ask
-/// for none.
-spirv::Words edit_words(spirv::WordSpan words, const OptimizeOptions& options, std::vector<Diagnostic>& diagnostics);
+/// The module with the constants, the fixed uniforms and the stripping that the options ask for. Empty if
+/// they ask for none.
+spirv::Words edit_words(spirv::WordSpan words, const OptimizeOptions& options,
+                        std::vector<Diagnostic>& diagnostics);
 
 /// A driver builds its own loops around a function that decodes cooperative matrices, and fills every
 /// register. No pass gains there, and the mere order of the blocks can cost a tenth.

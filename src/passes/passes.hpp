@@ -79,7 +79,8 @@ bool avoid_driver_faults(Context& context, const FormsOfInput& input);
 void settle_module(Context& context);
 /// Chooses what to inline, has `prepare` shrink a function before its size decides that, and inlines.
 void inline_functions(Context& context, bool is_sparing, void (*prepare)(Context&, ir::Function&));
-/// Inlines the functions that `wanted` marks, as far as they allow it and the budget lasts. Returns whether any was.
+/// Inlines the functions that `wanted` marks, as far as they allow it and the budget lasts. Returns whether
+/// any was.
 bool inline_chosen(Context& context, std::vector<bool> wanted);
 /// Those that a specialization constant goes into or comes out of.
 std::vector<bool> find_callees_with_constants(ir::Module& module);
@@ -102,8 +103,10 @@ void fold_and_prune(Context& context, std::span<const ir::Index> functions);
 /// The passes that need no flag, at Level::Speed or Level::Size.
 void run_pipeline(Runner& runner, ir::Module& module, Level level, Aims aims = {});
 ir::Module read_for(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options);
-/// Those, and the ones that `options` ask for, but for hoist_to_host. `binary` is what the module was read from.
-void optimize_module(Runner& runner, ir::Module& module, const spirv::Binary& binary, const OptimizeOptions& options);
+/// Those, and the ones that `options` ask for, but for hoist_to_host. `binary` is what the module was read
+/// from.
+void optimize_module(Runner& runner, ir::Module& module, const spirv::Binary& binary,
+                     const OptimizeOptions& options);
 ir::Module read_and_optimize(Runner& runner, const spirv::Binary& binary, const OptimizeOptions& options);
 /// The module as a driver's own optimizer would leave it, for the GPU model to price. Throws Unsupported.
 spirv::Words imitate_driver(spirv::WordSpan words);

@@ -57,7 +57,8 @@ struct Stages {
     const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
     Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
 
-    /// Each form that the function takes has a number, and no pass looks twice at one in which it found nothing.
+    /// Each form that the function takes has a number, and no pass looks twice at one in which it found
+    /// nothing.
     std::uint32_t revision = 1;
     std::uint32_t last_revision = 1;
     std::array<std::uint32_t, kPasses.size()> idle_at{};
@@ -107,7 +108,8 @@ struct Stages {
         const Function imitation = is_like_driver ? function : imitate(plain);
         Demands imitated(context, imitation);
         const bool spares_arithmetic = function.size() > kLeastSizeToAsk && is_like_driver &&
-                                       !context.module.assumes_in_bounds && waits_for_memory(target, imitated);
+                                       !context.module.assumes_in_bounds &&
+                                       waits_for_memory(target, imitated);
         const bool may_gain = refine(spares_arithmetic);
         if (context.has_retyped) return;
 
@@ -121,7 +123,8 @@ struct Stages {
         context.runner.run(keep_plain_form, context.module, &function, [&] {
             Demands written(context, plain.function);
             Demands tuned(context, function);
-            return !(may_gain && !is_same_code(function, imitation) && is_clear_gain(target, written, imitated, tuned)) &&
+            return !(may_gain && !is_same_code(function, imitation) &&
+                     is_clear_gain(target, written, imitated, tuned)) &&
                    go_back();
         });
     }
@@ -220,12 +223,15 @@ struct Stages {
 
     std::ptrdiff_t count_accesses() const {
         return std::ranges::count_if(function.code, [](const Inst& inst) {
-            return inst.effect == Effect::Reads || inst.effect == Effect::Writes || traits(inst.op).reads_texels;
+            return inst.effect == Effect::Reads || inst.effect == Effect::Writes ||
+                   traits(inst.op).reads_texels;
         });
     }
 
     void prepare() {
-        context.is_untidy |= !std::exchange(is_prepared, true) || std::ranges::any_of(function.all(), [&](Index index) { return !function[index].is_simplest; });
+        context.is_untidy |=
+            !std::exchange(is_prepared, true) ||
+            std::ranges::any_of(function.all(), [&](Index index) { return !function[index].is_simplest; });
         remove_variables();
         tidy();
     }
@@ -383,7 +389,8 @@ Module read_for(Runner& runner, const spirv::Binary& binary, const OptimizeOptio
     return module;
 }
 
-void optimize_module(Runner& runner, Module& module, const spirv::Binary& binary, const OptimizeOptions& options) {
+void optimize_module(Runner& runner, Module& module, const spirv::Binary& binary,
+                     const OptimizeOptions& options) {
     // The user has chosen between a switch and a ladder.
     for (const spirv::Instruction inst : spirv::head_of(binary)) {
         if (spirv::is_record(inst, "whittle.subroutines ")) runner.skip(Pass::nest_switches);

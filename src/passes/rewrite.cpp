@@ -18,8 +18,7 @@ bool is_same_code(const Function& a, const Function& b) {
                const Inst& one = a[index];
                const Inst& other = b[index];
                return one.op == other.op && one.type == other.type && one.link == other.link &&
-                      one.attrs == other.attrs && one.effect == other.effect &&
-                      one.count == other.count &&
+                      one.attrs == other.attrs && one.effect == other.effect && one.count == other.count &&
                       std::ranges::all_of(Range{0, one.count}, [&](Index i) {
                           return a.operands[one.first + i] == b.operands[other.first + i];
                       });

@@ -26,7 +26,8 @@ bool adopt(Context& context, ir::Function& function, std::pair<ir::Function, boo
 
 template <class Copier, bool simplifies = true, class... Args>
 bool rewrite(Context& context, ir::Function& function, Args&&... args) {
-    return adopt(context, function, rewritten<Copier, simplifies>(context, function, std::forward<Args>(args)...));
+    return adopt(context, function,
+                 rewritten<Copier, simplifies>(context, function, std::forward<Args>(args)...));
 }
 
 bool is_same_code(const ir::Function& a, const ir::Function& b);
@@ -42,7 +43,8 @@ bool change_if_cheaper(Context& context, ir::Function& function, Change change) 
     const bool was_untidy = context.is_untidy;
     ir::Function copy = function;
     change(copy);
-    const bool is_cheaper = !is_same_code(copy, function) && estimate(context, copy) < estimate(context, function);
+    const bool is_cheaper =
+        !is_same_code(copy, function) && estimate(context, copy) < estimate(context, function);
     is_cheaper ? void(function = std::move(copy)) : context.module.explanations.resize(explained);
     context.is_untidy = was_untidy || (is_cheaper && context.is_untidy);
     return is_cheaper;

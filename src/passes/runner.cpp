@@ -36,7 +36,8 @@ bool is_sum_or_product(Op op) { return op == Op::IAdd || op == Op::ISub || op ==
 
 /// Apart from one with an operand of 0 or 1, which may go altogether.
 bool is_signed_arithmetic(const Module& module, const Node& node) {
-    return is_sum_or_product(node.op) && module.type(node.type).is_signed && std::ranges::none_of(node.args, [&](Ref arg) {
+    return is_sum_or_product(node.op) && module.type(node.type).is_signed &&
+           std::ranges::none_of(node.args, [&](Ref arg) {
                return module.splat_value(arg).value_or(2) <= (node.op == Op::IMul ? 1U : 0U);
            });
 }

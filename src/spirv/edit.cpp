@@ -51,7 +51,8 @@ void append_constant(Words& out, const Instruction& constant, const Instruction&
     Words operands{constant.word(1), constant.word(2)};
     if (type.op == Op::TypeBool) {
         const bool is_true = wanted.value == "true" || wanted.value == "1" || wanted.value == "0x1";
-        if (!is_true && wanted.value != "false" && wanted.value != "0" && wanted.value != "0x0") throw refuse("a boolean");
+        if (!is_true && wanted.value != "false" && wanted.value != "0" && wanted.value != "0x0")
+            throw refuse("a boolean");
         const Op op = is_true ? Op::SpecConstantTrue : Op::SpecConstantFalse;
         return append_instruction(out, bakes ? frozen(op) : op, operands);
     }
@@ -156,7 +157,8 @@ std::map<std::uint32_t, Instruction> types_of_spec_constants(const Binary& binar
     std::map<std::uint32_t, Instruction> result;
     for (const Instruction inst : head_of(binary)) {
         if (is_spec_id(inst)) spec_ids[inst.word(1)] = inst.word(3);
-        if (inst.op == Op::TypeBool || inst.op == Op::TypeInt || inst.op == Op::TypeFloat) types[inst.word(1)] = inst;
+        if (inst.op == Op::TypeBool || inst.op == Op::TypeInt || inst.op == Op::TypeFloat)
+            types[inst.word(1)] = inst;
         if (frozen(inst.op) == inst.op || !spec_ids.contains(inst.word(2))) continue;
         if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
         result.emplace(spec_ids[inst.word(2)], types[inst.word(1)]);

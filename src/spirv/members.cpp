@@ -26,8 +26,10 @@ std::vector<Block> blocks_of(const Reflection& reflection) {
     blocks.reserve(reflection.push_constants.size() + reflection.descriptors.size());
     for (const Field& push : reflection.push_constants) blocks.push_back({&push, {.is_push_constant = true}});
     for (const reflection::Descriptor& each : reflection.descriptors) {
-        if (each.descriptor_type == DescriptorType::UniformBuffer || each.descriptor_type == DescriptorType::StorageBuffer)
-            blocks.push_back({&each, {false, each.set, each.binding.value_or(0)},
+        if (each.descriptor_type == DescriptorType::UniformBuffer ||
+            each.descriptor_type == DescriptorType::StorageBuffer)
+            blocks.push_back({&each,
+                              {false, each.set, each.binding.value_or(0)},
                               each.descriptor_type == DescriptorType::StorageBuffer});
     }
     return blocks;
@@ -43,7 +45,8 @@ std::vector<std::string> names_of(const Block& block) {
 }
 
 std::string name_of(const Type& owner, std::size_t member) {
-    return owner.members[member].name.empty() ? "member" + std::to_string(member) : owner.members[member].name;
+    return owner.members[member].name.empty() ? "member" + std::to_string(member)
+                                              : owner.members[member].name;
 }
 
 std::string listed(const std::vector<std::string>& names) {
@@ -83,7 +86,8 @@ std::string_view take_name(std::string_view& path) {
 
 std::optional<std::size_t> find_member(const Type& type, std::string_view name) {
     if (type.kind == TypeKind::Vector && name.size() == 1) {
-        const std::size_t lane = std::min(std::string_view("xyzw").find(name), std::string_view("rgba").find(name));
+        const std::size_t lane =
+            std::min(std::string_view("xyzw").find(name), std::string_view("rgba").find(name));
         if (lane < type.count) return lane;
     }
     for (std::size_t i = 0; i < type.members.size(); ++i) {
@@ -99,7 +103,8 @@ Part follow(Part part, std::string_view path) {
             const std::string_view name = take_name(path);
             const std::optional<std::size_t> member = find_member(type, name);
             std::vector<std::string> others;
-            for (std::size_t i = 0; !member && i < type.members.size(); ++i) others.push_back(name_of(type, i));
+            for (std::size_t i = 0; !member && i < type.members.size(); ++i)
+                others.push_back(name_of(type, i));
             if (!member)
                 throw Error(type.name + " has no member '" + std::string(name) + '\'' +
                             (others.empty() ? "" : "; it has " + listed(others)));
@@ -129,8 +134,12 @@ std::pair<Block, std::string> find_block(const Reflection& reflection, std::stri
         known.push_back(names.front());
         for (const std::string& name : names) {
             std::string_view rest = path;
-            const bool goes_on_with_binding = path.size() > name.size() + 1 && std::isdigit(static_cast<unsigned char>(path[name.size() + 1])) != 0;
-            if (!take_prefix(rest, name) || (!rest.empty() && (!rest.starts_with('.') || goes_on_with_binding))) continue;
+            const bool goes_on_with_binding =
+                path.size() > name.size() + 1 &&
+                std::isdigit(static_cast<unsigned char>(path[name.size() + 1])) != 0;
+            if (!take_prefix(rest, name) ||
+                (!rest.empty() && (!rest.starts_with('.') || goes_on_with_binding)))
+                continue;
             found.emplace_back(block, rest);
             break;
         }
@@ -140,8 +149,10 @@ std::pair<Block, std::string> find_block(const Reflection& reflection, std::stri
     for (const Block& block : found.empty() ? blocks : std::vector<Block>()) {
         if (find_member(block.field->type, first)) found.emplace_back(block, '.' + std::string(path));
     }
-    if (found.empty()) throw Error("there is no block '" + std::string(first) + "'; the blocks are: " + listed(known));
-    if (found.size() > 1) throw Error("several blocks fit '" + std::string(first) + "'; give the name of one instance");
+    if (found.empty())
+        throw Error("there is no block '" + std::string(first) + "'; the blocks are: " + listed(known));
+    if (found.size() > 1)
+        throw Error("several blocks fit '" + std::string(first) + "'; give the name of one instance");
     return found[0];
 }
 
@@ -149,13 +160,15 @@ std::uint64_t parse_scalar(const Type& type, std::string_view text) {
     // A block holds a boolean as a uint.
     if (type.kind != TypeKind::Float && (text == "true" || text == "false")) return text == "true" ? 1 : 0;
     const std::optional<std::uint64_t> bits =
-        type.kind == TypeKind::Float ? parse_float(text, type.bits) : parse_integer(text, type.bits, type.kind == TypeKind::Int);
+        type.kind == TypeKind::Float ? parse_float(text, type.bits)
+                                     : parse_integer(text, type.bits, type.kind == TypeKind::Int);
     if (!bits) throw Error("'" + std::string(text) + "' is no value of type " + type.name);
     return *bits;
 }
 
 /// Takes a value from `values` for each scalar.
-void fill(const Part& part, std::span<const std::string_view>& values, const FixedUniform& place, MemberValue& result) {
+void fill(const Part& part, std::span<const std::string_view>& values, const FixedUniform& place,
+          MemberValue& result) {
     const TypeKind kind = part.type->kind;
     if (part.is_scalar() && part.type->bits % 8 == 0 && part.type->bits != 0 && part.type->bits <= 64) {
         if (values.empty()) throw Error("there are too few values");
@@ -191,8 +204,8 @@ MemberValue assign_member(const Reflection& reflection, std::string_view assignm
     MemberValue result{block.is_storage, {}};
     fill(part, values, block.place, result);
     if (!values.empty())
-        throw Error("there are " + std::to_string(all.size()) + " values, and " + part.type->name + " takes " +
-                    std::to_string(result.scalars.size()));
+        throw Error("there are " + std::to_string(all.size()) + " values, and " + part.type->name +
+                    " takes " + std::to_string(result.scalars.size()));
     return result;
 }
 

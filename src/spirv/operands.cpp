@@ -117,7 +117,8 @@ void mark_id_operands(const Instruction& inst, std::vector<std::uint8_t>& is_id)
     const std::size_t tail = first + op.leading_ids;
     inst.word(tail - 1);
     std::fill(is_id.data() + first, is_id.data() + (op.tail == Tail::Ids ? is_id.size() : tail), 1);
-    if (op.tail == Tail::Ids || op.tail == Tail::Literals || (op.tail == Tail::Nothing && tail == is_id.size()))
+    if (op.tail == Tail::Ids || op.tail == Tail::Literals ||
+        (op.tail == Tail::Nothing && tail == is_id.size()))
         return;
     Marker marker(inst, is_id, tail);
     marker.list(op.operands().subspan(op.leading_ids));

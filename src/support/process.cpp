@@ -70,6 +70,20 @@ void end_with(pid_t parent) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent) _exit(1);
 }
 
+/// glslang fills 50 MB with its built-ins before it reads a shader, and with small pages a quarter of that
+/// time goes to page faults. This is a hint, and nothing is resident until it is used.
+void use_huge_pages() {
+#ifdef __GLIBC__
+    constexpr int kHeapBytes = 60 << 20;
+    constexpr std::size_t kMoreThanIsFree = 1 << 20;
+    char* const first = static_cast<char*>(sbrk(0));  // glibc keeps it at the start of a page
+    mallopt(M_TOP_PAD, kHeapBytes);
+    void* volatile block = std::malloc(kMoreThanIsFree);
+    std::free(block);
+    madvise(first, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - first), MADV_HUGEPAGE);
+#endif
+}
+
 /// Tries `work` in a copy of this process. There it runs apart, so that the log outlasts the crash.
 bool crashes(const std::function<void()>& work, const std::function<const char*()>& log) noexcept {
     const pid_t worker = getpid();
@@ -136,6 +150,7 @@ std::optional<std::string> become_worker() {
     for (const pid_t parent = getpid();; read_journal()) {
         const pid_t worker = fork();
         if (worker == 0) end_with(parent);
+        if (worker == 0) use_huge_pages();
         if (worker <= 0) return std::nullopt;
         const int status = wait_for(worker);
         if (WIFSIGNALED(status) && !is_crash(status)) std::raise(WTERMSIG(status));

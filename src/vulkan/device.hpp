@@ -62,7 +62,7 @@ struct Executable {
 };
 
 /// The resources of one layout, and the shaders that run on them. Several threads may `load` at once, which
-/// spreads the driver's compiling over them; all else is for one thread at a time.
+/// spreads the driver's compiling over them, also during a `run`. All else is for one thread at a time.
 class Session {
 public:
     using Kernel = std::uint32_t;

@@ -297,6 +297,7 @@ Session::Kernel Session::load(const Pipeline& pipeline, std::vector<Executable>&
 }
 
 std::vector<Bytes> Session::run(Kernel kernel, const Data& data, std::vector<Bytes> spare) {
+    const std::lock_guard no_loading(state_->loading);
     State& state = *state_;
     state.begin(data, {&kernel, 1});
     state.bind(kernel, data);

@@ -131,17 +131,22 @@ TEST_F(RandomShaders, GiveTheSameBytesOnTheExecutorAsOnTheDevice) {
     }
 }
 
-void expect_right_on_executor(std::uint64_t first, std::uint64_t count,
-                              const std::vector<Variant>& variants) {
+void expect_right_on_executor(std::uint64_t first, std::uint64_t count, const std::vector<Variant>& variants,
+                              bool is_ubershader = false) {
+    const ShaderOptions options{.overlays = true, .is_ubershader = is_ubershader};
     for (std::uint64_t seed = first; seed < first + count / kThinning; ++seed) {
         for (const Failure& failure :
-             run_trial(std::nullopt, generate_shader(seed, {.overlays = true}), seed, variants).failures)
+             run_trial(std::nullopt, generate_shader(seed, options), seed, variants).failures)
             ADD_FAILURE() << "seed " << seed << ", " << failure.variant << ": " << failure.cause;
     }
 }
 
 TEST(RandomShadersOnTheExecutor, SurviveOptimization) {
     expect_right_on_executor(1000, 600, optimizer_variants());
+}
+
+TEST(RandomShadersOnTheExecutor, SurviveSpecialization) {
+    expect_right_on_executor(3000, 150, specialized_variants(), true);
 }
 
 TEST(RandomShadersOnTheExecutor, SurviveWithAnyOnePassSkipped) {

@@ -109,7 +109,7 @@ private:
 
     // expressions.cpp
     std::string value(const Type* type) { return expression(type, random_.between(1, 2)); }
-    std::string condition() { return value(types_.numeric(Base::Bool)); }
+    std::string condition();
     std::string expression(const Type* type, Depth depth);
     std::string pure_expression(const Type* type, Depth depth);
     std::string operation(const Type* type, Depth depth);

@@ -21,10 +21,12 @@ struct ShaderOptions {
     bool reloads = true;
     /// Samples the very memory that it writes. Only the executor keeps those in order.
     bool overlays = false;
+    /// Specialization constants decide many of its branches.
+    bool is_ubershader = false;
 };
 
-/// The same text for the same arguments, on every platform. Of the options only `size` and `edges` change its
-/// shape.
+/// The same text for the same arguments, on every platform. Of the options only `size`, `edges` and
+/// `is_ubershader` change its shape.
 std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
 // Every shader has the same interface, in set 0:

@@ -388,12 +388,27 @@ void Generator::loop(std::uint32_t count) {
     if (random_.percent(40)) observe(counter, type);
 }
 
+std::string Generator::condition() {
+    static constexpr const char* kFixed[] = {
+        "SPEC_B",     "!SPEC_B", "(SPEC_U & 1u) != 0u", "(SPEC_U & 2u) == 0u",
+        "SPEC_I > 1", "spec_b",  "spec_u < 3u"};
+    static constexpr const char* kJoints[] = {") && (", ") || (", ") != ("};
+    if (!options_.is_ubershader || random_.percent(35)) return value(types_.numeric(Base::Bool));
+    const std::string fixed = random_.pick(kFixed);
+    if (random_.percent(60)) return '(' + fixed + ')';
+    const std::string joint = random_.pick(kJoints);
+    const std::string other = value(types_.numeric(Base::Bool));
+    return "((" + (random_.percent(50) ? fixed + joint + other : other + joint + fixed) + "))";
+}
+
 void Generator::switch_statement(std::uint32_t count) {
     static constexpr const char* kSelectors[] = {"$a & @T(3)", "$a & @T(3)", "$a & @T(7)",
                                                  "$a >> 30",   "$a",         "@T($U % 5u)"};
     const Type* type = types_.numeric(integer_type()->base);
     const std::string_view selector = random_.pick(kSelectors);
-    line("switch (" + expand(selector, type, random_.below(2)) + ") {");
+    const bool is_fixed = options_.is_ubershader && random_.percent(60);
+    line("switch (" + (is_fixed ? type->name + "(SPEC_U % 6u)" : expand(selector, type, random_.below(2))) +
+         ") {");
     position_.can_break = true;
 
     std::vector<std::string> labels;

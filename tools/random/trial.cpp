@@ -1,5 +1,7 @@
 #include "random/trial.hpp"
 
+#include <whittle/specialize.hpp>
+
 #include "check/random.hpp"
 #include "exec/buffer_races.hpp"
 #include "exec/program.hpp"
@@ -36,6 +38,8 @@ struct Buffer {
     std::uint32_t first_float = kNoFloats;
     std::optional<std::uint32_t> owner{};  // of its bytes
 };
+constexpr std::size_t kJob = 4;
+constexpr std::uint32_t kJobBinding = 5;
 constexpr std::size_t kLimits = 5;
 constexpr std::uint32_t kEdge = 7;
 constexpr std::uint32_t kPicture = 9;
@@ -124,6 +128,23 @@ std::vector<workload::Constant> constants(std::uint64_t seed) {
     return {{0, any_word(random)}, {1, any_word(random)}, {2, random.below(2)}};
 }
 
+/// Some words of the push constants and of `job`, which are the same in all of a seed's inputs.
+std::vector<FixedUniform> fixed_uniforms(std::uint64_t seed) {
+    Random random(seed ^ 0xF1CED);
+    std::vector<FixedUniform> fixed;
+    const std::uint32_t share = seed % 8 == 0 ? 100 : 25;
+    for (const bool is_push : {true, false}) {
+        const Bytes bytes = fill(random, is_push ? kPushWords : kUniformWords,
+                                 is_push ? kPushFirstFloat : kUniformFirstFloat);
+        for (std::uint32_t offset = 0; offset < bytes.size(); offset += 4) {
+            const auto word = std::as_bytes(std::span(bytes).subspan(offset, 4));
+            if (random.percent(share))
+                fixed.push_back({is_push, 0, kJobBinding, offset, {word.begin(), word.end()}});
+        }
+    }
+    return fixed;
+}
+
 /// Mesa's unroller miscompiles some of these loops, and the driver is not what is on trial.
 spirv::Words without_unrolling(spirv::WordSpan words) {
     spirv::Words hinted(words.begin(), words.end());
@@ -200,6 +221,7 @@ Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
     const std::uint32_t groups = kInvocations / group_size(words);
     Random random(~seed);
     Random for_edges(seed ^ 0xED6E5);
+    const std::vector<FixedUniform> fixed = fixed_uniforms(seed);
     Outputs outputs;
     for (std::uint32_t i = 0; i < kInputSets; ++i) {
         workload::Data data{{}, fill(random, kPushWords, kPushFirstFloat), {groups, 1, 1}};
@@ -208,6 +230,9 @@ Outputs run(const Kernel& kernel, spirv::WordSpan words, std::uint64_t seed) {
                                           buffer.owner ? 0 : buffer.words, buffer.first_float));
         }
         impose_limits(random, data.resources[kLimits]);
+        for (const FixedUniform& each : fixed)
+            std::memcpy(&(each.is_push_constant ? data.push : data.resources[kJob])[each.offset],
+                        each.bytes.data(), 4);
         outputs.push_back(kernel(data));
     }
     return outputs;
@@ -395,6 +420,38 @@ std::vector<Variant> skipping_variants() {
                             }});
     }
     return variants;
+}
+
+std::vector<Variant> specialized_variants() {
+    const auto with = [](Effort effort, bool leaves_some, bool fixes, bool is_cut) {
+        return [=](spirv::WordSpan original, spirv::WordSpan, std::uint64_t seed) {
+            Random random(seed);
+            const std::vector<workload::Constant> values = constants(seed);
+            std::vector<MapEntry> map;
+            for (const workload::Constant& value : values) {
+                const std::size_t offset = value.id * sizeof value + offsetof(workload::Constant, bits);
+                if (!leaves_some || random.percent(50))
+                    map.push_back({value.id, static_cast<std::uint32_t>(offset), 4});
+            }
+            const std::vector<FixedUniform> fixed =
+                fixes ? fixed_uniforms(seed) : std::vector<FixedUniform>();
+            VariantOptions options{effort, map, std::as_bytes(std::span(values)), fixed};
+            if (is_cut)
+                options.budget.is_cancelled = [left = random.below(120)]() mutable { return left-- == 0; };
+            const PreparedModule prepared(original,
+                                          {.tune_for = seed % 3 == 0 ? TuneFor::Literal : TuneFor::Any});
+            OptimizeResult result = prepared.specialize(options);
+            if (result.outcome != Outcome::Optimized)
+                throw Error("not specialized: " + result.diagnostics.back().message);
+            require_no_block(result.words);
+            return std::move(result.words);
+        };
+    };
+    return {{"folded", with(Effort::FoldAndPrune, false, false, false)},
+            {"partly-folded", with(Effort::FoldAndPrune, true, false, false)},
+            {"fixed", with(Effort::FoldAndPrune, true, true, false)},
+            {"full", with(Effort::Full, false, true, false)},
+            {"cut-short", with(Effort::Full, true, false, true)}};
 }
 
 TrialResult run_trial(const std::optional<vulkan::Device>& device, const std::string& source,

@@ -40,6 +40,8 @@ struct Variant {
 std::vector<Variant> optimizer_variants(const std::optional<vulkan::Device>& device = {});
 /// -O stopped after some step, as in the search for a culprit, and then with each pass skipped in turn.
 std::vector<Variant> skipping_variants();
+/// Of a prepared module: each effort with all or some of the constants, with fixed uniforms, and cut short.
+std::vector<Variant> specialized_variants();
 
 struct Failure {
     std::string variant;  ///< "original" for the shader as compiled

@@ -3,7 +3,7 @@
 //
 //   whittle-random-worker source SEED SIZE       prints a shader
 //   whittle-random-worker module SEED SIZE       prints its SPIR-V
-//   whittle-random-worker serve DEVICE MODE SIZE FOLDER [COMMAND | --skip-each]
+//   whittle-random-worker serve DEVICE MODE SIZE FOLDER [COMMAND | --skip-each | --specialize]
 //
 // A server answers "device" with its name, and "SEED" or "SEED SOURCE" with a trial: a "step" line before
 // each thing that could crash, a "failure" line for each failure, and then "done". It keeps the trial's files
@@ -49,11 +49,13 @@ void serve(const std::vector<std::string>& arguments) {
     options.overlays = arguments[2] == "auto" && !device;
     if (arguments[2] == "cautious") options.special_floats = options.divergence = options.reloads = false;
     options.size = number<std::uint32_t>(arguments[3]);
+    options.is_ubershader = arguments.size() > 5 && arguments[5] == "--specialize";
     const std::string& folder = arguments[4];
     std::vector<Variant> variants = optimizer_variants(device);
     if (arguments.size() > 5)
         variants = arguments[5].empty()            ? std::vector<Variant>()
                    : arguments[5] == "--skip-each" ? skipping_variants()
+                   : options.is_ubershader         ? specialized_variants()
                                                    : std::vector{other_optimizer(arguments[5], folder)};
     const Observer observer = [&](const std::string& variant, spirv::WordSpan words) {
         if (!words.empty()) write_file(folder + '/' + variant + ".spv", as_bytes(words));

@@ -28,7 +28,9 @@ using Forms = std::bitset<kFormCount>;
 
 constexpr Index kLongestTest = 8;
 
-bool is_private(StorageClass storage) { return storage == StorageClass::Function || storage == StorageClass::Private; }
+bool is_private(StorageClass storage) {
+    return storage == StorageClass::Function || storage == StorageClass::Private;
+}
 
 /// What the forms of single instructions depend on.
 struct Surroundings {

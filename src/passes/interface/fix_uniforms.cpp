@@ -35,7 +35,9 @@ struct VaryingIndex {
     std::uint64_t stride = 0;
 };
 
-[[noreturn]] void refuse(const std::string& cause) { throw OptionError("a uniform cannot be fixed: " + cause); }
+[[noreturn]] void refuse(const std::string& cause) {
+    throw OptionError("a uniform cannot be fixed: " + cause);
+}
 
 class Fixer : public Rewriter {
 public:
@@ -54,8 +56,9 @@ private:
         copy(index);
         if (inst.effect == Effect::Pure && inst.op != Op::Load && inst.op != Op::Select) return;
         if (inst.op != Op::Load) {
-            const bool escapes = !in_.is_access_chain(Ref::local(index)) &&
-                                 std::ranges::any_of(source_.args(index), [&](Ref arg) { return bytes_of(arg); });
+            const bool escapes =
+                !in_.is_access_chain(Ref::local(index)) &&
+                std::ranges::any_of(source_.args(index), [&](Ref arg) { return bytes_of(arg); });
             if (escapes) refuse("its block is read by something other than a load");
             return;
         }
@@ -70,7 +73,8 @@ private:
     std::uint64_t stride_of(const Place& place) const {
         const Type type = module_.type(place.type);
         const Type lane = type.kind == TypeKind::Matrix ? module_.type(type.element) : type;
-        if (type.kind == TypeKind::Array) return decorations_.find(place.type, Decoration::ArrayStride).value_or(0);
+        if (type.kind == TypeKind::Array)
+            return decorations_.find(place.type, Decoration::ArrayStride).value_or(0);
         return place.is_row_major == type.is_vector() ? place.matrix_stride : lane.width / 8U;
     }
 
@@ -82,7 +86,9 @@ private:
             return place;
         }
         const auto member = static_cast<Index>(index);
-        const auto find = [&](Decoration decoration) { return decorations_.find(place.type, decoration, member); };
+        const auto find = [&](Decoration decoration) {
+            return decorations_.find(place.type, decoration, member);
+        };
         return {module_.element_type(place.type, index), place.offset + find(Decoration::Offset).value_or(0),
                 find(Decoration::MatrixStride).value_or(0),
                 find(Decoration::RowMajor) && find(Decoration::MatrixStride)};
@@ -100,7 +106,8 @@ private:
                 // Of an array whose length is not known, no element past the last fixed byte matters.
                 const std::uint64_t stride = std::max<std::uint64_t>(stride_of(place), 1);
                 const Index count = module_.type(place.type).count;
-                varying_.push_back({*index, count != 0 ? count : bytes_->rbegin()->first / stride + 1, stride});
+                varying_.push_back(
+                    {*index, count != 0 ? count : bytes_->rbegin()->first / stride + 1, stride});
             }
             place = part_of(place, constant.value_or(0));
         }
@@ -134,7 +141,8 @@ private:
     std::optional<std::uint64_t> bits_at(std::uint64_t offset, unsigned size) const {
         std::uint64_t bits = 0;
         unsigned found = 0;
-        for (auto byte = bytes_->lower_bound(offset); byte != bytes_->end() && byte->first < offset + size; ++byte) {
+        for (auto byte = bytes_->lower_bound(offset); byte != bytes_->end() && byte->first < offset + size;
+             ++byte) {
             bits |= std::to_integer<std::uint64_t>(byte->second) << 8 * (byte->first - offset);
             ++found;
         }
@@ -147,15 +155,18 @@ private:
     Ref working_type(Ref type_ref) {
         const Type type = module_.type(type_ref);
         if (!type.is_storage_only) return type_ref;
-        if (type.lane_kind == TypeKind::Int) return module_.vector_type(module_.int_type(false), type.lanes());
+        if (type.lane_kind == TypeKind::Int)
+            return module_.vector_type(module_.int_type(false), type.lanes());
         return module_.vector_type(module_.float_type(), type.lanes());
     }
 
     Ref convert(Ref value, Ref type) {
         if (out_.type_of(value) == type) return value;
         const Type to = module_.type(type);
-        return out_.emit(to.lane_kind == TypeKind::Float ? Op::FConvert : to.is_signed ? Op::SConvert : Op::UConvert, type,
-                         {value});
+        return out_.emit(to.lane_kind == TypeKind::Float ? Op::FConvert
+                         : to.is_signed                  ? Op::SConvert
+                                                         : Op::UConvert,
+                         type, {value});
     }
 
     Ref gather(Ref type, RefSpan lanes) {
@@ -181,7 +192,8 @@ private:
             Refs lanes;
             Refs are_fixed;
             for (Index lane = 0; lane < type.lanes(); ++lane) {
-                std::optional<std::uint64_t> bits = bits_at(offset + lane * stride_of(place), type.width / 8U);
+                std::optional<std::uint64_t> bits =
+                    bits_at(offset + lane * stride_of(place), type.width / 8U);
                 if (bits && type.is_storage_only && type.lane_kind == TypeKind::Float)
                     bits = encode_float(decode_float(*bits, type.width), 32);
                 lanes.push_back(module_.constant(module_.lane_type(working), bits.value_or(0)));
@@ -193,7 +205,8 @@ private:
         }
         if (fixed_lanes == 0) return {};
         const Ref other = convert(loaded, working);
-        if (varying_.empty()) return convert(out_.emit(Op::Select, working, {masks[0], values[0], other}), place.type);
+        if (varying_.empty())
+            return convert(out_.emit(Op::Select, working, {masks[0], values[0], other}), place.type);
 
         const auto [entry, is_inside] = entry_of_indices();
         Ref value = look_up(values, entry);
@@ -212,7 +225,8 @@ private:
             if (module_.type(own_type).width != 32) refuse("an index into it does not have 32 bits");
             const Ref value = out_.emit(Op::Bitcast, word, {index.value});
             const Ref count = module_.constant(word, index.count);
-            const Ref clamped = out_.emit(Op::GlslUMin, word, {value, module_.constant(word, index.count - 1)});
+            const Ref clamped =
+                out_.emit(Op::GlslUMin, word, {value, module_.constant(word, index.count - 1)});
             entry = out_.emit(Op::IAdd, word, {out_.emit(Op::IMul, word, {entry, count}), clamped});
             if (module_.assumes_in_bounds) continue;
             is_inside = out_.emit(Op::LogicalAnd, module_.bool_type(),
@@ -254,7 +268,8 @@ bool is_block_of(Context& context, Ref variable, const FixedUniform& fixed) {
         decorations.find(variable, Decoration::DescriptorSet).value_or(0) != fixed.set ||
         decorations.find(variable, Decoration::Binding) != fixed.binding)
         return false;
-    if (module.type(pointer.element).kind != TypeKind::Struct) refuse("the " + name_of(fixed) + " is an array of blocks");
+    if (module.type(pointer.element).kind != TypeKind::Struct)
+        refuse("the " + name_of(fixed) + " is an array of blocks");
     return true;
 }
 
@@ -268,11 +283,15 @@ void fix_uniforms(Context& context, std::span<const FixedUniform> fixed, std::ve
         for (Index variable = 0; variable < module.global_count(); ++variable) {
             if (!is_block_of(context, Ref::global(variable), each)) continue;
             is_found = true;
-            for (std::size_t i = 0; i < each.bytes.size(); ++i) blocks[variable][each.offset + i] = each.bytes[i];
+            for (std::size_t i = 0; i < each.bytes.size(); ++i)
+                blocks[variable][each.offset + i] = each.bytes[i];
         }
-        if (!is_found) warnings.push_back({Severity::Warning, "the module has no " + name_of(each) + " to fix", {}});
+        if (!is_found)
+            warnings.push_back({Severity::Warning, "the module has no " + name_of(each) + " to fix", {}});
     }
-    const auto is_fixed = [&](Ref operand) { return operand.is_global() && blocks.contains(operand.index()); };
+    const auto is_fixed = [&](Ref operand) {
+        return operand.is_global() && blocks.contains(operand.index());
+    };
     for (Function& function : module.functions) {
         if (!function.code.empty() && std::ranges::any_of(function.operands, is_fixed))
             rewrite<Fixer>(context, function, context.decorations(), blocks);

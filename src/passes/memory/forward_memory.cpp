@@ -165,7 +165,8 @@ private:
     /// It has no value if that is not known.
     Content content_of(Ref pointer, bool may_be_relaxed) {
         const Content& known = contents_[number_of(pointer)];
-        return known.value && (may_be_relaxed || !known.is_relaxed) && is_current(known, pointer) ? known : Content{};
+        return known.value && (may_be_relaxed || !known.is_relaxed) && is_current(known, pointer) ? known
+                                                                                                  : Content{};
     }
 
     Index& number_of(Ref pointer) {
@@ -195,7 +196,8 @@ private:
     bool hides_drop(Index load, Ref value) const {
         const Type type = view_.type(value);
         return view_.module().splat_value(value) == 0U ||
-               (type.lanes() == 1 && type.width <= 32 && !destinations_.empty() && destinations_[load] == operand(load, 0));
+               (type.lanes() == 1 && type.width <= 32 && !destinations_.empty() &&
+                destinations_[load] == operand(load, 0));
     }
 
     void note_read(Ref place) {
@@ -271,8 +273,7 @@ private:
         unread_.push_back({index, scopes_.back()});
         writes(pointer).push_back(pointer);
         // A conversion with a rounding mode may be used by stores alone.
-        if (view_.attrs(value).extra == 0)
-            remember(pointer, value).is_unsure = !is_in_range(index);
+        if (view_.attrs(value).extra == 0) remember(pointer, value).is_unsure = !is_in_range(index);
     }
 
     Function& function_;

@@ -52,7 +52,8 @@ public:
         const Function& function = view_.function();
         for (const Index index : function.all()) {
             if (function[index].op == Op::Variable) declare(index);
-            const bool may_take_pointer = !traits(function[index].op).is_lanewise || function[index].op == Op::Select;
+            const bool may_take_pointer =
+                !traits(function[index].op).is_lanewise || function[index].op == Op::Select;
             if (may_take_pointer && !roots_.empty()) note_uses(index);
         }
         if (roots_.empty()) return std::nullopt;

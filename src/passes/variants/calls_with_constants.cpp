@@ -1,5 +1,5 @@
-// A variant folds within each function. So a call that a specialization constant passes through is inlined, where
-// other calls stay and keep the prepared module small.
+// A variant folds within each function. So a call that a specialization constant passes through is inlined,
+// where other calls stay and keep the prepared module small.
 #include "analysis/calls.hpp"
 #include "passes/passes.hpp"
 
@@ -17,7 +17,8 @@ enum class Source : std::uint8_t { Constant, Specialized, Other };
 /// What each value of a function is computed from. A variable has what was last stored in it.
 class Sources {
 public:
-    Sources(const View& view, Source of_parameters) : view_(view), sources_(view.function().size(), Source::Other) {
+    Sources(const View& view, Source of_parameters)
+        : view_(view), sources_(view.function().size(), Source::Other) {
         const Function& function = view.function();
         for (const Index index : function.all()) {
             const Inst& inst = function[index];
@@ -34,15 +35,17 @@ public:
         if (value.is_local()) return sources_[value.index()];
         const Op op = view_.op(value);
         if (op == Op::Variable) return Source::Other;
-        const bool is_spec = op == Op::SpecConstant || op == Op::SpecConstantTrue || op == Op::SpecConstantFalse ||
-                             op == Op::SpecConstantOp || op == Op::SpecConstantComposite;
+        const bool is_spec = op == Op::SpecConstant || op == Op::SpecConstantTrue ||
+                             op == Op::SpecConstantFalse || op == Op::SpecConstantOp ||
+                             op == Op::SpecConstantComposite;
         return is_spec ? Source::Specialized : Source::Constant;
     }
 
     /// Only integers and booleans decide branches often.
     bool may_decide(Ref value) const {
         const Type type = view_.type(value);
-        const TypeKind kind = type.kind == TypeKind::Pointer ? view_.module().type(type.element).lane_kind : type.lane_kind;
+        const TypeKind kind =
+            type.kind == TypeKind::Pointer ? view_.module().type(type.element).lane_kind : type.lane_kind;
         return of(value) == Source::Specialized && (kind == TypeKind::Int || kind == TypeKind::Bool);
     }
 
@@ -61,7 +64,8 @@ std::vector<bool> find_callees_with_constants(Module& module) {
         if (function.has(Op::ReturnValue) && function.size() <= kLargestGetter) {
             const Sources given_constants(view, Source::Constant);
             for (const Index index : function.all()) {
-                if (function[index].op == Op::ReturnValue && given_constants.may_decide(function.args(index)[0]))
+                if (function[index].op == Op::ReturnValue &&
+                    given_constants.may_decide(function.args(index)[0]))
                     wanted[number] = true;
             }
         }

@@ -1,6 +1,6 @@
-// <whittle/specialize.hpp>. A prepared module is IR in its plain form, and the words that are written for that.
-// The pruner makes most variants from those words. The others are made from a copy of the IR, and a module that
-// the IR does not take goes through `optimize` each time.
+// <whittle/specialize.hpp>. A prepared module is IR in its plain form, and the words that are written for
+// that. The pruner makes most variants from those words. The others are made from a copy of the IR, and a
+// module that the IR does not take goes through `optimize` each time.
 #include <whittle/specialize.hpp>
 
 #include "passes/optimize.hpp"
@@ -40,14 +40,16 @@ Values values_of(std::span<const Declared> declared, const VariantOptions& varia
     is_given.resize(declared.size());
     for (const MapEntry& entry : variant.map) {
         const auto refuse = [&](const std::string& cause) {
-            return OptionError("the entry for specialization constant " + std::to_string(entry.constant_id) + ' ' + cause);
+            return OptionError("the entry for specialization constant " + std::to_string(entry.constant_id) +
+                               ' ' + cause);
         };
         if (entry.offset > variant.data.size() || entry.size > variant.data.size() - entry.offset)
             throw refuse("lies outside the " + std::to_string(variant.data.size()) + " bytes of data");
         const auto found = std::ranges::lower_bound(declared, entry.constant_id, {}, &Declared::id);
         if (found == declared.end() || found->id != entry.constant_id) continue;
         if (entry.size != found->size || entry.size > sizeof(std::uint64_t))
-            throw refuse("has " + std::to_string(entry.size) + " bytes, and its type has " + std::to_string(found->size));
+            throw refuse("has " + std::to_string(entry.size) + " bytes, and its type has " +
+                         std::to_string(found->size));
         const auto place = static_cast<std::size_t>(found - declared.begin());
         if (is_given[place]) throw refuse("is given twice");
         is_given[place] = true;
@@ -108,14 +110,16 @@ struct PreparedModule::State {
                          OptimizeResult& result) const {
         result.outcome = Outcome::Optimized;
         if (variant.effort == Effort::FoldAndPrune && variant.fixed_uniforms.empty()) {
-            if (std::optional<spirv::Words> words = code->pruner.prune(values)) return void(result.words = std::move(*words));
+            if (std::optional<spirv::Words> words = code->pruner.prune(values))
+                return void(result.words = std::move(*words));
         }
         Runner runner(options);
         runner.set_budget(variant.budget);
         ir::Module module = code->module;
         Context context{runner, module, options.level};
         const std::vector<ir::Index> changed = code->constants.bake(module, values);
-        if (!variant.fixed_uniforms.empty()) fix_uniforms(context, variant.fixed_uniforms, result.diagnostics);
+        if (!variant.fixed_uniforms.empty())
+            fix_uniforms(context, variant.fixed_uniforms, result.diagnostics);
         fold_and_prune(context, changed);
         if (variant.effort == Effort::Full) {
             // The lengths of arrays may be known now.
@@ -129,7 +133,8 @@ struct PreparedModule::State {
         result.is_cut_short = runner.was_cut_short();
     }
 
-    OptimizeResult specialize_words(const VariantOptions& variant, std::span<const ConstantValue> values) const {
+    OptimizeResult specialize_words(const VariantOptions& variant,
+                                    std::span<const ConstantValue> values) const {
         OptimizeOptions own = options;
         for (const auto& [id, bits] : values) own.specializations.push_back({id, spirv::spell_bits(bits)});
         own.fixed_uniforms.assign(variant.fixed_uniforms.begin(), variant.fixed_uniforms.end());

@@ -1,4 +1,5 @@
-// Makes one variant. The writer puts each block after all that lead forward to it, so one walk decides everything.
+// Makes one variant. The writer puts each block after all that lead forward to it, so one walk decides
+// everything.
 #include "passes/variants/pruner.hpp"
 
 #include "spirv/evaluate.hpp"
@@ -66,7 +67,8 @@ private:
             const Item& item = p_.items_[first];
             for (Number number = first; number <= item.last; ++number) {
                 drop(number);
-                for (Number note = p_.items_[number].first_note; note != 0; note = p_.items_[note].next_note) drop(note);
+                for (Number note = p_.items_[number].first_note; note != 0; note = p_.items_[note].next_note)
+                    drop(note);
             }
             needs_ir_ |= item.named_by != 0 && !is_dead(item.named_by);
         }
@@ -81,7 +83,8 @@ private:
         cell.bits = bits & lane_mask(item.width);
         cell.is_known = true;
         const bool is_negative = (item.is_signed || item.width == 64) && cell.bits >> (item.width - 1) != 0;
-        const bool must_hide = item.is_count || (item.is_index && is_negative);
+        const bool must_hide =
+            item.is_count || (item.is_index && is_negative) || (item.is_length && cell.bits == 0);
         if (must_hide && item.op != Op::SpecConstant) return;
         cell.state = must_hide ? State::NewDefault : State::Constant;
         if (number >= p_.first_function_) hoisted_.push_back(number);
@@ -145,15 +148,17 @@ private:
             args[i] = {value(operands[i]).bits, p_.items_[definition(operands[i])].width};
         }
         const std::optional<std::uint64_t> bits =
-            step.op == Op::Bitcast ? args[0].bits : spirv::evaluate(step.op, p_.items_[step.number].width, args);
+            step.op == Op::Bitcast ? args[0].bits
+                                   : spirv::evaluate(step.op, p_.items_[step.number].width, args);
         if (bits) know(step.number, *bits);
     }
 
     void take_composite(Number number, spirv::WordSpan parts) {
         const auto is_plain = [&](std::uint32_t id) {
             const Op op = p_.items_[definition(id)].op;
-            return value(id).state == State::Constant || value(id).state == State::Composite || op == Op::Constant ||
-                   op == Op::ConstantTrue || op == Op::ConstantFalse || op == Op::ConstantComposite;
+            return value(id).state == State::Constant || value(id).state == State::Composite ||
+                   op == Op::Constant || op == Op::ConstantTrue || op == Op::ConstantFalse ||
+                   op == Op::ConstantComposite;
         };
         if (std::ranges::all_of(parts, is_plain)) cells_[number].state = State::Composite;
     }
@@ -213,12 +218,13 @@ private:
             if (is_dead(label)) continue;
             const Item& item = p_.items_[label];
             const bool jumps = cells_[branch].state == State::Jump || p_.items_[branch].op == Op::Branch;
-            const std::uint64_t target =
-                cells_[branch].state == State::Jump ? cells_[branch].bits : jumps ? words_of(branch)[1] : 0;
+            const std::uint64_t target = cells_[branch].state == State::Jump ? cells_[branch].bits
+                                         : jumps                             ? words_of(branch)[1]
+                                                                             : 0;
             const bool joins = target == words_of(label)[1] && cells_[label].uses == 1 &&
                                (item.named_by == 0 || is_dead(item.named_by)) &&
-                               p_.items_[item.last - 1].op != Op::LoopMerge && p_.items_[branch - 1].op != Op::LoopMerge &&
-                               !has_phi(label);
+                               p_.items_[item.last - 1].op != Op::LoopMerge &&
+                               p_.items_[branch - 1].op != Op::LoopMerge && !has_phi(label);
             if (joins) {
                 cells_[branch].state = State::Merged;
                 cells_[label] = {words_of(head)[1], 0, State::Merged, false};
@@ -250,9 +256,11 @@ private:
         const Item& item = p_.items_[number];
         const spirv::WordSpan words = words_of(number);
         const std::uint64_t bits =
-            item.is_signed ? static_cast<std::uint64_t>(sign_extend(cells_[number].bits, item.width)) : cells_[number].bits;
+            item.is_signed ? static_cast<std::uint64_t>(sign_extend(cells_[number].bits, item.width))
+                           : cells_[number].bits;
         const auto low = static_cast<std::uint32_t>(bits);
-        if (item.width == 1) return put(bits != 0 ? Op::ConstantTrue : Op::ConstantFalse, {words[1], words[2]});
+        if (item.width == 1)
+            return put(bits != 0 ? Op::ConstantTrue : Op::ConstantFalse, {words[1], words[2]});
         item.width <= 32 ? put(op, {words[1], words[2], low})
                          : put(op, {words[1], words[2], low, static_cast<std::uint32_t>(bits >> 32)});
     }
@@ -265,7 +273,8 @@ private:
             if (used_[p_.items_[number].offset + at] == 0) continue;
             const Cell& parent = value(words[at + 1]);
             out_.push_back(words[at]);
-            out_.push_back(parent.state == State::Merged ? static_cast<std::uint32_t>(parent.bits) : words[at + 1]);
+            out_.push_back(parent.state == State::Merged ? static_cast<std::uint32_t>(parent.bits)
+                                                         : words[at + 1]);
             out_[first] += 2U << 16;
         }
     }
@@ -278,7 +287,8 @@ private:
             if (number < p_.first_function_) write_constant(number, Op::Constant);
             return;
         case State::NewDefault: return write_constant(number, Op::SpecConstant);
-        case State::Composite: return spirv::append_instruction(out_, Op::ConstantComposite, words.subspan(1));
+        case State::Composite:
+            return spirv::append_instruction(out_, Op::ConstantComposite, words.subspan(1));
         case State::Copy: return put(Op::CopyObject, {words[1], words[2], id});
         case State::Jump: return put(Op::Branch, {id});
         case State::Phi: return write_phi(number);

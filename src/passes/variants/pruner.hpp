@@ -1,6 +1,6 @@
-// Folds and prunes on the words that the writer has made, in time that depends on what changes and hardly on the
-// rest. It counts the uses of every instruction and the edges into every block, takes away those that a constant
-// makes needless, and copies what is left.
+// Folds and prunes on the words that the writer has made, in time that depends on what changes and hardly on
+// the rest. It counts the uses of every instruction and the edges into every block, takes away those that a
+// constant makes needless, and copies what is left.
 #pragma once
 
 #include "passes/variants/spec_constants.hpp"
@@ -13,7 +13,8 @@ public:
     /// `words` are the writer's output for `module`.
     Pruner(spirv::Words words, const ir::Module& module);
 
-    /// None if a construct would have to take another shape, as when a loop no longer repeats. The IR can do that.
+    /// None if a construct would have to take another shape, as when a loop no longer repeats. The IR can do
+    /// that.
     std::optional<spirv::Words> prune(std::span<const ConstantValue> values) const;
 
 private:
@@ -24,15 +25,16 @@ private:
 
     struct Item {
         std::uint32_t offset = 0;
-        Number last = 0;         ///< of what goes with it: a label's terminator, a function's end, or itself
-        Number first_note = 0;   ///< its names and decorations
-        Number next_note = 0;    ///< about the same target as this one
-        Number named_by = 0;     ///< of a label: the merge instruction that needs its block
+        Number last = 0;        ///< of what goes with it: a label's terminator, a function's end, or itself
+        Number first_note = 0;  ///< its names and decorations
+        Number next_note = 0;   ///< about the same target as this one
+        Number named_by = 0;    ///< of a label: the merge instruction that needs its block
         spirv::Op op{};
         std::uint8_t width = 0;  ///< of a scalar result
         bool is_signed = false;
         bool is_removable = false;  ///< once it has no use
         bool is_index = false;      ///< the validator refuses a negative constant here
+        bool is_length = false;     ///< it refuses 0 too
         bool is_count = false;      ///< it may refuse any constant
     };
 
@@ -59,21 +61,22 @@ private:
     /// An instruction that the constants may decide.
     struct Step {
         Number number = 0;
-        spirv::Op op{};          ///< also of an OpExtInst or OpSpecConstantOp
+        spirv::Op op{};           ///< also of an OpExtInst or OpSpecConstantOp
         std::uint16_t first = 0;  ///< the word of its first operand
-        Number block = 0;        ///< its label
+        Number block = 0;         ///< its label
     };
 
     spirv::Words words_;
     std::vector<Item> items_;  // and one for the end
     std::vector<Cell> cells_;
-    std::vector<Number> used_;   // by word: the instruction that it counts as a use of, or 0
+    std::vector<Number> used_;  // by word: the instruction that it counts as a use of, or 0
     std::vector<Number> by_id_;
     std::vector<std::pair<std::uint32_t, Number>> constants_;  // by SpecId
     std::vector<Step> steps_;
     std::vector<Number> labels_;  // of the functions whose branches may be decided
     std::vector<Number> phis_;    // likewise
-    /// Branches that leave a selection from further in, which is allowed only while its merge instruction stays.
+    /// Branches that leave a selection from further in, which is allowed only while its merge instruction
+    /// stays.
     std::vector<std::pair<Number, Number>> early_exits_;
     Number first_function_ = 0;
 };

@@ -77,7 +77,8 @@ private:
 
     Op operation_of(const Instruction& inst) const {
         if (inst.op == Op::SpecConstantOp) return spirv::op_from_opcode(inst.word(3));
-        return inst.op == Op::ExtInst && inst.word(3) == glsl_set_ ? spirv::op_from_glsl(inst.word(4)) : inst.op;
+        return inst.op == Op::ExtInst && inst.word(3) == glsl_set_ ? spirv::op_from_glsl(inst.word(4))
+                                                                   : inst.op;
     }
 
     bool is_removable(const Instruction& inst) const {
@@ -89,7 +90,8 @@ private:
             return storage == StorageClass::Function || storage == StorageClass::Private ||
                    storage == StorageClass::Workgroup;
         }
-        if (inst.op == Op::Label || inst.op == Op::Function || inst.op == Op::Phi || inst.op == Op::Undef) return true;
+        if (inst.op == Op::Label || inst.op == Op::Function || inst.op == Op::Phi || inst.op == Op::Undef)
+            return true;
         const ir::OpTraits& traits = ir::traits(operation_of(inst));
         if (inst.op == Op::Load) return !module_.has_ordered_memory && inst.words.size() == 4;
         return traits.effect <= ir::Effect::Reads && !(traits.reads_texels && module_.has_ordered_memory);
@@ -105,20 +107,25 @@ private:
     void count_uses(Number number, const Instruction& inst) {
         spirv::mark_id_operands(inst, is_id_);
         if (spirv::info(inst.op).has_type) is_id_[1] = 1;
-        if (inst.op == Op::Name || inst.op == Op::MemberName || spirv::info(inst.op).group == OpClass::Annotation)
+        if (inst.op == Op::Name || inst.op == Op::MemberName ||
+            spirv::info(inst.op).group == OpClass::Annotation)
             is_id_[1] = file_note(number, inst) ? 1 : 0;
         if (inst.op == Op::Switch) {
             const std::size_t step = item_of(inst.word(1)).width > 32 ? 3 : 2;
             for (std::size_t word = 2 + step; word < inst.words.size(); word += step) is_id_[word] = 1;
         }
-        const bool is_chain = inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::PtrAccessChain;
+        const bool is_chain =
+            inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain || inst.op == Op::PtrAccessChain;
         for (std::size_t word = 1; word < inst.words.size(); ++word) {
             if (is_id_[word] == 0) continue;
             Item& used = item_of(inst.words[word]);
             const bool is_merge = inst.op == Op::SelectionMerge || inst.op == Op::LoopMerge;
             if (used.op == Op::Label && is_merge) used.named_by = number;
-            if (used.op == Op::Label && (is_merge || inst.op == Op::Phi || definition(inst.words[word]) < number)) continue;
-            used.is_index |= is_chain;
+            if (used.op == Op::Label &&
+                (is_merge || inst.op == Op::Phi || definition(inst.words[word]) < number))
+                continue;
+            used.is_index |= is_chain || inst.op == Op::TypeArray;
+            used.is_length |= inst.op == Op::TypeArray;
             used.is_count |= inst.op == Op::SetMeshOutputsEXT;
             use(inst, word);
         }
@@ -132,16 +139,19 @@ private:
         const auto decoration = static_cast<Decoration>(inst.word(2));
         if (inst.op == Op::Decorate && decoration == Decoration::SpecId) {
             const Op op = p_.items_[target].op;
-            if (op != Op::SpecConstant && op != Op::SpecConstantTrue && op != Op::SpecConstantFalse) return true;
+            if (op != Op::SpecConstant && op != Op::SpecConstantTrue && op != Op::SpecConstantFalse)
+                return true;
             p_.constants_.emplace_back(inst.word(3), target);
             may_be_known_[target] = true;
             return true;
         }
-        if (inst.op == Op::Decorate && (decoration == Decoration::RelaxedPrecision ||
-                                        decoration == Decoration::NoContraction || decoration == Decoration::NonUniform))
+        if (inst.op == Op::Decorate &&
+            (decoration == Decoration::RelaxedPrecision || decoration == Decoration::NoContraction ||
+             decoration == Decoration::NonUniform))
             return false;
         is_decorated_[target] = true;
-        return inst.op == Op::Decorate && (decoration == Decoration::BuiltIn || decoration == Decoration::LinkageAttributes);
+        return inst.op == Op::Decorate &&
+               (decoration == Decoration::BuiltIn || decoration == Decoration::LinkageAttributes);
     }
 
     /// The writer puts the blocks of a construct between its header and its merge block.
@@ -180,7 +190,8 @@ private:
         for (const Number target : std::span(p_.used_).subspan(inst.offset, inst.words.size())) {
             const Number merge = p_.items_[target].named_by;
             if (p_.items_[merge].op != Op::SelectionMerge || merge + 1 == number) continue;
-            if (inst.op != Op::Branch || open_.empty() || open_.back() != merge) p_.early_exits_.emplace_back(number, merge);
+            if (inst.op != Op::Branch || open_.empty() || open_.back() != merge)
+                p_.early_exits_.emplace_back(number, merge);
         }
     }
 
@@ -190,22 +201,29 @@ private:
 
     bool can_compute(Number number, Op op, spirv::WordSpan operands) const {
         const auto is_float = [&](std::uint32_t id) {
-            return definition(id) != 0 && p_.items_[definition(at(definition(id)).word(1))].op == Op::TypeFloat;
+            return definition(id) != 0 &&
+                   p_.items_[definition(at(definition(id)).word(1))].op == Op::TypeFloat;
         };
         const unsigned width = p_.items_[number].width;
-        if ((width != 1 && width != 32 && width != 64) || is_decorated_[number] || operands.empty() || operands.size() > 4 ||
+        if ((width != 1 && width != 32 && width != 64) || is_decorated_[number] || operands.empty() ||
+            operands.size() > 4 ||
             !std::ranges::all_of(operands, [&](std::uint32_t id) { return may_be_known(id); }))
             return false;
         if (op == Op::Bitcast) return p_.items_[definition(operands[0])].width == width;
-        const bool has_floats = spirv::has_trait(op, spirv::Operation::kFloat) || std::ranges::any_of(operands, is_float);
-        return ir::traits(op).is_lanewise && !ir::traits(op).is_approximate && (!has_floats || module_.has_ieee_floats);
+        const bool has_floats =
+            spirv::has_trait(op, spirv::Operation::kFloat) || std::ranges::any_of(operands, is_float);
+        return ir::traits(op).is_lanewise && !ir::traits(op).is_approximate &&
+               (!has_floats || module_.has_ieee_floats);
     }
 
     void find_step(Number number, const Instruction& inst) {
         if (inst.op == Op::Constant || inst.op == Op::ConstantTrue || inst.op == Op::ConstantFalse)
             return know_constant(number, inst);
         const Op op = operation_of(inst);
-        const std::size_t first = !spirv::info(inst.op).has_result ? 1 : op == inst.op ? 3 : inst.op == Op::ExtInst ? 5 : 4;
+        const std::size_t first = !spirv::info(inst.op).has_result ? 1
+                                  : op == inst.op                  ? 3
+                                  : inst.op == Op::ExtInst         ? 5
+                                                                   : 4;
         if (first >= inst.words.size()) return;
         const spirv::WordSpan operands = inst.words.subspan(first);
         const auto is_open = [&](std::uint32_t id) { return may_be_known_[definition(id)]; };
@@ -214,7 +232,9 @@ private:
         case Op::SpecConstantComposite: is_step = true; break;
         case Op::BranchConditional:
         case Op::Switch: may_decide_ |= is_step = is_open(operands[0]); break;
-        case Op::Phi: is_step = may_decide_ && p_.items_[p_.items_[block_].last - 1].op != Op::LoopMerge; break;
+        case Op::Phi:
+            is_step = may_decide_ && p_.items_[p_.items_[block_].last - 1].op != Op::LoopMerge;
+            break;
         case Op::Select: is_step = operands.size() == 3 && is_open(operands[0]); break;
         case Op::LogicalAnd:
         case Op::LogicalOr: is_step = operands.size() == 2 && std::ranges::any_of(operands, is_open); break;
@@ -235,8 +255,9 @@ private:
         const unsigned width = p_.items_[number].width;
         Cell& cell = p_.cells_[number];
         cell.is_known = width != 0;
-        cell.bits = inst.op != Op::Constant ? std::uint64_t{inst.op == Op::ConstantTrue}
-                                            : (inst.word(3) | (width > 32 ? std::uint64_t{inst.word(4)} << 32 : 0));
+        cell.bits = inst.op != Op::Constant
+                        ? std::uint64_t{inst.op == Op::ConstantTrue}
+                        : (inst.word(3) | (width > 32 ? std::uint64_t{inst.word(4)} << 32 : 0));
         if (cell.is_known) cell.bits &= lane_mask(width);
     }
 

@@ -30,8 +30,9 @@ private:
         ir::Index operand;  // in the function's array
     };
 
-    std::vector<Scalar> scalars_;    // by id
-    std::vector<ir::Ref> derived_;  // the constants and array types that depend on them, in order
+    std::vector<Scalar> scalars_;     // by id
+    std::vector<ir::Ref> derived_;    // the constants and array types that depend on them, in order
+    std::vector<ir::Index> lengths_;  // the globals that are the length of an array, sorted
     std::vector<Use> uses_;
 };
 
