@@ -13,7 +13,7 @@ add_executable(whittle-bench-link link_benchmark.cpp)
 target_link_libraries(whittle-bench-link PRIVATE whittle_link whittle_system)
 
 add_executable(whittle-bench-variants variants_benchmark.cpp)
-target_link_libraries(whittle-bench-variants PRIVATE whittle_passes whittle_vulkan whittle_system)
+target_link_libraries(whittle-bench-variants PRIVATE whittle_passes whittle_statistics whittle_system)
 
 add_executable(whittle-bench-peer peer_worker.cpp)
 target_link_libraries(whittle-bench-peer PRIVATE whittle_bench)

@@ -71,7 +71,7 @@ TEST(Prepared, EveryShapeOfControlFlowKeepsItsMeaning) {
              "dst[9] += i; }",
              "uint x = N > 1u ? dst[2] : 4u; if (B) x += dst[3]; for (uint i = 0u; i < x; ++i) dst[0] += i;",
              "bool c = B || dst[1] == 2u; if (c && N != 2u) dst[0] = 5u; else dst[1] = 6u;",
-             "int at = int(N) - 1; if (dst[0] == 77u) dst[at] = 1u; if (dst[0] == 78u) dst[2] = 8u / N;",
+             "int at = int(N) - 1; if (dst[0] == 77u) dst[at] = 1u; uint n = N; if (dst[0] == 78u) dst[2] = 8u / n;",
              "uint a[N + 1u]; for (uint i = 0u; i <= N; ++i) a[i] = dst[i] * 2u; dst[0] = a[N] + "
              "uint(a.length());",
              "dst[0] = uint(float(N) * 1.5 + 0.25) + min(N, 2u) + uvec2(N, 3u)[dst[1]];",
