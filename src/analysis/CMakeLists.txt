@@ -1,6 +1,7 @@
 whittle_layer(analysis
     SOURCES
         assumed.cpp
+        bit_map.cpp
         calls.cpp
         cost_model.cpp
         demanded.cpp
@@ -8,6 +9,7 @@ whittle_layer(analysis
         fixed_values.cpp
         footprint.cpp
         gpu_model.cpp
+        intervals.cpp
         lanes.cpp
         loops.cpp
         memory.cpp

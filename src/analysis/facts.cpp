@@ -3,6 +3,7 @@
 #include "ir/ops.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace whittle::analysis {
 
@@ -59,6 +60,49 @@ std::optional<std::array<std::uint32_t, 3>> fixed_group_size(Module& module, con
     return modes == module.entry_points.size() && modes != 0 ? size : std::nullopt;
 }
 
+Bounds bounds_of(Op op, const std::array<Bounds, 4>& args) {
+    switch (op) {
+    case Op::IAdd: return add(args[0], args[1]);
+    case Op::ISub: return subtract(args[0], args[1]);
+    case Op::BitCount: return between<Word>(0, static_cast<Word>(std::popcount(~args[0].zeros)));
+    case Op::Not: return invert(args[0]);
+    case Op::SNegate: return subtract(exactly(Word{0}), args[0]);
+    case Op::BitwiseAnd: return bit_and(args[0], args[1]);
+    case Op::BitwiseOr: return bit_or(args[0], args[1]);
+    case Op::BitwiseXor: return bit_xor(args[0], args[1]);
+    case Op::IMul: return multiply(args[0], args[1]);
+    case Op::ShiftLeftLogical: return shift_left(args[0], args[1]);
+    case Op::ShiftRightLogical: return shift_right(args[0], args[1]);
+    case Op::ShiftRightArithmetic: return shift_right_signed(args[0], args[1]);
+    case Op::UDiv: return divide(args[0], args[1]);
+    case Op::UMod: return remainder(args[0], args[1]);
+    case Op::GlslUMin: return lesser(args[0], args[1]);
+    case Op::GlslUMax: return greater(args[0], args[1]);
+    case Op::GlslUClamp: return lesser(greater(args[0], args[1]), args[2]);
+    case Op::GlslSMin: return signed_lesser(args[0], args[1]);
+    case Op::GlslSMax: return signed_greater(args[0], args[1]);
+    case Op::GlslSClamp: return signed_lesser(signed_greater(args[0], args[1]), args[2]);
+    case Op::GlslSAbs: return magnitude(args[0]);
+    case Op::Select: return either(args[1], args[2]);
+    case Op::BitFieldUExtract: {
+        const Bounds count = args[2];
+        if (count.low != count.high) return between<Word>(0, low_bits(count.high).high);
+        return count.low == 0 ? low_bits(0) : bit_and(shift_right(args[0], args[1]), low_bits(count.low));
+    }
+    case Op::BitFieldSExtract: {
+        const Word count = args[2].low;
+        if (count != args[2].high || count == 0 || count > 32) return kAnything;
+        return shift_right_signed(kAnything, exactly(32 - count));
+    }
+    case Op::BitFieldInsert: {
+        if (args[2].low != args[2].high || args[3].low != args[3].high || args[2].low > 31) return kAnything;
+        const Bounds field = shift_left(low_bits(args[3].low), args[2]);
+        return bit_or(bit_and(args[0], invert(field)), bit_and(shift_left(args[1], args[2]), field));
+    }
+    default: return kAnything;
+    }
+}
+
 Bounds Facts::of(Ref value) {
     catch_up();
     return look_up(value, kDepth);
@@ -74,6 +118,25 @@ bool Facts::holds(Ordering ordering) {
 bool Facts::is_per_job(Ref value) {
     catch_up();
     return value.is_local() ? entries_[value.index()].is_per_job : builder_.module().is_constant(value);
+}
+
+bool Facts::has_one_bit_at_most(Ref value, int depth) {
+    value = skip_sign_casts(builder_, value);
+    if (std::popcount(~of(value).zeros) <= 1) return true;
+    for (const auto& [power, scope] : std::span(powers_).last(std::min(powers_.size(), kMostOrderings))) {
+        if (power == value && builder_.is_open(scope)) return true;
+    }
+    const auto holds_of = [&](Index i) { return has_one_bit_at_most(builder_.arg(value, i), depth - 1); };
+    switch (depth > 0 ? plain_op(builder_, value) : Op::Nop) {
+    case Op::ShiftLeftLogical:
+    case Op::ShiftRightLogical: return holds_of(0);
+    case Op::BitwiseAnd: return holds_of(0) || holds_of(1);
+    case Op::IMul:
+    case Op::GlslUMin:
+    case Op::GlslUMax: return holds_of(0) && holds_of(1);
+    case Op::Select: return holds_of(1) && holds_of(2);
+    default: return false;
+    }
 }
 
 void Facts::declare(Ref value, const Bounds& bounds) {
@@ -183,11 +246,6 @@ Bounds Facts::derive(Ref value, int depth) const {
     switch (builder_.op(value)) {
     case Op::CopyObject:
     case Op::Bitcast: return arg(0);
-    case Op::Not: return invert(arg(0));
-    case Op::SNegate: return subtract(exactly(Word{0}), arg(0));
-    case Op::BitwiseAnd: return bit_and(arg(0), arg(1));
-    case Op::BitwiseOr: return bit_or(arg(0), arg(1));
-    case Op::BitwiseXor: return bit_xor(arg(0), arg(1));
     case Op::IAdd: return of_sum(value, depth);
     case Op::ISub: {
         const Bounds difference = subtract(arg(0), arg(1));
@@ -197,28 +255,9 @@ Bounds Facts::derive(Ref value, int depth) const {
         ordering.is_strict = true;
         return both(difference, subtract_lower(arg(0), arg(1), Word{proves(ordering, 1) ? 1U : 0U}));
     }
-    case Op::IMul: return multiply(arg(0), arg(1));
-    case Op::ShiftLeftLogical: return shift_left(arg(0), arg(1));
-    case Op::ShiftRightLogical: return shift_right(arg(0), arg(1));
-    case Op::ShiftRightArithmetic: return shift_right_signed(arg(0), arg(1));
-    case Op::UDiv: return divide(arg(0), arg(1));
-    case Op::UMod: return remainder(arg(0), arg(1));
-    case Op::GlslUMin: return lesser(arg(0), arg(1));
-    case Op::GlslUMax: return greater(arg(0), arg(1));
-    case Op::GlslUClamp: return lesser(greater(arg(0), arg(1)), arg(2));
-    case Op::GlslSMin: return signed_lesser(arg(0), arg(1));
-    case Op::GlslSMax: return signed_greater(arg(0), arg(1));
-    case Op::GlslSClamp: return signed_lesser(signed_greater(arg(0), arg(1)), arg(2));
-    case Op::GlslSAbs: return magnitude(arg(0));
-    case Op::Select: return either(arg(1), arg(2));
     case Op::BitCount: return between<Word>(0, builder_.type(builder_.arg(value, 0)).width);
     case Op::UConvert:
         return between<Word>(0, static_cast<Word>(lane_mask(builder_.type(builder_.arg(value, 0)).width)));
-    case Op::BitFieldUExtract: {
-        const Bounds count = arg(2);
-        if (count.low != count.high) return between<Word>(0, low_bits(count.high).high);
-        return count.low == 0 ? low_bits(0) : bit_and(shift_right(arg(0), arg(1)), low_bits(count.low));
-    }
     case Op::Load: return of_built_in(value, 0);
     case Op::CompositeExtract:
         return of_built_in(builder_.arg(value, 0), builder_.module().word(builder_.arg(value, 1)));
@@ -232,8 +271,13 @@ Bounds Facts::derive(Ref value, int depth) const {
             result = either(result, look_up(builder_.arg(value, i), 0));
         return result;
     }
-    default: return kAnything;
+    default: break;
     }
+    const Op op = builder_.op(value);
+    if (!traits(op).is_lanewise) return kAnything;
+    std::array<Bounds, 4> args{};
+    for (Index i = 0; i < args.size(); ++i) args[i] = i < builder_.arg_count(value) ? arg(i) : kAnything;
+    return bounds_of(op, args);
 }
 
 bool Facts::proves(const Ordering& ordering, int depth) const {
@@ -296,9 +340,16 @@ void Facts::narrow(Ref value, const Bounds& bounds, Index scope) {
     Bounds& known = entries_[value.index()].bounds;
     undos_.push_back({scope, value.index(), known});
     known = tighten(both(known, bounds));
+    has_fixed_a_value_ |= known.low == known.high;
+    const auto operand = [&](Index i) { return skip_sign_casts(builder_, builder_.arg(value, i)); };
+    if (plain_op(builder_, value) == Op::BitCount && known.high <= 1) powers_.emplace_back(operand(0), scope);
     if (plain_op(builder_, value) != Op::BitwiseAnd) return;
+    for (Index i = 0; i < 2 && known.high == 0; ++i) {
+        if (split_constant(builder_, operand(i)) == std::pair(operand(1 - i), ~Word{0}))
+            powers_.emplace_back(operand(1 - i), scope);
+    }
     if (const std::optional<Word> mask = word_constant(builder_, builder_.arg(value, 1)))
-        narrow(skip_sign_casts(builder_, builder_.arg(value, 0)), unmask(known, *mask), scope);
+        narrow(operand(0), unmask(known, *mask), scope);
 }
 
 void Facts::narrow_by(const Ordering& ordering, Index scope) {

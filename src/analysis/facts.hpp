@@ -13,6 +13,14 @@ namespace whittle::analysis {
 std::optional<std::array<std::uint32_t, 3>> fixed_group_size(ir::Module& module,
                                                              const ir::Decorations& decorations);
 
+/// Of an operation on words, from those of its operands. A condition's are not looked at.
+Bounds bounds_of(ir::Op op, const std::array<Bounds, 4>& args);
+
+inline bool operator==(const Bounds& a, const Bounds& b) {
+    return a.zeros == b.zeros && a.ones == b.ones && a.low == b.low && a.high == b.high &&
+           a.signed_low == b.signed_low && a.signed_high == b.signed_high;
+}
+
 class Facts {
 public:
     /// The builder must have an advisor, since only then does it note what it learns.
@@ -25,6 +33,13 @@ public:
     bool holds(Ordering ordering);
     /// Whether a host could compute it from uniform blocks and push constants, before the job.
     bool is_per_job(ir::Ref value);
+    /// Whether it is a power of two, or 0.
+    bool has_one_bit_at_most(ir::Ref value, int depth = 4);
+    /// Whether a branch or an ASSUME has ever left a value one possibility.
+    bool has_fixed_a_value() {
+        catch_up();
+        return has_fixed_a_value_;
+    }
     /// Adds what holds of a value wherever it is used.
     void declare(ir::Ref value, const Bounds& bounds);
 
@@ -57,6 +72,8 @@ private:
     std::vector<Entry> entries_;  // by instruction
     std::vector<Ordering> orderings_;
     std::vector<Undo> undos_;
+    std::vector<std::pair<ir::Ref, ir::Index>> powers_;  // of two, or 0; each while a scope is open
+    bool has_fixed_a_value_ = false;
     std::size_t lessons_taken_ = 0;
     ir::Index last_lesson_ = 0;  // its position: values before it may be known better than their entries say
 };

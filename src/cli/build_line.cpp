@@ -136,6 +136,7 @@ void BuildLine::declare_outputs(Options& options) {
     options.option("-mfmt", "FORMAT", "bin (the default), c for an initializer list, or num for numbers",
                    [this](const std::string& text) { batch.format = parse_format(text); });
     options.flag("-S", "Write SPIR-V text", make(Product::Assembly));
+    options.flag("--emit-glsl", "Write the optimized shader as GLSL", make(Product::Glsl));
     options.flag("-E", "Only preprocess, to standard output or -o", make(Product::Preprocessed));
     options.flag("-M", "Only print the depfile", make(Product::Dependencies));
     options.flag("-MD", "Also write a depfile, OUT.d", batch.write_depfile);

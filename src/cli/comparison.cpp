@@ -108,11 +108,14 @@ std::optional<passes::Culprit> find_culprit(
     }
 }
 
+bool has_build_flags(const OptimizeOptions& optimize) {
+    return optimize.fast_math || optimize.hoist || optimize.uniform_buffers || optimize.gather ||
+           !optimize.skip_passes.empty() || !optimize.force_passes.empty() ||
+           optimize.tune_for != TuneFor::Any;
+}
+
 void refuse_build_flags(bool has_level, const OptimizeOptions& optimize) {
-    const bool says_how_to_build =
-        has_level || optimize.fast_math || optimize.hoist || optimize.uniform_buffers || optimize.gather ||
-        !optimize.skip_passes.empty() || !optimize.force_passes.empty() || optimize.tune_for != TuneFor::Any;
-    if (says_how_to_build)
+    if (has_level || has_build_flags(optimize))
         throw UsageError(
             "-O, -Os, --fast-math, --hoist, --uniform-buffers, --gather, --tune-for, --force-pass and "
             "--skip-pass say how to build B from A, so they cannot go with a second shader");

@@ -22,6 +22,8 @@ std::optional<passes::Culprit> find_culprit(
     const driver::Input& input, const driver::BuildOptions& build, check::CheckOptions options,
     const std::function<check::Report(const check::Shader& built, const check::CheckOptions&)>& compare);
 
+/// Whether an option of `declare_pass_options` is given, other than --assume-in-bounds.
+bool has_build_flags(const OptimizeOptions& optimize);
 /// For a command that was given two shaders: throws UsageError if a flag says how to build the second.
 void refuse_build_flags(bool has_level, const OptimizeOptions& optimize);
 /// The second shader, where the user gave none.

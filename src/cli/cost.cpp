@@ -1,7 +1,10 @@
 #include "cli/counted_input.hpp"
 #include "cli/shared_options.hpp"
 #include "cost/report.hpp"
+#include "driver/build.hpp"
 #include "support/files.hpp"
+
+#include <algorithm>
 
 namespace whittle::cli {
 namespace {
@@ -11,6 +14,8 @@ public:
     void declare(Options& options) override {
         options.argument("IN", "A compute, vertex or fragment shader: GLSL, SPIR-V or SPIR-V text", path_);
         options.option("--against", "OTHER", "Put another shader beside it, on the same inputs", other_);
+        options.flag("-O", "Count its optimized build", counts_build_);
+        declare_pass_options(options, optimize_);
         options.flag("--json", "Print the result as JSON", json_);
         options.option("--html", "FILE", "Also write a page that shows the source as a heat map", html_);
         options.option("--baseline", "FILE", "Fail if the total is above that of this JSON report",
@@ -30,10 +35,16 @@ public:
             throw UsageError("--slack and --update-baseline need --baseline");
         if (!asks_driver_ && !device_.empty()) throw UsageError("--device needs --driver");
         if (html_ == kStandardStream && json_) throw UsageError("--html - and --json would both print");
+        if (counts_build_ && !other_.empty())
+            throw UsageError("-O counts one shader: build both, and give the modules to --against");
+        if (!counts_build_ && has_build_flags(optimize_)) throw UsageError("the options of a build need -O");
         std::vector<CountedInput::Loaded> loaded{inputs_.load(path_, diagnostics)};
         if (!other_.empty()) loaded.push_back(inputs_.load(other_, diagnostics));
         refuse_to_replace(loaded);
-        const std::vector<cost::Profile> profiles = measure(loaded);
+        std::vector<cost::Profile> profiles = measure(loaded);
+        for (std::size_t i = 0; i < loaded.size(); ++i) take_in_build(loaded[i], profiles[i]);
+        for (std::size_t i = 0; i < loaded.size(); ++i)
+            diagnostics.insert(diagnostics.end(), profiles[i].warnings.begin(), profiles[i].warnings.end());
         if (!baseline_.empty() && profiles[0].is_partial)
             throw Unsupported({Severity::Error, "a baseline needs runs that all end: give --data or --script",
                                profiles[0].name});
@@ -80,12 +91,36 @@ private:
         if (asks_driver_) device.emplace(device_);
         for (std::size_t i = 0; i < profiles.size(); ++i) {
             profiles[i].sources = loaded[i].sources;
-            diagnostics.insert(diagnostics.end(), profiles[i].warnings.begin(), profiles[i].warnings.end());
             if (device) cost::ask_driver(*device, shaders[i], options.job, profiles[i]);
         }
         return profiles;
     }
 
+    /// Advice on work is only about what the build keeps. With -O, the counts are the build's too.
+    void take_in_build(const CountedInput::Loaded& source, cost::Profile& profile) {
+        const auto is_on_work = [](const cost::Advice& advice) {
+            return advice.kind == "shared_read_once" || advice.kind == "own_a_block";
+        };
+        if (!counts_build_ && std::ranges::none_of(profile.advice, is_on_work)) return;
+        driver::BuildOptions options{{}, optimize_};
+        options.validate = false;
+        std::vector<CountedInput::Loaded> both{source, source};
+        driver::Diagnostics unwanted;
+        both[1].shader.words = driver::build(source.input, options, counts_build_ ? diagnostics : unwanted);
+        // The source comes along for its ASSUMEs, which the inputs must meet.
+        cost::Profile built = measure(both).back();
+        std::erase_if(built.advice, std::not_fn(is_on_work));
+        std::ranges::remove_copy_if(profile.advice, std::back_inserter(built.advice), is_on_work);
+        std::ranges::stable_sort(built.advice, std::greater(), &cost::Advice::saving);
+        if (counts_build_) {
+            profile = std::move(built);
+        } else {
+            profile.advice = std::move(built.advice);
+        }
+    }
+
+    bool counts_build_ = false;
+    OptimizeOptions optimize_;
     std::string path_;
     std::string other_;
     bool json_ = false;

@@ -1,6 +1,7 @@
 #include "driver/batch.hpp"
 
 #include "driver/depfile.hpp"
+#include "driver/glsl_source.hpp"
 #include "driver/host_code.hpp"
 #include "driver/recipe.hpp"
 #include "driver/uniform_header.hpp"
@@ -61,6 +62,7 @@ std::string dependencies(const Task& task, const Input& input) {
 std::string spelled(const Batch& batch, const BuildOptions& options, const Input& input,
                     spirv::WordSpan words) {
     if (batch.product == Product::Assembly) return spirv::disassemble(words);
+    if (batch.product == Product::Glsl) return glsl_source(words);
     if (!batch.header.empty()) {
         HostCode more = host_code(batch.header, input, options, words);
         more.host.insert(0, uniform_header(batch.header, {&words, 1}));
@@ -124,7 +126,7 @@ spirv::Words build_module(const Task& task, const BuildOptions& options, const I
 void build_task(const Task& task, const Files& written, TaskResult& result) {
     const Batch& batch = *task.batch;
     BuildOptions options = options_of(task);
-    const bool compiles = batch.product <= Product::Assembly;
+    const bool compiles = batch.product <= Product::Glsl;
     if (task.in_place) read_file(task.input.path, true);
     std::string bytes;
     const Input input = compiles

@@ -21,7 +21,7 @@ public:
 enum class Warnings : std::uint8_t { Show, Hide, AreErrors };
 
 /// What is made of an input. A later one overrides an earlier one, as in glslc.
-enum class Product : std::uint8_t { Module, Assembly, Preprocessed, Dependencies };
+enum class Product : std::uint8_t { Module, Assembly, Glsl, Preprocessed, Dependencies };
 
 /// How a module is spelled.
 enum class Format : std::uint8_t { Binary, Numbers, CList };

@@ -29,6 +29,7 @@ std::string module_path(const Batch& batch, const BatchInput& input) {
         name = fs::path(input.path).filename().string();
         if (!lower_case(name).ends_with(".spv")) name += ".spv";
         if (batch.product == Product::Assembly) name += "asm";
+        if (batch.product == Product::Glsl) name.replace(name.size() - 3, 3, "glsl");
         if (!batch.header.empty()) name += ".h";
     }
     return (fs::path(batch.output_dir) / name).generic_string();
@@ -65,6 +66,10 @@ void check_options(const Batch& batch) {
         refuse(batch, "--header takes the name of a C array, and '" + batch.header + "' cannot be one");
     if (!batch.header.empty() && batch.format != Format::Binary)
         refuse(batch, "give --header or -mfmt, not both");
+    if (batch.product == Product::Glsl && (!batch.header.empty() || batch.format != Format::Binary))
+        refuse(batch, "--emit-glsl writes text, so it takes neither --header nor -mfmt");
+    if (batch.product == Product::Glsl && batch.build.optimize.hoist)
+        refuse(batch, "GLSL cannot hold the host's share of the work, so --emit-glsl cannot go with --hoist");
     if ((batch.product == Product::Assembly || batch.product == Product::Preprocessed) &&
         (!batch.header.empty() || batch.format != Format::Binary)) {
         refuse(batch, "-S and -E write text, so they take neither --header nor -mfmt");

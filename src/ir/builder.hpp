@@ -85,6 +85,11 @@ public:
         const Note& note = notes_[value.index()];
         return is_open_[note.fact_scope] != 0 ? note.fact : value;
     }
+    /// Makes `known` give this constant, while the present scope is open.
+    void note_constant(Ref value, Ref constant) {
+        notes_[value.index()].fact = constant;
+        notes_[value.index()].fact_scope = scope();
+    }
     void set_location(Index location) { location_ = location; }
     /// Whether building again could simplify more: something was learned only after its uses were built.
     bool wants_another_round() const { return wants_another_round_; }

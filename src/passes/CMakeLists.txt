@@ -14,13 +14,21 @@ whittle_layer(passes
         bits/apply_word_rules.cpp
         bits/drop_unused_bits.cpp
         bits/expand_bit_fields.cpp
-        bits/gather_bits.cpp
         bits/make_tables.cpp
-        bits/pack_lanes.cpp
         bits/pick_weights.cpp
         bits/regroup_sums.cpp
+        bits/see_through_branches.cpp
         bits/share_reciprocals.cpp
         bits/share_terms.cpp
+        bits/synthesis/assemble.cpp
+        bits/synthesis/lane_forms.cpp
+        bits/synthesis/meanings.cpp
+        bits/synthesis/spell_choices.cpp
+        bits/synthesis/spell_lanes.cpp
+        bits/synthesis/spell_maps.cpp
+        bits/synthesis/spell_sums.cpp
+        bits/synthesis/word_graph.cpp
+        bits/synthesize_bits.cpp
         bits/table_forms.cpp
         bits/word_rewriter.cpp
         cleanup/assumptions.cpp
@@ -70,6 +78,7 @@ whittle_layer(passes
         optimize.cpp
         pipeline.cpp
         rewrite.cpp
+        rules/rule_glsl.cpp
         rules/rule_matcher.cpp
         rules/rule_parser.cpp
         runner.cpp

@@ -1,5 +1,6 @@
 // Around the pipeline: the edits of words before and after it, the records for the host, and the errors.
 #include "passes/interface/host_work.hpp"
+#include "passes/rules/rule.hpp"
 #include "spirv/edit.hpp"
 #include "support/default_floats.hpp"
 #include "support/error.hpp"
@@ -15,14 +16,15 @@ namespace {
 void explain(const ir::Module& module, std::vector<Diagnostic>& notes) {
     if (module.explanations.empty()) return;
     const ir::Decorations decorations(module);
-    std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string_view>, int> counts;
+    std::map<std::pair<std::pair<std::string, std::uint32_t>, std::string>, int> counts;
+    std::map<std::string_view, std::string> rules;
+    for (const Rule& rule : all_rules()) rules[rule.text] = as_glsl(rule);
     for (const auto& [location, identity] : module.explanations)
-        ++counts[{decorations.place(location), identity}];
+        ++counts[{decorations.place(location), rules.try_emplace(identity, identity).first->second}];
     for (const auto& [key, count] : counts) {
-        notes.push_back(
-            {Severity::Note,
-             std::string(key.second) + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
-             key.first.first, key.first.second});
+        notes.push_back({Severity::Note,
+                         key.second + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
+                         key.first.first, key.first.second});
     }
 }
 

@@ -203,12 +203,14 @@ struct Stages {
     void lower_words() {
         simplify_words();
         run(pick_weights);
-        run(make_tables);
-        run(gather_bits);
-        run(pack_lanes);
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
+        if (!run(see_through_branches)) run(synthesize_bits);
+        if (run(make_tables)) {
+            run(regroup_sums);
+            run(synthesize_bits);
+        }
         run_if(is_for_gpus, vectorize_accesses);
         run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);
@@ -241,14 +243,14 @@ struct Stages {
     void merge_accesses() {
         // Regrouping shows some runs of bytes, and hides others.
         bool changed = run(merge_byte_loads);
-        if (changed) run(pack_lanes);
+        if (changed) run(synthesize_bits);
         run(regroup_sums);
         // Equal addresses now have one spelling.
         if (run(forward_memory)) simplify_words();
         changed |= run(merge_byte_loads);
         changed |= run(widen_buffers);
         if (!changed) return;
-        run(pack_lanes);
+        run(synthesize_bits);
         simplify_words();
         run(regroup_sums);
     }

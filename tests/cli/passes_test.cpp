@@ -29,12 +29,31 @@ TEST_F(Passes, AreListedOneOnEachLine) {
     EXPECT_EQ(count_of(ran.out, "[a-z_]+ +[A-Z].*\n"), count_of(ran.out, "\n"));
 }
 
+TEST_F(Passes, AreExplainedInGlsl) {
+    const std::string notes = whittle("build a.comp -o a.spv --explain --tune-for literal").err;
+    EXPECT_TRUE(contains(notes, "a.comp:4: note: x * A => x << findLSB(A)"));
+    EXPECT_FALSE(contains(notes, "IMul"));
+}
+
+TEST_F(Passes, HandTheirWorkBackAsGlsl) {
+    EXPECT_EQ(whittle("build a.comp --emit-glsl --tune-for literal --out-dir out").status, 0);
+    const std::string source = read("out/a.comp.glsl");
+    EXPECT_TRUE(contains(source, "uint data[];"));
+    EXPECT_TRUE(contains(source, " & 7u"));
+    EXPECT_FALSE(contains(source, "for ("));
+    write("again.comp", source);
+    EXPECT_EQ(whittle("check a.comp again.comp").status, 0);
+    for (const std::string flags : {"--hoist", "--header words", "-mfmt=c"})
+        EXPECT_EQ(whittle("build a.comp --emit-glsl " + flags).status, 2) << flags;
+}
+
 TEST_F(Passes, CanBeSkipped) {
     EXPECT_EQ(count_of(whittle("build a.comp -S -o - --tune-for literal").out, "OpLoopMerge"), 0U);
     const std::string skipping =
         whittle(
             "build a.comp -S -o - --tune-for literal --skip-pass unroll_loops --skip-pass "
-            "apply_algebra_rules --skip-pass apply_machine_rules")
+            "apply_algebra_rules --skip-pass apply_machine_rules "
+            "--skip-pass apply_range_rules")
             .out;
     EXPECT_EQ(count_of(skipping, "OpLoopMerge"), 1U);
     EXPECT_EQ(count_of(skipping, "OpUMod"), 1U);

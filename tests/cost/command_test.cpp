@@ -22,6 +22,23 @@ TEST_F(CostCommand, PrintsTotalsAndLines) {
     EXPECT_TRUE(contains(succeeds("cost dear.spv"), "10 100%  dear.comp:9: void main()"));
 }
 
+TEST_F(CostCommand, CountsTheBuild) {
+    EXPECT_TRUE(
+        contains(succeeds("cost dear.comp -O --tune-for literal"), "10 100%  dear.comp:9: void main()"));
+    EXPECT_TRUE(contains(succeeds("cost dear.comp -O --skip-pass apply_algebra_rules --skip-pass "
+                                  "apply_range_rules --skip-pass apply_machine_rules --json"),
+                         "\"total\": 17.0"));
+    exits(2, "cost dear.comp --tune-for literal", "need -O");
+    exits(2, "cost dear.comp -O --against cheap.comp", "-O counts one shader");
+}
+
+TEST_F(CostCommand, GivesNoAdviceOnWorkThatTheBuildRemoves) {
+    write("dead.comp", check::source(check::kWords, "uint unused = src[i >> 2]; dst[i] = src[i] + i;"));
+    write("live.comp", check::source(check::kWords, "dst[i] = src[i >> 2] + i;"));
+    EXPECT_FALSE(contains(succeeds("cost dead.comp --json"), "own_a_block"));
+    EXPECT_TRUE(contains(succeeds("cost live.comp --json"), "own_a_block"));
+}
+
 TEST_F(CostCommand, ABaselineFailsWhatGotDearer) {
     exits(1, "cost cheap.comp --baseline cost.json", "cost.json");
     succeeds("cost cheap.comp --baseline cost.json --update-baseline");

@@ -101,6 +101,7 @@ private:
         case Helper::Must: given_ = given_ && (bound & ~a) == 0; return bound;
         case Helper::Job:
         case Helper::Loaded: return z_.bool_val(true);
+        case Helper::Power: return (a & (a - 1)) == 0;
         case Helper::Ule: return z3::ule(a, b);
         case Helper::Ult: return z3::ult(a, b);
         case Helper::Sle: return a <= b;

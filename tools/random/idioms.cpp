@@ -78,6 +78,32 @@ constexpr Idiom kAll[] = {
         uvec4 c = `(a * w + 127u) / 255u'(a * w + 128u) >> 8'(a + b + 1u) >> 1'(a * w + b * (255u - w)) >> 8'a + b'min(a + b, 255u)'(a * 3u + b + 2u) / 4u'a - b` `'& 255u`;
         r = c.x | c.y << 8 | c.z << 16 | c.w << 24;)"},
 
+    // Where each bit comes from.
+    {R"(uint w = $U, from = `1u'1u'2u'4u'8u`, n = `4u'4u'3u'8u'7u`; r = `0u'0u'#k'$V & 0xFF000000u`;
+        for (uint k = 0u; k < n; k++) { uint bits = w >> (k * from + `0u'3u` & 31u) & `!1u'3u`, to = `k'2u * k'3u * k'4u * k + 1u'31u - k'n - k'24u - 3u * k'0u`;
+            `r |= bits << to;'r += bits << to;'r ^= bits << to;'if (bits != 0u) r |= 1u << to;'if (bits == 1u) r += 1u << to;'r = bitfieldInsert(r, bits, int(to), 1);` })"},
+    {R"(uint w = $U; r = `0xFFFFu'0u'$V & 0xFFFFu`;
+        for (uint k = 0u; k < `8u'16u'5u`; k++) { `r = ((r ^ w >> k) & 1u) != 0u ? r >> 1 ^ 0xA001u : r >> 1;'if ((r & 0x8000u) != 0u) r = r << 1 ^ 0x1021u; else r <<= 1; r = (r ^ w >> k & 1u) & 0xFFFFu;'r = r >> 1 | ((r ^ r >> 2 ^ w >> k) & 1u) << 15;` })"},
+    {R"(uint w = $U; uvec4 c;
+        if (`(w & 0x8000u) != 0u'push.u > 3u'$V > 99u`) { c = uvec4(w >> 10, w >> 5, w, `w >> 11'31u`) & 31u; c = c << 3 | c >> `!2'1`; }
+        else { c = (uvec4(w >> 8, w >> 4, `w'$A`, w >> 12) & 15u) * `!17u'19u`; `!'SHOW(c.x);` }
+        r = c.x | c.y << 8 | c.z << 16 | c.w << 24; `!'r += c.y;`)"},
+    {R"(uint w = $U, e = w >> `6'3'27` & `N:31u'3u'1u`, m = `w'$V` & 63u; int s = int(e); if (s `!>'>=` int(`N` / 2u)) s -= int(`N` + `!1u'0u`);
+        r = `e == 0u ? m : e << 6 | m'e != \N ? e << 6 | m : \N << 6 | m'e == 1u ? m : e << 6 | m'e == 0u ? 0u : e | m << 5'uint(s) & 0xFFFFu | m << 16'uint(s) << 3`;)"},
+    {R"(uint w = $U `'& $V'& $V & $A`; int at = `-1'0'32'int($B & 3u)`;
+        for (int k = `D:0'9'4`; `D:k < 8'k >= 2'k < 12`; `D:k++'k--'k++`) if ((w >> k & 1u) `!!='==` 0u) { at = `k'k + 1'31 - k'2 * k`; `'break;` } r = uint(at);)"},
+    {R"(uint entries[`N:8'4'6`], w = $U; for (uint k = 0u; k < `N`u; k++) entries[k] = $V * (2u * k + 1u) >> `24'27'28'23`;
+        r = entries[w % `N`u] `|'+` entries[(w >> 3) % `N`u] << 8;)"},
+    {R"(uint h = $U & 7u, n = `1u << h'8u << h'(1u << h) * 4u'3u << h'$V | 16u'max($V & 0u - $V, 1u)`, x = $A; r = `x / n'x % n'x / n * n * $B + (x >> 6) * n + x % 8u * 16u + (x >> 3 & 1u)`;
+        if (`(n & n - 1u) == 0u'bitCount(n) == 1'n == 16u'bitCount(n) <= 2'(n & n + 1u) == 0u`) r += $B / n + $C % n; `'r ^= $C / n;`)"},
+    {R"(`T:int'uint` x = `T`($U) >> `0'22'28`, y = x + `T`(`0'0'100'-3`); bool other = $V > 9u;
+        r = uint(x `>'>='!='<` `T`(`3'0'-2'200`) `J:&&'||` `other'y != \T(7)'x < \T(900)` `J:&&'||` y `<'<='=='>` `T`(`9'300'-1'2147483647`));)"},
+
+    // Lanes of any width.
+    {R"(uint a = $U, b = $V, step = `S:8u'5u'4u'10u'16u'8u`, top = `S:255u'31u'15u'1023u'255u'127u`, w = $A & `top'15u`; r = 0u;
+        for (uint k = 0u; k + step <= 32u; k += step) { uint x = a >> k & top, y = b >> `!k'(k ^ 8u)` & top;
+            r `|='+=` (`(x + y) / 2u'(x + y + 1u) >> 1'min(x + y, top)'x + y & top'x - y & top'max(x, y)'x > y ? x - y : 0u'x == y ? top : 0u'x != 0u ? w : 0u'w > 3u ? x : y'x * w / (top + 1u)'(x * w + top / 2u) / top'(2u * x + y) / 3u'uint(clamp(int(x) - int(w), 0, int(top)))'x + y`) << k; })"},
+
     // Sums and loops.
     {R"(uint x = $U, y = $V; r = 0u;
         for (uint j = 0u; j < 2u; j++) for (uint k = 0u; k < `2u'3u`; k++) r = r * `1u'3u` + ((limits.low + y * 2u + j) * `limits.high'job.u.x` `+'-` push.u + x * 4u `+'-` k `'^ 5u'>> 1`);)"},

@@ -3,6 +3,7 @@
 //   ASSUME(x < 256);  min(x >> 2, 255) & 0xFF   =>   x >> 2
 #include "analysis/cost_model.hpp"
 #include "analysis/gpu_model.hpp"
+#include "analysis/intervals.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/rules/rule.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 constexpr Index kMostNewInstructions = 32;
 /// A replacement is built before it is judged, so rules within rules take time that is exponential in this.
 constexpr int kDeepest = 3;
+constexpr std::size_t kMostConditions = 8;
 
 class RuleApplier : public WordRewriter, private RuleJudge {
 public:
@@ -54,9 +56,11 @@ private:
     void rewrite(Index index) override {
         const Inst& inst = source_[index];
         const RefSpan args = source_.args(index);
+        if (facts_.has_fixed_a_value()) fix_operands(args);
         if (inst.op == Op::UMod && inst.attrs.empty() && inst.type == word_type_ &&
             context_.level == Level::Speed &&
-            quotients_.contains({args[0].bits(), args[1].bits(), region_of(index)})) {
+            quotients_.contains({args[0].bits(), args[1].bits(), region_of(index)}) &&
+            !facts_.has_one_bit_at_most(map(args[1]))) {
             out_.explain("a remainder comes from its quotient");
             const Ref x = map(args[0]);
             return define(index,
@@ -72,10 +76,88 @@ private:
         define(index, module_.constant(inst.type, bounds.low));
     }
 
+    /// A branch or an ASSUME may leave an older value one possibility.
+    void fix_operands(RefSpan args) {
+        for (const Ref arg : args) {
+            if (!arg.is_local() || !analysis::is_word(in_.type(arg)) || !in_.attrs(arg).empty()) continue;
+            const Ref value = map(arg);
+            const analysis::Bounds bounds = facts_.of(value);
+            if (!value.is_local() || bounds.low != bounds.high) continue;
+            out_.explain("a value has only one possibility");
+            out_.note_constant(value, module_.constant(out_.type_of(value), bounds.low));
+        }
+    }
+
+    Ref logic(Op op, std::initializer_list<Ref> args) { return out_.emit(op, module_.bool_type(), args); }
+
+    Ref test_for(Ref value, analysis::Interval interval) {
+        using analysis::Interval;
+        if (interval.size % Interval::kAll == 0) return module_.boolean(interval.size != 0);
+        const Interval outside = interval.complement();
+        if (interval.size == 1) return logic(Op::IEqual, {value, word(interval.first)});
+        if (outside.size == 1) return logic(Op::INotEqual, {value, word(outside.first)});
+        if (interval.first == 0x80000000) return logic(Op::SLessThan, {value, word(outside.first)});
+        if (outside.first == 0x80000000) return logic(Op::SGreaterThanEqual, {value, word(interval.first)});
+        if (outside.first == 0) return logic(Op::UGreaterThanEqual, {value, word(interval.first)});
+        return logic(Op::ULessThan, {emit(Op::ISub, value, word(interval.first)),
+                                     word(static_cast<std::uint32_t>(interval.size))});
+    }
+
+    /// One comparison for `a && b`, or none.
+    Ref join_pair(Ref a, Ref b) {
+        const auto one = analysis::interval_of(out_, a);
+        const auto other = analysis::interval_of(out_, b);
+        if (set_ == RuleSet::Machine && one && other && one->first == other->first) {
+            const std::optional<analysis::Interval> both = intersection(one->second, other->second);
+            if (both) out_.explain("two comparisons with constants are one interval");
+            return both ? test_for(one->first, *both) : Ref();
+        }
+        return apply_rules(context_.runner, out_, {Op::LogicalAnd, module_.bool_type(), Refs{a, b}, {}}, set_,
+                           this);
+    }
+
+    /// Tries each pair of comparisons in a chain of && or of ||, so that one rule serves for all the
+    /// spellings.
+    Ref join_comparisons(const Node& node) {
+        const auto is_own = [&](Ref part) { return uses(part) <= 1 && part.is_local(); };
+        Refs parts(node.args);
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            while (analysis::plain_op(out_, parts[i]) == node.op && is_own(parts[i]) &&
+                   parts.size() < kMostConditions) {
+                parts.push_back(out_.arg(parts[i], 1));
+                parts[i] = out_.arg(parts[i], 0);
+            }
+        }
+        const auto is_test = [&](Ref part) {
+            return is_own(part) && traits(analysis::plain_op(out_, part)).is_comparison &&
+                   analysis::is_word(out_.type(out_.arg(part, 0)));
+        };
+        const auto turned = [&](Ref part) {
+            return node.op == Op::LogicalOr ? logic(Op::LogicalNot, {part}) : part;
+        };
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            for (std::size_t k = i + 1; k < parts.size() && is_test(parts[i]); ++k) {
+                const Ref first = is_test(parts[k]) ? turned(parts[i]) : Ref();
+                const Ref joined = first ? join_pair(first, turned(parts[k])) : Ref();
+                if (!joined) continue;
+                Ref result = turned(joined);
+                for (std::size_t other = 0; other < parts.size(); ++other) {
+                    if (other != i && other != k) result = logic(node.op, {parts[other], result});
+                }
+                return result;
+            }
+        }
+        return {};
+    }
+
     Ref advise(const Node& node) override {
         if (!node.attrs.empty() || depth_ == kDeepest) return {};
         ++depth_;
-        Ref result = set_ != RuleSet::Ranges ? apply_rules(context_.runner, out_, node, set_, this) : Ref();
+        const bool is_chain =
+            (node.op == Op::LogicalAnd || node.op == Op::LogicalOr) && node.type == module_.bool_type();
+        Ref result = set_ == RuleSet::Ranges ? Ref()
+                     : is_chain              ? join_comparisons(node)
+                                             : apply_rules(context_.runner, out_, node, set_, this);
         if (!result) result = apply_rules(context_.runner, out_, node, RuleSet::Ranges, this);
         --depth_;
         return result;

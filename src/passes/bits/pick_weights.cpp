@@ -28,8 +28,11 @@ bool picks_word(const View& view, Ref value) {
 
 class Picker : public WordRewriter {
 public:
-    Picker(Builder& out, const Function& source, Context& context)
-        : WordRewriter(out, source, context), sums_(in_, kMostAtoms), is_inner_(source.size()) {
+    Picker(Builder& out, const Function& source, Context& context, bool& has_picked)
+        : WordRewriter(out, source, context),
+          has_picked_(has_picked),
+          sums_(in_, kMostAtoms),
+          is_inner_(source.size()) {
         for (const Index index : source.all()) {
             if (!picks_word(in_, Ref::local(index))) continue;
             for (const Ref side : source.args(index).subspan(1)) {
@@ -109,6 +112,7 @@ private:
         if (atoms.empty() || atoms.size() > kMostAtoms) return;
 
         out_.explain("selects pick the weights of a blend, and not one of many blends");
+        has_picked_ = true;
         Ref total = word(0);
         for (const std::uint32_t atom : atoms) {
             const Ref weight = pick(index, [&](Ref choice) {
@@ -123,6 +127,7 @@ private:
         define(index, cast(emit(Op::UDiv, cast(total, word_type_), word(divisor)), source_[index].type));
     }
 
+    bool& has_picked_;
     analysis::Sums sums_;
     std::vector<bool> is_inner_;
 };
@@ -137,8 +142,9 @@ bool pick_weights(Context& context, Function& function) {
     };
     if (std::ranges::count_if(function.all(), goes_on) < std::ptrdiff_t{kFewestChoices} - 2) return false;
     return change_if_cheaper(context, function, [&](Function& copy) {
-        rewrite<Picker>(context, copy, context);
-        context.run(Pass::make_tables, copy);
+        bool has_picked = false;
+        rewrite<Picker>(context, copy, context, has_picked);
+        if (has_picked) context.run(Pass::make_tables, copy);
     });
 }
 

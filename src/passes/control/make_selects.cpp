@@ -124,6 +124,26 @@ private:
     const std::vector<bool>& chosen_;
 };
 
+/// Only the branches that choose conditions, and integers if it `takes_integers`.
+bool flatten_choices(Context& context, Function& function, Level level, bool takes_integers) {
+    if (!analysis::contains(function, Op::If)) return false;
+    const View view(context.module, function);
+    std::vector<bool> chosen = plan(view, level);
+    const auto is_of_kind = [&](Index phi) {
+        const Type type = view.type(Ref::local(phi));
+        return type.kind == TypeKind::Bool || (takes_integers && type.lane_kind == TypeKind::Int);
+    };
+    for (Index index = 1; index < chosen.size(); ++index) {
+        if (!chosen[index]) continue;
+        const Index end = function.end_of(index);
+        const Range phis = function.phis(end);
+        chosen[index] =
+            !phis.empty() && std::ranges::all_of(phis, is_of_kind) && !ends_in_one_store(view, index);
+        if (chosen[index]) index = end;
+    }
+    return std::ranges::count(chosen, true) != 0 && rewrite<Selector>(context, function, chosen);
+}
+
 }  // namespace
 
 bool make_selects(Context& context, Function& function) {
@@ -133,19 +153,11 @@ bool make_selects(Context& context, Function& function) {
 }
 
 bool join_conditions(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::If)) return false;
-    const View view(context.module, function);
-    std::vector<bool> chosen = plan(view, context.level);
-    const auto is_condition = [&](Index phi) { return view.type(Ref::local(phi)).kind == TypeKind::Bool; };
-    for (Index index = 1; index < chosen.size(); ++index) {
-        if (!chosen[index]) continue;
-        const Index end = function.end_of(index);
-        const Range phis = function.phis(end);
-        chosen[index] =
-            !phis.empty() && std::ranges::all_of(phis, is_condition) && !ends_in_one_store(view, index);
-        if (chosen[index]) index = end;
-    }
-    return std::ranges::count(chosen, true) != 0 && rewrite<Selector>(context, function, chosen);
+    return flatten_choices(context, function, context.level, false);
+}
+
+bool flatten_words(Context& context, Function& function) {
+    return flatten_choices(context, function, Level::Size, true);
 }
 
 bool flatten_divergent(Context& context, Function& function) {

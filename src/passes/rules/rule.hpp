@@ -24,7 +24,21 @@ struct Term {
         Helper,    ///< (umax x)
     };
     /// Only rules for words have these. The last three compute, and the others ask about a value.
-    enum class Helper : std::uint8_t { Umax, May, Must, Job, Loaded, Ule, Ult, Sle, Slt, High, Shigh, Ratio };
+    enum class Helper : std::uint8_t {
+        Umax,
+        May,
+        Must,
+        Job,
+        Loaded,
+        Power,
+        Ule,
+        Ult,
+        Sle,
+        Slt,
+        High,
+        Shigh,
+        Ratio
+    };
 
     Kind kind = Kind::Operation;
     std::uint8_t slot =
@@ -76,6 +90,9 @@ protected:
 
 /// Throws Error for a line that is not a rule.
 std::vector<Rule> parse_rules(std::string_view text, RuleSet set);
+
+/// What it does, without its conditions.
+std::string as_glsl(const Rule& rule);
 
 /// Those of rules/, in the order in which they are tried.
 const std::vector<Rule>& all_rules();

@@ -164,6 +164,7 @@ private:
         case Helper::Sle: return facts.holds({a, b, true, false});
         case Helper::Slt: return facts.holds({a, b, true, true});
         case Helper::Job: return facts.is_per_job(a);
+        case Helper::Power: return facts.has_one_bit_at_most(a);
         case Helper::Loaded: {
             const StorageClass storage = builder_.op(a) == Op::Load
                                              ? builder_.type(builder_.arg(a, 0)).storage

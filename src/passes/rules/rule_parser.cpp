@@ -18,7 +18,7 @@ constexpr RuleFile kRuleFiles[] = {
 #include "passes/rules.gen.inc"
 };
 
-constexpr std::string_view kHelpers[] = {"umax", "may", "must", "job",  "loaded", "ule",
+constexpr std::string_view kHelpers[] = {"umax", "may", "must", "job",  "loaded", "power", "ule",
                                          "ult",  "sle", "slt",  "high", "shigh",  "ratio"};
 
 class Parser {
