@@ -17,7 +17,7 @@ namespace {
 using namespace vic;
 
 constexpr const char* kUsage =
-    "usage: whittle-bench-vic [--height N] [--frames N] [--rounds N]\n"
+    "usage: whittle-bench-vic [--height N] [--frames N] [--rounds N] [--plain FILE.spv]...\n"
     "                         [--tiling 'ROWS STEP COLUMNS BANDS FILE.spv']...";
 
 /// The aligned shader, built with another tiling. A step of 2 is the interleaved one.
@@ -65,6 +65,7 @@ private:
         if (name == "--height") return !!(words >> height_);
         if (name == "--frames") return !!(words >> frames_);
         if (name == "--rounds") return !!(words >> rounds_);
+        if (name == "--plain") return !plain_builds_.emplace_back(value, read_module(value)).second.empty();
         Tiling tiling;
         std::uint32_t step = 0;
         std::string path;
@@ -144,6 +145,14 @@ private:
         std::vector<Work> work = {composing(scene.config, expected, false, tuned),
                                   composing(scene.config, expected, true, tuned),
                                   composing(scene.config, expected, false, plain_launch)};
+        for (const auto& build : plain_builds_) {
+            names.push_back(build.first);
+            work.push_back(composing(scene.config, expected, false, [&](const Job& job) {
+                Launch launch = plain_launch(job);
+                launch.spirv = build.second;
+                return launch;
+            }));
+        }
         for (const Variant& variant : variants_) {
             if (tuned_launch(job_of(scene.config, 0, 0), variant.tiling).build != variant.tiling.build)
                 continue;
@@ -174,6 +183,7 @@ private:
     std::uint32_t frames_ = 48;
     std::uint32_t rounds_ = 15;
     std::vector<Variant> variants_;
+    std::vector<std::pair<std::string, std::vector<std::uint32_t>>> plain_builds_;
     kernels::Gpu gpu_;
     DeviceRunner runner_{gpu_};
     kernels::Kernel copier_;
