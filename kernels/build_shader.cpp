@@ -20,8 +20,6 @@ int main(int argc, char** argv) {
         options.optimize.assume_in_bounds = true;
         // The kernels are tuned by hand, with their times measured in this form.
         options.optimize.tune_for = TuneFor::Literal;
-        // Its bit-field inserts are slower on a GPU than the shifts and masks that they replace.
-        options.optimize.skip_passes = {"synthesize_bits"};
         for (int i = 4; i < argc; ++i)
             options.input.glsl.macros.push_back(glsl::parse_macro(argv[i]).value());
         driver::Input input = driver::load_input(argv[1], options.input, diagnostics);

@@ -7,6 +7,9 @@ if(WHITTLE_SANITIZE MATCHES "undefined")
     target_compile_options(whittle-corpus-compiler PRIVATE -fno-sanitize=vptr)
 endif()
 
+add_executable(whittle-mine-rules mine_rules.cpp)
+target_link_libraries(whittle-mine-rules PRIVATE whittle_search)
+
 add_library(whittle_random STATIC
     random/edges.cpp
     random/expressions.cpp

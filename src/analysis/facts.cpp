@@ -141,7 +141,7 @@ bool Facts::has_one_bit_at_most(Ref value, int depth) {
 
 void Facts::declare(Ref value, const Bounds& bounds) {
     catch_up();
-    if (value.is_local())
+    if (value.is_local() && is_word(builder_.type(value)))
         entries_[value.index()].bounds = tighten(both(entries_[value.index()].bounds, bounds));
 }
 
@@ -170,33 +170,20 @@ void Facts::describe_until(Index end) {
          ++index) {
         const Ref value = Ref::local(index);
         const Bounds bounds = is_word(builder_.type(value)) ? tighten(derive(value, kDepth)) : kAnything;
-        entries_.push_back({bounds, find_per_job(index)});
+        const auto is_of_job = [&](Ref arg) { return entries_[arg.index()].is_per_job; };
+        entries_.push_back({bounds, analysis::is_per_job(builder_, index, is_of_job)});
     }
-}
-
-bool Facts::find_per_job(Index index) const {
-    const Inst& inst = builder_.function()[index];
-    const Ref value = Ref::local(index);
-    if (inst.effect > Effect::Partial || inst.attrs.pinned() || index == 0) return false;
-    if (inst.op == Op::Load) {
-        const Ref pointer = builder_.arg(value, 0);
-        const StorageClass storage = builder_.type(pointer).storage;
-        return (storage == StorageClass::Uniform || storage == StorageClass::PushConstant) &&
-               is_in_bounds(builder_, pointer);
-    }
-    return std::ranges::all_of(builder_.function().args(index), [&](Ref arg) {
-        return arg.is_local() ? entries_[arg.index()].is_per_job
-                              : arg.is_literal() || builder_.module().is_constant(arg);
-    });
 }
 
 Bounds Facts::look_up(Ref value, int depth) const {
-    if (const std::optional<Word> constant = word_constant(builder_, value)) return exactly(*constant);
-    if (!value.is_local() || value.index() >= entries_.size() || !is_word(builder_.type(value)))
-        return kAnything;
+    if (!value.is_local()) {
+        const std::optional<Word> constant = word_constant(builder_, value);
+        return constant ? exactly(*constant) : kAnything;
+    }
+    if (value.index() >= entries_.size()) return kAnything;
     const Bounds& known = entries_[value.index()].bounds;
-    const bool is_stale =
-        depth > 0 && !undos_.empty() && value.index() < last_lesson_ && builder_.op(value) != Op::Phi;
+    const bool is_stale = depth > 0 && !undos_.empty() && value.index() < last_lesson_ &&
+                          builder_.op(value) != Op::Phi && is_word(builder_.type(value));
     return is_stale ? tighten(both(known, derive(value, depth - 1))) : known;
 }
 
@@ -335,7 +322,8 @@ bool Facts::proves(const Ordering& ordering, int depth) const {
 }
 
 void Facts::narrow(Ref value, const Bounds& bounds, Index scope) {
-    if (!value.is_local() || value.index() >= entries_.size() || builder_.attrs(value).has(Attrs::kRelaxed))
+    if (!value.is_local() || value.index() >= entries_.size() || builder_.attrs(value).has(Attrs::kRelaxed) ||
+        !is_word(builder_.type(value)))
         return;
     Bounds& known = entries_[value.index()].bounds;
     undos_.push_back({scope, value.index(), known});

@@ -21,6 +21,24 @@ inline bool operator==(const Bounds& a, const Bounds& b) {
            a.signed_low == b.signed_low && a.signed_high == b.signed_high;
 }
 
+/// Whether a host could compute an instruction before the job, given which of the earlier ones it could.
+template <class IsPerJob>
+bool is_per_job(const ir::View& view, ir::Index index, const IsPerJob& is_earlier_per_job) {
+    const ir::Inst& inst = view.function()[index];
+    if (inst.effect > ir::Effect::Partial || inst.attrs.pinned() || index == 0) return false;
+    if (inst.op == ir::Op::Load) {
+        const ir::Ref pointer = view.arg(ir::Ref::local(index), 0);
+        const ir::StorageClass storage = view.type(pointer).storage;
+        return (storage == ir::StorageClass::Uniform || storage == ir::StorageClass::PushConstant) &&
+               is_in_bounds(view, pointer);
+    }
+    for (const ir::Ref arg : view.function().args(index)) {
+        if (arg.is_local() ? !is_earlier_per_job(arg) : !arg.is_literal() && !view.module().is_constant(arg))
+            return false;
+    }
+    return true;
+}
+
 class Facts {
 public:
     /// The builder must have an advisor, since only then does it note what it learns.
@@ -56,7 +74,6 @@ private:
 
     void catch_up();
     void describe_until(ir::Index end);
-    bool find_per_job(ir::Index index) const;
     Bounds look_up(ir::Ref value, int depth) const;
     Bounds of_built_in(ir::Ref vector, ir::Index axis) const;
     Bounds of_sum(ir::Ref value, int depth) const;

@@ -38,6 +38,7 @@ target_link_libraries(whittle PRIVATE
     whittle_kernel_run
     whittle_mutate
     whittle_prove
+    whittle_search
     whittle_tune)
 add_executable(whittle::whittle ALIAS whittle)
 

@@ -3,6 +3,7 @@
 #include "cli/comparison.hpp"
 #include "cli/shared_options.hpp"
 #include "prove/prove.hpp"
+#include "search/pass.hpp"
 #include "spirv/edit.hpp"
 
 #include <algorithm>
@@ -112,6 +113,13 @@ void BuildLine::declare(Options& options) {
     declare_optimize_options(options, batch.build.optimize);
     options.option("--recipe", "FILE", "Make the choices that `whittle tune` saved", batch.recipe);
     options.option(
+        "--search", "SECONDS", "Search about so long for cheaper integer expressions, and prove each",
+        [this](const std::string& text) {
+            const std::optional<std::uint32_t> seconds = parse_number<std::uint32_t>(text);
+            if (seconds.value_or(0) == 0) throw UsageError("'" + text + "' is not a whole number above 0");
+            batch.make_search = [work = *seconds * search::kWorkInSecond] { return search::make_pass(work); };
+        });
+    options.option(
         "--print-after", "NAME", "Print the IR to standard error whenever this pass changes it",
         [this](const std::string& name) { batch.build.watch.prints_after.set(number(parse_pass(name))); });
     options.flag("--time-passes", "Print the time that each pass took to standard error",
@@ -171,6 +179,8 @@ driver::Batch BuildLine::finish() const {
     glsl::Options& glsl = whole.build.input.glsl;
     if (glsl.opengl && !glsl.binding_bases.empty())
         throw UsageError("--opengl numbers the bindings itself, so it takes no binding base");
+    if (whole.make_search && whole.build.optimize.level == Level::None)
+        throw UsageError("--search is a part of the optimizer, so it cannot go with -O0");
     if (hides_warnings_) whole.warnings = driver::Warnings::Hide;
     // The lines that --explain needs would stay in the output, so it builds a second time.
     whole.explains = std::exchange(whole.build.optimize.explain, false);

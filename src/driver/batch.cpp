@@ -95,10 +95,11 @@ void explain(const Task& task, BuildOptions options, const Input& input, Diagnos
     noting.strip = false;
     Diagnostics said_before;
     const bool can_have_lines = input.kind == InputKind::Glsl && !file_identity(task.input.path).empty();
+    passes::Trace unwanted;
     for (Diagnostic& note :
-         optimize(
+         passes::optimize(
              can_have_lines ? load_input(task.input.path, options.input, said_before).words : input.words,
-             noting)
+             noting, {.search = options.watch.search}, unwanted)
              .diagnostics) {
         if (note.severity == Severity::Note) diagnostics.push_back(std::move(note));
     }
@@ -126,6 +127,7 @@ spirv::Words build_module(const Task& task, const BuildOptions& options, const I
 void build_task(const Task& task, const Files& written, TaskResult& result) {
     const Batch& batch = *task.batch;
     BuildOptions options = options_of(task);
+    if (batch.make_search) options.watch.search = batch.make_search();
     const bool compiles = batch.product <= Product::Glsl;
     if (task.in_place) read_file(task.input.path, true);
     std::string bytes;

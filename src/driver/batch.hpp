@@ -50,6 +50,8 @@ struct Batch {
     /// Called on what was built, before it is written. With Error the task fails. With Unsupported the output
     /// is written, but has no verdict.
     void (*check)(const BuildOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
+    /// If set, it is called for each task, to make its `Watch::search`.
+    std::function<passes::Search()> make_search;
     /// Where the command line stands, if it is in a file.
     std::string file;
     std::uint32_t line = 0;

@@ -21,8 +21,10 @@ whittle_layer(passes
         bits/share_reciprocals.cpp
         bits/share_terms.cpp
         bits/synthesis/assemble.cpp
+        bits/synthesis/function_graph.cpp
         bits/synthesis/lane_forms.cpp
         bits/synthesis/meanings.cpp
+        bits/synthesis/prospects.cpp
         bits/synthesis/spell_choices.cpp
         bits/synthesis/spell_lanes.cpp
         bits/synthesis/spell_maps.cpp
@@ -51,6 +53,7 @@ whittle_layer(passes
         control/nest_early_exits.cpp
         control/nest_switches.cpp
         control/sink_values.cpp
+        control/split_cases.cpp
         control/unroll_loops.cpp
         control/unswitch_loops.cpp
         culprit.cpp

@@ -21,6 +21,7 @@ constexpr int kMaxRounds = 8;
 constexpr int kMaxWordRounds = 3;
 /// Each doubles a loop.
 constexpr int kMaxUnswitches = 2;
+constexpr int kMaxSplits = 3;
 /// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
@@ -145,6 +146,8 @@ struct Stages {
         if (is_for_speed) changed |= run(split_vectors);
         changed |= run_if(is_for_gpus, flatten_divergent);
         if (changed) tidy();
+        if (is_for_speed && run(unroll_short_loops)) tidy();
+        for (int round = 0; is_for_speed && round < kMaxSplits && run(split_cases); ++round) tidy();
 
         if (computes_words(context.module, function) && is_shallow(function)) lower_words();
         unwrap();
@@ -217,6 +220,9 @@ struct Stages {
         run(apply_machine_rules);
         // It would mix what the host can compute with the rest.
         if (!context.aims.hoists) run(share_terms);
+        if (const Search& search = context.runner.watch().search)
+            context.runner.run(search_words, context.module, &function,
+                               [&] { return search(context, function); });
         const bool forwarded = run(forward_memory);
         const bool hoisted = run(hoist_invariants);
         run_if(is_for_gpus && !context.aims.hoists, share_reciprocals);

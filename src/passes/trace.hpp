@@ -8,6 +8,10 @@
 #include <chrono>
 #include <functional>
 
+namespace whittle::ir {
+struct Function;
+}
+
 namespace whittle::passes {
 
 enum class Pass : std::uint8_t {
@@ -31,7 +35,11 @@ Pass find_pass(std::string_view name);
 inline constexpr std::array<std::string_view, 4> kTuneForNames{"any", "nvidia", "amd", "literal"};
 std::optional<TuneFor> parse_tune_for(std::string_view name);
 
+struct Context;
 struct Rule;
+
+/// Works as a FUNCTION_PASS does.
+using Search = std::function<bool(Context&, ir::Function&)>;
 
 struct Watch {
     std::bitset<kPasses.size()> prints_after{};
@@ -43,6 +51,8 @@ struct Watch {
 #endif
     /// The input has passed validation, so if it seems malformed the fault is ours.
     bool trusts_input = false;
+    /// The pass search_words. The caller brings it, since it needs the prover.
+    Search search{};
 
     // For find_culprit. A step is one run of a pass, or one try of the peephole or a rule.
     std::uint64_t most_steps = UINT64_MAX;

@@ -21,6 +21,7 @@ constexpr Index kMostNewInstructions = 32;
 /// A replacement is built before it is judged, so rules within rules take time that is exponential in this.
 constexpr int kDeepest = 3;
 constexpr std::size_t kMostConditions = 8;
+constexpr analysis::Word kMostSelectors = 64;
 
 class RuleApplier : public WordRewriter, private RuleJudge {
 public:
@@ -66,6 +67,7 @@ private:
             return define(index,
                           emit(Op::ISub, x, emit(Op::IMul, emit(Op::UDiv, x, map(args[1])), map(args[1]))));
         }
+        if (inst.op == Op::Switch && !source_.is_block(index) && copy_possible_cases(index)) return;
         const RuleSet set = std::exchange(set_, shared_indices_.contains(index) ? RuleSet::Ranges : set_);
         copy(index);
         set_ = set;
@@ -74,6 +76,53 @@ private:
         if (bounds.low != bounds.high || !map(Ref::local(index)).is_local()) return;
         out_.explain("a value has only one possibility");
         define(index, module_.constant(inst.type, bounds.low));
+    }
+
+    /// False, with nothing done, unless the selector is known never to pick some case.
+    bool copy_possible_cases(Index opener) {
+        const Ref selector = map(source_.args(opener)[0]);
+        const analysis::Bounds bounds = facts_.of(selector);
+        if (bounds.high - bounds.low >= kMostSelectors || !selector.is_local()) return false;
+        const Index end = source_.end_of(opener);
+        std::size_t unlabelled = 0;
+        for (std::uint64_t value = bounds.low; value <= bounds.high; ++value)
+            unlabelled += bounds.contains(static_cast<analysis::Word>(value)) ? 1U : 0U;
+        const auto count_possible = [&](Index one) {
+            return static_cast<std::size_t>(
+                std::ranges::count_if(source_.args(one).subspan(1), [&](Ref label) {
+                    return bounds.contains(static_cast<analysis::Word>(module_.scalar(label).value_or(0)));
+                }));
+        };
+        const auto is_default = [&](Index one) { return source_.args(one)[0] == Ref::literal(1); };
+        std::vector<Index> cases;
+        for (Index one = opener + 1; one != end; one = source_[one].link) {
+            cases.push_back(one);
+            unlabelled -= count_possible(one);
+        }
+        const auto falls_through = [&](Index at) {
+            return source_[at].op == Op::Jump && source_[source_[at].link].op == Op::Case;
+        };
+        const auto is_impossible = [&](Index one) {
+            return count_possible(one) == 0 && !(is_default(one) && unlabelled != 0);
+        };
+        if (std::erase_if(cases, is_impossible) == 0 || cases.empty() ||
+            std::ranges::any_of(Range{opener, end}, falls_through))
+            return false;
+
+        out_.explain("a switch loses the cases that cannot be");
+        const bool needs_default = std::ranges::none_of(cases, is_default);
+        for (const Index one : cases) pass_phis(one, 0);
+        route(end, out_.begin_switch(selector, source_.args(opener)[1]));
+        for (const Index one : cases) {
+            const bool stands_in = needs_default && one == cases.back();
+            out_.begin_case(stands_in || is_default(one),
+                            stands_in ? RefSpan() : source_.args(one).subspan(1));
+            take_phis(one);
+            copy_range(source_.region(one));
+        }
+        out_.end();
+        take_phis(end);
+        return true;
     }
 
     /// A branch or an ASSUME may leave an older value one possibility.
@@ -231,7 +280,7 @@ bool apply_range_rules(Context& context, Function& function) {
 bool apply_shared_rules(Context& context, Function& function) {
     if (context.aims.hoists) return rewrite<RuleApplier>(context, function, context, RuleSet::Shared);
     // These pay only if several places share what they make.
-    return may_match({context.module, function}, RuleSet::Shared) &&
+    return count_matches({context.module, function}, RuleSet::Shared) > 1 &&
            rewrite_if_cheaper<RuleApplier>(context, function, context, RuleSet::Shared);
 }
 

@@ -2,9 +2,11 @@
 // the function, and keeps the cheapest: as it is, with such branches as selects, and with the work on their
 // results done in each arm.
 //
-//   if (c) { r = a; g = b; } else { r = b; g = 0; }  x = r | g << 8;   =>   if (c) x = a | b << 8; else x =
-//   b;
+//   if (c) { r = a; g = b; } else { r = b; g = 0; }  x = r | g << 8;
+//   =>   if (c) x = a | b << 8; else x = b;
 #include "analysis/patterns.hpp"
+#include "analysis/uses.hpp"
+#include "passes/bits/synthesis/prospects.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>
@@ -103,13 +105,8 @@ private:
 
 bool see_through_branches(Context& context, Function& function) {
     const View view(context.module, function);
-    const auto chooses_words = [&](Index index) {
-        if (function[index].op != Op::End) return false;
-        const Index opener = function[index].link;
-        return (function[opener].op == Op::If || function.is_block(opener)) &&
-               std::ranges::any_of(function.phis(index), [&](Index phi) { return holds_words(view, phi); });
-    };
-    if (function.size() > kLargestFunction || std::ranges::none_of(function.all(), chooses_words))
+    if (function.size() > kLargestFunction || !analysis::contains(function, Op::Phi) ||
+        !find_prospects(view).are_behind_branches)
         return false;
 
     // Where lanes differ, a GPU runs both arms, and so both copies of a tail.

@@ -1,6 +1,11 @@
 // Unrolls a loop whose count is constant, where that removes work or lets a private array be split.
 //
 //   for (i = 0; i < 2; ++i) s += a[i] << i;   =>   s += a[0];  s += a[1] << 1;
+//
+// unroll_short_loops does the same where the count is only known to be small, and keeps the tests.
+//
+//   for (i = 0; i < (n & 1) + 1; ++i) s += 8 * i / 5;   =>   s += 0;  if (1 < (n & 1) + 1) s += 1;
+#include "analysis/facts.hpp"
 #include "analysis/loops.hpp"
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
@@ -19,18 +24,61 @@ constexpr std::size_t kMaxSizeIfWanted = 4096;  // it frees an array, or the sou
 constexpr std::size_t kMaxWork = 16384;
 /// The labels, branches and merge instruction of a loop.
 constexpr std::size_t kLoopOverhead = 7;
+constexpr Index kMostShortRounds = 8;
+/// A driver has no use for a short loop's copies, unless at least this part of each folds away.
+constexpr std::size_t kLeastFoldedOfShort = 6;
+constexpr int kDeepestLimit = 4;
+
+/// From its operations alone.
+analysis::Bounds bounds_of_limit(const View& view, Ref value, int depth) {
+    value = analysis::skip_sign_casts(view, value);
+    if (const std::optional<analysis::Word> constant = analysis::word_constant(view, value))
+        return analysis::exactly(*constant);
+    const Op op = analysis::plain_op(view, value);
+    std::array<analysis::Bounds, 4> args{};
+    args.fill(analysis::anything(analysis::Word{}));
+    if (depth == 0 || !traits(op).is_lanewise || !analysis::is_word(view.type(value)) || op == Op::BitCount)
+        return args[0];
+    for (Index i = 0; i < view.arg_count(value) && i < args.size(); ++i)
+        args[i] = bounds_of_limit(view, view.arg(value, i), depth - 1);
+    return tighten(analysis::bounds_of(op, args));
+}
+
+/// The round, counted from 1, in which a loop's first test surely ends it.
+std::optional<Index> latest_round(const View& view, Index loop) {
+    const std::optional<analysis::Counter> counter = analysis::counter_of(view, loop);
+    const std::optional<analysis::Word> start =
+        counter ? analysis::word_constant(view, counter->start) : std::nullopt;
+    if (!start) return std::nullopt;
+    const analysis::Ordering& running = counter->running;
+    const bool goes_up = running.low == Ref::local(counter->phi);
+    // Any of the four ways to count is the unsigned way up, in another coding.
+    const auto recode = [&](const analysis::Bounds& bounds) {
+        const analysis::Bounds ordered = running.is_signed ? flip_sign(bounds) : bounds;
+        return goes_up ? ordered : invert(ordered);
+    };
+    const analysis::Word limit =
+        recode(bounds_of_limit(view, goes_up ? running.high : running.low, kDeepestLimit)).high;
+    for (Index round = 0; round <= kMostShortRounds; ++round) {
+        const analysis::Word value = recode(analysis::exactly(*start + round * counter->step)).low;
+        if (running.is_strict ? value >= limit : value > limit) return round + 1;
+    }
+    return std::nullopt;
+}
 
 /// What is left of one round once its constants are folded.
 struct Estimate {
     std::size_t size = 0;
     std::size_t residue = 0;
+    std::size_t folded = 0;
     bool frees_array = false;
 };
 
 class Planner {
 public:
-    Planner(Context& context, const Function& function)
-        : context_(context),
+    Planner(Context& context, const Function& function, bool takes_short)
+        : takes_short_(takes_short),
+          context_(context),
           function_(function),
           view_(context.module, function),
           is_constant_(function.size()) {}
@@ -57,19 +105,24 @@ private:
         const Range range{loop, function_.end_of(loop) + 1};
         const std::size_t work = std::min(kMaxWork, context_.budget);
         const auto limit = static_cast<Index>(std::min<std::size_t>(work / range.size(), 260));
-        const std::optional<Index> rounds = analysis::LoopRunner(view_, loop).count_rounds(limit);
-        if (!rounds) return 0;
+        const std::optional<Index> rounds =
+            takes_short_ ? latest_round(view_, loop) : analysis::LoopRunner(view_, loop).count_rounds(limit);
+        if (!rounds || *rounds > limit) return 0;
 
         // A test at the top ends the last round before it has done anything.
         const Estimate one = estimate(loop);
-        const std::size_t full_rounds = view_.can_exit(range.last - 2) ? *rounds : *rounds - 1;
+        const std::size_t full_rounds =
+            view_.can_exit(range.last - 2) && !takes_short_ ? *rounds : *rounds - 1;
+        if (takes_short_ && (one.folded < kLeastFoldedOfShort || one.folded * kLeastFoldedOfShort < one.size))
+            return 0;
         const std::size_t size = one.residue * full_rounds;
         const bool is_wanted =
             one.frees_array || (control & static_cast<std::uint32_t>(spirv::LoopControl::Unroll)) != 0;
         const std::size_t allowed = context_.level == Level::Size
                                         ? one.size + kLoopOverhead + (one.frees_array ? 2 * full_rounds : 0)
-                                    : is_wanted ? kMaxSizeIfWanted
-                                                : kMaxSize;
+                                    : takes_short_ ? 2 * kMaxSize
+                                    : is_wanted    ? kMaxSizeIfWanted
+                                                   : kMaxSize;
         if (size > allowed && full_rounds > 1) return 0;
         if (last_uses.empty()) last_uses = analysis::last_uses(function_);
         return analysis::can_rejoin_escapes(view_, range, last_uses) &&
@@ -135,10 +188,12 @@ private:
                                          all_constant(function_.args(pointer.index()).subspan(1), range);
             result.frees_array |= goes_with_array && view_.effect(pointer) != Effect::Pure;
             if (!is_constant_[index] && !goes_with_array) ++result.residue;
+            if (is_constant_[index] && inst.op != Op::Bitcast) ++result.folded;
         }
         return result;
     }
 
+    const bool takes_short_;
     Context& context_;
     const Function& function_;
     View view_;
@@ -148,11 +203,12 @@ private:
 class Unroller : public Rewriter {
 public:
     Unroller(Builder& out, const Function& source, const std::vector<Index>& rounds,
-             const std::vector<Index>& last_uses)
-        : Rewriter(out, source), rounds_(rounds), uses_(last_uses) {}
+             const std::vector<Index>& last_uses, bool takes_short)
+        : Rewriter(out, source), rounds_(rounds), uses_(last_uses), takes_short_(takes_short) {}
 
 private:
     void visit(Index index) override {
+        if (index == last_test_) return copy_range(source_.region(index));
         if (rounds_[index] == 0) return copy(index);
         const Index end = source_.end_of(index);
         last_uses_ = &uses_;
@@ -161,7 +217,12 @@ private:
         const Label exit = out_.begin_loop(Refs{Ref::literal(0)}, {});
         route(end, exit);
         pass_phis(index, 0);
-        for (Index round = 0; round < rounds_[index] && out_.reachable(); ++round) copy_round(index, exit);
+        for (Index round = 0; round < rounds_[index] && out_.reachable(); ++round) {
+            if (takes_short_ && round + 1 == rounds_[index])
+                last_test_ = analysis::counter_of(in_, index).value_or(analysis::Counter{}).test;
+            copy_round(index, exit);
+        }
+        last_test_ = 0;
         if (out_.reachable()) throw Unsupported("a loop did not end after the rounds that were counted");
         take_phis(index);
         out_.end();
@@ -202,15 +263,20 @@ private:
 
     const std::vector<Index>& rounds_;
     const std::vector<Index>& uses_;
+    const bool takes_short_;
+    Index last_test_ = 0;  // one that is known to leave the loop
 };
+
+bool unroll(Context& context, Function& function, bool takes_short) {
+    if (!analysis::contains(function, Op::Loop)) return false;
+    std::vector<Index> last_uses;
+    const std::vector<Index> rounds = Planner(context, function, takes_short).plan(last_uses);
+    return !rounds.empty() && rewrite<Unroller>(context, function, rounds, last_uses, takes_short);
+}
 
 }  // namespace
 
-bool unroll_loops(Context& context, Function& function) {
-    if (!analysis::contains(function, Op::Loop)) return false;
-    std::vector<Index> last_uses;
-    const std::vector<Index> rounds = Planner(context, function).plan(last_uses);
-    return !rounds.empty() && rewrite<Unroller>(context, function, rounds, last_uses);
-}
+bool unroll_loops(Context& context, Function& function) { return unroll(context, function, false); }
+bool unroll_short_loops(Context& context, Function& function) { return unroll(context, function, true); }
 
 }  // namespace whittle::passes

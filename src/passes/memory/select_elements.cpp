@@ -34,7 +34,7 @@ Ref indexed_array(const View& view, Ref pointer) {
 }
 
 /// By variable: what it saves, where a loop is taken to run eight times.
-std::map<Index, double> find_savings(const View& view) {
+std::map<Index, double> find_savings(const View& view, bool is_for_gpus) {
     constexpr double kNever = -1e30;
     const Function& function = view.function();
     std::map<Index, double> savings;
@@ -58,7 +58,10 @@ std::map<Index, double> find_savings(const View& view) {
                 saving = kNever;
             saving += weight * static_cast<double>(analysis::price_of(view, index));
             if (!indexed_array(view, arg)) continue;
-            const Index count = view.module().type(view.type(root).element).count;
+            const Type whole = view.module().type(view.type(root).element);
+            // A GPU has no cheaper way to a vector's lane, and NVIDIA's driver finds a dearer one.
+            if (is_for_gpus && whole.is_vector()) continue;
+            const Index count = whole.count;
             saving -= weight * (inst.op == Op::Load ? count - 1 : count) *
                       (1 + view.module().type(view.type(arg).element).lanes());
         }
@@ -104,7 +107,7 @@ private:
 bool select_elements(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Variable)) return false;
     const View view(context.module, function);
-    std::map<Index, double> savings = find_savings(view);
+    std::map<Index, double> savings = find_savings(view, context.is_for_gpus());
     std::erase_if(savings, [](const auto& each) { return each.second <= 0; });
     const bool any = std::ranges::any_of(function.all(), [&](Index index) {
         const Ref array = indexed_array(view, Ref::local(index));

@@ -104,7 +104,7 @@ ir::Ref apply_rules(Runner& runner, ir::Builder& builder, const ir::Node& node, 
 ir::Ref apply_rule(Runner& runner, ir::Builder& builder, const ir::Node& node, const Rule& rule,
                    RuleJudge* judge = nullptr);
 
-/// A quick look at whether any rule of a set for words could match in a function.
-bool may_match(const ir::View& view, RuleSet set);
+/// A quick look at how many instructions of a function a rule of a set for words could match.
+std::size_t count_matches(const ir::View& view, RuleSet set);
 
 }  // namespace whittle::passes

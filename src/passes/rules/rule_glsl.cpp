@@ -80,8 +80,9 @@ public:
         case Term::Kind::Integer:
         case Term::Kind::Real: {
             std::array<char, 32> digits{};
-            const std::string text(digits.data(),
-                                   std::to_chars(digits.begin(), digits.end(), term.number).ptr);
+            const std::string text(
+                digits.data(),
+                std::to_chars(digits.begin(), digits.end(), term.number, std::chars_format::fixed).ptr);
             return term.kind == Term::Kind::Real && text.find('.') == std::string::npos ? text + ".0" : text;
         }
         case Term::Kind::Helper: return call("mulHigh", term);

@@ -364,17 +364,28 @@ Ref apply_rules(Runner& runner, Builder& builder, const Node& node, RuleSet set,
     return {};
 }
 
-bool may_match(const View& view, RuleSet set) {
+std::size_t count_matches(const View& view, RuleSet set) {
     const Function& function = view.function();
-    return std::ranges::any_of(function.all(), [&](Index index) {
-        if (!traits(function[index].op).is_lanewise ||
-            view.type(Ref::local(index)).lane_kind == TypeKind::Float)
-            return false;
-        const std::uint64_t features = features_of(view, function.args(index), true);
-        return std::ranges::any_of(candidates(function[index].op, true), [&](const Candidate& candidate) {
-            return candidate.rule->set == set && (candidate.features & ~features) == 0;
-        });
-    });
+    const auto asks_for_job = [](const Term& condition) {
+        return condition.kind == Term::Kind::Helper && condition.helper == Helper::Job;
+    };
+    std::vector<bool> is_per_job(function.size());
+    const auto is_of_job = [&](Ref arg) { return arg.is_local() && is_per_job[arg.index()]; };
+    std::size_t count = 0;
+    for (const Index index : function.all()) {
+        const Inst& inst = function[index];
+        const RefSpan args = function.args(index);
+        if (view.type(Ref::local(index)).lane_kind == TypeKind::Float) continue;
+        is_per_job[index] = analysis::is_per_job(view, index, is_of_job);
+        if (!traits(inst.op).is_lanewise || is_per_job[index]) continue;
+        const auto could_match = [&](const Candidate& candidate) {
+            return candidate.rule->set == set && (candidate.features & ~features_of(view, args, true)) == 0 &&
+                   (std::ranges::none_of(candidate.rule->conditions, asks_for_job) ||
+                    std::ranges::any_of(args, is_of_job));
+        };
+        count += std::ranges::any_of(candidates(inst.op, true), could_match) ? 1U : 0U;
+    }
+    return count;
 }
 
 }  // namespace whittle::passes

@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t kMostMoves = 128;
 constexpr std::size_t kMostTerms = 40;
+// A function that is tried on all its arguments has at most so many bits of them, and so many nodes.
+constexpr std::size_t kMostBitsTried = 8;
+constexpr std::size_t kMostNodesTried = 32;
 
 BitMap extend_sign(const BitMap& map, int width) {
     return (map & low_ones(width)) ^ carryless_product(bit_of(map, width - 1), ~low_ones(width));
@@ -53,7 +56,12 @@ void WordSum::add(const WordSum& other, Word factor) {
 const BitMap& Meanings::map(Id id) {
     if (const auto known = maps_.find(id); known != maps_.end()) return known->second;
     const bool is_opaque = is_opaque_ && !graph_.value(id) && is_opaque_(id);
-    const std::optional<BitMap> found = is_opaque ? std::nullopt : derive(id);
+    std::optional<BitMap> found = is_opaque ? std::nullopt : derive(id);
+    const auto is_looked_up = [&](const Move& move) { return graph_[move.source].since_lookup != 0; };
+    if (!is_opaque && graph_[id].since_lookup != 0 && !graph_[id].is_bool &&
+        (!found || std::ranges::any_of(found->moves, is_looked_up))) {
+        if (std::optional<BitMap> tried = derive_by_trial(id)) found = std::move(tried);
+    }
     const bool fits = found && found->moves.size() <= kMostMoves;
     return maps_[id] = fits ? *found : BitMap::of({id, 0, graph_.possible(id)});
 }
@@ -128,6 +136,67 @@ std::optional<BitMap> Meanings::derive_select(const WordNode& node) {
     return general ^ left ^
            map(graph_.make(Op::Select, condition, test == Op::IEqual ? zero : rest,
                            test == Op::IEqual ? rest : zero));
+}
+
+/// A table often holds a swizzle: what is read from it, or a field of that, is a map of its indices' bits.
+std::optional<BitMap> Meanings::derive_by_trial(Id id) {
+    SmallVector<Id, kMostNodesTried> cone{id};
+    SmallVector<Move, kMostBitsTried> bits;  // each takes one bit of a source to bit 0
+    for (std::size_t i = 0; i < cone.size(); ++i) {
+        const WordNode node = graph_[cone[i]];
+        if (cone.size() > kMostNodesTried || (node.since_lookup == 0 && node.is_bool)) return std::nullopt;
+        if (node.since_lookup != 0) {
+            for (const Id arg : node.args) {
+                if (arg != 0 && std::ranges::count(cone, arg) == 0) cone.push_back(arg);
+            }
+            continue;
+        }
+        for (const Move& move : map(cone[i]).moves) {
+            for (Word rest = move.source_mask(); rest != 0; rest &= rest - 1) {
+                const Move bit{move.source, -lowest_place(rest), 1};
+                if (std::ranges::count(bits, bit) == 0) bits.push_back(bit);
+                if (bits.size() > kMostBitsTried) return std::nullopt;
+            }
+        }
+    }
+    std::ranges::sort(cone);
+
+    const auto value_of = [&](const BitMap& of, Word trial) {
+        Word value = of.constant;
+        for (; trial != 0; trial &= trial - 1) {
+            const Move& bit = bits[static_cast<std::size_t>(lowest_place(trial))];
+            for (const Move& move : of.moves)
+                value ^= move.source == bit.source ? shifted(bit.source_mask(), move.shift) & move.mask : 0;
+        }
+        return value;
+    };
+    BitMap result;
+    SmallVector<Word, kMostNodesTried> values;
+    values.resize(cone.size());
+    for (Word trial = 0; trial < 1U << bits.size(); ++trial) {
+        for (std::size_t i = 0; i < cone.size(); ++i) {
+            const WordNode node = graph_[cone[i]];
+            std::array<Word, 4> operands{};
+            for (std::size_t k = 0; node.since_lookup != 0 && k < operands.size() && node.args[k] != 0; ++k)
+                operands[k] =
+                    values[static_cast<std::size_t>(std::ranges::find(cone, node.args[k]) - cone.begin())];
+            const std::optional<Word> value =
+                node.since_lookup != 0 ? graph_.evaluate(node, operands) : value_of(map(cone[i]), trial);
+            if (!value) return std::nullopt;
+            values[i] = *value;
+        }
+        // The trials with one bit, or none, make the map, and all others must agree with it.
+        const Word change = values.back() ^ value_of(result, trial);
+        if (trial == 0) {
+            result.constant = change;
+        } else if (std::has_single_bit(trial)) {
+            result = result ^ carryless_product(
+                                  BitMap::of(bits[static_cast<std::size_t>(lowest_place(trial))]), change);
+        } else if (change != 0) {
+            return std::nullopt;
+        }
+    }
+    return result;
 }
 
 std::optional<BitMap> Meanings::truth(Id condition) {

@@ -47,6 +47,7 @@ private:
     std::optional<BitMap> derive(Id id);
     std::optional<BitMap> derive_field(const WordNode& node);
     std::optional<BitMap> derive_select(const WordNode& node);
+    std::optional<BitMap> derive_by_trial(Id id);
     std::optional<BitMap> compare(const WordNode& node);
     std::optional<WordSum> derive_sum(Id id);
 

@@ -152,7 +152,8 @@ Id Speller::pack_operation(const Lanes& lanes) {
     if (!is_arithmetic) return pack_bitwise(lanes);
     const Id node = kind == Op::IAdd ? pack(whole) : pack_products(whole);
     Bounds bounds = anything(Word{});
-    bounds.zeros = ~taken;
+    for (const Lane& lane : lanes) bounds.zeros |= shifted(graph_.possible(lane.value), lane.place);
+    bounds.zeros = ~bounds.zeros;
     return node != 0 ? graph_.narrowed(node, bounds) : 0;
 }
 

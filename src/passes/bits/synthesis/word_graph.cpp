@@ -14,6 +14,8 @@ namespace {
 
 /// Making a node takes about as long as this many steps of a walk.
 constexpr unsigned kWorkOfNode = 4;
+constexpr unsigned kPriceOfLookup = 4;
+constexpr std::uint8_t kFarthestFromLookup = 6;
 
 std::size_t hash_of(const WordNode& node) {
     std::uint64_t hash = ir::mix(static_cast<std::uint64_t>(node.op), node.bits);
@@ -28,35 +30,21 @@ bool is_shift(Op op) {
 }  // namespace
 
 bool WordGraph::knows(Op op) {
-    using enum Op;
-    constexpr std::array kOthers{IAdd,
-                                 ISub,
-                                 IMul,
-                                 SNegate,
-                                 UDiv,
-                                 BitwiseAnd,
-                                 BitwiseOr,
-                                 BitwiseXor,
-                                 Not,
-                                 BitCount,
-                                 Select,
-                                 BitReverse,
-                                 BitFieldInsert,
-                                 BitFieldUExtract,
-                                 BitFieldSExtract,
-                                 GlslUMin,
-                                 GlslUMax,
-                                 GlslUClamp,
-                                 GlslSMin,
-                                 GlslSMax,
-                                 GlslSClamp,
-                                 IEqual,
-                                 INotEqual,
-                                 LogicalNot,
-                                 LogicalNotEqual,
-                                 LogicalAnd,
-                                 LogicalOr};
-    return is_shift(op) || analysis::mirrored(op) != Nop || std::ranges::count(kOthers, op) != 0;
+    static const std::vector<std::uint8_t> is_known = [] {
+        using enum Op;
+        std::vector<std::uint8_t> table(spirv::kOpCount);
+        for (std::size_t i = 0; i < table.size(); ++i)
+            table[i] = is_shift(static_cast<Op>(i)) || analysis::mirrored(static_cast<Op>(i)) != Nop ? 1 : 0;
+        // clang-format off
+        for (const Op other : {IAdd, ISub, IMul, SNegate, UDiv, BitwiseAnd, BitwiseOr, BitwiseXor, Not, BitCount,
+                               Select, BitReverse, BitFieldInsert, BitFieldUExtract, BitFieldSExtract, GlslUMin,
+                               GlslUMax, GlslUClamp, GlslSMin, GlslSMax, GlslSClamp, IEqual, INotEqual,
+                               LogicalNot, LogicalNotEqual, LogicalAnd, LogicalOr})
+            // clang-format on
+            table[static_cast<std::size_t>(other)] = 1;
+        return table;
+    }();
+    return is_known[static_cast<std::size_t>(op)] != 0;
 }
 
 Id WordGraph::find(const WordNode& node) const {
@@ -70,7 +58,12 @@ Id WordGraph::find(const WordNode& node) const {
     return id;
 }
 
-Id WordGraph::add(const WordNode& node) {
+Id WordGraph::add(WordNode node) {
+    for (const Id arg : node.args) {
+        const std::uint8_t since = nodes_[arg].since_lookup;
+        if (since != 0 && since < kFarthestFromLookup && node.op != WordNode::kLookup)
+            node.since_lookup = std::max<std::uint8_t>(node.since_lookup, since + 1);
+    }
     work_ += kWorkOfNode;
     nodes_.push_back(node);
     marks_.emplace_back();
@@ -82,13 +75,13 @@ Id WordGraph::add(const WordNode& node) {
 }
 
 Id WordGraph::input(Word name, bool is_bool, bool is_defined) {
-    const WordNode node{WordNode::kInput, {}, name, is_bool, is_defined, 0, analysis::anything(Word{})};
+    const WordNode node{WordNode::kInput, {}, name, is_bool, is_defined, 0, 0, analysis::anything(Word{})};
     const Id found = find(node);
     return found != 0 ? found : add(node);
 }
 
 Id WordGraph::constant(Word bits, bool is_bool) {
-    const WordNode node{Op::Constant, {}, bits, is_bool, true, 0, analysis::exactly(bits)};
+    const WordNode node{Op::Constant, {}, bits, is_bool, true, 0, 0, analysis::exactly(bits)};
     const Id found = find(node);
     return found != 0 ? found : add(node);
 }
@@ -101,6 +94,7 @@ Id WordGraph::narrowed(Id id, const Bounds& bounds) {
                         0,
                         false,
                         old.is_defined,
+                        0,
                         old.depth + 1,
                         tighten(both(old.bounds, bounds))};
     const Id found = find(node);
@@ -109,6 +103,43 @@ Id WordGraph::narrowed(Id id, const Bounds& bounds) {
 
 Id WordGraph::shift(Id id, int by) {
     return with(by < 0 ? Op::ShiftRightLogical : Op::ShiftLeftLogical, id, static_cast<Word>(std::abs(by)));
+}
+
+Word WordGraph::add_table(WordTable table) {
+    tables_.push_back(std::move(table));
+    return static_cast<Word>(tables_.size() - 1);
+}
+
+Id WordGraph::look_up(Word table, const std::array<Id, 4>& indices) {
+    const WordTable& read = tables_[table];
+    WordNode node{WordNode::kLookup, indices, table, false, true, 1, 0, analysis::exactly(read.entries[0])};
+    if (const Id found = find(node)) return found;
+    for (std::size_t i = 0; i < read.sizes.size(); ++i) {
+        if (i == indices.size() || indices[i] == 0 || bounds(indices[i]).high >= read.sizes[i]) return 0;
+        node.is_defined &= nodes_[indices[i]].is_defined;
+        node.depth = std::max(node.depth, nodes_[indices[i]].depth + 1);
+    }
+    for (const Word entry : read.entries) node.bounds = either(node.bounds, analysis::exactly(entry));
+    return add(node);
+}
+
+std::optional<Word> WordGraph::evaluate(const WordNode& node, const std::array<Word, 4>& operands) const {
+    if (node.op == Op::Constant) return node.bits;
+    if (node.op == WordNode::kNarrowed) return operands[0];
+    if (node.op == WordNode::kLookup) {
+        const WordTable& read = tables_[node.bits];
+        std::size_t at = 0;
+        for (std::size_t i = 0; i < read.sizes.size(); ++i) {
+            if (operands[i] >= read.sizes[i]) return std::nullopt;
+            at = at * read.sizes[i] + operands[i];
+        }
+        return read.entries[at];
+    }
+    spirv::Scalars values;
+    for (std::size_t i = 0; i < values.size() && node.args[i] != 0; ++i)
+        values[i] = {operands[i], nodes_[node.args[i]].is_bool ? 1U : 32U};
+    const std::optional<std::uint64_t> result = spirv::evaluate(node.op, node.is_bool ? 1 : 32, values);
+    return result ? std::optional(static_cast<Word>(*result)) : std::nullopt;
 }
 
 Id WordGraph::simplify(Op op, Id a, Id b, Id c) {
@@ -144,19 +175,18 @@ Id WordGraph::make(Op op, Id a, Id b, Id c, Id d) {
     if (const Id simpler = simplify(op, a, b, c)) return simpler;
 
     std::array<Bounds, 4> known{};
-    spirv::Scalars values;
+    std::array<Word, 4> values{};
     bool is_constant = true;
     for (std::size_t i = 0; i < node.args.size() && node.args[i] != 0; ++i) {
         const WordNode& operand = nodes_[node.args[i]];
         known[i] = operand.bounds;
-        values[i] = {operand.bits, operand.is_bool ? 1U : 32U};
+        values[i] = operand.bits;
         is_constant &= operand.op == Op::Constant;
         node.is_defined &= operand.is_defined;
         node.depth = std::max(node.depth, operand.depth + 1);
     }
-    const std::optional<std::uint64_t> folded =
-        is_constant ? evaluate(op, node.is_bool ? 1 : 32, values) : std::nullopt;
-    if (folded) return constant(static_cast<Word>(*folded), node.is_bool);
+    if (const std::optional<Word> folded = is_constant ? evaluate(node, values) : std::nullopt)
+        return constant(*folded, node.is_bool);
     node.bounds = node.is_bool ? analysis::anything(Word{}) : tighten(analysis::bounds_of(op, known));
     if (op == Op::IMul && value(b)) {
         Word reached = analysis::carries_of_product(possible(a), *value(b));
@@ -182,8 +212,12 @@ unsigned WordGraph::price(const WordNode& node) const {
     if (node.replacement != 0 || node.args[0] == 0 || node.op == WordNode::kNarrowed) return 0;
     // One by a constant becomes a product, and perhaps a shift.
     if (node.op == Op::UDiv) return !value(node.args[1]) ? 8 : bounds(node.args[0]).high <= 0xFFFF ? 1 : 2;
-    if (machine_ == Machine::Literal) return 1;
-    switch (node.op) {
+    return node.op == WordNode::kLookup ? kPriceOfLookup : price(node.op, machine_);
+}
+
+unsigned WordGraph::price(Op op, Machine machine) {
+    if (machine == Machine::Literal) return 1;
+    switch (op) {
     case Op::IMul:
     case Op::BitFieldUExtract:
     case Op::BitFieldSExtract: return 2;

@@ -21,6 +21,8 @@ struct WordNode {
     static constexpr ir::Op kInput = ir::Op::FunctionParameter;
     /// Its operand, of which more is known than the operand's own form shows.
     static constexpr ir::Op kNarrowed = ir::Op::CopyObject;
+    /// An entry of the table that `bits` numbers. Its operands are the indices.
+    static constexpr ir::Op kLookup = ir::Op::Load;
 
     ir::Op op = ir::Op::Nop;
     std::array<Id, 4> args{};
@@ -28,9 +30,20 @@ struct WordNode {
     bool is_bool = false;
     /// No input leaves it undefined. A select hides an undefined operand, and arithmetic does not.
     bool is_defined = true;
+    /// 1 for a lookup, and one more for each of the next few operations on what it gives; else 0.
+    std::uint8_t since_lookup = 0;
     std::uint32_t depth = 0;
     analysis::Bounds bounds{};
     Id replacement = 0;
+};
+
+/// A constant array of words, or of such arrays.
+struct WordTable {
+    static constexpr std::size_t kMostIndices = 3;
+
+    Word name = 0;            ///< the caller's
+    std::vector<Word> sizes;  ///< from the outermost in
+    std::vector<Word> entries;
 };
 
 class WordGraph {
@@ -44,6 +57,9 @@ public:
 
     /// Whether a node may have this operation.
     static bool knows(ir::Op op);
+    /// Of any operation but a division.
+    static unsigned price(ir::Op op, Machine machine);
+    Machine machine() const { return machine_; }
     bool has_bit_fields() const { return machine_ == Machine::Literal; }
 
     /// A copy, since making a node moves the others.
@@ -70,10 +86,18 @@ public:
     Id make(ir::Op op, Id a, Id b = 0, Id c = 0, Id d = 0);
     Id with(ir::Op op, Id a, Word b) { return make(op, a, constant(b)); }
     Id shift(Id id, int by);
+    /// Returns its number.
+    Word add_table(WordTable table);
+    const WordTable& table(Word number) const { return tables_[number]; }
+    /// None unless the indices are known to stay within the table.
+    Id look_up(Word table, const std::array<Id, 4>& indices);
+    /// What a node that is no input gives for these operands; none if that is undefined.
+    std::optional<Word> evaluate(const WordNode& node, const std::array<Word, 4>& operands) const;
 
     void hold(Id id, std::uint32_t times = 1);
     void release(Id id, std::uint32_t times = 1);
     std::uint32_t uses(Id id) const { return marks_[id].uses; }
+    unsigned price(const WordNode& node) const;
     /// The price of the nodes that it needs and that nothing holds.
     unsigned cost(std::span<const Id> ids);
     unsigned cost(Id id) { return cost({&id, 1}); }
@@ -95,8 +119,7 @@ private:
 
     Id simplify(ir::Op op, Id a, Id b, Id c);
     Id find(const WordNode& node) const;
-    Id add(const WordNode& node);
-    unsigned price(const WordNode& node) const;
+    Id add(WordNode node);
     /// Calls `visit` on `id`, and goes on to the operands of each node for which it returns true.
     template <class Visit>
     void walk(Id id, const Visit& visit);
@@ -105,6 +128,7 @@ private:
     std::vector<WordNode> nodes_{{}};
     std::vector<Mark> marks_{{}};
     std::vector<Id> buckets_ = std::vector<Id>(256);
+    std::vector<WordTable> tables_;
     std::vector<Id> pending_;
     std::uint32_t stamp_ = 0;
     std::uint64_t work_ = 0;
