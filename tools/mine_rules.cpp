@@ -5,8 +5,8 @@
 #include "search/enumerate.hpp"
 #include "search/proof.hpp"
 #include "support/files.hpp"
-#include "support/number.hpp"
 #include "support/terminal.hpp"
+#include "support/text.hpp"
 
 #include <cstring>
 #include <iostream>

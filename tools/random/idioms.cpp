@@ -99,6 +99,20 @@ constexpr Idiom kAll[] = {
     {R"(`T:int'uint` x = `T`($U) >> `0'22'28`, y = x + `T`(`0'0'100'-3`); bool other = $V > 9u;
         r = uint(x `>'>='!='<` `T`(`3'0'-2'200`) `J:&&'||` `other'y != \T(7)'x < \T(900)` `J:&&'||` y `<'<='=='>` `T`(`9'300'-1'2147483647`));)"},
 
+    {R"(const uint swizzle[2][4] = {{`5u'0u`, 1u, 36u, `!32u'33u`}, {`!21u'16u`, 17u, 52u, 48u}}; const int bytes[4] = {0x12100200, 0x13110301, `!0x16140604'-1`, 0x17150705};
+        uint x = $U, y = `$V'x >> 4'x`; r = `swizzle[y & 1u][x % 4u]'swizzle[x >> 31][y % 3u] / 4u'uint(bytes[y & 3u] >> (x >> 4 & 3u) * 8u) & 255u'uint(bytes[y >> 30]) >> (x & 1u) * 12u` `|'+` (x & 15u) << 8;)"},
+
+    // Tests that are repeated, cases that cannot be, and loops that end soon.
+    {R"(uint n = `limits.count'push.u & 3u'$U & 3u'limits.small % 3u`, x = $V; r = 0u;
+        if (n `=='!=` 1u) r = x / (n + $A % 5u + 1u); `'else SHOW(x);` uint y = `r + x'$B`;
+        `if (n == 1u) { SHOW(y); } else y = y % (x | 1u);'if (x > 99u) { if (n != 1u) { SHOW(r); y++; } }'` `'' if (n == 2u) r++;`
+        `if (n == 1u) { r += y / (x | 2u); SHOW(n); }'for (uint k = 0u; k < n; k++) r = r * 3u + y + k;'for (uint k = 1u; k <= n; k++) { if (n == 1u) SHOW(k); r += y; }` r ^= y;)"},
+    {R"(uint x = $U `% 3u'& 2u'& 3u'% 5u`; r = $V;
+        switch (x) { case 0u: r /= $A | 1u; SHOW(r); break; case 1u: r = 7u; `!break;'` case 2u: `'case 7u:` SHOW(x); break; `case 3u: r++; break;'` `default: r = ~r; SHOW(r);'` })"},
+    {R"(`T:uint'int` n = `T`(`$U > 99u ? 5u : 3u'($U & 3u) + 1u'min($U, 4u)'$U >> 30'$U % 7u`) `'- \T(1) + \T(1)`; r = $V;
+        for (`T` k = `T`(`D:0'0'1'6`); `D:k < n'k <= n'k < n'k > n`; `D:k++'k++'k += \T(2)'k--`) { uint at = uint(k);
+            `'if (r % 8u == at) break;'if (r % 4u == 1u) continue;` r += (r >> (at * 8u + 4u) / 5u) ^ ((at + 1u) * 7u + 2u) / 3u * (at ^ 5u); })"},
+
     // Lanes of any width.
     {R"(uint a = $U, b = $V, step = `S:8u'5u'4u'10u'16u'8u`, top = `S:255u'31u'15u'1023u'255u'127u`, w = $A & `top'15u`; r = 0u;
         for (uint k = 0u; k + step <= 32u; k += step) { uint x = a >> k & top, y = b >> `!k'(k ^ 8u)` & top;
