@@ -210,10 +210,7 @@ struct Stages {
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
         if (!run(see_through_branches)) run(synthesize_bits);
-        if (run(make_tables)) {
-            run(regroup_sums);
-            run(synthesize_bits);
-        }
+        if (run(make_tables)) run(synthesize_bits);
         run_if(is_for_gpus, vectorize_accesses);
         run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);

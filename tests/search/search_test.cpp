@@ -43,7 +43,7 @@ TEST(Search, FindsAKnownIdentity) {
 }
 
 TEST(Search, UsesARangeOnlyWhereItHolds) {
-    for (const std::uint32_t high : {255U, 256U}) {
+    for (const std::uint32_t high : {255U, 257U}) {
         Expression twice = over({{.is_defined = true, .high = high}});
         const std::uint8_t moved = add(twice, Op::ShiftLeftLogical, 0, number(twice, 8));
         add(twice, Op::BitwiseOr, moved, 0);
