@@ -6,11 +6,10 @@ namespace whittle::analysis {
 
 using namespace ir;
 
-Ref skip_sign_casts(const View& view, Ref value) {
-    while (plain_op(view, value) == Op::Bitcast && is_word(view.type(value)) &&
-           is_word(view.type(view.arg(value, 0))) && !view.attrs(view.arg(value, 0)).has(Attrs::kRelaxed))
-        value = view.arg(value, 0);
-    return value;
+bool is_sign_cast(const View& view, Ref bitcast) {
+    const Ref origin = view.arg(bitcast, 0);
+    return is_word(view.type(bitcast)) && is_word(view.type(origin)) &&
+           !view.attrs(origin).has(Attrs::kRelaxed);
 }
 
 std::optional<std::uint32_t> word_constant(const View& view, Ref value) {

@@ -8,12 +8,20 @@ namespace whittle::analysis {
 /// A 32-bit integer scalar.
 inline bool is_word(const ir::Type& type) { return type.kind == ir::TypeKind::Int && type.width == 32; }
 
-/// What `value` is, apart from its signedness.
-ir::Ref skip_sign_casts(const ir::View& view, ir::Ref value);
-
 /// The operation of an instruction that may be looked through; Nop for any other value.
 inline ir::Op plain_op(const ir::View& view, ir::Ref value) {
-    return value.is_local() && view.attrs(value).empty() ? view.op(value) : ir::Op::Nop;
+    if (!value.is_local()) return ir::Op::Nop;
+    const ir::Inst& inst = view.function()[value.bits()];
+    return inst.attrs.empty() ? inst.op : ir::Op::Nop;
+}
+
+/// Whether a Bitcast changes only the signedness of a word.
+bool is_sign_cast(const ir::View& view, ir::Ref bitcast);
+
+/// What `value` is, apart from its signedness.
+inline ir::Ref skip_sign_casts(const ir::View& view, ir::Ref value) {
+    while (plain_op(view, value) == ir::Op::Bitcast && is_sign_cast(view, value)) value = view.arg(value, 0);
+    return value;
 }
 
 std::optional<std::uint32_t> word_constant(const ir::View& view, ir::Ref value);

@@ -21,7 +21,7 @@ public:
 enum class Warnings : std::uint8_t { Show, Hide, AreErrors };
 
 /// What is made of an input. A later one overrides an earlier one, as in glslc.
-enum class Product : std::uint8_t { Module, Assembly, Preprocessed, Dependencies };
+enum class Product : std::uint8_t { Module, Assembly, Glsl, Preprocessed, Dependencies };
 
 /// How a module is spelled.
 enum class Format : std::uint8_t { Binary, Numbers, CList };
@@ -50,6 +50,8 @@ struct Batch {
     /// Called on what was built, before it is written. With Error the task fails. With Unsupported the output
     /// is written, but has no verdict.
     void (*check)(const BuildOptions&, const Input&, const spirv::Words&, Diagnostics&) = nullptr;
+    /// If set, it is called for each task, to make its `Watch::search`.
+    std::function<passes::Search()> make_search;
     /// Where the command line stands, if it is in a file.
     std::string file;
     std::uint32_t line = 0;

@@ -12,7 +12,6 @@ namespace {
 
 /// How deep one rewrite may lead to others.
 constexpr Index kMaxPeepholeDepth = 24;
-constexpr Index kMaxListedUsers = 4;
 
 std::uint64_t hash_of(const Node& node, Index link) {
     std::uint64_t hash = mix(static_cast<std::uint64_t>(node.op) << 32 | node.type.bits(), link);
@@ -43,15 +42,9 @@ Builder::Builder(Module& module, Function& function, Peephole* peephole, std::si
 
 Index Builder::append(const Node& node, Effect effect) {
     if (node.args.size() > 0xFFFF / 2 - 3) throw Unsupported("an instruction would be too long for SPIR-V");
-    const Index index = out_.size();
-    out_.code.push_back({node.op, static_cast<std::uint16_t>(node.args.size()), node.type,
-                         static_cast<Index>(out_.operands.size()), 0, location_, node.attrs, effect,
-                         peephole_ != nullptr});
-    for (const Ref& arg : node.args) out_.operands.push_back(arg);
-    out_.note(node.op);
-    if (index == notes_.size()) notes_.resize(2 * notes_.size());
-    notes_[index] = {scope_, 0, {}};
-    return index;
+    return append(
+        Inst{node.op, static_cast<std::uint16_t>(node.args.size()), node.type, 0, 0, 0, node.attrs, effect},
+        node.args.data());
 }
 
 Index Builder::append_control(Op op, std::initializer_list<Ref> args) {
@@ -154,17 +147,13 @@ Ref Builder::emit(const Node& node) {
     return Ref::local(append(node, effect));
 }
 
-Ref Builder::emit_again(const Inst& inst, RefSpan args) {
+Ref Builder::advise_again(const Inst& inst, RefSpan args) {
     const Node node{inst.op, inst.type, args, inst.attrs};
-    if (inst.effect > Effect::Convergent || keeps_all_) return Ref::local(append(node, inst.effect));
-    if (advisor_ != nullptr && inst.effect <= Effect::Partial && traits(inst.op).is_lanewise &&
-        may_simplify(node)) {
-        ++peephole_depth_;
-        const Ref advice = advisor_->advise(node);
-        --peephole_depth_;
-        if (advice) return advice;
-    }
-    return number(node, inst.effect);
+    if (inst.effect > Effect::Partial || !traits(inst.op).is_lanewise || !may_simplify(node)) return {};
+    ++peephole_depth_;
+    const Ref advice = advisor_->advise(node);
+    --peephole_depth_;
+    return advice;
 }
 
 Ref Builder::declare(Op op, Ref type, Attrs attrs, Index name) {

@@ -2,6 +2,8 @@
 
 #include "ir/ops.hpp"
 
+#include <utility>
+
 namespace whittle::ir {
 
 class Builder;
@@ -73,8 +75,21 @@ public:
         return emit({op, type, {args.begin(), args.size()}, attrs});
     }
     /// As `emit`, for one that `is_simplest`, with operands that are computed as its own were. Only the
-    /// advisor is asked.
-    Ref emit_again(const Inst& inst, RefSpan args);
+    /// advisor is asked. `latest` is the last of its local operands, or 0. Most of what a pass copies comes
+    /// this way.
+    Ref emit_again(const Inst& inst, RefSpan args, Index latest) {
+        if (const Ref advice = advisor_ != nullptr ? advise_again(inst, args) : Ref()) return advice;
+        if (inst.effect > Effect::Convergent || keeps_all_) return Ref::local(append(inst, args.data()));
+        Index users = 0;
+        for (Index user = notes_[latest].first_user; user != 0 && users < kMaxListedUsers;
+             user = notes_[user].next_user)
+            users += out_[user].op == inst.op ? kMaxListedUsers : 1;
+        if (latest == 0 || users >= kMaxListedUsers)
+            return number({inst.op, inst.type, args, inst.attrs}, inst.effect);
+        const Index index = append(inst, args.data());
+        notes_[index].next_user = std::exchange(notes_[latest].first_user, index);
+        return Ref::local(index);
+    }
     /// Numbers an instruction with no effects, but does not simplify it: for a peephole to emit its final
     /// form.
     Ref keep(const Node& node) { return number(node, effect_of(*this, node)); }
@@ -88,6 +103,11 @@ public:
         if (!value.is_local()) return value;
         const Note& note = notes_[value.index()];
         return is_open_[note.fact_scope] != 0 ? note.fact : value;
+    }
+    /// Makes `known` give this constant, while the present scope is open.
+    void note_constant(Ref value, Ref constant) {
+        notes_[value.index()].fact = constant;
+        notes_[value.index()].fact_scope = scope();
     }
     void set_location(Index location) { location_ = location; }
     /// Whether building again could simplify more: something was learned only after its uses were built.
@@ -182,7 +202,25 @@ private:
         std::vector<Relay> relays;
     };
 
+    static constexpr Index kMaxListedUsers = 4;
+
+    /// With these operands, at the present location, and with no link.
+    Index append(const Inst& inst, const Ref* args) {
+        const Index index = out_.size();
+        out_.code.push_back(inst);
+        Inst& added = out_.code.back();
+        added.first = static_cast<Index>(out_.operands.size());
+        added.link = 0;
+        added.location = location_;
+        added.is_simplest = peephole_ != nullptr;
+        for (const Ref& arg : RefSpan(args, inst.count)) out_.operands.push_back(arg);
+        out_.note(inst.op);
+        if (index == notes_.size()) notes_.resize(2 * notes_.size());
+        notes_[index] = {scope_, 0, {}};
+        return index;
+    }
     Index append(const Node& node, Effect effect);
+    Ref advise_again(const Inst& inst, RefSpan args);
     Index append_control(Op op, std::initializer_list<Ref> args);
     bool may_simplify(const Node& node) const;
     Ref simplify(const Node& node);

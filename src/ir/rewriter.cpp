@@ -18,30 +18,56 @@ Refs Rewriter::map_args(Index index, Index first) const {
 
 void Rewriter::copy_value(Index index) {
     const Inst& inst = source_[index];
-    std::array<Ref, 8> mapped;
-    if (inst.count > mapped.size())
-        return define(index, out_.emit(inst.op, inst.type, map_args(index), inst.attrs));
-    const RefSpan args(mapped.data(), inst.count);
+    std::array<Ref, kFewOperands> mapped;
+    if (!inst.is_simplest || inst.count > kFewOperands ||
+        (inst.effect == Effect::Writes && inst.op != Op::Store))
+        return copy_changed(index);
     const Ref* originals = source_.operands.data() + inst.first;
-    std::uint8_t novelty = inst.is_simplest ? 0 : kChanged;
+    Index latest = 0;
     for (Index i = 0; i < inst.count; ++i) {
-        mapped[i] = map(originals[i]);
-        if (!originals[i].is_local()) continue;
-        const Image& image = images_[originals[i].index()];
-        novelty = std::max(novelty, mapped[i] == image.value ? image.novelty : kChanged);
+        Ref arg = originals[i];
+        if (arg.is_local()) {
+            const Image& image = images_[arg.bits()];
+            arg = image.value;
+            if (image.novelty != 0 || image.escape != Var{} || !arg || out_.known(arg) != arg)
+                return copy_changed(index);
+            latest = std::max(latest, arg.bits());
+        }
+        mapped[i] = arg;
+    }
+    const RefSpan args(mapped.data(), inst.count);
+    const Ref next = Ref::local(out_.function().size());
+    const Ref value = out_.emit_again(inst, args, latest);
+    define(index, value,
+           value == next && (!out_.has_advisor() || is_made_of(next, inst.op, args)) ? 0 : kChanged);
+}
+
+bool Rewriter::is_made_of(Ref value, Op op, RefSpan args) const {
+    const Inst& inst = out_.function()[value.index()];
+    bool is_same = inst.op == op && inst.count == args.size();
+    for (Index i = 0; is_same && i < inst.count; ++i)
+        is_same = out_.function().operands[inst.first + i] == args[i];
+    return is_same;
+}
+
+void Rewriter::copy_changed(Index index) {
+    const Inst& inst = source_[index];
+    Refs args;
+    std::uint8_t novelty = inst.is_simplest ? 0 : kChanged;
+    for (const Ref original : source_.args(index)) {
+        args.push_back(map(original));
+        if (!original.is_local()) continue;
+        const Image& image = images_[original.index()];
+        novelty =
+            std::max(novelty, args.back() == image.value && image.escape == Var{} ? image.novelty : kChanged);
     }
     const Ref next = Ref::local(out_.function().size());
-    const OpTraits& op = traits(inst.op);
-    const bool is_as_before = novelty == 0 && !op.is_terminator && inst.op != Op::AssumeTrueKHR;
-    const Ref value =
-        is_as_before ? out_.emit_again(inst, args) : out_.emit(inst.op, inst.type, args, inst.attrs);
-    if (value != next || out_.function()[next.index()].op != inst.op) return define(index, value);
-    if (is_as_before && !out_.has_advisor()) return define(index, value, 0);
-    if (!std::ranges::equal(out_.function().args(next.index()), args)) return define(index, value);
+    const Ref value = out_.emit(inst.op, inst.type, args, inst.attrs);
+    if (value != next || !is_made_of(next, inst.op, args)) return define(index, value);
     // Lanes and pointers are traced through any number of steps, and nothing is traced through memory.
     define(index, value,
            inst.effect > Effect::Partial || novelty == 0 ? 0
-           : op.is_lanewise                              ? novelty - 1
+           : traits(inst.op).is_lanewise                 ? novelty - 1
                                                          : novelty);
 }
 
@@ -56,13 +82,16 @@ void Rewriter::define_phi(Index phi, Range phis, Ref value) {
 }
 
 void Rewriter::copy_range(Range range) {
-    for (Index index = range.first; index < range.last && out_.reachable(); index = source_.next(index)) {
-        out_.set_location(map_location(source_[index].location));
+    const bool has_locations = module_.locations.size() > 1;
+    for (Index index = range.first; index < range.last && out_.reachable();) {
+        const Inst& inst = source_[index];
+        if (has_locations) out_.set_location(map_location(inst.location));
         visit(index);
+        index = inst.effect == Effect::Control ? source_.next(index) : index + 1;
     }
 }
 
-void Rewriter::copy(Index index) {
+void Rewriter::copy_control(Index index) {
     const Inst& inst = source_[index];
     switch (inst.op) {
     case Op::If: return copy_if(index);
@@ -77,7 +106,7 @@ void Rewriter::copy(Index index) {
     case Op::Variable:
     case Op::FunctionParameter:
         return define(index, out_.declare(inst.op, inst.type, inst.attrs, inst.link), 0);
-    default: return copy_value(index);
+    default: return copy_changed(index);
     }
 }
 

@@ -25,7 +25,9 @@ protected:
     /// The output's location for one of the source's.
     virtual Index map_location(Index location) { return location; }
 
-    void copy(Index index);
+    void copy(Index index) {
+        source_[index].effect == Effect::Control ? copy_control(index) : copy_value(index);
+    }
     void copy_range(Range range);
     /// `also_carried` are a pass's own variables that the loop assigns.
     void copy_loop(Index loop, std::span<const Var> also_carried = {});
@@ -84,6 +86,7 @@ private:
     };
     /// As deep as the deepest rule.
     static constexpr std::uint8_t kChanged = 3;
+    static constexpr Index kFewOperands = 6;
 
     bool is_watched(Index index) const { return images_[index].escape != Var{}; }
     void define(Index index, Ref value, std::uint8_t novelty) {
@@ -94,6 +97,9 @@ private:
     }
     void define_phi(Index phi, Range phis, Ref value);
     void copy_value(Index index);
+    void copy_changed(Index index);
+    bool is_made_of(Ref value, Op op, RefSpan args) const;
+    void copy_control(Index index);
     void copy_if(Index index);
     void copy_switch(Index index);
     void copy_one_case(Index index, Index selected);

@@ -57,8 +57,8 @@ public:
 
 private:
     const Inst& peek(Ref value) const {
-        if (value.is_global()) return module_.global(value).inst;
-        return function_[value.is_local() ? value.index() : 0];
+        if (value.is_local()) return function_[value.bits()];
+        return value.is_global() ? module_.global(value).inst : function_[0];
     }
 
     Module& module_;

@@ -48,15 +48,15 @@ bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands&
     });
 }
 
-bool waits_for_memory(TuneFor target, Demands& demands) {
+bool may_become_gain(TuneFor target, Demands& imitated, Demands& present) {
     const Gpu gpu = gpus_of(target).front();
-    Demand least = demands.on(gpu);
+    Demand least = with_footprints_of(imitated.on(gpu), present.on(gpu));
     for (const Unit unit :
          {Unit::Issue, Unit::Logic, Unit::Product, Unit::Integer, Unit::Special, Unit::Scalar})
         least[unit] /= 2;
     least[Unit::Constant] = 0;
-    least[Unit::Memory] -= least.scratch;
-    return estimate_time(least, gpu).cycles >= clear_gain(gpu) * estimate_time(demands.on(gpu), gpu).cycles;
+    if (least.scratch != 0) least[Unit::Memory] *= 1 - least.scratch / present.on(gpu)[Unit::Memory];
+    return estimate_time(least, gpu).cycles < clear_gain(gpu) * estimate_time(imitated.on(gpu), gpu).cycles;
 }
 
 }  // namespace whittle::passes

@@ -30,7 +30,7 @@ private:
 /// driver's whims can take back, and by enough for any registers that it adds.
 bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands& after);
 
-/// Whether even half the arithmetic, and no private arrays, would be no clear gain.
-bool waits_for_memory(TuneFor target, Demands& demands);
+/// Whether `present` would be a clear gain over `imitated` with half its arithmetic and no private arrays.
+bool may_become_gain(TuneFor target, Demands& imitated, Demands& present);
 
 }  // namespace whittle::passes

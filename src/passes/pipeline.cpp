@@ -25,6 +25,7 @@ constexpr int kMaxWordRounds = 3;
 constexpr int kMaxInliningRounds = 4;
 /// Each doubles a loop.
 constexpr int kMaxUnswitches = 2;
+constexpr int kMaxSplits = 3;
 /// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
 /// Past this size, another round must be earned by removing a fifth of it.
 constexpr Index kLargeFunction = 20000;
@@ -109,12 +110,20 @@ struct Stages {
         Demands imitated(context, imitation);
         const bool spares_arithmetic = function.size() > kLeastSizeToAsk && is_like_driver &&
                                        !context.module.assumes_in_bounds &&
-                                       waits_for_memory(target, imitated);
-        const bool may_gain = refine(spares_arithmetic);
+                                       !may_become_gain(target, imitated, imitated);
+        const bool may_gain = refine(spares_arithmetic ? &imitated : nullptr);
         if (context.has_retyped) return;
 
+        // A loop over a table of constants may unroll to far less than it was, which then spares the driver
+        // work.
+        const bool collapses =
+            plain.function.has(Op::Loop) && imitation.size() < plain.function.size() / 5 * 3;
         const auto go_back = [&] {
             restore(plain);
+            if (collapses) {
+                function = imitation;
+                revision = ++last_revision;
+            }
             set_reach(Reach::Plain);
             unwrap();
             return true;
@@ -189,9 +198,10 @@ struct Stages {
         return !has_unstaged && !has_found_winners;
     }
 
-    /// Where arithmetic is spared, it gives up and returns false unless some accesses to memory go.
-    bool refine(bool spares_arithmetic = false) {
-        const std::ptrdiff_t accesses = spares_arithmetic ? count_accesses() : 0;
+    /// With `bound_by_memory`, the demands of the function as it is, it first tries the passes that can
+    /// remove accesses. Returns false if it has given up after those.
+    bool refine(Demands* bound_by_memory = nullptr) {
+        const std::ptrdiff_t accesses = bound_by_memory != nullptr ? count_accesses() : 0;
         bool changed = run(unstage_shared);
         if (is_for_speed && run(select_elements)) {
             remove_variables();
@@ -200,12 +210,17 @@ struct Stages {
         if (is_for_speed) changed |= run(split_vectors);
         changed |= run_if(is_for_gpus, flatten_divergent);
         if (changed) tidy();
+        if (is_for_speed && run(unroll_short_loops)) tidy();
+        for (int round = 0; is_for_speed && round < kMaxSplits && run(split_cases); ++round) tidy();
 
         const bool has_words = computes_words(context.module, function) && is_shallow(function);
         if (has_words) simplify_words();
-        if (spares_arithmetic) {
+        if (bound_by_memory != nullptr) {
             if (has_words) merge_accesses();
-            if (count_accesses() >= accesses && !context.has_retyped) return false;
+            Demands present(context, function);
+            if (!context.has_retyped &&
+                (count_accesses() >= accesses || !may_become_gain(target, *bound_by_memory, present)))
+                return false;
         }
         if (has_words) lower_words();
         unwrap();
@@ -279,18 +294,20 @@ struct Stages {
     /// On 32-bit integers: what rests on ASSUMEs and ranges, and then what suits a machine.
     void lower_words() {
         run(pick_weights);
-        run(make_tables);
-        run(gather_bits);
-        run(pack_lanes);
         run(apply_shared_rules);
         if (context.aims.hoists) run(apply_host_rules);
         merge_accesses();
+        if (!run(see_through_branches)) run(synthesize_bits);
+        if (run(make_tables)) run(synthesize_bits);
         run_if(is_for_gpus, vectorize_accesses);
         run_if(is_for_gpus, expand_bit_fields);
         run(drop_unused_masks);
         run(apply_machine_rules);
         // It would mix what the host can compute with the rest.
         if (!context.aims.hoists) run(share_terms);
+        if (const Search& search = context.runner.watch().search)
+            context.runner.run(search_words, context.module, &function,
+                               [&] { return search(context, function); });
         const bool forwarded = run(forward_memory);
         const bool hoisted = run(hoist_invariants);
         run_if(is_for_gpus && !context.aims.hoists, share_reciprocals);
@@ -317,14 +334,14 @@ struct Stages {
     void merge_accesses() {
         // Regrouping shows some runs of bytes, and hides others.
         bool changed = run(merge_byte_loads);
-        if (changed) run(pack_lanes);
+        if (changed) run(synthesize_bits);
         run(regroup_sums);
         // Equal addresses now have one spelling.
         if (run(forward_memory)) simplify_words();
         changed |= run(merge_byte_loads);
         changed |= run(widen_buffers);
         if (!changed) return;
-        run(pack_lanes);
+        run(synthesize_bits);
         simplify_words();
         run(regroup_sums);
     }

@@ -78,6 +78,46 @@ constexpr Idiom kAll[] = {
         uvec4 c = `(a * w + 127u) / 255u'(a * w + 128u) >> 8'(a + b + 1u) >> 1'(a * w + b * (255u - w)) >> 8'a + b'min(a + b, 255u)'(a * 3u + b + 2u) / 4u'a - b` `'& 255u`;
         r = c.x | c.y << 8 | c.z << 16 | c.w << 24;)"},
 
+    // Where each bit comes from.
+    {R"(uint w = $U, from = `1u'1u'2u'4u'8u`, n = `4u'4u'3u'8u'7u`; r = `0u'0u'#k'$V & 0xFF000000u`;
+        for (uint k = 0u; k < n; k++) { uint bits = w >> (k * from + `0u'3u` & 31u) & `!1u'3u`, to = `k'2u * k'3u * k'4u * k + 1u'31u - k'n - k'24u - 3u * k'0u`;
+            `r |= bits << to;'r += bits << to;'r ^= bits << to;'if (bits != 0u) r |= 1u << to;'if (bits == 1u) r += 1u << to;'r = bitfieldInsert(r, bits, int(to), 1);` })"},
+    {R"(uint w = $U; r = `0xFFFFu'0u'$V & 0xFFFFu`;
+        for (uint k = 0u; k < `8u'16u'5u`; k++) { `r = ((r ^ w >> k) & 1u) != 0u ? r >> 1 ^ 0xA001u : r >> 1;'if ((r & 0x8000u) != 0u) r = r << 1 ^ 0x1021u; else r <<= 1; r = (r ^ w >> k & 1u) & 0xFFFFu;'r = r >> 1 | ((r ^ r >> 2 ^ w >> k) & 1u) << 15;` })"},
+    {R"(uint w = $U; uvec4 c;
+        if (`(w & 0x8000u) != 0u'push.u > 3u'$V > 99u`) { c = uvec4(w >> 10, w >> 5, w, `w >> 11'31u`) & 31u; c = c << 3 | c >> `!2'1`; }
+        else { c = (uvec4(w >> 8, w >> 4, `w'$A`, w >> 12) & 15u) * `!17u'19u`; `!'SHOW(c.x);` }
+        r = c.x | c.y << 8 | c.z << 16 | c.w << 24; `!'r += c.y;`)"},
+    {R"(uint w = $U, e = w >> `6'3'27` & `N:31u'3u'1u`, m = `w'$V` & 63u; int s = int(e); if (s `!>'>=` int(`N` / 2u)) s -= int(`N` + `!1u'0u`);
+        r = `e == 0u ? m : e << 6 | m'e != \N ? e << 6 | m : \N << 6 | m'e == 1u ? m : e << 6 | m'e == 0u ? 0u : e | m << 5'uint(s) & 0xFFFFu | m << 16'uint(s) << 3`;)"},
+    {R"(uint w = $U `'& $V'& $V & $A`; int at = `-1'0'32'int($B & 3u)`;
+        for (int k = `D:0'9'4`; `D:k < 8'k >= 2'k < 12`; `D:k++'k--'k++`) if ((w >> k & 1u) `!!='==` 0u) { at = `k'k + 1'31 - k'2 * k`; `'break;` } r = uint(at);)"},
+    {R"(uint entries[`N:8'4'6`], w = $U; for (uint k = 0u; k < `N`u; k++) entries[k] = $V * (2u * k + 1u) >> `24'27'28'23`;
+        r = entries[w % `N`u] `|'+` entries[(w >> 3) % `N`u] << 8;)"},
+    {R"(uint h = $U & 7u, n = `1u << h'8u << h'(1u << h) * 4u'3u << h'$V | 16u'max($V & 0u - $V, 1u)`, x = $A; r = `x / n'x % n'x / n * n * $B + (x >> 6) * n + x % 8u * 16u + (x >> 3 & 1u)`;
+        if (`(n & n - 1u) == 0u'bitCount(n) == 1'n == 16u'bitCount(n) <= 2'(n & n + 1u) == 0u`) r += $B / n + $C % n; `'r ^= $C / n;`)"},
+    {R"(`T:int'uint` x = `T`($U) >> `0'22'28`, y = x + `T`(`0'0'100'-3`); bool other = $V > 9u;
+        r = uint(x `>'>='!='<` `T`(`3'0'-2'200`) `J:&&'||` `other'y != \T(7)'x < \T(900)` `J:&&'||` y `<'<='=='>` `T`(`9'300'-1'2147483647`));)"},
+
+    {R"(const uint swizzle[2][4] = {{`5u'0u`, 1u, 36u, `!32u'33u`}, {`!21u'16u`, 17u, 52u, 48u}}; const int bytes[4] = {0x12100200, 0x13110301, `!0x16140604'-1`, 0x17150705};
+        uint x = $U, y = `$V'x >> 4'x`; r = `swizzle[y & 1u][x % 4u]'swizzle[x >> 31][y % 3u] / 4u'uint(bytes[y & 3u] >> (x >> 4 & 3u) * 8u) & 255u'uint(bytes[y >> 30]) >> (x & 1u) * 12u` `|'+` (x & 15u) << 8;)"},
+
+    // Tests that are repeated, cases that cannot be, and loops that end soon.
+    {R"(uint n = `limits.count'push.u & 3u'$U & 3u'limits.small % 3u`, x = $V; r = 0u;
+        if (n `=='!=` 1u) r = x / (n + $A % 5u + 1u); `'else SHOW(x);` uint y = `r + x'$B`;
+        `if (n == 1u) { SHOW(y); } else y = y % (x | 1u);'if (x > 99u) { if (n != 1u) { SHOW(r); y++; } }'` `'' if (n == 2u) r++;`
+        `if (n == 1u) { r += y / (x | 2u); SHOW(n); }'for (uint k = 0u; k < n; k++) r = r * 3u + y + k;'for (uint k = 1u; k <= n; k++) { if (n == 1u) SHOW(k); r += y; }` r ^= y;)"},
+    {R"(uint x = $U `% 3u'& 2u'& 3u'% 5u`; r = $V;
+        switch (x) { case 0u: r /= $A | 1u; SHOW(r); break; case 1u: r = 7u; `!break;'` case 2u: `'case 7u:` SHOW(x); break; `case 3u: r++; break;'` `default: r = ~r; SHOW(r);'` })"},
+    {R"(`T:uint'int` n = `T`(`$U > 99u ? 5u : 3u'($U & 3u) + 1u'min($U, 4u)'$U >> 30'$U % 7u`) `'- \T(1) + \T(1)`; r = $V;
+        for (`T` k = `T`(`D:0'0'1'6`); `D:k < n'k <= n'k < n'k > n`; `D:k++'k++'k += \T(2)'k--`) { uint at = uint(k);
+            `'if (r % 8u == at) break;'if (r % 4u == 1u) continue;` r += (r >> (at * 8u + 4u) / 5u) ^ ((at + 1u) * 7u + 2u) / 3u * (at ^ 5u); })"},
+
+    // Lanes of any width.
+    {R"(uint a = $U, b = $V, step = `S:8u'5u'4u'10u'16u'8u`, top = `S:255u'31u'15u'1023u'255u'127u`, w = $A & `top'15u`; r = 0u;
+        for (uint k = 0u; k + step <= 32u; k += step) { uint x = a >> k & top, y = b >> `!k'(k ^ 8u)` & top;
+            r `|='+=` (`(x + y) / 2u'(x + y + 1u) >> 1'min(x + y, top)'x + y & top'x - y & top'max(x, y)'x > y ? x - y : 0u'x == y ? top : 0u'x != 0u ? w : 0u'w > 3u ? x : y'x * w / (top + 1u)'(x * w + top / 2u) / top'(2u * x + y) / 3u'uint(clamp(int(x) - int(w), 0, int(top)))'x + y`) << k; })"},
+
     // Sums and loops.
     {R"(uint x = $U, y = $V; r = 0u;
         for (uint j = 0u; j < 2u; j++) for (uint k = 0u; k < `2u'3u`; k++) r = r * `1u'3u` + ((limits.low + y * 2u + j) * `limits.high'job.u.x` `+'-` push.u + x * 4u `+'-` k `'^ 5u'>> 1`);)"},

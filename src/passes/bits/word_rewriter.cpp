@@ -50,7 +50,7 @@ void WordRewriter::visit(Index index) {
     // A cast hands its uses on.
     const Ref value = analysis::skip_sign_casts(out_, map(Ref::local(index)));
     if (!value.is_local()) return;
-    uses_.resize(out_.function().size());
+    if (value.index() >= uses_.size()) uses_.resize(source_.size() + 2 * value.index());
     const bool is_cast = source_[index].op == Op::Bitcast && uses_[value.index()] != 0;
     uses_[value.index()] += source_uses_[index] - (is_cast ? 1 : 0);
 }

@@ -44,9 +44,9 @@ bool ends_in_one_store(const View& view, Index branch) {
            view.attrs(function.args(other)[1]).extra == 0;
 }
 
-/// Marks the Ifs to flatten. An outer one can be only if all within it are. With `uniformities`, more is
+/// Marks the Ifs to flatten. An outer one can be only if all within it are. With `may_diverge`, more is
 /// spent on those that lanes may differ on.
-std::vector<bool> plan(const View& view, Level level, const analysis::Uniformities* uniformities = nullptr) {
+std::vector<bool> plan(const View& view, Level level, const std::function<bool(Index)>& may_diverge = {}) {
     const Function& function = view.function();
     std::vector<bool> chosen;
     std::vector<Index> costs{0};
@@ -68,12 +68,9 @@ std::vector<bool> plan(const View& view, Level level, const analysis::Uniformiti
             const auto control = static_cast<spirv::SelectionControl>(
                 cost < kNever ? view.module().word(function.args(inst.link)[2]) : 0);
             const bool is_eager = level == Level::Size || control == spirv::SelectionControl::Flatten;
-            const bool may_diverge =
-                uniformities != nullptr && uniformities->at(inst.link) == analysis::Uniformity::Lane;
             const bool flatten = control != spirv::SelectionControl::DontFlatten &&
-                                 cost <= (is_eager      ? kMaxCostForSize
-                                          : may_diverge ? kMaxCostIfDivergent
-                                                        : kMaxCostForSpeed);
+                                 (cost <= (is_eager ? kMaxCostForSize : kMaxCostForSpeed) ||
+                                  (cost <= kMaxCostIfDivergent && may_diverge && may_diverge(inst.link)));
             costs.pop_back();
             add(flatten && shared_stores.back() == 0 ? cost : kNever);
             shared_stores.pop_back();
@@ -124,6 +121,26 @@ private:
     const std::vector<bool>& chosen_;
 };
 
+/// Only the branches that choose conditions, and integers if it `takes_integers`.
+bool flatten_choices(Context& context, Function& function, Level level, bool takes_integers) {
+    if (!function.has(Op::If)) return false;
+    const View view(context.module, function);
+    std::vector<bool> chosen = plan(view, level);
+    const auto is_of_kind = [&](Index phi) {
+        const Type type = view.type(Ref::local(phi));
+        return type.kind == TypeKind::Bool || (takes_integers && type.lane_kind == TypeKind::Int);
+    };
+    for (Index index = 1; index < chosen.size(); ++index) {
+        if (!chosen[index]) continue;
+        const Index end = function.end_of(index);
+        const Range phis = function.phis(end);
+        chosen[index] =
+            !phis.empty() && std::ranges::all_of(phis, is_of_kind) && !ends_in_one_store(view, index);
+        if (chosen[index]) index = end;
+    }
+    return std::ranges::count(chosen, true) != 0 && rewrite<Selector>(context, function, chosen);
+}
+
 }  // namespace
 
 bool make_selects(Context& context, Function& function) {
@@ -133,26 +150,21 @@ bool make_selects(Context& context, Function& function) {
 }
 
 bool join_conditions(Context& context, Function& function) {
-    if (!function.has(Op::If)) return false;
-    const View view(context.module, function);
-    std::vector<bool> chosen = plan(view, context.level);
-    const auto is_condition = [&](Index phi) { return view.type(Ref::local(phi)).kind == TypeKind::Bool; };
-    for (Index index = 1; index < chosen.size(); ++index) {
-        if (!chosen[index]) continue;
-        const Index end = function.end_of(index);
-        const Range phis = function.phis(end);
-        chosen[index] =
-            !phis.empty() && std::ranges::all_of(phis, is_condition) && !ends_in_one_store(view, index);
-        if (chosen[index]) index = end;
-    }
-    return std::ranges::count(chosen, true) != 0 && rewrite<Selector>(context, function, chosen);
+    return flatten_choices(context, function, context.level, false);
+}
+
+bool flatten_words(Context& context, Function& function) {
+    return flatten_choices(context, function, Level::Size, true);
 }
 
 bool flatten_divergent(Context& context, Function& function) {
     if (!function.has(Op::If)) return false;
     const View view(context.module, function);
-    const analysis::Uniformities uniformities(view, context.decorations());
-    const std::vector<bool> chosen = plan(view, context.level, &uniformities);
+    std::optional<analysis::Uniformities> uniformities;
+    const std::vector<bool> chosen = plan(view, context.level, [&](Index branch) {
+        if (!uniformities) uniformities.emplace(view, context.decorations());
+        return uniformities->at(branch) == analysis::Uniformity::Lane;
+    });
     return !chosen.empty() && rewrite<Selector>(context, function, chosen);
 }
 
