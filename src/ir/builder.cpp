@@ -28,7 +28,7 @@ Builder::Builder(Module& module, Function& function, Peephole* peephole, std::si
     const std::size_t room = expected_size + expected_size / 4 + 8;
     out_.code.reserve(room);
     out_.operands.reserve(room * 2);
-    notes_.resize(room);
+    notes_.resize(expected_size + 8);
     is_open_.reserve(room / 4 + 8);
     numbers_.resize(std::bit_ceil(expected_size / 4 + 16));
     vars_.reserve(16);

@@ -2,26 +2,24 @@
 
 #include "ir/view.hpp"
 
-#include <algorithm>
-
 namespace whittle::ir {
 namespace {
 
 class Sweeper {
 public:
     Sweeper(Module& module, Function& function)
-        : function_(function), view_(module, function), states_(function.size()) {}
+        : function_(function), view_(module, function), states_(function.size()), places_(function.size()) {}
 
     bool run(bool keeps_dead_code) {
         if (function_.has(Op::CopyObject)) skip_copies();
         find_roots();
         for (const Index index : keeps_dead_code ? function_.all() : Range{}) {
             if (function_[index].op != Op::Nop && view_.skip_copies(Ref::local(index)) == Ref::local(index))
-                states_[index].new_index = 1;
+                places_[index] = 1;
         }
         // Most marks point backward, so one walk from the end finds them in the order of memory.
         for (Index cursor = function_.size() - 1; cursor > 0; --cursor) {
-            if (states_[cursor].new_index == 0) continue;
+            if (places_[cursor] == 0) continue;
             for (Index index = cursor;;) {
                 spread(index, cursor);
                 if (pending_.empty()) break;
@@ -29,7 +27,7 @@ public:
                 pending_.pop_back();
             }
         }
-        states_[0].new_index = 0;
+        places_[0] = 0;
         return compact();
     }
 
@@ -39,25 +37,23 @@ private:
         // What lives as soon as this does: a construct's markers and jumps, a variable's stores.
         Index first_follower = 0;
         Index next_follower = 0;
-        Index new_index = 0;  // not 0 once it is known to live
     };
 
     void spread(Index index, Index cursor) {
-        State* const states = states_.data();
+        Index* const places = places_.data();
+        const Index size = function_.size();
         const auto mark = [&](Index other) {
-            if (other > cursor && states[other].new_index == 0) pending_.push_back(other);
-            states[other].new_index = 1;
+            if (other > cursor && places[other] == 0) pending_.push_back(other);
+            places[other] = 1;
         };
-        for (const Ref arg : function_.args(index)) {
-            if (arg.is_local()) mark(arg.bits());
-        }
-        mark(states[index].parent);
-        for (Index follower = states[index].first_follower; follower != 0;
-             follower = states[follower].next_follower)
+        // A global or a literal marks instruction 0, which spares a branch that is hard to predict.
+        for (const Ref arg : function_.args(index)) mark(arg.bits() < size ? arg.bits() : 0);
+        mark(states_[index].parent);
+        for (Index follower = states_[index].first_follower; follower != 0; follower = states_[follower].next_follower)
             mark(follower);
     }
 
-    void keep(Index index) { states_[index].new_index = 1; }
+    void keep(Index index) { places_[index] = 1; }
 
     void follow(Index leader, Index follower) {
         if (leader == 0) return keep(follower);
@@ -126,35 +122,32 @@ private:
 
     bool compact() {
         Inst* const code = function_.code.data();
-        State* const states = states_.data();
+        Index* const places = places_.data();
         const Range all = function_.all();
         Index size = 1;
-        Index first_gap = all.last;
         bool removed_structure = false;
         function_.ops.reset();
         for (const Index index : all) {
             const Inst& inst = code[index];
-            if (states[index].new_index != 0) {
-                states[index].new_index = size++;
+            if (places[index] != 0) {
+                places[index] = size++;
                 function_.note(inst.op);
             } else {
-                first_gap = std::min(first_gap, index);
-                removed_structure |=
-                    inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
+                removed_structure |= inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
             }
         }
         if (size == all.last) return false;
+        // Those of dead instructions stay in the array, and are never read again.
+        for (Ref& operand : function_.operands) {
+            const bool is_local = operand.bits() < all.last;
+            const Index place = places[is_local ? operand.bits() : 0];
+            operand = Ref::from_bits(is_local ? place : operand.bits());
+        }
         for (const Index index : all) {
             Inst& inst = code[index];
-            // Before the first gap, only markers, jumps and phis can point to what moves.
-            if (states[index].new_index == 0 || (index < first_gap && inst.effect != Effect::Control))
-                continue;
-            for (Ref& operand : std::span(function_.operands.data() + inst.first, inst.count)) {
-                if (operand.is_local()) operand = Ref::local(states[operand.bits()].new_index);
-            }
-            if (inst.link != 0 && inst.op != Op::Variable && inst.op != Op::FunctionParameter)
-                inst.link = states[inst.link].new_index;
-            code[states[index].new_index] = inst;
+            if (places[index] == 0) continue;
+            if (inst.link != 0 && inst.op != Op::Variable && inst.op != Op::FunctionParameter) inst.link = places[inst.link];
+            code[places[index]] = inst;
         }
         function_.code.resize(size);
         return removed_structure;
@@ -163,6 +156,7 @@ private:
     Function& function_;
     View view_;
     std::vector<State> states_;
+    std::vector<Index> places_;  // not 0 once it is known to live, and in the end its new index
     std::vector<Index> pending_;  // marked behind the cursor
 };
 
