@@ -108,10 +108,10 @@ struct Stages {
 
         const Function imitation = is_like_driver ? function : imitate(plain);
         Demands imitated(context, imitation);
-        const bool spares_arithmetic = function.size() > kLeastSizeToAsk && is_like_driver &&
-                                       !context.module.assumes_in_bounds &&
-                                       !may_become_gain(target, imitated, imitated);
-        const bool may_gain = refine(spares_arithmetic ? &imitated : nullptr);
+        // Within bounds, the last passes can merge accesses too.
+        const bool waits_for_memory = function.size() > kLeastSizeToAsk && is_like_driver && !context.module.assumes_in_bounds &&
+                                      !context.runner.watch().search && !may_become_gain(target, imitated, imitated);
+        const bool may_gain = refine(waits_for_memory ? &imitated : nullptr);
         if (context.has_retyped) return;
 
         // A loop over a table of constants may unroll to far less than it was, which then spares the driver
