@@ -47,8 +47,10 @@ void count_expressions(const std::string& path, std::map<Expression, Count>& cou
     passes::Trace trace;
     const OptimizeResult result =
         passes::optimize(words, {.tune_for = TuneFor::Literal}, {.search = collect}, trace);
-    if (result.outcome == Outcome::Failed)
-        throw Error({Severity::Error, result.diagnostics.at(0).message, path});
+    if (result.outcome == Outcome::Failed) {
+        report({Severity::Warning, "left out: " + result.diagnostics.at(0).message, path});
+        return;
+    }
     for (const auto& [expression, number] : places) {
         ++counts[expression].modules;
         counts[expression].places += number;
@@ -84,6 +86,7 @@ void mine(std::span<char*> arguments) {
     if (!seconds) throw Error(kUsage);
     std::map<Expression, Count> counts;
     for (const char* path : arguments.subspan(1)) count_expressions(path, counts);
+    if (counts.empty()) throw Error("no module has an integer expression");
     std::vector<std::pair<Expression, Count>> order(counts.begin(), counts.end());
     std::ranges::stable_sort(order, std::greater(), [](const auto& each) {
         return std::tuple(each.second.modules, each.second.places, 0 - each.first.steps.size());

@@ -146,7 +146,8 @@ struct Stages {
         if (is_for_speed) changed |= run(split_vectors);
         changed |= run_if(is_for_gpus, flatten_divergent);
         if (changed) tidy();
-        if (is_for_speed && run(unroll_short_loops)) tidy();
+        // Where the lanes of a subgroup disagree on the count, the copies are slower than the loop.
+        if (run_if(false, unroll_short_loops)) tidy();
         for (int round = 0; is_for_speed && round < kMaxSplits && run(split_cases); ++round) tidy();
 
         if (computes_words(context.module, function) && is_shallow(function)) lower_words();

@@ -292,7 +292,8 @@ spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
 /// With every pass that is only for some GPUs, wherever it can be applied.
 OptimizeOptions with_all_forced() {
     return {.tune_for = TuneFor::Nvidia,
-            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables"}};
+            .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables",
+                             "unroll_short_loops"}};
 }
 
 }  // namespace

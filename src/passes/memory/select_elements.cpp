@@ -3,6 +3,7 @@
 //
 //   x = a[i]   =>   x = i == 0 ? a[0] : a[1];          a[i] = x   =>   a[0] = i == 0 ? x : a[0];  a[1] = …
 #include "analysis/cost_model.hpp"
+#include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
@@ -34,11 +35,12 @@ Ref indexed_array(const View& view, Ref pointer) {
 }
 
 /// By variable: what it saves, where a loop is taken to run eight times.
-std::map<Index, double> find_savings(const View& view, bool is_for_gpus) {
+std::map<Index, double> find_savings(Context& context, const View& view) {
     constexpr double kNever = -1e30;
     const Function& function = view.function();
     std::map<Index, double> savings;
     double weight = 1;
+    std::optional<analysis::Uniformities> uniformities;
     for (const Index index : function.all()) {
         const Inst& inst = function[index];
         if (inst.op == Op::Loop) weight *= 8;
@@ -59,8 +61,11 @@ std::map<Index, double> find_savings(const View& view, bool is_for_gpus) {
             saving += weight * static_cast<double>(analysis::price_of(view, index));
             if (!indexed_array(view, arg)) continue;
             const Type whole = view.module().type(view.type(root).element);
-            // A GPU has no cheaper way to a vector's lane, and NVIDIA's driver finds a dearer one.
-            if (is_for_gpus && whole.is_vector()) continue;
+            // A GPU has no cheaper way to read a vector at a uniform index.
+            if (context.is_for_gpus() && whole.is_vector() && inst.op == Op::Load) {
+                if (!uniformities) uniformities.emplace(view, context.decorations());
+                if (uniformities->of(view.arg(arg, 1), index) != analysis::Uniformity::Lane) continue;
+            }
             const Index count = whole.count;
             saving -= weight * (inst.op == Op::Load ? count - 1 : count) *
                       (1 + view.module().type(view.type(arg).element).lanes());
@@ -107,7 +112,7 @@ private:
 bool select_elements(Context& context, Function& function) {
     if (!analysis::contains(function, Op::Variable)) return false;
     const View view(context.module, function);
-    std::map<Index, double> savings = find_savings(view, context.is_for_gpus());
+    std::map<Index, double> savings = find_savings(context, view);
     std::erase_if(savings, [](const auto& each) { return each.second <= 0; });
     const bool any = std::ranges::any_of(function.all(), [&](Index index) {
         const Ref array = indexed_array(view, Ref::local(index));

@@ -38,6 +38,14 @@ bool only_picks(const BitMap& map) {
     return count == std::popcount(map.varying());
 }
 
+/// Whether it puts the whole bytes of one word in another order.
+bool permutes_bytes(const BitMap& map) {
+    return map.moves.size() > 1 && only_picks(map) && std::ranges::all_of(map.moves, [&](const Move& move) {
+               return move.source == map.moves[0].source && move.shift % 8 == 0 &&
+                      (move.mask & 0x01010101) * 0xFF == move.mask;
+           });
+}
+
 /// `((source & bits) >> before) * factor >> after` has the bits of a map of one source.
 struct Product {
     int before = 0;
@@ -92,6 +100,8 @@ BitMap from(Id source, BitMap map) {
 
 Id Speller::respell(Id root, bool has_kin) {
     if (graph_[root].is_bool) return graph_.cheaper(root, spell_test(root));
+    // A GPU has one instruction for that, and its driver finds it more easily byte by byte.
+    if (!graph_.has_bit_fields() && permutes_bytes(meanings_.map(root))) return root;
     Id best = root;
     const unsigned cost = graph_.cost(root);
     const auto consider = [&](const BitMap& map) {
@@ -300,6 +310,8 @@ void Speller::try_signs(Search& search) {
         while (width <= std::min(top, place) &&
                bit_of(result, top - width).moves == BitMap::of({source, width - place, 1}).moves)
             ++width;
+        // On NVIDIA, two shifts of a wider field took longer than a test and a subtraction.
+        if (!graph_.has_bit_fields() && width > 1) continue;
         const auto word = [&](int number) { return graph_.constant(static_cast<Word>(number)); };
         const Id node =
             graph_.has_bit_fields() && place != 31
