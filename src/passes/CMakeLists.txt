@@ -1,7 +1,7 @@
 # The rules, in the order in which they are tried, become string literals.
 set(rule_text "")
-set(rule_files arithmetic bits logic floats fast_math ranges shared host machine)
-set(rule_sets Always Always Always Always FastMath Ranges Shared Host Machine)
+set(rule_files arithmetic bits logic floats fast_math ranges shared host machine mined)
+set(rule_sets Always Always Always Always FastMath Ranges Shared Host Machine Machine)
 foreach(name set IN ZIP_LISTS rule_files rule_sets)
     file(READ rules/${name}.rules text)
     string(APPEND rule_text "{RuleSet::${set}, R\"rules(${text})rules\"},\n")
