@@ -94,7 +94,8 @@ std::optional<Counter> counter_of(const View& view, Index loop) {
 std::vector<Index> count_uses(const Function& function) {
     std::vector<Index> uses(function.size());
     for (const Index index : function.all()) {
-        for (const Ref operand : function.args(index)) uses[operand.is_local() ? operand.bits() : 0] += operand.is_local() ? 1U : 0U;
+        for (const Ref operand : function.args(index))
+            uses[operand.is_local() ? operand.bits() : 0] += operand.is_local() ? 1U : 0U;
     }
     return uses;
 }

@@ -49,7 +49,8 @@ private:
         // A global or a literal marks instruction 0, which spares a branch that is hard to predict.
         for (const Ref arg : function_.args(index)) mark(arg.bits() < size ? arg.bits() : 0);
         mark(states_[index].parent);
-        for (Index follower = states_[index].first_follower; follower != 0; follower = states_[follower].next_follower)
+        for (Index follower = states_[index].first_follower; follower != 0;
+             follower = states_[follower].next_follower)
             mark(follower);
     }
 
@@ -133,7 +134,8 @@ private:
                 places[index] = size++;
                 function_.note(inst.op);
             } else {
-                removed_structure |= inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
+                removed_structure |=
+                    inst.op == Op::End || inst.op == Op::Store || inst.effect == Effect::Reads;
             }
         }
         if (size == all.last) return false;
@@ -146,7 +148,8 @@ private:
         for (const Index index : all) {
             Inst& inst = code[index];
             if (places[index] == 0) continue;
-            if (inst.link != 0 && inst.op != Op::Variable && inst.op != Op::FunctionParameter) inst.link = places[inst.link];
+            if (inst.link != 0 && inst.op != Op::Variable && inst.op != Op::FunctionParameter)
+                inst.link = places[inst.link];
             code[places[index]] = inst;
         }
         function_.code.resize(size);
@@ -156,7 +159,7 @@ private:
     Function& function_;
     View view_;
     std::vector<State> states_;
-    std::vector<Index> places_;  // not 0 once it is known to live, and in the end its new index
+    std::vector<Index> places_;   // not 0 once it is known to live, and in the end its new index
     std::vector<Index> pending_;  // marked behind the cursor
 };
 

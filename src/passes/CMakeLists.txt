@@ -86,6 +86,7 @@ whittle_layer(passes
         rules/rule_matcher.cpp
         rules/rule_parser.cpp
         runner.cpp
+        stages.cpp
         suggest.cpp
         trace.cpp
         variants/calls_with_constants.cpp

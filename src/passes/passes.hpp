@@ -1,4 +1,5 @@
-// What the passes share, and their declarations. passes.inc lists them, and pipeline.cpp orders them.
+// What the passes share, and their declarations. passes.inc lists them, and pipeline.cpp and stages.cpp order
+// them.
 #pragma once
 
 #include "ir/decorations.hpp"

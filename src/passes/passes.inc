@@ -1,4 +1,4 @@
-// The table of passes, roughly in the order in which they first run. pipeline.cpp has the real order.
+// The table of passes, roughly in the order in which they first run. stages.cpp has the real order.
 //
 // A FUNCTION_PASS is `bool name(Context&, ir::Function&)`. It takes a swept function, leaves it swept, and
 // returns whether it may have changed it. A PASS takes other arguments, or works within the builder.

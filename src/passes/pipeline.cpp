@@ -1,13 +1,11 @@
-// The order of the passes: the stages of one function first, and then those of a module.
+// The order of the passes on a module. stages.cpp has that on one function.
 #include "analysis/calls.hpp"
-#include "analysis/uses.hpp"
 #include "ir/read.hpp"
 #include "ir/write.hpp"
-#include "passes/bits/word_rewriter.hpp"
-#include "passes/gains.hpp"
+#include "passes/stages.hpp"
 #include "spirv/record.hpp"
 
-#include <utility>
+#include <algorithm>
 
 namespace whittle::passes {
 
@@ -18,347 +16,18 @@ namespace {
 // The growth budget: a fixed part for small shaders, and a multiple of the input's instructions.
 constexpr std::size_t kBaseBudget = 32768;
 constexpr std::size_t kBudgetFactor = 6;
-/// One pass can make work for another, but rarely more often than this.
-constexpr int kMaxRounds = 8;
-constexpr int kMaxWordRounds = 3;
 /// Each takes specialization constants through one more level of calls.
 constexpr int kMaxInliningRounds = 4;
-/// Each doubles a loop.
-constexpr int kMaxUnswitches = 2;
-constexpr int kMaxSplits = 3;
-/// The larger a function, the likelier some corner of it wants one more round, which costs a walk of it all.
-/// Past this size, another round must be earned by removing a fifth of it.
-constexpr Index kLargeFunction = 20000;
-
-/// A smaller function is tuned in less time than it takes to ask whether that could pay.
-constexpr Index kLeastSizeToAsk = 200;
-
-/// How far `tidy` goes.
-enum class Reach : std::uint8_t {
-    Plain,   ///< it leaves the author's loops and branches as they are
-    Driver,  ///< it does what a driver does by itself
-    All,
-};
-
-/// A form of a function that may be gone back to.
-struct Draft {
-    Function function;
-    decltype(Module::explanations) explanations;
-    std::size_t budget;
-    std::uint32_t revision;
-};
-
-/// The stages of one function.
-struct Stages {
-    using enum Pass;
-    Context& context;
-    Function& function;
-    const bool is_for_speed = context.level == Level::Speed;
-    const bool is_for_gpus = context.is_for_gpus();
-    const TuneFor target = is_for_gpus ? context.runner.tune_for() : TuneFor::Literal;
-    Reach reach = is_for_gpus ? Reach::Plain : Reach::All;
-
-    /// Each form that the function takes has a number, and no pass looks twice at one in which it found
-    /// nothing.
-    std::uint32_t revision = 1;
-    std::uint32_t last_revision = 1;
-    std::array<std::uint32_t, kPasses.size()> idle_at{};
-    bool is_prepared = false;
-    bool has_found_winners = false;
-
-    bool run(Pass pass) {
-        if (idle_at[number(pass)] == revision && pass != simplify) return false;
-        const bool changed = context.run(pass, function);
-        changed ? revision = ++last_revision : idle_at[number(pass)] = revision;
-        return changed;
-    }
-    void set_reach(Reach to) {
-        reach = to;
-        context.runner.keep_signed_arithmetic(reach == Reach::Plain, function);
-    }
-    /// For a pass that helps on some targets only.
-    bool run_if(bool suits, Pass pass) { return (suits || context.runner.forces(pass)) && run(pass); }
-
-    /// For a function that is inlined no further.
-    void run_all() {
-        if (context.aims.imitates_driver) return imitate_driver();
-        is_for_gpus ? tune_if_it_pays() : tune();
-        if (is_for_gpus) set_reach(Reach::Plain);
-        if (target == TuneFor::Nvidia || context.runner.forces(batch_loads)) batch_loops();
-        run_if(is_for_gpus && target != TuneFor::Amd, stage_tables);
-        run(narrow_accesses);
-    }
-
-    /// A driver optimizes the code again, and may do worse with a form that it does not expect. So the tuned
-    /// form must beat what a driver would have made of the plain one.
-    void tune_if_it_pays() {
-        prepare();
-        bool changed = run(unstage_shared);
-        changed |= run(nest_switches);
-        changed |= run(separate_arrays);
-        changed |= run(expand_bit_fields);
-        if (changed) tidy();
-        if (is_callback()) return unwrap();
-
-        const Draft plain = save();
-        set_reach(Reach::All);
-        const bool is_like_driver = restructure();
-        if (context.aims.hoists || context.runner.forces_any() || context.runner.skips(keep_plain_form))
-            return void(refine());
-
-        const Function imitation = is_like_driver ? function : imitate(plain);
-        Demands imitated(context, imitation);
-        // Within bounds, the last passes can merge accesses too.
-        const bool waits_for_memory = function.size() > kLeastSizeToAsk && is_like_driver && !context.module.assumes_in_bounds &&
-                                      !context.runner.watch().search && !may_become_gain(target, imitated, imitated);
-        const bool may_gain = refine(waits_for_memory ? &imitated : nullptr);
-        if (context.has_retyped) return;
-
-        // A loop over a table of constants may unroll to far less than it was, which then spares the driver
-        // work.
-        const bool collapses =
-            plain.function.has(Op::Loop) && imitation.size() < plain.function.size() / 5 * 3;
-        const auto go_back = [&] {
-            restore(plain);
-            if (collapses) {
-                function = imitation;
-                revision = ++last_revision;
-            }
-            set_reach(Reach::Plain);
-            unwrap();
-            return true;
-        };
-        if (context.runner.is_out_of_time()) return void(go_back());
-        context.runner.run(keep_plain_form, context.module, &function, [&] {
-            Demands written(context, plain.function);
-            Demands tuned(context, function);
-            return !(may_gain && !is_same_code(function, imitation) &&
-                     is_clear_gain(target, written, imitated, tuned)) &&
-                   go_back();
-        });
-    }
-
-    /// A loop is batched only if its bound lies before it, which the plain form leaves to the driver.
-    void batch_loops() {
-        if (!function.has(Op::Loop)) return;
-        const Draft before = save();
-        run(hoist_invariants);
-        if (!run(batch_loads)) restore(before);
-    }
-
-    void imitate_driver() {
-        set_reach(Reach::Driver);
-        prepare();
-        unwrap();
-    }
-
-    /// What a driver makes of an earlier form.
-    Function imitate(const Draft& plain) {
-        const Draft present = save();
-        const bool was_untidy = context.is_untidy;
-        restore(plain);
-        set_reach(Reach::Driver);
-        tidy();
-        Function imitation = std::move(function);
-        restore(present);
-        set_reach(Reach::All);
-        context.is_untidy = was_untidy;
-        return imitation;
-    }
-
-    Draft save() const { return {function, context.module.explanations, context.budget, revision}; }
-    void restore(const Draft& draft) {
-        function = draft.function;
-        context.module.explanations = draft.explanations;
-        context.budget = draft.budget;
-        revision = draft.revision;
-    }
-
-    /// A driver inlines such a function with arguments of which it knows more than we do.
-    bool is_callback() const {
-        return function.is_root &&
-               std::ranges::count(context.module.entry_points, function.self, &EntryPoint::function) == 0;
-    }
-
-    void tune() {
-        restructure();
-        refine();
-    }
-
-    /// Unrolls, flattens and hoists. Returns whether a driver would have done the same.
-    bool restructure() {
-        bool has_unstaged = false;
-        // A loop that fills shared memory shows what each element holds only until it is unrolled.
-        if (function.has(Op::ControlBarrier) && function.has(Op::Loop)) {
-            remove_variables();
-            run(simplify);
-            has_unstaged = run(unstage_shared);
-        }
-        prepare();
-        return !has_unstaged && !has_found_winners;
-    }
-
-    /// With `bound_by_memory`, the demands of the function as it is, it first tries the passes that can
-    /// remove accesses. Returns false if it has given up after those.
-    bool refine(Demands* bound_by_memory = nullptr) {
-        const std::ptrdiff_t accesses = bound_by_memory != nullptr ? count_accesses() : 0;
-        bool changed = run(unstage_shared);
-        if (is_for_speed && run(select_elements)) {
-            remove_variables();
-            changed = true;
-        }
-        if (is_for_speed) changed |= run(split_vectors);
-        changed |= run_if(is_for_gpus, flatten_divergent);
-        if (changed) tidy();
-        // Where the lanes of a subgroup disagree on the count, the copies are slower than the loop.
-        if (run_if(false, unroll_short_loops)) tidy();
-        for (int round = 0; is_for_speed && round < kMaxSplits && run(split_cases); ++round) tidy();
-
-        const bool has_words = computes_words(context.module, function) && is_shallow(function);
-        if (has_words) simplify_words();
-        if (bound_by_memory != nullptr) {
-            if (has_words) merge_accesses();
-            Demands present(context, function);
-            if (!context.has_retyped &&
-                (count_accesses() >= accesses || !may_become_gain(target, *bound_by_memory, present)))
-                return false;
-        }
-        if (has_words) lower_words();
-        unwrap();
-        if (!is_for_speed) return true;
-
-        const bool is_literal = target == TuneFor::Literal;
-        for (int round = 0;
-             round < kMaxUnswitches && run_if(is_literal || target == TuneFor::Nvidia, unswitch_loops);
-             ++round)
-            tidy();
-        run_if(is_literal, count_products);
-        run_if(run(make_branches) || is_literal, sink_values);
-        return true;
-    }
-
-    std::ptrdiff_t count_accesses() const {
-        return std::ranges::count_if(function.code, [](const Inst& inst) {
-            return inst.effect == Effect::Reads || inst.effect == Effect::Writes ||
-                   traits(inst.op).reads_texels;
-        });
-    }
-
-    void prepare() {
-        context.is_untidy |=
-            !std::exchange(is_prepared, true) ||
-            std::ranges::any_of(function.all(), [&](Index index) { return !function[index].is_simplest; });
-        remove_variables();
-        tidy();
-    }
-
-    void prepare_variants() {
-        reach = Reach::Plain;
-        prepare();
-        if (run(remove_blocks)) tidy();
-    }
-
-    /// Removes the ASSUMEs and the blocks, which no output has.
-    void unwrap() {
-        const bool changed = !context.aims.keeps_assumptions && run(drop_assumptions);
-        if (changed || context.is_untidy) tidy();
-        if (run(remove_blocks)) tidy();
-        if (!context.aims.hoists) run(reorder_matrices);
-    }
-
-    bool remove_variables() {
-        bool changed = run(split_variables);
-        changed |= run(promote_variables);
-        return run(read_in_place) || changed;
-    }
-
-    /// The passes that make work for each other, until none has any.
-    void tidy() {
-        for (int round = 0; round < kMaxRounds; ++round) {
-            if (context.is_untidy) run(simplify);
-            const Index size = function.size();
-            bool changed = run(flatten_assumptions);
-            changed |= run(nest_early_exits);
-            changed |= run(forward_memory);
-            changed |= run(remove_dead_lanes);
-            if (is_for_speed && reach == Reach::All && run(find_winners)) changed = has_found_winners = true;
-            changed |= run(reach == Reach::Plain ? join_conditions : make_selects);
-            if (reach != Reach::Plain) changed |= run(unroll_loops);
-            changed |= remove_variables();
-            if (reach != Reach::Plain) changed |= run(hoist_invariants);
-            if ((!changed && !context.is_untidy) || context.runner.is_out_of_time()) return;
-            if (size > kLargeFunction && function.size() > size - size / 5) break;
-        }
-        if (context.is_untidy) run(simplify);
-    }
-
-    /// On 32-bit integers: what rests on ASSUMEs and ranges, and then what suits a machine.
-    void lower_words() {
-        run(pick_weights);
-        run(apply_shared_rules);
-        if (context.aims.hoists) run(apply_host_rules);
-        merge_accesses();
-        if (!run(see_through_branches)) run(synthesize_bits);
-        if (run(make_tables)) run(synthesize_bits);
-        run_if(is_for_gpus, vectorize_accesses);
-        run_if(is_for_gpus, expand_bit_fields);
-        run(drop_unused_masks);
-        run(apply_machine_rules);
-        // It would mix what the host can compute with the rest.
-        if (!context.aims.hoists) run(share_terms);
-        if (const Search& search = context.runner.watch().search)
-            context.runner.run(search_words, context.module, &function,
-                               [&] { return search(context, function); });
-        const bool forwarded = run(forward_memory);
-        const bool hoisted = run(hoist_invariants);
-        run_if(is_for_gpus && !context.aims.hoists, share_reciprocals);
-        context.is_untidy |= forwarded || hoisted;
-    }
-
-    void simplify_words() {
-        // When the number of constructs and accesses to memory changes, `tidy` may have work.
-        const auto count_structure = [&] {
-            return std::ranges::count_if(function.code, [](const Inst& inst) {
-                return inst.effect >= Effect::Reads || inst.op == Op::AccessChain;
-            });
-        };
-        for (int round = 0; round < kMaxWordRounds; ++round) {
-            const Index size = function.size();
-            const std::ptrdiff_t structure = count_structure();
-            run(apply_range_rules);
-            run(drop_unused_bits);
-            if (context.is_untidy || count_structure() != structure) tidy();
-            if (function.size() >= size - size / 64) return;
-        }
-    }
-
-    void merge_accesses() {
-        // Regrouping shows some runs of bytes, and hides others.
-        bool changed = run(merge_byte_loads);
-        if (changed) run(synthesize_bits);
-        run(regroup_sums);
-        // Equal addresses now have one spelling.
-        if (run(forward_memory)) simplify_words();
-        changed |= run(merge_byte_loads);
-        changed |= run(widen_buffers);
-        if (!changed) return;
-        run(synthesize_bits);
-        simplify_words();
-        run(regroup_sums);
-    }
-};
 
 /// Inlines, and then has `work` go through the stages of each function that is left.
 void for_each_inlined(Runner& runner, Module& module, Level level, Aims aims, bool inlines_sparingly,
-                      void (Stages::*work)()) {
+                      void (*work)(Context&, Function&)) {
     Context context{runner, module, level, kBaseBudget + kBudgetFactor * count_instructions(module),
                     false,  aims};
-    inline_functions(context, inlines_sparingly, [](Context& own, Function& callee) {
-        Stages{own, callee}.prepare();
-    });
+    inline_functions(context, inlines_sparingly, prepare_callee);
     runner.run(Pass::localize_privates, module, nullptr, [&] { return localize_privates(context); });
     for (Function& function : module.functions) {
-        if (!function.code.empty() && !function.is_import) (Stages{context, function}.*work)();
+        if (!function.code.empty() && !function.is_import) work(context, function);
     }
     remove_uncalled(module);
 }
@@ -372,11 +41,11 @@ void run_pipeline(Runner& runner, Module& module, Level level, Aims aims) {
     const auto is_shared = [](Index sites) { return sites > 1; };
     if (level != Level::Size || chosen ||
         std::ranges::none_of(analysis::call_graph(module).call_sites, is_shared))
-        return for_each_inlined(runner, module, level, aims, chosen.value_or(false), &Stages::run_all);
+        return for_each_inlined(runner, module, level, aims, chosen.value_or(false), optimize_function);
     // Whether copies of a function fold to less than it and its calls is known only by trying.
     Module sparing = module;
-    for_each_inlined(runner, sparing, level, aims, true, &Stages::run_all);
-    for_each_inlined(runner, module, level, aims, false, &Stages::run_all);
+    for_each_inlined(runner, sparing, level, aims, true, optimize_function);
+    for_each_inlined(runner, module, level, aims, false, optimize_function);
     runner.trace().inlined_sparingly = count_instructions(sparing) < count_instructions(module);
     if (*runner.trace().inlined_sparingly) module = std::move(sparing);
 }
@@ -384,12 +53,12 @@ void run_pipeline(Runner& runner, Module& module, Level level, Aims aims) {
 void prepare_variants(Runner& runner, Module& module) {
     Context context{runner, module};
     settle_module(context);
-    for_each_inlined(runner, module, Level::Speed, {}, true, &Stages::prepare_variants);
+    for_each_inlined(runner, module, Level::Speed, {}, true, prepare_for_variants);
     for (int round = 0; round < kMaxInliningRounds; ++round) {
         context.budget = kBaseBudget;
         if (!inline_chosen(context, find_callees_with_constants(module))) return;
         for (Function& function : module.functions) {
-            if (!function.code.empty() && !function.is_import) Stages{context, function}.prepare_variants();
+            if (!function.code.empty() && !function.is_import) prepare_for_variants(context, function);
         }
     }
 }

@@ -5,7 +5,6 @@
 //   if (c) { r = a; g = b; } else { r = b; g = 0; }  x = r | g << 8;
 //   =>   if (c) x = a | b << 8; else x = b;
 #include "analysis/patterns.hpp"
-#include "analysis/uses.hpp"
 #include "passes/bits/synthesis/prospects.hpp"
 #include "passes/rewrite.hpp"
 

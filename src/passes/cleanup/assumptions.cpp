@@ -1,7 +1,6 @@
 // ASSUMEs stay in the code as long as the passes can learn from them.
 //
 //   if (a) t = b; else t = false;  ASSUME(t)   =>   ASSUME(a);  ASSUME(b)
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 namespace whittle::passes {

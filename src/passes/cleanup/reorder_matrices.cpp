@@ -2,7 +2,6 @@
 //
 //   projection * view * model * p   =>   projection * (view * (model * p))
 #include "analysis/patterns.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 namespace whittle::passes {

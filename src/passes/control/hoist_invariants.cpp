@@ -7,7 +7,6 @@
 #include "analysis/cost_model.hpp"
 #include "analysis/loops.hpp"
 #include "analysis/memory.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

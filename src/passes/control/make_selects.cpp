@@ -5,7 +5,6 @@
 #include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
 #include "analysis/uniformity.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
 

@@ -4,7 +4,6 @@
 //
 //   switch (m) { case 1: a; break;  default: b; }   =>   if (m == 1) a; else b;
 #include "analysis/uniformity.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 namespace whittle::passes {

@@ -4,7 +4,6 @@
 //   t = dear();  if (c) return;  use(t)  =>   if (c) return;  use(dear());
 #include "analysis/cost_model.hpp"
 #include "analysis/memory.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

@@ -5,7 +5,6 @@
 // Robust access drops a store that is out of a buffer's range, and the load after it gives zero. So there a
 // stored value is forwarded only if the difference cannot show.
 #include "analysis/memory.hpp"
-#include "analysis/uses.hpp"
 #include "passes/memory/bounded_accesses.hpp"
 #include "passes/rewrite.hpp"
 

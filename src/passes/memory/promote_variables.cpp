@@ -1,7 +1,6 @@
 // Turns variables into SSA values.
 //
 //   x = a;  if (c) x.y = b;  use(x);   =>   use(phi(insert(b, a, 1), a));
-#include "analysis/uses.hpp"
 #include "analysis/variables.hpp"
 #include "passes/rewrite.hpp"
 

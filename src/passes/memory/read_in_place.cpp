@@ -2,7 +2,6 @@
 // private table with an initializer, which no invocation has to fill.
 //
 //   float a[8] = uniforms.b;  use(a[i]);   =>   use(uniforms.b[i]);
-#include "analysis/uses.hpp"
 #include "analysis/variables.hpp"
 #include "passes/rewrite.hpp"
 

@@ -4,7 +4,6 @@
 //   x = a[i]   =>   x = i == 0 ? a[0] : a[1];          a[i] = x   =>   a[0] = i == 0 ? x : a[0];  a[1] = …
 #include "analysis/cost_model.hpp"
 #include "analysis/uniformity.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 #include "spirv/binary.hpp"
 

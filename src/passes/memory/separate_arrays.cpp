@@ -3,7 +3,6 @@
 //
 //   float a[N];  if (whole) for (i < N) use(a[i]); else for (i < n) use(a[i]);   =>   the first loop uses `b`
 #include "analysis/fixed_values.hpp"
-#include "analysis/uses.hpp"
 #include "analysis/variables.hpp"
 #include "passes/rewrite.hpp"
 

@@ -1,7 +1,6 @@
 // Splits a struct, array or matrix variable into one for each part, as far down as constant indices reach.
 //
 //   S s;  s.a = x;  s.b[i] = y;  S t = s;   =>   A a;  B b[4];  a = x;  b[i] = y;  S t = S(a, b);
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 namespace whittle::passes {

@@ -10,7 +10,6 @@
 #include "analysis/patterns.hpp"
 #include "analysis/stored_elements.hpp"
 #include "analysis/uniformity.hpp"
-#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>

@@ -7,7 +7,6 @@
 // It needs the promise that no access is out of range. Where a range ends within a vector, NVIDIA's driver
 // gives 0 for all of its lanes, even to a load of one lane.
 #include "analysis/memory.hpp"
-#include "analysis/uses.hpp"
 #include "passes/bits/word_rewriter.hpp"
 #include "passes/memory/retype.hpp"
 
