@@ -66,12 +66,19 @@ TEST(Library, CGetsACauseForEachMistake) {
     const spirv::Words words = compile("void main() {}");
     const whittle_specialization unset{0, nullptr};
     const char* const names[] = {"no_such_pass", nullptr};
-    const whittle_optimize_options wrong[] = {
-        {3, 0, nullptr, 0, nullptr, 0, 0, nullptr, 0},   {0, 1U << 20, nullptr, 0, nullptr, 0, 0, nullptr, 0},
-        {0, 0, nullptr, 1, nullptr, 0, 0, nullptr, 0},   {0, 0, &unset, 1, nullptr, 0, 0, nullptr, 0},
-        {0, 0, nullptr, 0, nullptr, 1, 0, nullptr, 0},   {0, 0, nullptr, 0, names, 1, 0, nullptr, 0},
-        {0, 0, nullptr, 0, names + 1, 1, 0, nullptr, 0}, {0, 0, nullptr, 0, nullptr, 0, 9, nullptr, 0},
-        {0, 0, nullptr, 0, nullptr, 0, 0, names, 1},     {0, 0, nullptr, 0, nullptr, 0, 0, nullptr, 1}};
+    const whittle_fixed_uniform no_bytes{0, 0, 0, 0, nullptr, 4};
+    std::array<whittle_optimize_options, 12> wrong{};
+    wrong[0].level = 3;
+    wrong[1].flags = 1U << 20;
+    wrong[2].specialization_count = wrong[3].specialization_count = 1;
+    wrong[3].specializations = &unset;
+    wrong[4].skip_pass_count = wrong[5].skip_pass_count = wrong[6].skip_pass_count = 1;
+    wrong[5].skip_passes = wrong[8].force_passes = names;
+    wrong[6].skip_passes = names + 1;
+    wrong[7].tune_for = 9;
+    wrong[8].force_pass_count = wrong[9].force_pass_count = 1;
+    wrong[10].fixed_uniform_count = wrong[11].fixed_uniform_count = 1;
+    wrong[11].fixed_uniforms = &no_bytes;
     std::vector<Answer> answers{ask({}), ask({1, 2, 3, 4, 5, 6})};
     for (const whittle_optimize_options& options : wrong) answers.push_back(ask(words, &options));
     for (const Answer& answer : answers) {
