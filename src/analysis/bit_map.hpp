@@ -24,7 +24,7 @@ struct Move {
     Word mask = 0;
 
     Word source_mask() const { return shifted(mask, -shift); }
-    auto operator<=>(const Move&) const = default;
+    auto operator<=>(const Move&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The exclusive or of a constant and some moves. Equal functions of the sources have equal maps.

@@ -53,7 +53,7 @@ private:
         int place = 0;
         Word needed = ~Word{0};  ///< of the value's bits
 
-        auto operator<=>(const Lane&) const = default;
+        auto operator<=>(const Lane&) const = default;  // NOLINT(modernize-use-nullptr)
     };
     using Lanes = std::vector<Lane>;
 
