@@ -41,6 +41,7 @@ typedef struct whittle_map_entry {
 typedef struct whittle_prepared {
     whittle_outcome outcome;
     const char* messages; /* a line for each; empty if there is none */
+    int is_cut_short;     /* the budget ran out; variants are then right, but fold less */
 } whittle_prepared;
 
 /* Never returns NULL, and keeps no pointer. `options` may be NULL. They hold for every variant, except that

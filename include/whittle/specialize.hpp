@@ -43,6 +43,8 @@ public:
     /// baked in.
     Outcome outcome() const;
     const std::vector<Diagnostic>& diagnostics() const;
+    /// The budget ran out. Variants are then right, but fold less.
+    bool is_cut_short() const;
 
     OptimizeResult specialize(const VariantOptions& variant) const;
 

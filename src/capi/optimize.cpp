@@ -95,7 +95,7 @@ OptimizeResult run(const std::uint32_t* words, std::size_t count, const whittle_
     }
 }
 
-constexpr whittle_prepared kNoMemoryToPrepare{WHITTLE_OUTCOME_FAILED, kOutOfMemory.messages};
+constexpr whittle_prepared kNoMemoryToPrepare{WHITTLE_OUTCOME_FAILED, kOutOfMemory.messages, 0};
 
 struct Prepared : whittle_prepared {
     std::optional<PreparedModule> module;
@@ -208,6 +208,7 @@ const whittle_prepared* whittle_prepare(const uint32_t* words, size_t word_count
         const PreparedModule& module = made->module.emplace(
             std::span(words, word_count), options != nullptr ? converted(*options) : OptimizeOptions{});
         made->result = {module.outcome(), {}, module.diagnostics()};
+        made->is_cut_short = module.is_cut_short() ? 1 : 0;
     } catch (const Error& error) {
         made->result = {Outcome::Failed, {}, {error.diagnostic()}};
     }

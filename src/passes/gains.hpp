@@ -32,5 +32,9 @@ bool is_clear_gain(TuneFor target, Demands& written, Demands& imitated, Demands&
 
 /// Whether `present` would be a clear gain over `imitated` with half its arithmetic and no private arrays.
 bool may_become_gain(TuneFor target, Demands& imitated, Demands& present);
+/// Whether less arithmetic would hardly help it.
+inline bool waits_for_memory(TuneFor target, Demands& demands) {
+    return !may_become_gain(target, demands, demands);
+}
 
 }  // namespace whittle::passes

@@ -39,6 +39,12 @@ struct Draft {
     std::uint32_t revision;
 };
 
+std::ptrdiff_t count_accesses(const Function& function) {
+    return std::ranges::count_if(function.code, [](const Inst& inst) {
+        return inst.effect == Effect::Reads || inst.effect == Effect::Writes || traits(inst.op).reads_texels;
+    });
+}
+
 /// The stages of one function.
 struct Stages {
     using enum Pass;
@@ -56,6 +62,7 @@ struct Stages {
     std::array<std::uint32_t, kPasses.size()> idle_at{};
     bool is_prepared = false;
     bool has_found_winners = false;
+    bool has_words = false;
 
     bool run(Pass pass) {
         if (idle_at[number(pass)] == revision && pass != simplify) return false;
@@ -94,16 +101,18 @@ struct Stages {
         const Draft plain = save();
         set_reach(Reach::All);
         const bool is_like_driver = restructure();
-        if (context.aims.hoists || context.runner.forces_any() || context.runner.skips(keep_plain_form))
-            return void(refine());
+        if (context.aims.hoists || context.runner.forces_any() || context.runner.skips(keep_plain_form)) {
+            shape_for_words();
+            return lower();
+        }
 
         const Function imitation = is_like_driver ? function : imitate(plain);
         Demands imitated(context, imitation);
-        // Within bounds, the last passes can merge accesses too.
-        const bool waits_for_memory = function.size() > kLeastSizeToAsk && is_like_driver &&
-                                      !context.module.assumes_in_bounds && !context.runner.watch().search &&
-                                      !may_become_gain(target, imitated, imitated);
-        const bool may_gain = refine(waits_for_memory ? &imitated : nullptr);
+        const bool asks = is_like_driver && is_worth_asking();
+        shape_for_words();
+        const bool may_gain =
+            !asks || !waits_for_memory(target, imitated) || spares_memory(imitation, imitated);
+        if (may_gain) lower();
         if (context.has_retyped) return;
 
         // A loop over a table of constants may unroll to far less than it was, which then spares the driver
@@ -174,7 +183,8 @@ struct Stages {
 
     void tune() {
         restructure();
-        refine();
+        shape_for_words();
+        lower();
     }
 
     /// Unrolls, flattens and hoists. Returns whether a driver would have done the same.
@@ -190,10 +200,15 @@ struct Stages {
         return !has_unstaged && !has_found_winners;
     }
 
-    /// With `bound_by_memory`, the demands of the function as it is, it first tries the passes that can
-    /// remove accesses. Returns false if it has given up after those.
-    bool refine(Demands* bound_by_memory = nullptr) {
-        const std::ptrdiff_t accesses = bound_by_memory != nullptr ? count_accesses() : 0;
+    /// Whether to ask the model before the dear passes. Within bounds, the last of those can merge accesses
+    /// too.
+    bool is_worth_asking() const {
+        return function.size() > kLeastSizeToAsk && !context.module.assumes_in_bounds &&
+               !context.runner.watch().search;
+    }
+
+    /// Takes arrays, vectors and branches apart, so that the passes on words can see through them.
+    void shape_for_words() {
         bool changed = run(unstage_shared);
         if (is_for_speed && run(select_elements)) {
             remove_variables();
@@ -206,18 +221,22 @@ struct Stages {
         if (run_if(false, unroll_short_loops)) tidy();
         for (int round = 0; is_for_speed && round < kMaxSplits && run(split_cases); ++round) tidy();
 
-        const bool has_words = computes_words(context.module, function) && is_shallow(function);
+        has_words = computes_words(context.module, function) && is_shallow(function);
         if (has_words) simplify_words();
-        if (bound_by_memory != nullptr) {
-            if (has_words) merge_accesses();
-            Demands present(context, function);
-            if (!context.has_retyped &&
-                (count_accesses() >= accesses || !may_become_gain(target, *bound_by_memory, present)))
-                return false;
-        }
+    }
+
+    /// Merges accesses, and says whether enough have gone since `earlier` for the function to become a gain.
+    bool spares_memory(const Function& earlier, Demands& its_demands) {
+        if (has_words) merge_accesses();
+        Demands present(context, function);
+        return context.has_retyped || (count_accesses(function) < count_accesses(earlier) &&
+                                       may_become_gain(target, its_demands, present));
+    }
+
+    void lower() {
         if (has_words) lower_words();
         unwrap();
-        if (!is_for_speed) return true;
+        if (!is_for_speed) return;
 
         const bool is_literal = target == TuneFor::Literal;
         for (int round = 0;
@@ -226,14 +245,6 @@ struct Stages {
             tidy();
         run_if(is_literal, count_products);
         run_if(run(make_branches) || is_literal, sink_values);
-        return true;
-    }
-
-    std::ptrdiff_t count_accesses() const {
-        return std::ranges::count_if(function.code, [](const Inst& inst) {
-            return inst.effect == Effect::Reads || inst.effect == Effect::Writes ||
-                   traits(inst.op).reads_texels;
-        });
     }
 
     void prepare() {

@@ -151,17 +151,20 @@ std::string spell_bits(std::uint64_t bits) {
     return "0x" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), bits, 16).ptr);
 }
 
-std::map<std::uint32_t, Instruction> types_of_spec_constants(const Binary& binary) {
+std::map<std::uint32_t, SpecConstant> list_spec_constants(const Binary& binary) {
     std::map<Id, std::uint32_t> spec_ids;
     std::map<Id, Instruction> types;
-    std::map<std::uint32_t, Instruction> result;
+    std::map<std::uint32_t, SpecConstant> result;
     for (const Instruction inst : head_of(binary)) {
         if (is_spec_id(inst)) spec_ids[inst.word(1)] = inst.word(3);
         if (inst.op == Op::TypeBool || inst.op == Op::TypeInt || inst.op == Op::TypeFloat)
             types[inst.word(1)] = inst;
+        if (inst.op == Op::TypeArray && spec_ids.contains(inst.word(3)) &&
+            result.contains(spec_ids[inst.word(3)]))
+            result[spec_ids[inst.word(3)]].is_length = true;
         if (frozen(inst.op) == inst.op || !spec_ids.contains(inst.word(2))) continue;
         if (!types.contains(inst.word(1))) inst.fail("has a type that is not a scalar");
-        result.emplace(spec_ids[inst.word(2)], types[inst.word(1)]);
+        result.emplace(spec_ids[inst.word(2)], SpecConstant{types[inst.word(1)]});
     }
     return result;
 }

@@ -26,8 +26,13 @@ Words specialize(const Binary& binary, std::span<const Specialization> values,
 /// The same, but they stay specialization constants, with these values as their defaults.
 Words set_defaults(const Binary& binary, std::span<const Specialization> values,
                    std::vector<Diagnostic>& warnings);
-/// The type of each scalar specialization constant, by its SpecId.
-std::map<std::uint32_t, Instruction> types_of_spec_constants(const Binary& binary);
+struct SpecConstant {
+    Instruction type;
+    bool is_length = false;  ///< of an array
+};
+
+/// The scalar ones, by their SpecId.
+std::map<std::uint32_t, SpecConstant> list_spec_constants(const Binary& binary);
 /// A value for `specialize` that has these bits in a number of any type. For a boolean, they are 0 or 1.
 std::string spell_bits(std::uint64_t bits);
 /// The bits of a number as the user writes it, in the forms that `specialize` takes; none if it does not fit.

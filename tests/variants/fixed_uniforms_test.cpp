@@ -77,6 +77,19 @@ TEST(FixedUniforms, AnyWordsOfABlockCanBeFixedHoweverTheyAreRead) {
     expect_fixed(words, {fix(0, block_from(500))});
 }
 
+TEST(FixedUniforms, AnArrayOfUnknownLengthKeepsItsOtherElements) {
+    const Words words = compile(R"(
+        layout(constant_id = 0) const uint N = 4u;
+        layout(binding = 1) uniform U { uvec4 w[N]; };
+        void main() { dst[0] = w[dst[0]].x; dst[1] = w[dst[2]].x; })");
+    for (const bool in_bounds : {false, true}) {
+        const Words made =
+            valid(optimize(words, {.assume_in_bounds = in_bounds, .fixed_uniforms = {fix(0, {7, 7, 7, 7})}}));
+        const Words dst = run(made, block_from(100));
+        EXPECT_EQ(Words(dst.begin(), dst.begin() + 2), (Words{7, block_from(100)[8]}));
+    }
+}
+
 TEST(FixedUniforms, TheirBranchesAndLoadsGo) {
     const Words words = compile(kBlock + R"(void main() {
         for (uint i = 0u; i < state.mode; ++i) { if (state.table[i] == 7u) dst[i] = 9u; } })");

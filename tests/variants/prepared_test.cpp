@@ -4,6 +4,7 @@
 #include "common/scratch.hpp"
 #include "spirv/reflect.hpp"
 #include "spirv/walk.hpp"
+#include "support/error.hpp"
 #include "support/parallel.hpp"
 #include "variants/shader.hpp"
 
@@ -130,6 +131,34 @@ TEST(Prepared, AnUnusedArrayMayEndUpEmpty) {
                              "void main() { if (dst[0] == 5u) a[dst[1]] = 1u; dst[2] = a[0]; }"));
     for (const Effort effort : kEfforts)
         EXPECT_EQ(count(variant(prepared, {0, 1}, effort), Op::TypeArray), 2U);
+}
+
+TEST(Prepared, AnArraysOwnLengthMustBePositive) {
+    const PreparedModule prepared(
+        compile(kConstants + "shared uint a[N];\nvoid main() { dst[0] = a[dst[1]]; }"));
+    for (const Effort effort : kEfforts) {
+        EXPECT_THROW(variant(prepared, {0}, effort), Error);
+        EXPECT_EQ(count(variant(prepared, {3}, effort), Op::SpecConstant), 0U);
+    }
+}
+
+TEST(Prepared, FoldingMakesNoFormThatBreaksADriver) {
+    // A store to a fixed lane of a private array of constants must become one to its whole vector.
+    const PreparedModule prepared(compile(kConstants + R"(void main() {
+        uvec4 a[4] = uvec4[](uvec4(1), uvec4(2), uvec4(3), uvec4(4));
+        a[1][N] = dst[2];
+        dst[0] = a[dst[1]].z;
+    })"));
+    const Words made = variant(prepared, {2});
+    EXPECT_EQ(count(made, Op::CompositeInsert), 1U);
+    EXPECT_EQ(run(made)[0], 2U);
+}
+
+TEST(Prepared, SaysThatItWasCutShort) {
+    const PreparedModule hurried(branching(), {.budget = {.is_cancelled = [] { return true; }}});
+    EXPECT_TRUE(hurried.is_cut_short());
+    EXPECT_FALSE(PreparedModule(branching()).is_cut_short());
+    EXPECT_EQ(run(variant(hurried, {5, 0}))[0], 15U);
 }
 
 TEST(Prepared, AWrongMapIsAnError) {

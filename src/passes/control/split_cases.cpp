@@ -2,8 +2,7 @@
 // for each answer. Work that the arms have in common can then be shared, and a loop may lose its test.
 //
 //   if (c) a(); else b();  x();  if (c) d(); else e();  …   =>   if (c) { a(); x(); d(); … } else { b(); … }
-//   if (n == 1) a();  for (i = 0; i < n; ++i) b(i);         =>   if (n == 1) { a(); b(0); } else for (…)
-//   b(i);
+//   if (n == 1) a();  for (i = 0; i < n; ++i) b(i);         =>   if (n == 1) { a(); b(0); } else …
 #include "analysis/patterns.hpp"
 #include "analysis/uniformity.hpp"
 #include "analysis/uses.hpp"
@@ -217,7 +216,7 @@ private:
         const Ref subject = map(Ref::local(split.question.subject));
         const Ref constant = module_.constant(out_.type_of(subject), split.question.constant);
         const Ref condition = out_.emit(Op::IEqual, module_.bool_type(), {subject, constant});
-        if (!condition.is_local()) return copy(index);
+        if (!condition.is_local() || !subject.is_local()) return copy(index);
 
         std::vector<std::pair<Index, Var>> results;
         for (const Index inner : split.stretch) {

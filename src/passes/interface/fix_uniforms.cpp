@@ -33,6 +33,7 @@ struct VaryingIndex {
     Ref value;
     std::uint64_t count = 0;
     std::uint64_t stride = 0;
+    bool is_whole = false;  ///< `count` is the array's length
 };
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -107,7 +108,7 @@ private:
                 const std::uint64_t stride = std::max<std::uint64_t>(stride_of(place), 1);
                 const Index count = module_.type(place.type).count;
                 varying_.push_back(
-                    {*index, count != 0 ? count : bytes_->rbegin()->first / stride + 1, stride});
+                    {*index, count != 0 ? count : bytes_->rbegin()->first / stride + 1, stride, count != 0});
             }
             place = part_of(place, constant.value_or(0));
         }
@@ -175,6 +176,9 @@ private:
 
     Ref fixed_numbers(const Place& place, Ref loaded) {
         const Type type = module_.type(place.type);
+        std::uint64_t end = place.offset + (type.lanes() - 1) * stride_of(place) + type.width / 8U;
+        for (const VaryingIndex& index : varying_) end += (index.count - 1) * index.stride;
+        if (bytes_->lower_bound(place.offset)->first >= end) return {};
         const Ref working = working_type(place.type);
         const Ref mask_type = module_.vector_type(module_.bool_type(), type.lanes());
         std::uint64_t count = 1;
@@ -228,7 +232,7 @@ private:
             const Ref clamped =
                 out_.emit(Op::GlslUMin, word, {value, module_.constant(word, index.count - 1)});
             entry = out_.emit(Op::IAdd, word, {out_.emit(Op::IMul, word, {entry, count}), clamped});
-            if (module_.assumes_in_bounds) continue;
+            if (module_.assumes_in_bounds && index.is_whole) continue;
             is_inside = out_.emit(Op::LogicalAnd, module_.bool_type(),
                                   {is_inside, out_.emit(Op::ULessThan, module_.bool_type(), {value, count})});
         }

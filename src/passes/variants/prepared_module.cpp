@@ -1,6 +1,6 @@
 // <whittle/specialize.hpp>. A prepared module is IR in its plain form, and the words that are written for
 // that. The pruner makes most variants from those words. The others are made from a copy of the IR, and a
-// module that the IR does not take goes through `optimize` each time.
+// module that the IR does not take only has its words edited.
 #include <whittle/specialize.hpp>
 
 #include "passes/optimize.hpp"
@@ -22,14 +22,15 @@ struct Declared {
     std::uint32_t id = 0;
     std::size_t size = 0;
     bool is_boolean = false;
+    bool is_length = false;  ///< of an array
 };
 
 /// By id.
 std::vector<Declared> declared_constants(const spirv::Binary& binary) {
     std::vector<Declared> declared;
-    for (const auto& [id, type] : spirv::types_of_spec_constants(binary)) {
-        const bool is_boolean = type.op == spirv::Op::TypeBool;
-        declared.push_back({id, is_boolean ? 4 : type.word(2) / 8, is_boolean});
+    for (const auto& [id, constant] : spirv::list_spec_constants(binary)) {
+        const bool is_boolean = constant.type.op == spirv::Op::TypeBool;
+        declared.push_back({id, is_boolean ? 4 : constant.type.word(2) / 8, is_boolean, constant.is_length});
     }
     return declared;
 }
@@ -55,6 +56,8 @@ Values values_of(std::span<const Declared> declared, const VariantOptions& varia
         is_given[place] = true;
         std::uint64_t bits = 0;
         std::memcpy(&bits, variant.data.data() + entry.offset, entry.size);
+        if (found->is_length && (bits == 0 || bits > INT32_MAX))
+            throw refuse("is the length of an array, which cannot be " + std::to_string(bits));
         values.push_back({entry.constant_id, found->is_boolean ? std::uint64_t{bits != 0} : bits});
     }
     return values;
@@ -92,6 +95,7 @@ struct PreparedModule::State {
             const FormsOfInput forms = FormsOfInput::settled(binary);
             ir::Module written = module;
             Pruner pruner(finish_folded(runner, written, forms), written);
+            input.is_cut_short = runner.was_cut_short();
             code.emplace(Code{std::move(module), std::move(constants), forms, std::move(pruner)});
         } catch (const Unsupported& reason) {
             note_copied(input, reason);
@@ -138,7 +142,7 @@ struct PreparedModule::State {
         OptimizeOptions own = options;
         for (const auto& [id, bits] : values) own.specializations.push_back({id, spirv::spell_bits(bits)});
         own.fixed_uniforms.assign(variant.fixed_uniforms.begin(), variant.fixed_uniforms.end());
-        own.budget = variant.budget;
+        own.level = Level::None;
         return optimize(input.words, own);
     }
 };
@@ -159,18 +163,26 @@ PreparedModule::PreparedModule(std::span<const std::uint32_t> words, const Optim
 
 Outcome PreparedModule::outcome() const { return state_->input.outcome; }
 
+bool PreparedModule::is_cut_short() const { return state_->input.is_cut_short; }
+
 const std::vector<Diagnostic>& PreparedModule::diagnostics() const { return state_->input.diagnostics; }
 
 OptimizeResult PreparedModule::specialize(const VariantOptions& variant) const {
     if (outcome() == Outcome::Failed) return state_->input;
     return guarded_result([&](OptimizeResult& result) {
         const Values values = values_of(state_->declared, variant);
+        std::vector<Diagnostic> reasons;
+        if (outcome() == Outcome::Copied) reasons.push_back(diagnostics().back());
         try {
             if (state_->code) return state_->specialize_code(variant, values, result);
-        } catch (const Unsupported&) {
-            // `optimize` meets the same limit, and says so.
+        } catch (const Unsupported& reason) {
+            note_copied(result, reason);
+            reasons.push_back(result.diagnostics.back());
         }
         result = state_->specialize_words(variant, values);
+        if (reasons.empty() || result.outcome == Outcome::Failed) return;
+        result.outcome = Outcome::Copied;
+        result.diagnostics.push_back(reasons[0]);
     });
 }
 

@@ -79,6 +79,7 @@ private:
     void know(Number number, std::uint64_t bits) {
         const Item& item = p_.items_[number];
         if (item.width == 0) return;
+        needs_ir_ |= item.is_delicate;
         Cell& cell = cells_[number];
         cell.bits = bits & lane_mask(item.width);
         cell.is_known = true;
@@ -181,6 +182,7 @@ private:
         const spirv::WordSpan words = words_of(branch);
         needs_ir_ |= p_.items_[branch].op == Op::BranchConditional &&
                      std::min(definition(words[2]), definition(words[3])) < branch;
+        needs_ir_ |= p_.items_[branch].is_delicate;
         has_decided_ = true;
         cells_[branch] = {words[word], 0, State::Jump, false};
         if (p_.items_[branch - 1].op == Op::SelectionMerge) drop(branch - 1);

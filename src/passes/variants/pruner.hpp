@@ -13,8 +13,8 @@ public:
     /// `words` are the writer's output for `module`.
     Pruner(spirv::Words words, const ir::Module& module);
 
-    /// None if a construct would have to take another shape, as when a loop no longer repeats. The IR can do
-    /// that.
+    /// None if a construct would have to take another shape, as when a loop no longer repeats, or might get
+    /// one that breaks a driver. The IR can do that.
     std::optional<spirv::Words> prune(std::span<const ConstantValue> values) const;
 
 private:
@@ -36,6 +36,8 @@ private:
         bool is_index = false;      ///< the validator refuses a negative constant here
         bool is_length = false;     ///< it refuses 0 too
         bool is_count = false;      ///< it may refuse any constant
+        /// Folding it may make a form that breaks a driver, which only the IR can respell.
+        bool is_delicate = false;
     };
 
     enum class State : std::uint8_t {

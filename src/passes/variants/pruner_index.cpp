@@ -125,10 +125,30 @@ private:
                 (is_merge || inst.op == Op::Phi || definition(inst.words[word]) < number))
                 continue;
             used.is_index |= is_chain || inst.op == Op::TypeArray;
+            used.is_delicate |=
+                is_chain && word > 3 && inst.words.size() > 5 && is_private_pointer(inst.word(1));
             used.is_length |= inst.op == Op::TypeArray;
             used.is_count |= inst.op == Op::SetMeshOutputsEXT;
             use(inst, word);
         }
+    }
+
+    bool is_private_pointer(std::uint32_t type) const {
+        if (p_.items_[definition(type)].op != Op::TypePointer) return false;
+        const auto storage = static_cast<spirv::StorageClass>(at(definition(type)).word(2));
+        return storage == spirv::StorageClass::Function || storage == spirv::StorageClass::Private;
+    }
+
+    /// A branch with a loop in it that gives a boolean must not be left with only a test in its other arm.
+    void close_construct(Number label) {
+        const Number merge = open_.back();
+        open_.pop_back();
+        bool gives_boolean = false;
+        for (Number phi = label + 1; p_.items_[phi].op == Op::Phi; ++phi)
+            gives_boolean |= p_.items_[phi].width == 1;
+        if (!gives_boolean || last_loop_ <= merge || p_.items_[merge].op != Op::SelectionMerge) return;
+        for (auto step = p_.steps_.rbegin(); step != p_.steps_.rend() && step->number > merge + 1; ++step)
+            p_.items_[step->number].is_delicate = true;
     }
 
     /// Returns whether it keeps its target alive.
@@ -168,12 +188,13 @@ private:
             return;
         case Op::Label:
             p_.labels_.push_back(block_ = number);
-            if (!open_.empty() && at(open_.back()).word(1) == inst.word(1)) open_.pop_back();
+            if (!open_.empty() && at(open_.back()).word(1) == inst.word(1)) close_construct(number);
             return;
         case Op::Phi: return p_.phis_.push_back(number);
         case Op::SelectionMerge:
         case Op::LoopMerge:
             open_.push_back(number);
+            if (inst.op == Op::LoopMerge) last_loop_ = number;
             // A block that no edge reaches goes when its header does.
             for (std::size_t word = 1; word <= (inst.op == Op::LoopMerge ? 2U : 1U); ++word) {
                 if (p_.cells_[definition(inst.word(word))].uses == 0) use(inst, word);
@@ -270,6 +291,7 @@ private:
     std::vector<bool> is_decorated_;  // in a way that may change its meaning
     std::vector<Number> open_;        // the merge instructions of the constructs around
     Number block_ = 0;
+    Number last_loop_ = 0;
     std::pair<std::size_t, std::size_t> function_;  // where its labels and its phis begin
     bool may_decide_ = false;                       // a branch of this function so far
 };
