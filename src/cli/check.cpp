@@ -34,7 +34,7 @@ private:
         const driver::Input a = load(a_);
         check::Shader first{a.name, has_script() ? driver::edited(a, build(), diagnostics) : a.words};
         if (b_.empty()) return {std::move(first), own_build(source_.emplace(a), build(), diagnostics)};
-        driver::Input b = load(b_);
+        driver::Input b = load_second(b_, input_, constants_, diagnostics);
         return {std::move(first), {b.name, std::move(b.words)}};
     }
 

@@ -78,6 +78,25 @@ void declare_subgroup_option(Options& options, std::uint32_t& size) {
                    });
 }
 
+namespace {
+
+/// Returns the warnings about constants that the input lacks.
+driver::Diagnostics bake(driver::Input& input, const driver::InputOptions& options,
+                         std::span<const Specialization> constants, driver::Diagnostics& diagnostics) {
+    driver::Diagnostics warnings;
+    if (constants.empty()) return warnings;
+    try {
+        input.words = spirv::specialize(spirv::Binary(input.words), constants, warnings);
+    } catch (const Error&) {
+        driver::rethrow_in(input.name);
+    }
+    input.opcodes.clear();
+    driver::validate_input(input, options.target, diagnostics);
+    return warnings;
+}
+
+}  // namespace
+
 driver::Input load_valid(const std::string& path, const driver::InputOptions& options,
                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics,
                          bool is_run) {
@@ -88,16 +107,14 @@ driver::Input load_valid(const std::string& path, const driver::InputOptions& op
                !validation.valid()) {
         diagnostics.push_back({Severity::Warning, "not validated: " + validation.message, input.name});
     }
-    if (constants.empty()) return input;
-    try {
-        driver::Diagnostics warnings;
-        input.words = spirv::specialize(spirv::Binary(input.words), constants, warnings);
-        driver::take_diagnostics(std::move(warnings), input.name, diagnostics);
-    } catch (const Error&) {
-        driver::rethrow_in(input.name);
-    }
-    input.opcodes.clear();
-    driver::validate_input(input, options.target, diagnostics);
+    driver::take_diagnostics(bake(input, options, constants, diagnostics), input.name, diagnostics);
+    return input;
+}
+
+driver::Input load_second(const std::string& path, const driver::InputOptions& options,
+                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics) {
+    driver::Input input = load_valid(path, options, {}, diagnostics, true);
+    bake(input, options, constants, diagnostics);
     return input;
 }
 
@@ -200,7 +217,7 @@ void Comparison::declare_comparison(Options& options) {
 
 std::pair<check::Shader, check::Shader> Comparison::shaders() {
     driver::Input a = load(a_);
-    driver::Input b = load(b_);
+    driver::Input b = load_second(b_, input_, constants_, diagnostics);
     return {{a.name, std::move(a.words)}, {b.name, std::move(b.words)}};
 }
 

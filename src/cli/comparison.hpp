@@ -17,6 +17,10 @@ driver::Input load_valid(const std::string& path, const driver::InputOptions& op
                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics,
                          bool is_run = false);
 
+/// The shader that another is compared with. It may be a variant, in which the constants are baked already.
+driver::Input load_second(const std::string& path, const driver::InputOptions& options,
+                          std::span<const Specialization> constants, driver::Diagnostics& diagnostics);
+
 /// The pass that made the build of `input` differ from it, as `compare` sees that.
 std::optional<passes::Culprit> find_culprit(
     const driver::Input& input, const driver::BuildOptions& build, check::CheckOptions options,

@@ -69,7 +69,7 @@ public:
 private:
     check::Shader second(const driver::Input& source) {
         if (b_.empty()) return own_build(source, {input_, optimize_}, diagnostics);
-        driver::Input other = load_valid(b_, input_, constants_, diagnostics, true);
+        driver::Input other = load_second(b_, input_, constants_, diagnostics);
         return {other.name, std::move(other.words)};
     }
 

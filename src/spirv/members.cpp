@@ -151,8 +151,12 @@ std::pair<Block, std::string> find_block(const Reflection& reflection, std::stri
     }
     if (found.empty())
         throw Error("there is no block '" + std::string(first) + "'; the blocks are: " + listed(known));
-    if (found.size() > 1)
-        throw Error("several blocks fit '" + std::string(first) + "'; give the name of one instance");
+    if (found.size() > 1) {
+        std::vector<std::string> fitting;
+        fitting.reserve(found.size());
+        for (const auto& [block, member] : found) fitting.push_back(names_of(block).front());
+        throw Error("several blocks fit '" + std::string(first) + "'; name one of " + listed(fitting));
+    }
     return found[0];
 }
 
@@ -171,7 +175,7 @@ void fill(const Part& part, std::span<const std::string_view>& values, const Fix
           MemberValue& result) {
     const TypeKind kind = part.type->kind;
     if (part.is_scalar() && part.type->bits % 8 == 0 && part.type->bits != 0 && part.type->bits <= 64) {
-        if (values.empty()) throw Error("there are too few values");
+        if (values.empty()) throw Error("there are too few values: each scalar takes one");
         if (part.offset > UINT32_MAX) throw Error("it lies past 4 GiB");
         const std::uint64_t bits = parse_scalar(*part.type, values.front());
         const auto bytes = std::as_bytes(std::span(&bits, 1)).first(part.type->bits / 8);

@@ -34,6 +34,16 @@ TEST_F(Fix, CheckGivesTheOriginalTheSameValues) {
     EXPECT_EQ(whittle("prove u.comp v.spv --fix state.mode=3").status, 1);
 }
 
+TEST_F(Fix, OnlyTheFirstShaderNeedsTheConstants) {
+    write("s.comp", R"(#version 450
+layout(constant_id = 3) const uint K = 1;
+layout(binding = 0) buffer Data { uint data[]; };
+void main() { data[gl_GlobalInvocationID.x] *= K; })");
+    succeeds("build s.comp --spec 3=5 -o v.spv");
+    EXPECT_EQ(whittle("check s.comp v.spv --spec 3=5").err, "");
+    EXPECT_TRUE(contains(whittle("check v.spv s.comp --spec 3=5").err, "no specialization constant 3"));
+}
+
 TEST_F(Fix, AWrongOneIsRefused) {
     exits(2, "build u.comp --fix state.mode", "is not BLOCK.MEMBER=VALUE");
     const std::pair<const char*, const char*> cases[] = {

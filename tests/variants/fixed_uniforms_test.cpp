@@ -118,6 +118,9 @@ TEST(FixedUniforms, APartOfAScalarIsAnErrorAndAMissingBlockAWarning) {
     const OptimizeResult absent = optimize(words, {.fixed_uniforms = {{false, 0, 0, 0, {std::byte{1}}}}});
     EXPECT_EQ(absent.outcome, Outcome::Optimized);
     EXPECT_TRUE(contains(absent.diagnostics.at(0).message, "no uniform block at set 0, binding 0"));
+    const OptimizeResult past = optimize(words, {.fixed_uniforms = {fix(4000, {1})}});
+    EXPECT_TRUE(contains(past.diagnostics.at(0).message, "offset 4000 lies past the end"));
+    EXPECT_TRUE(optimize(words, {.fixed_uniforms = {fix(204, {1})}}).diagnostics.empty());
 }
 
 TEST(Members, APathLeadsToItsOffsets) {

@@ -40,10 +40,52 @@ struct VaryingIndex {
     throw OptionError("a uniform cannot be fixed: " + cause);
 }
 
+struct Layout {
+    const Module& module;
+    const Decorations& decorations;
+
+    std::uint64_t stride_of(const Place& place) const {
+        const Type type = module.type(place.type);
+        const Type lane = type.kind == TypeKind::Matrix ? module.type(type.element) : type;
+        if (type.kind == TypeKind::Array)
+            return decorations.find(place.type, Decoration::ArrayStride).value_or(0);
+        return place.is_row_major == type.is_vector() ? place.matrix_stride : lane.width / 8U;
+    }
+
+    Place part_of(Place place, std::uint64_t index) const {
+        const Type type = module.type(place.type);
+        if (type.kind != TypeKind::Struct) {
+            place.offset += index * stride_of(place);
+            place.type = type.element;
+            return place;
+        }
+        const auto member = static_cast<Index>(index);
+        const auto find = [&](Decoration decoration) {
+            return decorations.find(place.type, decoration, member);
+        };
+        return {module.element_type(place.type, index), place.offset + find(Decoration::Offset).value_or(0),
+                find(Decoration::MatrixStride).value_or(0),
+                find(Decoration::RowMajor) && find(Decoration::MatrixStride)};
+    }
+
+    /// Where a value's last byte ends.
+    std::uint64_t end_of(const Place& place) const {
+        const Type type = module.type(place.type);
+        if (type.kind == TypeKind::Pointer) return place.offset + sizeof(std::uint64_t);
+        if (type.lanes() != 0) return place.offset + (type.lanes() - 1) * stride_of(place) + type.width / 8U;
+        if (type.count == 0) return UINT64_MAX;
+        Place last = part_of(place, type.count - 1);
+        for (Index i = 0; type.kind == TypeKind::Struct && i < type.count; ++i) {
+            if (const Place member = part_of(place, i); member.offset > last.offset) last = member;
+        }
+        return end_of(last);
+    }
+};
+
 class Fixer : public Rewriter {
 public:
-    Fixer(Builder& out, const Function& source, const Decorations& decorations, const Blocks& blocks)
-        : Rewriter(out, source), decorations_(decorations), blocks_(blocks) {}
+    Fixer(Builder& out, const Function& source, const Layout& layout, const Blocks& blocks)
+        : Rewriter(out, source), layout_(layout), blocks_(blocks) {}
 
 private:
     const Bytes* bytes_of(Ref pointer) const {
@@ -71,30 +113,6 @@ private:
         if (const Ref value = fixed(locate(pointer), map(Ref::local(index)))) define(index, value);
     }
 
-    std::uint64_t stride_of(const Place& place) const {
-        const Type type = module_.type(place.type);
-        const Type lane = type.kind == TypeKind::Matrix ? module_.type(type.element) : type;
-        if (type.kind == TypeKind::Array)
-            return decorations_.find(place.type, Decoration::ArrayStride).value_or(0);
-        return place.is_row_major == type.is_vector() ? place.matrix_stride : lane.width / 8U;
-    }
-
-    Place part_of(Place place, std::uint64_t index) const {
-        const Type type = module_.type(place.type);
-        if (type.kind != TypeKind::Struct) {
-            place.offset += index * stride_of(place);
-            place.type = type.element;
-            return place;
-        }
-        const auto member = static_cast<Index>(index);
-        const auto find = [&](Decoration decoration) {
-            return decorations_.find(place.type, decoration, member);
-        };
-        return {module_.element_type(place.type, index), place.offset + find(Decoration::Offset).value_or(0),
-                find(Decoration::MatrixStride).value_or(0),
-                find(Decoration::RowMajor) && find(Decoration::MatrixStride)};
-    }
-
     Place locate(Ref pointer) {
         std::vector<Ref> indices;
         for (; pointer.is_local(); pointer = in_.arg(pointer, 0)) {
@@ -105,12 +123,12 @@ private:
             const std::optional<std::uint64_t> constant = module_.scalar(*index);
             if (!constant) {
                 // Of an array whose length is not known, no element past the last fixed byte matters.
-                const std::uint64_t stride = std::max<std::uint64_t>(stride_of(place), 1);
+                const std::uint64_t stride = std::max<std::uint64_t>(layout_.stride_of(place), 1);
                 const Index count = module_.type(place.type).count;
                 varying_.push_back(
                     {*index, count != 0 ? count : bytes_->rbegin()->first / stride + 1, stride, count != 0});
             }
-            place = part_of(place, constant.value_or(0));
+            place = layout_.part_of(place, constant.value_or(0));
         }
         return place;
     }
@@ -131,7 +149,7 @@ private:
         bool has_changed = false;
         for (Index i = 0; i < type.count; ++i) {
             const Ref old = out_.extract(loaded, i);
-            const Ref part = fixed(part_of(place, i), old);
+            const Ref part = fixed(layout_.part_of(place, i), old);
             has_changed |= static_cast<bool>(part);
             parts.push_back(part ? part : old);
         }
@@ -176,7 +194,7 @@ private:
 
     Ref fixed_numbers(const Place& place, Ref loaded) {
         const Type type = module_.type(place.type);
-        std::uint64_t end = place.offset + (type.lanes() - 1) * stride_of(place) + type.width / 8U;
+        std::uint64_t end = layout_.end_of(place);
         for (const VaryingIndex& index : varying_) end += (index.count - 1) * index.stride;
         if (bytes_->lower_bound(place.offset)->first >= end) return {};
         const Ref working = working_type(place.type);
@@ -197,7 +215,7 @@ private:
             Refs are_fixed;
             for (Index lane = 0; lane < type.lanes(); ++lane) {
                 std::optional<std::uint64_t> bits =
-                    bits_at(offset + lane * stride_of(place), type.width / 8U);
+                    bits_at(offset + lane * layout_.stride_of(place), type.width / 8U);
                 if (bits && type.is_storage_only && type.lane_kind == TypeKind::Float)
                     bits = encode_float(decode_float(*bits, type.width), 32);
                 lanes.push_back(module_.constant(module_.lane_type(working), bits.value_or(0)));
@@ -248,7 +266,7 @@ private:
         return out_.emit(Op::Load, element, {pointer});
     }
 
-    const Decorations& decorations_;
+    const Layout& layout_;
     const Blocks& blocks_;
     // Of the load at hand.
     const Bytes* bytes_ = nullptr;
@@ -281,12 +299,20 @@ bool is_block_of(Context& context, Ref variable, const FixedUniform& fixed) {
 
 void fix_uniforms(Context& context, std::span<const FixedUniform> fixed, std::vector<Diagnostic>& warnings) {
     Module& module = context.module;
+    const Layout layout{module, context.decorations()};
     Blocks blocks;
     for (const FixedUniform& each : fixed) {
         bool is_found = false;
         for (Index variable = 0; variable < module.global_count(); ++variable) {
             if (!is_block_of(context, Ref::global(variable), each)) continue;
             is_found = true;
+            const std::uint64_t end =
+                layout.end_of({module.type(module.global(Ref::global(variable)).inst.type).element});
+            if (each.offset >= end)
+                warnings.push_back(
+                    {Severity::Warning,
+                     "offset " + std::to_string(each.offset) + " lies past the end of the " + name_of(each),
+                     {}});
             for (std::size_t i = 0; i < each.bytes.size(); ++i)
                 blocks[variable][each.offset + i] = each.bytes[i];
         }
@@ -298,7 +324,7 @@ void fix_uniforms(Context& context, std::span<const FixedUniform> fixed, std::ve
     };
     for (Function& function : module.functions) {
         if (!function.code.empty() && std::ranges::any_of(function.operands, is_fixed))
-            rewrite<Fixer>(context, function, context.decorations(), blocks);
+            rewrite<Fixer>(context, function, layout, blocks);
     }
 }
 
