@@ -38,9 +38,12 @@ target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes 
 add_executable(whittle-bench-gpu gpu/worker.cpp)
 target_link_libraries(whittle-bench-gpu PRIVATE whittle_check whittle_system nlohmann_json::nlohmann_json)
 
-# docs/internals/astc.md describes this one.
+# docs/internals/astc.md describes these.
 add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
 target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)
+find_library(WHITTLE_ASTCENC_LIBRARY astcenc REQUIRED)
+add_executable(whittle-bench-astc-cpu astc_cpu_benchmark.cpp)
+target_link_libraries(whittle-bench-astc-cpu PRIVATE whittle_kernel_run ${WHITTLE_ASTCENC_LIBRARY})
 
 add_executable(whittle-bench-cost cost_benchmark.cpp)
 target_link_libraries(whittle-bench-cost PRIVATE whittle_cost whittle_passes whittle_system)

@@ -7,14 +7,16 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <list>
+#include <sstream>
 
 namespace whittle::bench {
 namespace {
 
 constexpr const char* kUsage =
-    "usage: whittle-bench-astc [--size N] [--rounds N] [--eden SPV] [--granite FOLDER] [--spirv SPV]... "
-    "TEXTURE...";
+    "usage: whittle-bench-astc [--size N] [--rounds N] [--eden SPV] [--granite FOLDER] [--only decode]\n"
+    "                          [--spirv SPV]... [--tuning 'GROUP_SIZE TILES']... TEXTURE...";
 
 /// The blocks of a square image, from a texture's whole blocks, repeated.
 std::string tiled(const media::AstcTexture& texture, std::uint32_t size) {
@@ -34,7 +36,6 @@ class Benchmark {
 public:
     explicit Benchmark(std::span<char*> arguments) {
         decoders_.emplace_back("tuned", gpu_, astc::shader_for);
-        decoders_.emplace_back("plain", gpu_, astc::plain_shader_for);
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const std::string name = arguments[i];
             if (!name.starts_with('-')) {
@@ -43,7 +44,8 @@ public:
                 throw Error(kUsage);
             }
         }
-        if (paths_.empty() || size_ == 0 || rounds_ == 0) throw Error(kUsage);
+        if (paths_.empty() || size_ == 0 || size_ % 4 != 0 || rounds_ == 0) throw Error(kUsage);
+        if (!only_decodes_) decoders_.emplace_back("plain", gpu_, astc::plain_shader_for, astc::kPlainTuning);
     }
 
     void run() {
@@ -53,14 +55,14 @@ public:
             fmt::print("{} ({}x{}) at {}x{}\n", path, texture.block_width, texture.block_height, size_,
                        size_);
             compare_decoders(texture);
-            time_other_jobs(texture);
+            if (!only_decodes_) time_other_jobs(texture);
         }
     }
 
 private:
     struct Named {
-        Named(std::string its_name, kernels::Gpu& gpu, astc::ShaderSource shaders)
-            : name(std::move(its_name)), decoder(gpu, std::move(shaders)) {}
+        Named(std::string its_name, kernels::Gpu& gpu, astc::ShaderSource shaders, astc::Tuning tuning = {})
+            : name(std::move(its_name)), decoder(gpu, std::move(shaders), tuning) {}
         std::string name;
         astc::DeviceDecoder decoder;
     };
@@ -72,9 +74,17 @@ private:
             rounds_ = std::stoul(value);
         } else if (name == "--eden" || name == "--granite") {
             (name == "--eden" ? eden_ : granite_) = value;
+        } else if (name == "--only" && value == "decode") {
+            only_decodes_ = true;
         } else if (name == "--spirv") {
-            decoders_.emplace_back(value, gpu_,
-                                   [words = read_words(value)](auto, auto) { return std::span(words); });
+            decoders_.emplace_back(
+                value, gpu_, [words = read_words(value)](auto, auto) { return std::span(words); },
+                astc::kPlainTuning);
+        } else if (name == "--tuning") {
+            astc::Tuning tuning;
+            if (!(std::istringstream(value) >> tuning.group_size >> tuning.tiles) || tuning.group_size < 64)
+                return false;
+            retuned_.push_back(&decoders_.emplace_back(value, gpu_, astc::shader_for, tuning));
         } else {
             return false;
         }
@@ -108,7 +118,7 @@ private:
         job.format = {texture.block_width, texture.block_height, WHITTLE_ASTC_LDR};
         job.blocks.resize(256 - 48);  // so that a peer can bind the level at its start
         job.add(size_, size_, 1, packed, 16);
-        const std::string expected = astc::packed_texels(job, astc::reference_texels(job), 0);
+        const std::string expected = astc::packed_texels(job, astc::cpu_texels(job), 0);
         const kernels::Buffer blocks = gpu_.upload(job.blocks);
         const kernels::Image image = gpu_.image(VK_FORMAT_R8G8B8A8_UNORM, {size_, size_, 1});
         VkImageView view = image.view(VK_FORMAT_R8G8B8A8_UINT, 0);
@@ -122,6 +132,24 @@ private:
         };
         for (Named& each : decoders_)
             add(each.name, [&] { each.decoder.record(job.format, job.levels, blocks, nullptr, &view); });
+        VkImageView unorm = image.view(VK_FORMAT_R8G8B8A8_UNORM, 0);
+        astc::DeviceDecoder& tuned = decoders_.front().decoder;
+        add("tuned, to UNORM", [&] { tuned.record(job.format, job.levels, blocks, nullptr, &unorm, true); });
+        const kernels::Buffer packed_blocks = gpu_.device_buffer(std::size_t{size_} * size_);
+        const auto add_transcode = [&](Named& by, whittle_astc_target target) {
+            names.push_back(fmt::format("{}, to {}", by.name, astc::kTargetNames[target]));
+            decodes.emplace_back([&, target] {
+                const whittle_astc_level level{size_, size_, 1, job.levels[0].blocks, {}};
+                by.decoder.record({texture.block_width, texture.block_height, WHITTLE_ASTC_LDR, target},
+                                  {&level, 1}, blocks, &packed_blocks);
+            });
+        };
+        if (!only_decodes_) {
+            for (const whittle_astc_target target :
+                 {WHITTLE_ASTC_BC7, WHITTLE_ASTC_BC3, WHITTLE_ASTC_BC1, WHITTLE_ASTC_BC6H})
+                add_transcode(decoders_.front(), target);
+            for (Named* each : retuned_) add_transcode(*each, WHITTLE_ASTC_BC7);
+        }
         const AstcInput input{job, packed, blocks, image};
         if (!eden_.empty()) add("Eden", eden_decoder(gpu_, input, eden_));
         if (!granite_.empty()) add("Granite", granite_decoder(gpu_, input, granite_));
@@ -167,8 +195,10 @@ private:
 
     kernels::Gpu gpu_;
     std::list<Named> decoders_;
+    std::vector<Named*> retuned_;
     std::uint32_t size_ = 4096;
     std::size_t rounds_ = 31;
+    bool only_decodes_ = false;
     std::string eden_;
     std::string granite_;
     std::vector<std::string> paths_;
@@ -178,6 +208,7 @@ private:
 }  // namespace whittle::bench
 
 int main(int argc, char** argv) {
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
     try {
         whittle::bench::Benchmark({argv + 1, argv + argc}).run();
         return 0;

@@ -19,7 +19,12 @@ inline std::vector<double> time_on_device(kernels::Gpu& gpu, const std::vector<s
     info.queryCount = 2;
     VkQueryPool pool = objects.create(vkCreateQueryPool, vkDestroyQueryPool, info, "creating a query pool");
 
-    // An idle GPU lowers its clock, and short jobs may not raise it.
+    // A job's first run may compile it. A GPU that idles so lowers its clock, and short jobs may not raise
+    // it.
+    for (const std::function<void()>& job : jobs) {
+        job();
+        gpu.submit();
+    }
     const auto warm =
         std::chrono::steady_clock::now() + std::chrono::milliseconds(gpu.is_software() ? 0 : 500);
     while (std::chrono::steady_clock::now() < warm) {

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <sstream>
 
 namespace whittle::bench {
@@ -17,10 +18,10 @@ namespace {
 using namespace vic;
 
 constexpr const char* kUsage =
-    "usage: whittle-bench-vic [--height N] [--frames N] [--rounds N]\n"
-    "                         [--tiling 'ROWS STEP COLUMNS BANDS FILE.spv']...";
+    "usage: whittle-bench-vic [--height N] [--frames N] [--rounds N] [--only TEXT]\n"
+    "                         [--tiling 'BUILD ROWS COLUMNS FILE.spv']...";
 
-/// The aligned shader, built with another tiling. A step of 2 is the interleaved one.
+/// A build with another VIC_ROWS and VIC_COLUMNS. It is timed on each job that it can do.
 struct Variant {
     std::string name;
     Tiling tiling;
@@ -49,12 +50,14 @@ public:
         }
         gpu_.submit();
         sets_ = runner_.sets(frames_);
-        kernels::require(copier_.open(gpu_.handles(), std::span(kBindings).subspan(1), 0));
+        kernels::require(copier_.open(gpu_.handles(), std::span(kBindings).subspan(1, 2), 0));
         copy_sets_ = gpu_.sets(objects_, copier_.set_layout(), frames_);
 
         fmt::print("{}, {}: us for a frame of {}x{}, medians of {} runs of {} frames\n", gpu_.context().name,
                    gpu_.context().driver, width, height_, rounds_, frames_);
-        for (const Scene& scene : vic_scenes(width, height_)) time(scene);
+        for (const Scene& scene : vic_scenes(width, height_)) {
+            if (scene.name.find(only_) != std::string::npos) time(scene);
+        }
     }
 
 private:
@@ -64,21 +67,22 @@ private:
         std::istringstream words(value);
         if (name == "--height") return !!(words >> height_);
         if (name == "--frames") return !!(words >> frames_);
+        if (name == "--only") return !!std::getline(words, only_);
         if (name == "--rounds") return !!(words >> rounds_);
         Tiling tiling;
-        std::uint32_t step = 0;
-        std::string path;
-        words >> tiling.rows >> step >> tiling.columns >> tiling.bands >> path;
-        if (name != "--tiling" || !words) return false;
-        tiling.build = step == 2 ? kInterleaved : kAligned;
-        variants_.push_back({fmt::format("{} {} {} {}", tiling.rows, step, tiling.columns, tiling.bands),
-                             tiling, read_module(path)});
+        std::string build, path;
+        words >> build >> tiling.rows >> tiling.columns >> path;
+        const auto* found = std::ranges::find(kBuildNames, build);
+        if (name != "--tiling" || !words || found == std::end(kBuildNames)) return false;
+        tiling.build = static_cast<Build>(found - kBuildNames);
+        variants_.push_back({path, tiling, read_module(path)});
         return true;
     }
 
     /// Each frame has its own output, and each of its slots its own source. All sources hold the same bytes.
-    Job job_of(const Config& config, std::uint32_t frame, std::uint64_t stride) const {
-        whittle_vic_frame where{};
+    Job job_of(const Config& config, std::uint32_t frame, std::uint64_t stride,
+               const char* output = nullptr) const {
+        whittle_vic_frame where{.row_alignment = 1};
         pack_planes(config.output, frame * stride, where.output);
         for (std::uint32_t i = 0; i < config.slots.size(); ++i) {
             if (config.slots[i])
@@ -86,7 +90,9 @@ private:
                             where.slots[i]);
         }
         Job job;
-        kernels::require(resolve(config, where, {sources_.size, output_.size}, job));
+        kernels::require(
+            resolve(config, where,
+                    {{sources_.size, output ? surface_.data() : nullptr}, {output_.size, output}}, job));
         return job;
     }
 
@@ -137,16 +143,20 @@ private:
 
     void time(const Scene& scene) {
         std::string expected(stride_, '\0');
-        compose(job_of(scene.config, 0, 0), reinterpret_cast<const std::uint8_t*>(surface_.data()),
-                reinterpret_cast<std::uint8_t*>(expected.data()));
+        compose(job_of(scene.config, 0, 0, expected.data()));
         const auto tuned = [](const Job& job) { return tuned_launch(job); };
-        std::vector<std::string> names = {"tuned", "uniforms in host memory", "plain"};
+        const Job first = job_of(scene.config, 0, 0);
+        std::vector<std::string> names = {std::string(kBuildNames[tuned(first).build]),
+                                          "uniforms in host memory"};
         std::vector<Work> work = {composing(scene.config, expected, false, tuned),
-                                  composing(scene.config, expected, true, tuned),
-                                  composing(scene.config, expected, false, plain_launch)};
+                                  composing(scene.config, expected, true, tuned)};
+        if (plain_launch(first)) {
+            names.emplace_back("plain");
+            work.push_back(composing(scene.config, expected, false,
+                                     [](const Job& job) { return plain_launch(job).value(); }));
+        }
         for (const Variant& variant : variants_) {
-            if (tuned_launch(job_of(scene.config, 0, 0), variant.tiling).build != variant.tiling.build)
-                continue;
+            if (tuned_launch(first, variant.tiling).build != variant.tiling.build) continue;
             names.push_back(variant.name);
             work.push_back(composing(scene.config, expected, false, [&](const Job& job) {
                 Launch launch = tuned_launch(job, variant.tiling);
@@ -173,6 +183,7 @@ private:
     std::uint32_t height_ = 2160;
     std::uint32_t frames_ = 48;
     std::uint32_t rounds_ = 15;
+    std::string only_;  ///< a part of the names of the scenes to time
     std::vector<Variant> variants_;
     kernels::Gpu gpu_;
     DeviceRunner runner_{gpu_};
@@ -188,6 +199,7 @@ private:
 }  // namespace whittle::bench
 
 int main(int argc, char** argv) {
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
     try {
         whittle::bench::Benchmark({argv + 1, argv + argc}).run();
         return 0;

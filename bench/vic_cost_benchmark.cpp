@@ -29,7 +29,11 @@ int main() {
         "For a pixel of {}x{}: loads, stores, multiplications, other arithmetic, the total, and plain's\n",
         kWidth, kHeight);
     for (const bench::Scene& scene : bench::vic_scenes(kWidth, kHeight)) {
-        vic::Case job{scene.name, scene.config, vic::encode(scene.config), {}, vic::random_bytes(4 << 20, 1),
+        vic::Case job{scene.name,
+                      scene.config,
+                      vic::encode(scene.config),
+                      {.row_alignment = 1},
+                      vic::random_bytes(4 << 20, 1),
                       {}};
         job.output.resize(vic::pack_planes(scene.config.output, 0, job.where.output));
         for (whittle_vic_surface& slot : job.where.slots)
@@ -37,7 +41,8 @@ int main() {
         const cost::Counts tuned = per_pixel(job, vic::tuned_launch(job.parsed()));
         for (const Work kind : {Work::Load, Work::Store, Work::Multiplication, Work::Arithmetic})
             fmt::print("{:8.2f}", tuned.of_kind[static_cast<std::size_t>(kind)]);
-        fmt::print("{:8.1f}{:8.0f}  {}\n", tuned.total, per_pixel(job, vic::plain_launch(job.parsed())).total,
-                   scene.name);
+        const std::optional<vic::Launch> plain = vic::plain_launch(job.parsed());
+        fmt::print("{:8.1f}{:>8}  {}\n", tuned.total,
+                   plain ? fmt::format("{:.0f}", per_pixel(job, *plain).total) : "-", scene.name);
     }
 }

@@ -1,33 +1,15 @@
 // Times the VIC's CPU fallback on one thread, against libyuv. docs/vic.md describes it.
+#include "cpu_timer.hpp"
 #include "vic_scenes.hpp"
 
 #include <fmt/core.h>
 #include <libyuv/convert_argb.h>
-
-#include <algorithm>
-#include <ctime>
 
 namespace {
 
 using namespace whittle;
 
 constexpr int kWidth = 3840, kHeight = 2160;
-
-/// The median milliseconds of the processor's time for each. They run in turn.
-std::vector<double> time_each(const std::vector<std::function<void()>>& jobs, std::size_t rounds) {
-    std::vector<std::vector<double>> times(jobs.size());
-    for (std::size_t i = 0; i < rounds * jobs.size(); ++i) {
-        const std::clock_t start = std::clock();
-        jobs[i % jobs.size()]();
-        times[i % jobs.size()].push_back(static_cast<double>(std::clock() - start) * 1000 / CLOCKS_PER_SEC);
-    }
-    std::vector<double> medians;
-    for (std::vector<double>& each : times) {
-        std::ranges::nth_element(each, each.begin() + static_cast<std::ptrdiff_t>(rounds / 2));
-        medians.push_back(each[rounds / 2]);
-    }
-    return medians;
-}
 
 }  // namespace
 
@@ -42,14 +24,14 @@ int main() {
     fmt::print("ms for {}x{}, and the ratio to libyuv's NV12ToABGR\n", kWidth, kHeight);
     for (const bench::Scene& scene : bench::vic_scenes(kWidth, kHeight)) {
         const vic::ConfigBytes bytes = vic::encode(scene.config);
-        whittle_vic_frame frame{bytes.data(), {}, {}};
+        whittle_vic_frame frame{.config = bytes.data(), .row_alignment = 1};
         vic::pack_planes(scene.config.output, 0, frame.output);
         for (whittle_vic_surface& slot : frame.slots)
             vic::pack_planes(scene.config.slots[0]->surface, 0, slot);
         const auto own = [&] {
             kernels::require(whittle_vic_compose(&frame, luma, sources.size(), output.data(), output.size()));
         };
-        const std::vector<double> times = time_each({own, peer}, 15);
+        const std::vector<double> times = bench::time_each({own, peer}, scene.config.slots[0]->key ? 1 : 7);
         fmt::print("{:8.2f} {:8.2f} {:6.2f} x  {}\n", times[0], times[1], times[0] / times[1], scene.name);
     }
 }

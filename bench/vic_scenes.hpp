@@ -12,7 +12,7 @@ struct Scene {
     /// The bytes of the output and of one source that fills it.
     std::uint64_t size() const {
         const auto bytes = [](const vic::SurfaceConfig& surface) {
-            return std::uint64_t{surface.width} * surface.height * (surface.format->is_yuv() ? 3 : 8) / 2;
+            return std::uint64_t{surface.width} * surface.height * (surface.format->is_yuv ? 3 : 8) / 2;
         };
         return bytes(config.output) + bytes(config.slots[0]->surface);
     }
@@ -48,13 +48,27 @@ inline std::vector<Scene> vic_scenes(std::uint32_t width, std::uint32_t height) 
     add("rgba", "nv12", "pitch");
     add("rgba", "bgra", "pitch");
     add("rgba", "rgba", "blended").slots[0]->paint.blend = Blend::Over;
-    for (const Filter filter : {Filter::Bilinear, Filter::Bicubic}) {
-        SlotConfig& slot =
-            *add("nv12", "rgba", filter == Filter::Bilinear ? "2x bilinear" : "2x bicubic").slots[0];
-        slot.surface = {slot.surface.format, width / 2, height / 2};
-        slot.source = {0, 0, slot.source.right / 2, slot.source.bottom / 2};
+    cascade(add("nv12", "rgba", "block-linear, 1 slot at 17,9", 16, 16), 1, 17, 9);
+    cascade(add("nv12", "nv12", "block-linear, 1 slot at 17,9", 16, 16), 1, 17, 9);
+    cascade(add("rgba", "rgba", "1 slot at 17,9"), 1, 17, 9);
+    // The source has `sixths` / 6 of the output's size.
+    const auto scale = [&](Config& config, Filter filter, std::uint32_t sixths) -> SurfaceConfig& {
+        SlotConfig& slot = *config.slots[0];
+        slot.surface = {slot.surface.format, width * sixths / 6, height * sixths / 6};
+        slot.source = {0, 0, static_cast<std::int32_t>(slot.surface.width) * kOne,
+                       static_cast<std::int32_t>(slot.surface.height) * kOne};
         slot.filters = {filter, filter};
-    }
+        return slot.surface;
+    };
+    scale(add("nv12", "rgba", "2x bilinear"), Filter::Bilinear, 3);
+    scale(add("nv12", "rgba", "2x bicubic"), Filter::Bicubic, 3);
+    scale(add("nv12", "rgba", "1.5x bilinear, sited top left"), Filter::Bilinear, 4).sitings = {};
+    scale(add("nv12", "rgba", "2x bilinear, block-linear", 0, 16), Filter::Bilinear, 3).block_gobs = 2;
+    scale(add("nv12", "nv12", "2x bilinear"), Filter::Bilinear, 3);
+    scale(add("rgba", "rgba", "2x bilinear"), Filter::Bilinear, 3);
+    add("nv12", "rgba", "flipped").flips = {false, true};
+    add("nv12", "rgba", "bobbed").slots[0]->scan = {Scan::kInterlaced};
+    add("nv12", "rgba", "with a luma key").slots[0]->key = LumaKey{};
     return scenes;
 }
 

@@ -1,4 +1,5 @@
-/* Decodes ASTC textures, on the CPU or into the caller's Vulkan command buffer. See docs/astc.md. */
+/* Decodes ASTC textures, or transcodes them to BCn, on the CPU or into the caller's Vulkan command buffer.
+ * See docs/astc.md. Start each struct from all zeros: later releases may add members at its end. */
 #ifndef WHITTLE_ASTC_H
 #define WHITTLE_ASTC_H
 
@@ -14,20 +15,50 @@ typedef enum whittle_astc_profile {
     WHITTLE_ASTC_HDR = 2   /* to RGBA16F, by decode_float16 */
 } whittle_astc_profile;
 
+/* What is written. The sRGB profile has no floats, and the HDR profile nothing else. */
+typedef enum whittle_astc_target {
+    WHITTLE_ASTC_NATIVE = 0,  /* what the profile says */
+    WHITTLE_ASTC_FLOAT16 = 1, /* RGBA16F, by decode_float16 */
+    WHITTLE_ASTC_RGB9E5 = 2,  /* E5B9G9R9_UFLOAT_PACK32, by decode_rgb9e5 */
+    WHITTLE_ASTC_BC1 = 3,     /* BC1_RGBA: a texel whose alpha is below 128 is transparent */
+    WHITTLE_ASTC_BC3 = 4,
+    WHITTLE_ASTC_BC6H = 5, /* unsigned floats, with no alpha */
+    WHITTLE_ASTC_BC7 = 6
+} whittle_astc_target;
+
 typedef struct whittle_astc_format {
-    uint32_t block_width; /* one of the 14 2D footprints */
+    uint32_t block_width; /* one of the 14 2D footprints, or with block_depth one of the 10 3D ones */
     uint32_t block_height;
     whittle_astc_profile profile;
+    whittle_astc_target target WHITTLE_OR_ZERO;
+    uint32_t block_depth WHITTLE_OR_ZERO; /* 0 or 1 for a 2D footprint */
 } whittle_astc_format;
 
-/* One mip level. Offsets and pitches are multiples of 16 for blocks, and of a texel's size for texels. */
+/* One mip level. Offsets and pitches are multiples of 16 for blocks, and of a texel's size for texels. For a
+ * BC target, a "texel" is a block of 4x4. */
 typedef struct whittle_astc_level {
     uint32_t width; /* in texels */
     uint32_t height;
     uint32_t layers;
     whittle_layout blocks;
     whittle_layout texels; /* linear; not read when the output is an image */
+    /* Of a 3D texture, which has one layer; else 0 or 1. Each slice of texels is written as a layer. */
+    uint32_t depth WHITTLE_OR_ZERO;
 } whittle_astc_level;
+
+/* A texture in a Tegra guest's memory, as its descriptor (TIC) gives it. */
+typedef struct whittle_astc_texture {
+    uint32_t width, height, depth; /* of level 0, in texels; the depth is 1 unless the texture is 3D */
+    uint32_t layers;               /* six for each cube */
+    uint32_t level_count;
+    /* The descriptor's exponents, from 0 to 5: a block is 1 << block_height GOBs high. */
+    uint32_t block_height, block_depth, tile_width_spacing;
+} whittle_astc_texture;
+
+/* Fills `level_count` levels: the blocks where the guest has them, and the texels packed, level after level.
+ * The sizes, which may be NULL, get the bytes of each buffer. */
+whittle_result whittle_astc_lay_out(whittle_astc_format format, const whittle_astc_texture* texture,
+                                    whittle_astc_level* levels, uint64_t* blocks_size, uint64_t* texels_size);
 
 /* Decodes on the calling thread. It allocates nothing. */
 whittle_result whittle_astc_decode(whittle_astc_format format, const whittle_astc_level* levels,
@@ -38,7 +69,8 @@ typedef struct whittle_astc_decoder whittle_astc_decoder;
 
 typedef enum whittle_astc_output {
     WHITTLE_ASTC_TO_BUFFER = 0,
-    WHITTLE_ASTC_TO_IMAGE = 1
+    WHITTLE_ASTC_TO_IMAGE = 1,
+    WHITTLE_ASTC_TO_UNORM_IMAGE = 2 /* only for RGBA8 */
 } whittle_astc_output;
 
 /* Records the upload of the decoder's tables, and a barrier, into `setup`. Submit that before the first job,
@@ -68,9 +100,11 @@ typedef struct whittle_astc_job {
     /* The output is either a storage buffer, */
     VkBuffer texels;
     VkDeviceSize texels_size;
-    /* or a 2D array view for each level, in VK_IMAGE_LAYOUT_GENERAL: R8G8B8A8_UINT of an RGBA8 image, or
-     * R16G16B16A16_UINT of an RGBA16F one. */
+    /* or a 2D array view for each level, in VK_IMAGE_LAYOUT_GENERAL. Its format is R8G8B8A8_UINT for RGBA8,
+     * R16G16B16A16_UINT for RGBA16F, R32_UINT for RGB9E5, R32G32_UINT for BC1, and else R32G32B32A32_UINT. */
     const VkImageView* views;
+    /* Not 0 if the views are R8G8B8A8_UNORM, for WHITTLE_ASTC_TO_UNORM_IMAGE. */
+    uint32_t views_are_unorm WHITTLE_OR_ZERO;
 } whittle_astc_job;
 
 /* Records a dispatch for each level, and no barrier. It neither allocates nor waits, and any threads may call
@@ -78,8 +112,7 @@ typedef struct whittle_astc_job {
 whittle_result whittle_astc_record(const whittle_astc_decoder* decoder, VkCommandBuffer commands,
                                    const whittle_astc_job* job);
 
-/* For a host that runs the installed shaders itself: the bytes of their table buffer. NULL if out of memory.
- */
+/* For a host that runs the installed shaders itself: the bytes of their table buffer. */
 const void* whittle_astc_tables(size_t* size);
 
 #ifdef __cplusplus

@@ -40,16 +40,24 @@ void ldr_endpoints(uint mode, ivec4 v, ivec4 more, out ivec4 low, out ivec4 high
     if ((0x0343u >> mode & 1u) != 0u) low.a = high.a = 255;  // no alpha
 }
 
+// The bounds of a 3D one have 9 bits each, from bit 10.
+bool is_legal_void_volume(uvec4 block) {
+    uvec3 low = uvec3(block.x >> 10, block.x >> 28 | block.y << 4, block.y >> 14) & 0x1FFu;
+    uvec3 high = uvec3(block.x >> 19, block.y >> 5, block.y >> 23) & 0x1FFu;
+    return (block.x & 0x1FFu) == 0x1FCu && (all(lessThan(low, high)) || (block.x >> 10 == 0x3FFFFFu && block.y == ~0u));
+}
+
 void fill_with_one_colour(uint slot, uvec4 block) {
-    headers[slot] = uvec2(0u, PATTERNS << 16);
-    bool legal = is_legal_void_extent(block);
+    headers[slot] = uvec2(0u);
+    bool is_legal = VOLUME ? is_legal_void_volume(block) : is_legal_void_extent(block);
+    bool has_halves = (block.x & 0x200u) != 0u;
 #ifdef HDR
-    ivec4 colour = legal ? ivec4(void_extent_colour(block)) : ivec4(0xFFFF);
-    kinds[slot] = legal && (block.x & 0x200u) == 0u ? 0u : HALVES;
+    if (LDR_HALVES && has_halves) is_legal = false;
+    endpoints[slot] = is_legal ? void_extent_colour(block) : LDR_HALVES ? uvec4(MAGENTA * 257) : uvec4(0xFFFFu);
+    kinds[slot] = LDR_HALVES || (is_legal && !has_halves) ? 0u : HALVES;
 #else
-    ivec4 colour = legal ? ivec4(void_extent_colour(block) >> 8) : MAGENTA;
+    endpoints[slot] = is_legal && !has_halves ? void_extent_colour(block) >> 8 : uvec4(MAGENTA);
 #endif
-    endpoints[slot] = pack_ends(colour, colour);
 }
 
 // The next five or six colour values, as bytes.
@@ -118,16 +126,15 @@ void decode_endpoints(uint slot, Values values, uint partitions, uint first_clas
         ivec4 more = bytes_of(values.first.y);
         ivec4 low = MAGENTA;
         ivec4 high = MAGENTA;
-        if (!is_hdr_mode(mode)) {
-            ldr_endpoints(mode, v, more, low, high);
+        if (!is_hdr_mode(mode)) ldr_endpoints(mode, v, more, low, high);
 #ifdef HDR
-            low *= 257;
-            high *= 257;
-        } else {
+        low *= 257;
+        high *= 257;
+        if (!LDR_HALVES && is_hdr_mode(mode)) {
             hdr_endpoints(mode, v, more, low, high);
             kind |= (mode == 14u ? 1u : 3u) << 2u * p;
-#endif
         }
+#endif
         endpoints[p * BLOCKS + slot] = pack_ends(low, high);
         if (++p == partitions) break;
         values = drop_pairs(values, mode_class + 1u);
@@ -174,14 +181,17 @@ void decode_colours(uint slot, uvec4 block, uint mode) {
         return;
     }
 
-    const uint STEP_X = (1024u + BLOCK_WIDTH / 2u) / (BLOCK_WIDTH - 1u);
-    const uint STEP_Y = (1024u + BLOCK_HEIGHT / 2u) / (BLOCK_HEIGHT - 1u);
-    uint channel = below >> 8u - extra & 3u;
-    // mutate-ok: the next pattern is all zeros too
-    uint pattern = partitions == 1u ? 0u : (partitions << 10) - 2047u + (block.x >> 13 & 0x3FFu);
-    headers[slot] = uvec2((grid_width(mode) - 1u) * STEP_X + (grid_height(mode) - 1u) * (STEP_Y << 16),
-                          grid_width(mode) + (planes - 1u << channel + 8u) +
-                              (PATTERNS + pattern * PATTERN_WORDS << 16));
+    uint plane = planes == 2u ? (below >> 8u - extra & 3u) + 4u : 0u;
+    if (VOLUME) {
+        headers[slot] = uvec2(mode, (block.x >> 11 & 0xFFFu) + 0x10000u + (plane << 24));
+    } else {
+        const uint STEP = (1024u + BLOCK_WIDTH / 2u) / (BLOCK_WIDTH - 1u);
+        // mutate-ok: the next pattern is all zeros too
+        uint pattern = partitions == 1u ? 0u : (partitions << 10) - 2047u + (block.x >> 13 & 0x3FFu);
+        headers[slot] = uvec2((grid_width(mode) - 1u) * STEP + (PATTERNS + pattern * PATTERN_WORDS << 16),
+                              ASTC_INFILL_OF(BLOCK_HEIGHT, grid_height(mode)) + (grid_width(mode) << 16) +
+                              (plane << 24));
+    }
 
     uvec3 stream = block.xyz >> start | block.yzw << 32u - start;
     // mutate-ok: under 128 bits, and a step too many does no harm

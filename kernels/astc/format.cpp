@@ -1,6 +1,7 @@
 #include "astc/format.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace whittle::astc {
 namespace {
@@ -25,6 +26,21 @@ std::optional<Footprint> weight_grid(std::uint32_t mode) {
     return std::nullopt;
 }
 
+std::optional<Footprint> volume_grid(std::uint32_t mode) {
+    const std::uint32_t a = field(mode, 6, 5) + 2;
+    const std::uint32_t b = field(mode, 10, 9) + 2;
+    if (field(mode, 1, 0) != 0) return {{a, field(mode, 8, 7) + 2, field(mode, 3, 2) + 2}};
+    if (field(mode, 3, 2) == 0) return std::nullopt;
+    switch (field(mode, 8, 7)) {
+    case 0: return {{6, b, a}};
+    case 1: return {{a, 6, b}};
+    case 2: return {{a, b, 6}};
+    default:
+        return a == 5 ? std::nullopt
+                      : std::optional(Footprint{a == 2 ? 6U : 2U, a == 3 ? 6U : 2U, a == 4 ? 6U : 2U});
+    }
+}
+
 std::uint32_t hash52(std::uint32_t p) {
     p ^= p >> 15;
     p -= p << 17;
@@ -41,18 +57,21 @@ std::uint32_t hash52(std::uint32_t p) {
 }  // namespace
 
 std::optional<std::uint32_t> footprint_index(Footprint footprint) {
-    const auto found = std::ranges::find(kFootprints, footprint);
-    if (found == kFootprints.end()) return std::nullopt;
-    return static_cast<std::uint32_t>(found - kFootprints.begin());
+    const auto flat = std::ranges::find(kFootprints, footprint);
+    if (flat != kFootprints.end()) return static_cast<std::uint32_t>(flat - kFootprints.begin());
+    const auto volume = std::ranges::find(kVolumeFootprints, footprint);
+    if (volume == kVolumeFootprints.end()) return std::nullopt;
+    return static_cast<std::uint32_t>(std::ssize(kFootprints) + (volume - kVolumeFootprints.begin()));
 }
 
-std::optional<BlockMode> block_mode(std::uint32_t bits) {
-    const std::optional<Footprint> grid = weight_grid(bits);
+std::optional<BlockMode> block_mode(std::uint32_t bits, bool is_volume) {
+    const std::optional<Footprint> grid = is_volume ? volume_grid(bits) : weight_grid(bits);
     if (!grid) return std::nullopt;
     const bool low_form = field(bits, 1, 0) != 0;
     const std::uint32_t rho = (low_form ? field(bits, 1, 0) : field(bits, 3, 2)) << 1 | bit(bits, 4);
     BlockMode mode{*grid, 1, rho - 2};
-    if (low_form || field(bits, 8, 7) != 2) {  // else these two bits are the grid's height
+    if (low_form ||
+        (is_volume ? field(bits, 8, 7) == 3 : field(bits, 8, 7) != 2)) {  // else they size the grid
         mode.range += 6 * bit(bits, 9);
         mode.planes += bit(bits, 10);
     }
@@ -61,11 +80,20 @@ std::optional<BlockMode> block_mode(std::uint32_t bits) {
 }
 
 std::optional<std::uint32_t> colour_range(std::uint32_t count, int bits) {
-    if (count > 18) return std::nullopt;
-    for (std::uint32_t range = kRanges.size() - 1; range >= kFirstColourRange; --range) {
-        if (static_cast<int>(kRanges[range].size_of(count)) <= bits) return range;
-    }
-    return std::nullopt;
+    // By pairs of values and by bits; 0 for none.
+    static constexpr auto kLargest = [] {
+        std::array<std::array<std::uint8_t, 128>, 10> table{};
+        for (std::uint32_t pairs = 0; pairs < table.size(); ++pairs) {
+            for (std::size_t range = kFirstColourRange; range < kRanges.size(); ++range) {
+                for (std::uint32_t room = kRanges[range].size_of(pairs * 2); room < 128; ++room)
+                    table[pairs][room] = static_cast<std::uint8_t>(range);
+            }
+        }
+        return table;
+    }();
+    const std::uint32_t range =
+        count <= 18 && bits >= 0 ? kLargest[count / 2][static_cast<std::size_t>(bits)] : 0;
+    return range != 0 ? std::optional(range) : std::nullopt;
 }
 
 std::array<std::uint32_t, 5> unpack_trits(std::uint32_t packed) {
@@ -101,20 +129,24 @@ Partitioning::Partitioning(std::uint32_t seed, std::uint32_t count, bool small_b
     const std::uint32_t random = hash52(seed + (count - 1) * 1024);
     const std::uint32_t by_seed = bit(seed, 1) != 0 ? 4 : 5;
     const std::uint32_t by_count = count == 3 ? 6 : 5;
-    const auto slope = [&](std::uint32_t nibble, bool seed_decides) {
-        const std::uint32_t value = random >> 4 * nibble & 15;
+    const auto slope = [&](std::uint32_t first_bit, bool seed_decides) {
+        const std::uint32_t value = std::rotr(random, static_cast<int>(first_bit)) & 15;
         return value * value >> (seed_decides ? by_seed : by_count) << (small_block ? 1 : 0);
     };
     const bool odd = bit(seed, 0) != 0;
-    for (std::uint32_t i = 0; i < count; ++i)
-        planes_[i] = {slope(2 * i, odd), slope(2 * i + 1, !odd), random >> (14 - 4 * i)};
+    constexpr std::uint32_t kBitsOfZ[] = {26, 30, 18, 22};
+    for (std::uint32_t i = 0; i < count; ++i) {
+        planes_[i] = {slope(8 * i, odd), slope(8 * i + 4, !odd),
+                      slope(kBitsOfZ[i], odd == (bit(seed, 4) != 0)), random >> (14 - 4 * i)};
+    }
 }
 
-std::uint32_t Partitioning::at(std::uint32_t x, std::uint32_t y) const {
+std::uint32_t Partitioning::at(std::uint32_t x, std::uint32_t y, std::uint32_t z) const {
     std::uint32_t winner = 0;
     std::uint32_t highest = 0;
     for (std::uint32_t i = 0; i < count_; ++i) {
-        const std::uint32_t height = (planes_[i].per_x * x + planes_[i].per_y * y + planes_[i].start) & 63;
+        const std::uint32_t height =
+            (planes_[i].per_x * x + planes_[i].per_y * y + planes_[i].per_z * z + planes_[i].start) & 63;
         winner = height > highest ? i : winner;
         highest = std::max(highest, height);
     }

@@ -11,7 +11,9 @@ namespace whittle::astc {
 struct Footprint {
     std::uint32_t width = 0;
     std::uint32_t height = 0;
+    std::uint32_t depth = 1;
 
+    constexpr std::uint32_t size() const { return width * height * depth; }
     bool operator==(const Footprint&) const = default;
 };
 
@@ -30,10 +32,21 @@ inline constexpr std::array<Footprint, 14> kFootprints{{{4, 4},
                                                         {10, 10},
                                                         {12, 10},
                                                         {12, 12}}};
+inline constexpr std::array<Footprint, 10> kVolumeFootprints{{{3, 3, 3},
+                                                              {4, 3, 3},
+                                                              {4, 4, 3},
+                                                              {4, 4, 4},
+                                                              {5, 4, 4},
+                                                              {5, 5, 4},
+                                                              {5, 5, 5},
+                                                              {6, 5, 5},
+                                                              {6, 6, 5},
+                                                              {6, 6, 6}}};
+inline constexpr std::uint32_t kMostTexels = 6 * 6 * 6;
 inline constexpr std::uint32_t kLongestSide = 12;
 inline constexpr std::uint32_t kBlockSize = 16;
 
-/// Its place in kFootprints.
+/// Its place in kFootprints, with kVolumeFootprints after those.
 std::optional<std::uint32_t> footprint_index(Footprint footprint);
 
 /// The values of an integer sequence: each is some bits, below a trit, a quint or nothing.
@@ -59,14 +72,15 @@ struct BlockMode {
     std::uint32_t planes = 1;
     std::uint32_t range = 0;  ///< in kRanges
 
-    std::uint32_t weight_count() const { return grid.width * grid.height * planes; }
+    std::uint32_t weight_count() const { return grid.size() * planes; }
     std::uint32_t weight_bits() const { return kRanges[range].size_of(weight_count()); }
 };
 
 /// From a block's low 11 bits. None for a void extent, and for a mode that no footprint allows.
-std::optional<BlockMode> block_mode(std::uint32_t bits);
+std::optional<BlockMode> block_mode(std::uint32_t bits, bool is_volume = false);
 
-/// The largest range, in kRanges, in which `count` colour values fit. None if the block is illegal.
+/// The largest range, in kRanges, in which an even `count` of colour values fit in under 128 bits. None if
+/// the block is illegal.
 std::optional<std::uint32_t> colour_range(std::uint32_t count, int bits);
 
 std::array<std::uint32_t, 5> unpack_trits(std::uint32_t packed);
@@ -77,14 +91,18 @@ class Partitioning {
 public:
     /// A small block has fewer than 31 texels.
     Partitioning(std::uint32_t seed, std::uint32_t count, bool small_block);
-    std::uint32_t at(std::uint32_t x, std::uint32_t y) const;
+    std::uint32_t at(std::uint32_t x, std::uint32_t y, std::uint32_t z = 0) const;
 
-private:
+    /// A texel is in the first partition whose plane is highest there, modulo 64.
     struct Plane {
         std::uint32_t per_x = 0;
         std::uint32_t per_y = 0;
+        std::uint32_t per_z = 0;
         std::uint32_t start = 0;
     };
+    const Plane& plane(std::uint32_t partition) const { return planes_[partition]; }
+
+private:
     std::array<Plane, 4> planes_{};
     std::uint32_t count_;
 };

@@ -7,6 +7,18 @@
 
 #include "block.glsl"
 
+// It knows only 2D footprints, in blocks that are one GOB deep.
+uvec4 load_block(uint column, uint row) {
+    uint index = level.blocks_start + gl_WorkGroupID.z * level.blocks_layer;
+    if (level.gob_shift == ASTC_LINEAR) {
+        index += row * level.blocks_row + column;
+    } else {
+        index += block_linear_row(row, level.gob_shift, level.blocks_row) +
+                 block_linear_column(column, level.gob_shift);
+    }
+    return blocks[index];
+}
+
 layout(local_size_x = 8, local_size_y = 8) in;
 
 // A range is the base of its digit (1, 3 or 5) and a number of bits.
@@ -315,7 +327,7 @@ void main() {
     uvec2 end = min(first + tile, uvec2(level.width, level.height));
     for (uint y = first.y + gl_LocalInvocationID.y; y < end.y; y += gl_WorkGroupSize.y) {
         for (uint x = first.x + gl_LocalInvocationID.x; x < end.x; x += gl_WorkGroupSize.x) {
-            store_texel(x, y, decode_texel(load_block(x / size.x, y / size.y), uvec2(x, y) % size));
+            store_texel(x, y, gl_WorkGroupID.z, decode_texel(load_block(x / size.x, y / size.y), uvec2(x, y) % size));
         }
     }
 }

@@ -3,6 +3,7 @@
 
 #include <whittle/astc.h>
 
+#include "astc/endpoints.hpp"
 #include "astc/sequence.hpp"
 
 namespace whittle::astc {
@@ -22,11 +23,28 @@ struct Header {
 /// None for an illegal block, and for a void extent.
 std::optional<Header> read_header(const Bits& bits, Footprint footprint);
 
-/// Bytes, or in the HDR profile the bits of halves.
+/// Bytes, or the bits of halves.
 using Texel = std::array<std::uint16_t, 4>;
-/// Rows as long as the footprint is wide.
-using Texels = std::array<Texel, std::size_t{kLongestSide} * kLongestSide>;
+/// Slices of rows as long as the footprint is wide.
+using Texels = std::array<Texel, kMostTexels>;
 
-void decode_block(const Bits& bits, Footprint footprint, whittle_astc_profile profile, Texels& texels);
+/// A profile, and whether it is decoded to halves.
+struct Decoding {
+    Decoding(whittle_astc_profile its_profile, bool to_halves = false)  // NOLINT: a profile has a usual mode
+        : profile(its_profile), has_halves(to_halves || its_profile == WHITTLE_ASTC_HDR) {}
+
+    whittle_astc_profile profile;
+    bool has_halves;
+};
+
+/// That of a block with no header.
+Texel one_colour(const Bits& bits, Footprint footprint, Decoding decoding);
+/// Each partition's. Outside the HDR profile, both ends of an HDR partition are magenta.
+std::array<Endpoints, 4> read_endpoints(const Bits& bits, const Header& header, whittle_astc_profile profile);
+
+void decode_block(const Bits& bits, Footprint footprint, Decoding decoding, Texels& texels);
+
+/// decode_rgb9e5, from halves.
+std::uint32_t shared_exponent(const Texel& halves);
 
 }  // namespace whittle::astc

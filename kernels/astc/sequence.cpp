@@ -49,65 +49,94 @@ constexpr Table kWeights = [] {
     return table;
 }();
 
-void read_sequence(const Bits& bits, std::uint32_t first, std::uint32_t range_index, const Table& table,
-                   std::span<int> values) {
-    const Range range = kRanges[range_index];
-    const std::uint32_t end = first + range.size_of(static_cast<std::uint32_t>(values.size()));
-    const auto take = [&](std::uint32_t count) {
-        count = std::min(count, end - first);
-        first += count;
-        return bits.get(first - count, count);
-    };
-    // The bits of the packed trits or quints that follow each value of a group.
-    using Group = std::array<std::uint32_t, 5>;
-    const Group shares = range.base == 3 ? Group{2, 2, 1, 2, 1} : range.base == 5 ? Group{3, 2, 2} : Group{};
-    const std::size_t group_size = range.base == 5 ? 3 : 5;
+/// By their packed bits.
+struct Digits {
+    std::array<std::array<std::uint8_t, 5>, 256> trits{}, quints{};
 
-    for (std::size_t start = 0; start < values.size(); start += group_size) {
-        const std::size_t count = std::min(group_size, values.size() - start);
-        Group low{};
-        std::uint32_t packed = 0;
-        for (std::uint32_t i = 0, filled = 0; i < count; filled += shares[i++]) {
-            const std::uint32_t both = take(range.bits + shares[i]);
-            low[i] = both & ((1U << range.bits) - 1);
-            packed |= both >> range.bits << filled;
+    Digits() {
+        for (std::uint32_t packed = 0; packed < 256; ++packed) {
+            std::ranges::copy(unpack_trits(packed), trits[packed].begin());
+            std::ranges::copy(unpack_quints(packed & 127), quints[packed].begin());
         }
-        Group digits{};
-        if (range.base == 3) digits = unpack_trits(packed);
-        if (range.base == 5) std::ranges::copy(unpack_quints(packed), digits.begin());
-        for (std::size_t i = 0; i < count; ++i)
-            values[start + i] = table[range_index][digits[i] << range.bits | low[i]];
     }
+};
+
+/// `kShares` are the bits of the packed trits or quints that follow each value of a group.
+template <std::uint32_t... kShares>
+void read_groups(const Bits& bits, std::uint32_t first, std::uint32_t width, std::uint32_t count,
+                 const std::array<std::uint8_t, 5>* digits, const std::uint8_t* levels,
+                 std::uint8_t* values) {
+    constexpr std::uint32_t kSize = sizeof...(kShares), kPacked = (kShares + ...);
+    const std::uint64_t mask = (1U << width) - 1;
+    for (std::uint32_t done = 0; done < count; done += kSize, first += kSize * width + kPacked) {
+        std::uint64_t window = bits.from(first);
+        std::uint64_t low[kSize];
+        std::uint32_t packed = 0, filled = 0, i = 0;
+        const auto take = [&](std::uint32_t share) {
+            low[i++] = window & mask;
+            packed |= (static_cast<std::uint32_t>(window >>= width) & ((1U << share) - 1)) << filled;
+            window >>= share;
+            filled += share;
+        };
+        (take(kShares), ...);
+        i = 0;
+        const auto put = [&](std::uint32_t) {
+            values[done + i] =
+                levels[(kPacked != 0 ? std::uint32_t{digits[packed][i % 5]} << width : 0) | low[i]];
+            ++i;
+        };
+        (put(kShares), ...);
+    }
+}
+
+void read_sequence(const Bits& all, std::uint32_t first, std::uint32_t range_index, std::uint32_t count,
+                   const Table& table, Sequence& values) {
+    static const Digits digits;
+    const Range range = kRanges[range_index];
+    const Bits bits = all.before(first + range.size_of(count));
+    const std::uint8_t* levels = table[range_index].data();
+    if (range.base == 3)
+        return read_groups<2, 2, 1, 2, 1>(bits, first, range.bits, count, digits.trits.data(), levels,
+                                          values.data());
+    if (range.base == 5)
+        return read_groups<3, 2, 2>(bits, first, range.bits, count, digits.quints.data(), levels,
+                                    values.data());
+    read_groups<0, 0, 0, 0, 0, 0, 0, 0>(bits, first, range.bits, count, nullptr, levels, values.data());
+}
+
+std::uint64_t mirrored(std::uint64_t word) {
+    word = word >> 32 | word << 32;
+    word = (word & 0xFFFF0000FFFF0000) >> 16 | (word & 0x0000FFFF0000FFFF) << 16;
+    word = (word & 0xFF00FF00FF00FF00) >> 8 | (word & 0x00FF00FF00FF00FF) << 8;
+    word = (word >> 4 & 0x0F0F0F0F0F0F0F0F) | (word & 0x0F0F0F0F0F0F0F0F) << 4;
+    word = (word >> 2 & 0x3333333333333333) | (word & 0x3333333333333333) << 2;
+    return (word >> 1 & 0x5555555555555555) | (word & 0x5555555555555555) << 1;
 }
 
 }  // namespace
 
-Bits::Bits(const std::uint8_t* block) { std::copy_n(block, kBlockSize, bytes_.begin()); }
-
-std::uint32_t Bits::get(std::uint32_t first, std::uint32_t count) const {
-    std::uint32_t window = 0;
-    for (std::uint32_t i = 0; i < 3 && first / 8 + i < kBlockSize; ++i)
-        window |= std::uint32_t{bytes_[first / 8 + i]} << 8 * i;
-    return window >> first % 8 & ((1U << count) - 1);
-}
-
 Bits Bits::reversed() const {
     Bits result = *this;
-    std::ranges::reverse(result.bytes_);
-    for (std::uint8_t& byte : result.bytes_) {
-        int value = byte >> 4 | (byte & 0x0F) << 4;
-        value = (value & 0xCC) >> 2 | (value & 0x33) << 2;
-        byte = static_cast<std::uint8_t>((value & 0xAA) >> 1 | (value & 0x55) << 1);
-    }
+    result.low_ = mirrored(high_);
+    result.high_ = mirrored(low_);
     return result;
 }
 
-void read_colours(const Bits& bits, std::uint32_t first, std::uint32_t range, std::span<int> values) {
-    read_sequence(bits, first, range, kColours, values);
+Bits Bits::before(std::uint32_t end) const {
+    const std::uint64_t mask = ~std::uint64_t{0} >> (0 - end) % 64;
+    Bits result = *this;
+    result.low_ &= end > 64 ? ~std::uint64_t{0} : mask;
+    result.high_ &= end > 64 ? mask : 0;
+    return result;
 }
 
-void read_weights(const Bits& bits, std::uint32_t range, std::span<int> values) {
-    read_sequence(bits.reversed(), 0, range, kWeights, values);
+void read_colours(const Bits& bits, std::uint32_t first, std::uint32_t range, std::uint32_t count,
+                  Sequence& values) {
+    read_sequence(bits, first, range, count, kColours, values);
+}
+
+void read_weights(const Bits& bits, std::uint32_t range, std::uint32_t count, Sequence& values) {
+    read_sequence(bits.reversed(), 0, range, count, kWeights, values);
 }
 
 }  // namespace whittle::astc

@@ -3,6 +3,8 @@
 
 #include "astc/format.hpp"
 
+#include <bit>
+#include <cstring>
 #include <span>
 
 namespace whittle::astc {
@@ -10,19 +12,36 @@ namespace whittle::astc {
 class Bits {
 public:
     /// Reads kBlockSize bytes.
-    explicit Bits(const std::uint8_t* block);
+    explicit Bits(const std::uint8_t* block) {
+        static_assert(std::endian::native == std::endian::little);
+        std::memcpy(&low_, block, 8);
+        std::memcpy(&high_, block + 8, 8);
+    }
 
-    /// Up to 16 bits, from bit `first`. Those past the block are 0.
-    std::uint32_t get(std::uint32_t first, std::uint32_t count) const;
+    /// The 64 bits from bit `first`, which is below 128. Those past the block are 0.
+    std::uint64_t from(std::uint32_t first) const {
+        return first >= 64 ? high_ >> (first - 64) : low_ >> first | high_ << 1 << (63 - first);
+    }
+    /// Up to 31 bits.
+    std::uint32_t get(std::uint32_t first, std::uint32_t count) const {
+        return static_cast<std::uint32_t>(from(first)) & ((1U << count) - 1);
+    }
     Bits reversed() const;
+    /// With 0 from bit `end` on, which is from 1 to 128.
+    Bits before(std::uint32_t end) const;
 
 private:
-    std::array<std::uint8_t, kBlockSize> bytes_;
+    std::uint64_t low_;
+    std::uint64_t high_;
 };
 
-/// Fill `values` from the sequence that starts at bit `first`, unquantized to 0..255 or to 0..64.
-void read_colours(const Bits& bits, std::uint32_t first, std::uint32_t range, std::span<int> values);
-void read_weights(const Bits& bits, std::uint32_t range, std::span<int> values);
+/// A sequence is read in whole groups, so there is room after its at most 64 values.
+using Sequence = std::array<std::uint8_t, 96>;
+
+/// The `count` values of the sequence that starts at bit `first`, unquantized to 0..255 or to 0..64.
+void read_colours(const Bits& bits, std::uint32_t first, std::uint32_t range, std::uint32_t count,
+                  Sequence& values);
+void read_weights(const Bits& bits, std::uint32_t range, std::uint32_t count, Sequence& values);
 
 /// The specification's parameters C and B, for a range with a trit or a quint above one bit or more. B is
 /// spelled from its highest bit, and `b` is bit 1 of the value.

@@ -4,12 +4,12 @@
 #include "astc/sequence.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <bit>
 
 namespace whittle::astc {
 namespace {
 
-using Words = std::vector<std::uint32_t>;
+using Words = std::array<std::uint32_t, ASTC_TABLE_WORDS>;
 
 constexpr std::uint32_t kBothLanes = 0x00010001;
 constexpr std::uint32_t kRangeWords = 16;
@@ -97,13 +97,47 @@ void write_digits(Words& words) {
 }
 
 /// By block mode, as astc.comp unpacks them. An illegal one has a grid that fits no footprint.
-void write_modes(Words& words) {
+void write_modes(Words& words, std::uint32_t start, bool is_volume) {
     for (std::uint32_t bits = 0; bits < 2048; ++bits) {
-        const std::optional<BlockMode> mode = block_mode(bits);
-        words[ASTC_MODES + bits] = !mode ? 15
-                                         : mode->grid.width | mode->grid.height << 4 |
-                                               mode->weight_count() << 8 | mode->weight_bits() << 16 |
-                                               mode->range << 24 | mode->planes << 30;
+        const std::optional<BlockMode> mode = block_mode(bits, is_volume);
+        words[start + bits] = !mode ? 15
+                                    : mode->grid.width | mode->grid.height << 4 | mode->weight_count() << 8 |
+                                          mode->weight_bits() << 15 | mode->range << 22 |
+                                          mode->grid.depth << 26 | mode->planes << 30;
+    }
+}
+
+/// For each height of a block and of its grid: the entries of texels.glsl. They are by the row that an
+/// invocation starts on, by its first four rows or the rest, by the right weight's share less one, and by
+/// row.
+void write_infill(Words& words, std::uint32_t height, std::uint32_t grid) {
+    for (std::uint32_t t = 0; t < height; ++t) {
+        const std::uint32_t gt = ((1024 + height / 2) / (height - 1) * (grid - 1) * t + 32) >> 6;
+        const std::uint32_t upper = std::min(gt >> 4, grid - 2), ft = gt - upper * 16;
+        const std::uint32_t step = ASTC_ROW_STEP(height), row = t / step;
+        for (std::uint32_t fs = 1; fs <= 16; ++fs) {
+            const std::uint32_t w11 = (fs * ft + 8) >> 4;
+            words[(ASTC_INFILL_OF(height, grid) + t % step * 32 + row / 4 * 16 + fs - 1) * 4 + row % 4] =
+                w11 | (ft - w11) << 14 | upper << 28;
+        }
+    }
+}
+
+/// BC7's shapes of two subsets, and then a byte for each split of the last 15 texels from the first: the
+/// shape that puts the fewest on the wrong side.
+void write_shapes(Words& words) {
+    for (std::uint32_t i = 0; i < 64; ++i)
+        words[ASTC_BC7_SHAPES + i] = kBc7Masks[i] | std::uint32_t{kBc7Anchors[i]} << 16;
+    std::array<std::uint8_t, 256> ones{};
+    for (std::uint32_t i = 0; i < ones.size(); ++i) ones[i] = static_cast<std::uint8_t>(std::popcount(i));
+    for (std::uint32_t key = 0; key < 1U << 15; ++key) {
+        std::uint32_t best = ~0U;
+        for (std::uint32_t i = 0; i < 64; ++i) {
+            const std::uint32_t wrong = kBc7Masks[i] ^ key << 1;
+            const std::uint32_t count = std::uint32_t{ones[wrong & 255]} + ones[wrong >> 8];
+            best = std::min(best, std::min(count, 16 - count) << 6 | i);
+        }
+        words[ASTC_BC7_NEAREST + key / 4] |= (best & 63) << key % 4 * 8;
     }
 }
 
@@ -132,18 +166,24 @@ void write_partitions(Words& words, std::uint32_t start, std::uint32_t side, boo
 
 std::span<const std::uint32_t> tables() {
     static_assert(ASTC_PARTITIONS + 3073 * 12 <= ASTC_SMALL_PARTITIONS);
-    static_assert(ASTC_SMALL_PARTITIONS + 3073 * 6 <= ASTC_TABLE_WORDS);
-    static const Words all = [] {
-        Words words(ASTC_TABLE_WORDS);
+    static_assert(ASTC_SMALL_PARTITIONS + 3073 * 6 <= ASTC_VOLUME_MODES);
+    static_assert(ASTC_INFILL_OF(12U, 13U) * 4 == ASTC_TABLE_WORDS);
+    static Words words;
+    [[maybe_unused]] static const bool is_written = [] {
         write_ranges(words);
         write_digits(words);
-        write_modes(words);
+        write_modes(words, ASTC_MODES, false);
+        write_modes(words, ASTC_VOLUME_MODES, true);
         write_colour_ranges(words);
         write_partitions(words, ASTC_PARTITIONS, 12, false);
         write_partitions(words, ASTC_SMALL_PARTITIONS, 6, true);
-        return words;
+        write_shapes(words);
+        for (const std::uint32_t height : {4U, 5U, 6U, 8U, 10U, 12U}) {
+            for (std::uint32_t grid = 2; grid <= height; ++grid) write_infill(words, height, grid);
+        }
+        return true;
     }();
-    return all;
+    return words;
 }
 
 }  // namespace whittle::astc

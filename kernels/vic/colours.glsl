@@ -13,24 +13,13 @@ uint finished(Conversion c, ivec3 terms, int second) {
     return c.fill + channels.x * c.places.x + channels.y * c.places.y + channels.z * c.places.z;
 }
 
-Block converted(Conversion c, Block block) {
-#if defined(UNALIGNED) || !defined(TO_YUV)  // else the words are RGB, and must change
-    if (c.is_copy != 0u) {
-        EACH_ROW(r) block[r] = block[r] & c.keep | c.fill;
-    } else
-#endif
-    {
-        EACH_ROW(r) EACH_COLUMN(i) {
-            uint bytes = block[r][i] >> c.colours_at;
-            uint alpha = block[r][i] >> c.alpha_at & 255u;  // mutate-ok: a YUV output has no alpha
-            ivec3 terms = outer_terms(c, byte_of(bytes, 0u), byte_of(bytes, 2u));
-            block[r][i] = finished(c, terms, byte_of(bytes, 1u)) + alpha * c.places.w;  // mutate-ok: as above
-        }
-    }
-    return block;
+uint converted_word(Conversion c, uint word) {
+    uint bytes = word >> c.colours_at;
+    uint alpha = word >> c.alpha_at & 255u;  // mutate-ok: a YUV output has no alpha
+    ivec3 terms = outer_terms(c, byte_of(bytes, 0u), byte_of(bytes, 2u));
+    return finished(c, terms, byte_of(bytes, 1u)) + alpha * c.places.w;  // mutate-ok: as above
 }
 
-#ifdef UNALIGNED
 uvec4 unpacked(uint word) { return uvec4(word & 255u, word >> 8 & 255u, word >> 16 & 255u, word >> 24); }
 uint packed(uvec4 bytes) { return ((bytes.w * 256u + bytes.z) * 256u + bytes.y) * 256u + bytes.x; }
 
@@ -44,4 +33,24 @@ uint blended(uint s, uint below, uint above) {
     uvec4 sums = unpacked(above) * (is_over ? cover : opacity) + unpacked(below) * (255u - cover);
     return packed(min((sums + 127u) / 255u, 255u)) & job.keep | job.fill;  // mutate-ok: a YUV output has no alpha
 }
-#endif
+
+// Four luma bytes, of words in the order of a 4:2:0 output.
+uint luma_of(uvec4 words) {
+    uvec4 luma = words & 0xFF00u;
+    return luma.x / 256u + luma.y + (luma.z + luma.w * 256u) * 256u;
+}
+
+// From the weighted sums down four columns, the means of two quads: both of the first chroma byte, then both of
+// the second.
+uint mean_chroma(uvec4 columns) {
+    uvec2 means = columns.xz * job.chroma_weights.x + columns.yw * job.chroma_weights.y + 0x20002u >> 2 & 0xFF00FFu;
+    return means.x + means.y * 256u;
+}
+
+uint as_pairs(uint means) { return means & 0xFF0000FFu | (means & 0xFF00u) << 8 | means >> 8 & 0xFF00u; }
+
+// The bytes of a word of luma from column x that are in a target with even edges.
+uint luma_mask(uint x) {
+    // mutate-ok: edges are even, and a block has at least one half in the target
+    return (x >= job.target.left ? 0xFFFFu : 0u) | (x + 2u < job.target.right ? 0xFFFF0000u : 0u);
+}

@@ -6,9 +6,12 @@
 
 namespace whittle::vic {
 
-/// The parameters, the sources and the output.
+/// The parameters, the first source, the output, and two more sources.
 inline constexpr VkDescriptorType kBindings[] = {
-    VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+    VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+inline constexpr std::size_t kOutputBinding = 2;
+inline constexpr std::size_t kSourceBindings[] = {1, 3, 4};
 
 class Compositor {
 public:
@@ -17,15 +20,22 @@ public:
     Compositor& operator=(const Compositor&) = delete;
     ~Compositor();
 
-    whittle_result open(const whittle_device& device);
+    /// `source_count` is 1 or 3. It compiles nothing.
+    whittle_result open(const whittle_device& device, std::size_t source_count);
+    /// Compiles a build, unless that is done. It is not thread-safe.
+    whittle_result prepare(Build build);
+
     /// `given.frame->config` is not read.
-    whittle_result record(VkCommandBuffer commands, const Config& config, const whittle_vic_job& given) const;
+    whittle_result plan(const Config& config, const whittle_vic_job& given, Plan& plan) const;
+    /// The plan's build must be prepared.
+    whittle_result record(VkCommandBuffer commands, const Plan& plan, const whittle_vic_job& given) const;
 
     VkDescriptorSetLayout set_layout() const { return kernel_.set_layout(); }
 
 private:
     kernels::Kernel kernel_;
-    std::array<VkPipeline, std::size(kBuilds)> pipelines_{};
+    std::size_t source_count_ = 1;
+    std::array<VkPipeline, kBuildCount> pipelines_{};
 };
 
 }  // namespace whittle::vic

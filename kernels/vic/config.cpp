@@ -1,41 +1,37 @@
 #include "vic/config.hpp"
 
+#include "vic/layout.hpp"
+
 #include <algorithm>
 
 namespace whittle::vic {
 namespace {
 
+using namespace layout;
 using kernels::failed;
 using kernels::invalid;
 using kernels::kDone;
 using kernels::unimplemented;
 
-// Where the parts start, in bytes: of the struct, and of a slot.
-constexpr std::size_t kOutput = 16, kOutputSurface = 32, kOutputMatrix = 48, kSlots = 144, kSlotSize = 176;
-constexpr std::size_t kSurface = 64, kLumaKey = 80, kColourMatrix = 96, kGamutMatrix = 128, kBlending = 160;
-
-/// A part of the struct. Its fields are given by their first bit and their width.
+/// A part of the struct.
 class Part {
 public:
     explicit Part(std::span<const std::uint8_t> bytes) : bytes_(bytes) {}
 
     Part at(std::size_t offset) const { return Part(bytes_.subspan(offset)); }
 
-    std::uint32_t get(std::size_t bit, std::size_t width) const {
+    std::uint32_t get(Place place) const {
         std::uint64_t bits = 0;
-        for (std::size_t i = (bit + width + 7) / 8; i-- > bit / 8;) bits = bits << 8 | bytes_[i];
-        return static_cast<std::uint32_t>(bits >> bit % 8 & ((std::uint64_t{1} << width) - 1));
+        for (std::size_t i = (place.bit + place.width + 7) / 8; i-- > place.bit / 8;)
+            bits = bits << 8 | bytes_[i];
+        return static_cast<std::uint32_t>(bits >> place.bit % 8 & ((std::uint64_t{1} << place.width) - 1));
     }
-    std::int32_t number(std::size_t bit, std::size_t width) const {
-        return static_cast<std::int32_t>(get(bit, width));
-    }
-    bool has(std::size_t bit, std::size_t width = 1) const { return get(bit, width) != 0; }
-    /// A 10-bit level, in 8 bits.
-    std::uint32_t level(std::size_t bit) const { return get(bit, 10) >> 2; }
+    std::int32_t number(Place place) const { return static_cast<std::int32_t>(get(place)); }
+    std::int32_t coefficient(Place place) const { return (number(place) ^ 0x80000) - 0x80000; }
+    bool has(Place place) const { return get(place) != 0; }
 
-    /// Left, right, top and bottom, each with two spare bits. Right and bottom name the last pixel.
-    Rect rect(std::size_t bit, std::size_t width, std::int32_t pixel) const {
-        const auto side = [&](std::size_t i) { return number(bit + i * (width + 2), width); };
+    Rect rect(Place place, std::int32_t pixel) const {
+        const auto side = [&](std::size_t i) { return number(place.side(i)); };
         return {side(0), side(2), side(1) + pixel, side(3) + pixel};
     }
 
@@ -43,100 +39,132 @@ private:
     std::span<const std::uint8_t> bytes_;
 };
 
-constexpr std::size_t kMatrixEnable = 127;
-
 Matrix read_matrix(Part part) {
     Matrix matrix;
     if (!part.has(kMatrixEnable)) return matrix;
     for (std::size_t row = 0; row < 3; ++row) {
         for (std::size_t column = 0; column < 4; ++column)
-            matrix.rows[row][column] = (part.number(column * 64 + row * 20, 20) ^ 0x80000) - 0x80000;
+            matrix.rows[row][column] = part.coefficient(coefficient(row, column));
     }
-    matrix.shift = part.get(60, 4);
+    matrix.shift = part.get(kShift);
     return matrix;
 }
 
-whittle_result read_surface(Part part, SurfaceConfig& surface) {
-    const Format* format = std::ranges::find(kFormats, part.get(0, 7), &Format::code);
-    if (format == std::end(kFormats)) return invalid("a pixel format is unknown");
-    const std::uint32_t kind = part.get(11, 4);
+std::optional<LumaKey> read_key(Part part) {
+    if (!part.has(kKeyEnable)) return std::nullopt;
+    LumaKey key{{}, part.get(kShift), part.number(kKeyLow), part.number(kKeyHigh)};
+    for (std::size_t i = 0; i < 4; ++i) key.row[i] = part.coefficient(key_coefficient(i));
+    return key;
+}
+
+whittle_result read_surface(Part part, bool is_transposed, SurfaceConfig& surface) {
+    constexpr std::uint32_t kLastFormat = 74;
+    const Format* format = format_numbered(part.get(kFormat));
+    if (!format) {
+        return part.get(kFormat) <= kLastFormat ? unimplemented("a pixel format is not implemented")
+                                                : invalid("a pixel format is unknown");
+    }
+    const std::uint32_t kind = part.get(kBlockKind);
     if (kind > 1) return invalid("a surface is neither pitch nor block-linear");
+    const std::size_t across = is_transposed ? 1 : 0;
+    const auto side = [&](std::size_t size, std::size_t axis) {
+        return part.get(surface_side(size, axis)) + 1;
+    };
+    const auto siting = [&](std::size_t axis) {
+        const std::uint32_t number = part.get(kSiting.item(axis, 2));
+        return number == 3 ? Siting::Centre : static_cast<Siting>(number);
+    };
     surface = {format,
-               part.get(32, 14) + 1,
-               part.get(46, 14) + 1,
-               kind << part.get(15, 4),
-               {part.get(64, 14) + 1, part.get(96, 14) + 1}};
+               side(0, across),
+               side(0, 1 - across),
+               kind << part.get(kBlockHeight),
+               {side(1, across), side(2, across)},
+               {siting(0), siting(1)}};
     return kDone;
 }
 
-whittle_result read_blending(Part part, Paint& paint) {
-    constexpr std::uint32_t kSourceK1 = 0, kSourceK1TimesAlpha = 3;
-    constexpr std::uint32_t kBelowK1 = 0, kBelowRest = 4, kBelowZero = 5;
-    if (part.has(108, 8)) return unimplemented("channel overrides and masks are not implemented");
-    const std::uint32_t source = part.get(32, 3);
-    const std::uint32_t below = part.get(36, 3);
-    const std::uint32_t k1 = part.level(0);
-    // Drivers that want a copy leave the whole part 0.
-    if (source == kSourceK1 && ((below == kBelowK1 && k1 == 0) || (below == kBelowZero && k1 == 255)))
+/// The factors count only in the composited mode.
+whittle_result read_blending(Part slot, bool is_composited, const Format& format, Paint& paint) {
+    const Part part = slot.at(kBlending);
+    if (part.has(kOverrides)) return unimplemented("channel overrides and masks are not implemented");
+    const bool is_constant = slot.has(kConstantAlpha);
+    if (!is_composited) {
+        if (is_constant) paint.alpha = kFull;
+        paint.blend = Blend::Over;
+        paint.opacity = slot.get(kPlanarAlpha);
         return kDone;
-    if (below != kBelowRest || (source != kSourceK1 && source != kSourceK1TimesAlpha))
-        return unimplemented("a slot's pair of blend factors is not implemented");
-    paint.blend = source == kSourceK1 ? Blend::Premultiplied : Blend::Over;
-    paint.opacity = k1;
+    }
+    if (is_constant || !format.has_alpha) paint.alpha = slot.get(kPlanarAlpha);
+    const auto factor = [&](std::size_t i) { return part.get(kFactor.item(i, 4)); };
+    if (factor(0) > 4 || factor(1) > 6 || factor(2) > 3 || factor(3) > 3)
+        return invalid("a blend factor is unknown");
+    paint.factors = {static_cast<Factors::Source>(factor(0)), static_cast<Factors::Below>(factor(1)),
+                     static_cast<Factors::SourceAlpha>(factor(2)),
+                     static_cast<Factors::BelowAlpha>(factor(3))};
+    // A part that is left 0 is a copy.
+    if (paint.factors == Factors{} && !part.has(kK1) && !part.has(kK2)) return kDone;
+    paint.blend = Blend::Factors;
+    paint.opacity = part.get(kK1);
+    paint.k2 = part.get(kK2);
     return kDone;
 }
 
-/// Whether its alpha factors ask for the alpha that its colour factors make.
-bool has_plain_alpha(Part part, const Paint& paint) {
-    constexpr std::uint32_t kSourceK1 = 0;
-    constexpr std::uint32_t kBelowK2 = 0, kBelowRest = 1, kBelowZero = 2;
-    if (part.get(40, 3) != kSourceK1) return false;
-    const std::uint32_t below = part.get(44, 3);
-    if (paint.blend != Blend::Replace) return below == kBelowRest;
-    return (below == kBelowK2 && part.level(16) == 0) || (below == kBelowZero && part.level(0) == 255);
+whittle_result read_scan(Part part, Scan& scan) {
+    enum Frame : std::uint32_t { kProgressive, kTopFirst, kBottomFirst, kTop, kBottom, kTopLuma, kTopChroma };
+    // A subpicture is read as any other picture.
+    constexpr Frame kFrames[] = {kProgressive, kTopFirst,  kBottomFirst, kTop,      kBottom,
+                                 kProgressive, kTopFirst,  kBottomFirst, kTop,      kBottom,
+                                 kTopLuma,     kTopChroma, kTopLuma,     kTopChroma};
+    if (part.get(kFrameFormat) >= std::size(kFrames)) return invalid("a frame format is unknown");
+    const Frame frame = kFrames[part.get(kFrameFormat)];
+    if (frame == kProgressive) return kDone;
+    const std::uint32_t mode = part.get(kDeinterlace);
+    if (mode > kWeaveLumaBobChroma) return invalid("a deinterlacing mode is unknown");
+    scan = {frame < kTop ? Scan::kInterlaced : Scan::kField,
+            {frame == kTop || frame == kTopLuma, frame == kTop || frame == kTopChroma},
+            {mode == kWeave || mode == kWeaveLumaBobChroma, mode == kWeave},
+            part.has(kPreviousField)};
+    for (std::size_t i = 0; i < 2 && scan.kind == Scan::kInterlaced && mode == kBob; ++i)
+        scan.is_top[i] = part.has(kIsEven.item(i, 1)) != (frame == kBottomFirst);
+    return kDone;
 }
 
-whittle_result read_slot(Part part, SlotConfig& slot) {
-    if (part.has(1, 2) || part.has(64, 20) || part.has(84, 20))
+whittle_result read_slot(Part part, bool is_composited, SlotConfig& slot) {
+    if (part.has(kDenoise) || part.has(kLumaFilters) || part.has(kChromaFilters))
         return unimplemented("the noise and detail filters are not implemented");
-    if (part.has(16, 4)) return unimplemented("fields and subpictures are not implemented");
-    if (part.has(24, 12)) return unimplemented("panoramic scaling is not implemented");
-    if (part.has(171, 3)) return unimplemented("stereo interleaving is not implemented");
-    if (part.has(175, 8)) return unimplemented("clear rectangles are not implemented");
-    if (part.has(183, 2)) return unimplemented("degamma is not implemented");
-    if (part.has(186)) return unimplemented("compressed surfaces are not implemented");
-    if (part.at(kLumaKey).has(104)) return unimplemented("luma keys are not implemented");
+    if (part.has(kPanoramic)) return unimplemented("panoramic scaling is not implemented");
+    if (part.has(kStereo)) return unimplemented("stereo interleaving is not implemented");
+    if (part.has(kDegamma)) return unimplemented("degamma is not implemented");
+    if (part.has(kCompressed)) return unimplemented("compressed surfaces are not implemented");
     if (read_matrix(part.at(kGamutMatrix)) != Matrix{})
         return unimplemented("gamut matrices are not implemented");
-    if (const whittle_result result = read_surface(part.at(kSurface), slot.surface); failed(result))
-        return result;
+    whittle_result result = read_surface(part.at(kSurface), false, slot.surface);
+    if (!failed(result)) result = read_scan(part, slot.scan);
+    if (failed(result)) return result;
 
-    const auto filter = [&](std::size_t bit) { return static_cast<Filter>(std::min(part.get(bit, 2), 2U)); };
-    slot.filters = {filter(22), filter(20)};
-    slot.source = part.rect(256, 30, kOne);
-    slot.destination = part.rect(384, 14, 1);
-    slot.paint.colours = {read_matrix(part.at(kColourMatrix)), part.number(128, 10), part.number(138, 10)};
-    if (part.has(170) || !slot.surface.format->has_alpha) slot.paint.alpha = part.level(160);
-    return read_blending(part.at(kBlending), slot.paint);
+    const auto filter = [&](Place place) { return static_cast<Filter>(std::min(part.get(place), 2U)); };
+    slot.filters = {filter(kFilterX), filter(kFilterY)};
+    slot.source = part.rect(kSource, kOne);
+    slot.destination = part.rect(kDestinationRect, 1);
+    slot.clear_mask = part.get(kClearMask);
+    slot.key = read_key(part.at(kLumaKey));
+    slot.paint.colours = {read_matrix(part.at(kColourMatrix)), part.number(kClampLow),
+                          part.number(kClampHigh)};
+    return read_blending(part, is_composited, *slot.surface.format, slot.paint);
 }
 
-whittle_result read_alpha_fill(Part part, bool is_alpha_plain, Config& config) {
-    enum Mode : std::uint32_t { kOpaque, kBackground, kDestination, kStream, kComposited, kSourceAlpha };
-    const std::uint32_t mode = part.get(0, 3);
-    if (mode == kOpaque || !config.output.format->has_alpha) {
-        config.alpha = 255;
-    } else if (mode == kBackground) {
-        config.alpha = config.background[kAlpha];
-    } else if (mode == kStream || mode == kSourceAlpha) {
-        const std::optional<SlotConfig>& named = config.slots[part.get(3, 3)];
-        const auto count = std::ranges::count_if(config.slots, [](const auto& slot) { return !!slot; });
-        if (!named || count != 1 || named->paint.blend != Blend::Replace)
-            return unimplemented(
-                "alpha from one slot is implemented only for a lone slot that does not blend");
-    } else if (mode != kComposited) {
-        return unimplemented("the alpha fill mode is not implemented");
-    } else if (!is_alpha_plain) {
-        return unimplemented("a slot's pair of alpha factors is not implemented");
+whittle_result read_alpha_fill(Part part, Config& config) {
+    switch (part.get(kAlphaMode)) {
+    case kOpaque: config.alpha = kFull; break;
+    case kFromBackground: config.alpha = config.background[kAlpha]; break;
+    case kDestination: config.alpha_from = AlphaFrom::Output; break;
+    case kComposited: break;
+    case kStream:
+    case kSourceAlpha:
+        config.alpha_slot = part.get(kAlphaSlot);
+        config.alpha_from = config.slots[config.alpha_slot] ? AlphaFrom::Slot : AlphaFrom::Output;
+        break;
+    default: return invalid("the alpha fill mode is unknown");
     }
     return kDone;
 }
@@ -144,26 +172,28 @@ whittle_result read_alpha_fill(Part part, bool is_alpha_plain, Config& config) {
 }  // namespace
 
 whittle_result parse(std::span<const std::uint8_t, WHITTLE_VIC_CONFIG_SIZE> bytes, Config& config) {
-    static_assert(kSlots + WHITTLE_VIC_SLOTS * kSlotSize == WHITTLE_VIC_CONFIG_SIZE);
     const Part all(bytes);
     const Part output = all.at(kOutput);
     config = {};
-    if (output.has(46, 2)) return unimplemented("regamma is not implemented");
-    if (output.has(48, 3)) return unimplemented("flips and transposition are not implemented");
-    if (const whittle_result result = read_surface(all.at(kOutputSurface), config.output); failed(result))
+    if (output.has(kRegamma)) return unimplemented("regamma is not implemented");
+    config.flips = {output.has(kFlipX), output.has(kFlipY)};
+    config.transposes = output.has(kTranspose);
+    if (const whittle_result result = read_surface(all.at(kOutputSurface), config.transposes, config.output);
+        failed(result))
         return result;
-    config.target = output.rect(64, 14, 1);
-    config.background = {output.level(16), output.level(26), output.level(36), output.level(6)};
+    config.target = output.rect(kTarget, 1);
+    for (std::size_t c = 0; c < 4; ++c) config.background[c] = output.get(kBackground.item((c + 1) % 4, 10));
     config.matrix = read_matrix(all.at(kOutputMatrix));
-    bool is_alpha_plain = true;
+    for (std::size_t i = 0; i < config.clear_rects.size(); ++i)
+        config.clear_rects[i] = all.at(kClearRects).rect(kClearRect.item(i, 64), 1);
     for (std::size_t i = 0; i < config.slots.size(); ++i) {
         const Part slot = all.at(kSlots + i * kSlotSize);
-        if (!slot.has(0)) continue;
-        SlotConfig& added = config.slots[i].emplace();
-        if (const whittle_result result = read_slot(slot, added); failed(result)) return result;
-        is_alpha_plain &= has_plain_alpha(slot.at(kBlending), added.paint);
+        if (!slot.has(kEnable)) continue;
+        const whittle_result result =
+            read_slot(slot, output.get(kAlphaMode) == kComposited, config.slots[i].emplace());
+        if (failed(result)) return result;
     }
-    return read_alpha_fill(output, is_alpha_plain, config);
+    return read_alpha_fill(output, config);
 }
 
 }  // namespace whittle::vic

@@ -54,61 +54,90 @@ void for_each_unit(const Surface plane, Run run, const Move& move) {
 
 class Composer {
 public:
-    Composer(const Job& job, const Byte* sources, Byte* output)
-        : job_(job), sources_(sources), output_(output), last_step_(output_conversion(job)) {
+    explicit Composer(const Job& job) : job_(job), last_step_(output_conversion(job)) {
         for (std::size_t i = 0; i < job.slot_count; ++i)
             conversions_[i] = slot_conversion(job, job.all_slots[i]);
     }
 
     void run() {
         const Rect& target = job_.target;
-        const bool is_yuv = job_.output.format->is_yuv();
-        for (std::int32_t y = target.top; y < target.bottom; y = is_yuv ? (y | 1) + 1 : y + 1) {
+        const Format::Kind kind = job_.output.format->kind;
+        for (std::int32_t y = target.top; y < target.bottom;
+             y = kind != Format::kWords ? (y | 1) + 1 : y + 1) {
             for (std::int32_t x = target.left; x < target.right; x = (x & ~1) + kRun) {
                 const Run run{x, y, std::min((x & ~1) + kRun, target.right) - x};
-                is_yuv ? store_yuv(run) : store_words(run);
+                kind == Format::kWords       ? store_words(run)
+                : kind == Format::kPlanes420 ? store_planes(run)
+                                             : store_quads(run);
             }
         }
     }
 
 private:
-    const Byte* read(const Surface& plane, Run run, Line& scratch) const {
-        if (plane.block_gobs == 0) return sources_ + address(plane, run.x, run.y);
+    /// Bytes of a row of the frame's plane `index`.
+    static const Byte* read(const Image& image, std::size_t index, Run run, Line& scratch) {
+        const auto y = static_cast<std::uint32_t>(run.y);
+        const Plane& plane = image.holder(index, y);
+        run.y = static_cast<std::int32_t>(image.rows[index](y));
+        if (plane.block_gobs == 0) return plane.bytes() + address(plane, run.x, run.y);
         for_each_unit(plane, run,
-                      [from = sources_, to = scratch.data()](auto at, auto index, std::size_t size) {
-                          std::memcpy(to + index, from + at, size);
+                      [from = plane.bytes(), to = scratch.data()](auto at, auto place, std::size_t size) {
+                          std::memcpy(to + place, from + at, size);
                       });
         return scratch.data();
     }
 
     /// `make` writes the bytes of the run to the place that it is given.
     template <typename Make>
-    void write(const Surface& plane, Run run, const Make& make) {
-        if (plane.block_gobs == 0) return make(output_ + address(plane, run.x, run.y));
+    void write(const Plane& plane, Run run, const Make& make) {
+        if (plane.block_gobs == 0) return make(plane.written() + address(plane, run.x, run.y));
         make(staged_.data());
         for_each_unit(plane, run,
-                      [from = staged_.data(), to = output_](auto at, auto index, std::size_t size) {
+                      [from = staged_.data(), to = plane.written()](auto at, auto index, std::size_t size) {
                           std::memcpy(to + at, from + index, size);
                       });
     }
 
     const Byte* read_chroma(const Image& image, Run samples) {
-        if (image.format->planes == 2) return read(image.planes[1], samples.times(2), chroma_);
-        interleave(read(image.planes[1], samples, halves_[0]), read(image.planes[2], samples, halves_[1]),
-                   samples.size(), chroma_.data());
+        if (image.format->planes == 2) return read(image, 1, samples.times(2), chroma_);
+        interleave(read(image, 1, samples, halves_[0]), read(image, 2, samples, halves_[1]), samples.size(),
+                   chroma_.data());
         return chroma_.data();
     }
 
+    /// A row of a source, or after a transposition a column.
     const Byte* read_words(const Image& image, Run run) {
-        if (!image.format->is_yuv()) return read(image.planes[0], run.times(4), words_);
-        const Byte* luma = read(image.planes[0], run, luma_);
-        const Byte* chroma = read_chroma(image, run.halved());
-        for (std::size_t i = 0; i < run.size(); ++i) {
-            const Byte* pair = chroma + (i + (run.x & 1)) / 2 * 2;
-            const Byte word[] = {pair[0], luma[i], pair[1], 0};
-            std::memcpy(&words_[i * 4], word, 4);
+        const Format& format = *image.format;
+        if (job_.is_transposed || format.kind == Format::kOther) {
+            for (std::size_t c = 0; c < 4; ++c) read_bytes(image, c, run, &words_[format.bytes[c]]);
+            return words_.data();
         }
-        return words_.data();
+        if (format.kind == Format::kWords) return read(image, 0, run.times(4), words_);
+        // A run that starts or ends within a pair has only half of it.
+        const std::size_t head = run.x & 1;
+        std::memcpy(&padded_[head], read(image, 0, run, luma_), run.size());
+        spread_pairs(padded_.data(), read_chroma(image, run.halved()), run.halved().size(), words_.data());
+        return &words_[head * 4];
+    }
+
+    /// One channel, into every fourth byte.
+    void read_bytes(const Image& image, std::size_t channel, Run run, Byte* out) {
+        const Field& field = image.format->fields[channel];
+        const auto x = static_cast<std::uint32_t>(run.x), y = static_cast<std::uint32_t>(run.y);
+        if (job_.is_transposed || field.bits != 8) {
+            for (std::uint32_t i = 0; i < run.size(); ++i) {
+                out[i * 4] = static_cast<Byte>(job_.is_transposed ? read_channel(image, channel, y, x + i)
+                                                                  : read_channel(image, channel, x + i, y));
+            }
+            return;
+        }
+        const Run elements{run.x >> field.shift_x, run.y >> field.shift_y,
+                           (field.shift_x != 0 ? run.halved() : run).count};
+        const Byte* row =
+            read(image, field.plane, elements.times(static_cast<std::int32_t>(field.size)), luma_) +
+            field.bit / 8;
+        for (std::size_t i = 0; i < run.size(); ++i)
+            out[i * 4] = row[((i + (x & field.shift_x)) >> field.shift_x) * field.size];
     }
 
     void draw_direct(const Image& image, const Conversion& conversion, Run run, Byte* out) {
@@ -116,45 +145,55 @@ private:
             const Run part{run.x + skip, run.y, count};
             if (count != 0) convert_words(conversion, read_words(image, part), part.size(), out + skip * 4);
         };
-        if (!image.format->is_yuv()) return draw_words(0, run.count);
+        if (image.format->kind != Format::kPlanes420 || job_.is_transposed) return draw_words(0, run.count);
         const std::int32_t head = run.x & 1;
         const Run pairs{run.x + head, run.y, (run.count - head) & ~1};
         draw_words(0, head);
         if (pairs.count != 0) {
-            convert_pairs(conversion, read(image.planes[0], pairs, luma_), read_chroma(image, pairs.halved()),
+            convert_pairs(conversion, read(image, 0, pairs, luma_), read_chroma(image, pairs.halved()),
                           pairs.size() / 2, out + head * 4);
         }
         draw_words(head + pairs.count, run.count - head - pairs.count);
     }
 
     /// Filters down and then across, which is exact since nothing is rounded between.
-    void draw_scaled(const Slot& slot, const Conversion& conversion, Run run, Byte* out) {
-        const Axis& across = slot.axes[0];
-        const Axis& down = slot.axes[1];
-        const auto column = [&](std::int32_t x) { return std::clamp(x, across.first, across.last); };
+    void filter(const Image& image, const Axis& across, const Axis& down, Run run, Byte* out) {
+        constexpr std::int32_t kToFirstTap[] = {0, kOne / 2, kOne * 3 / 2};
         const Taps rows = taps_at(down, run.y);
-        const std::int32_t most = std::max((kRun - 8) * kOne / across.step, 1);  // whose taps fit a line
+        const std::int32_t most =
+            std::max((kRun - 8) * kOne / std::abs(across.step), 1);  // whose taps fit a line
         for (std::int32_t done = 0; done < run.count; done += most) {
-            const std::int32_t end = std::min(done + most, run.count);
-            const std::int32_t left = column(taps_at(across, run.x + done).first);
-            Run source{left, 0, column(taps_at(across, run.x + end - 1).first + 3) - left + 1};
-            std::fill_n(sums_.begin(), source.size() * 4, 0);
+            const std::int32_t count = std::min(most, run.count - done);
+            const auto first_tap = [&](std::int32_t i) {
+                return across.position(run.x + done + i) -
+                       kToFirstTap[static_cast<std::size_t>(across.filter)];
+            };
+            const std::int32_t left = std::min(first_tap(0), first_tap(count - 1)) >> 16;
+            const std::int32_t right = (std::max(first_tap(0), first_tap(count - 1)) >> 16) + 3;
+            // The sums of the columns from `left` to `right`, where those beyond an edge repeat it.
+            const std::int32_t from = std::clamp(left, across.first, across.last);
+            Run source{from, 0, std::clamp(right, across.first, across.last) - from + 1};
+            std::int32_t* const inner = sums_.data() + kMargin * 4;
+            std::fill_n(inner, source.size() * 4, 0);
             for (std::int32_t j = 0; j < rows.count; ++j) {
                 source.y = std::clamp(rows.first + j, down.first, down.last);
-                add_weighted(read_words(slot.image, source), rows.weights[j], source.size() * 4,
-                             sums_.data());
+                if (rows.weights[j] != 0)
+                    add_weighted(read_words(image, source), rows.weights[j], source.size() * 4, inner);
             }
-            for (std::int32_t x = done; x < end; ++x) {
-                const Taps taps = taps_at(across, run.x + x);
-                std::int32_t sum[4] = {};
-                for (std::int32_t i = 0; i < taps.count; ++i) {
-                    const std::int32_t* tap = sums_.data() + (column(taps.first + i) - left) * 4;
-                    for (std::size_t c = 0; c < 4; ++c) sum[c] += tap[c] * taps.weights[i];
-                }
-                Byte* word = filtered_.data() + x * 4;
-                for (const std::int32_t each : sum)
-                    *word++ = static_cast<Byte>(std::clamp((each + (1 << 15)) >> 16, 0, 255));
-            }
+            for (std::int32_t x = left; x < from; ++x) std::copy_n(inner, 4, inner + (x - from) * 4);
+            for (std::int32_t x = source.count; x <= right - from; ++x)
+                std::copy_n(inner + (x - 1) * 4, 4, inner + x * 4);
+            filter_across(inner, first_tap(0) - from * kOne, across.step, across.filter,
+                          static_cast<std::size_t>(count), filtered_sums_.data(), out + done * 4);
+        }
+    }
+
+    void draw_scaled(const Slot& slot, const Conversion& conversion, Run run, Byte* out) {
+        const auto& [across, down] = slot.axes;
+        filter(slot.image, across.for_chroma(), down.for_chroma(), run, filtered_.data());
+        if (across.chroma_shift != 0 || down.chroma_shift != 0) {
+            filter(slot.image, across, down, run, second_.data());
+            for (std::size_t i = 0; i < run.size(); ++i) filtered_[i * 4 + 1] = second_[i * 4 + 1];
         }
         convert_words(conversion, filtered_.data(), run.size(), out);
     }
@@ -178,10 +217,17 @@ private:
         std::size_t count = 0;
         bool is_hidden = false;
         for (std::size_t i = job_.slot_count; i-- > 0 && !is_hidden;) {
-            const Rect& shown = job_.all_slots[i].shown;
-            if (!shown.has_row(run.y) || run.x >= shown.right) continue;
-            run.count = std::min(run.count, (run.x < shown.left ? shown.left : shown.right) - run.x);
-            if (run.x < shown.left) continue;
+            // Whether the start of the run is in a rectangle. The run then ends before that changes.
+            const auto starts_in = [&](const Rect& rect) {
+                if (!rect.has_row(run.y) || run.x >= rect.right) return false;
+                run.count = std::min(run.count, (run.x < rect.left ? rect.left : rect.right) - run.x);
+                return run.x >= rect.left;
+            };
+            const Slot& slot = job_.all_slots[i];
+            bool shows = starts_in(slot.shown);
+            for (std::size_t r = 0; shows && slot.clear_mask >> r != 0; ++r)
+                shows = (slot.clear_mask >> r & 1) == 0 || !starts_in(job_.clear_rects[r]);
+            if (!shows) continue;
             showing[count++] = i;
             is_hidden = job_.all_slots[i].paint.blend == Blend::Replace;
         }
@@ -201,20 +247,29 @@ private:
         write(job_.output.planes[0], run.times(4), [&](Byte* out) { compose_words(run, out); });
     }
 
-    /// The run's row, the odd one below it if the target has that, and their chroma.
-    void store_yuv(Run run) {
+    /// Composes the run's row, and the odd one below it if the target has that, into whole quads. A pixel
+    /// outside the target is its neighbour inside. Returns the upper and the lower words.
+    std::array<const Byte*, 2> compose_quads(Run run) {
         const std::int32_t rows = std::min((run.y | 1) + 1, job_.target.bottom) - run.y;
         for (std::int32_t i = 0; i < rows; ++i) {
-            const Run row{run.x, run.y + i, run.count};
             Byte* words = quads_[i].data() + (run.x & 1) * 4;
-            compose_words(row, words);
-            write(job_.output.planes[0], row, [&](Byte* out) { take_bytes(words + 1, 4, row.size(), out); });
+            compose_words({run.x, run.y + i, run.count}, words);
             if (run.x % 2 != 0) std::memcpy(words - 4, words, 4);
             std::memcpy(words + run.size() * 4, words + run.size() * 4 - 4, 4);
         }
+        return {quads_[0].data(), quads_[rows - 1].data()};
+    }
+
+    void store_planes(Run run) {
+        const std::array rows = compose_quads(run);
+        for (std::int32_t i = 0; i < (rows[0] != rows[1] ? 2 : 1); ++i) {
+            write(job_.output.planes[0], {run.x, run.y + i, run.count},
+                  [&](Byte* out) { take_luma(quads_[i].data() + (run.x & 1) * 4, run.size(), out); });
+        }
         const Run samples = run.halved();
         const auto mean = [&](Byte* out) {
-            mean_chroma(quads_[0].data(), quads_[rows - 1].data(), samples.size(), out);
+            mean_chroma(rows[job_.sitings[1] == Siting::Second], rows[job_.sitings[1] != Siting::First],
+                        job_.sitings[0], samples.size(), out);
         };
         if (job_.output.format->planes == 2) return write(job_.output.planes[1], samples.times(2), mean);
         mean(chroma_.data());
@@ -224,23 +279,82 @@ private:
         }
     }
 
+    void store_quads(Run run) {
+        const std::array rows = compose_quads(run);
+        for (std::size_t x = 0; x < run.halved().size(); ++x) {
+            std::array<Pixel, 4> quad;
+            for (std::size_t i = 0; i < 16; ++i)
+                quad[i / 4][i % 4] = rows[i / 8][x * 8 + (i & 4) + job_.output.format->bytes[i % 4]];
+            store_quad(job_, (run.x & ~1) + static_cast<std::int32_t>(x) * 2, run.y & ~1, quad);
+        }
+    }
+
+    static constexpr std::int32_t kMargin = 4;  // of taps before a source's first column
+
     const Job& job_;
-    const Byte* sources_;
-    Byte* output_;
     std::array<Conversion, WHITTLE_VIC_SLOTS> conversions_{};
     Conversion last_step_;
-    Line luma_, chroma_, words_, filtered_, above_, composed_, staged_;
+    Line luma_, chroma_, words_, filtered_, second_, above_, composed_, staged_;
+    std::array<Byte, kRun + 2> padded_{};
     Line halves_[2], quads_[2];
-    std::array<std::int32_t, kRun * 4> sums_;
+    std::array<std::int32_t, (kRun + kMargin * 3) * 4> sums_;
+    std::array<std::int32_t, kRun * 4> filtered_sums_;
 };
+
+/// How many pixels a word of a plane spans.
+std::int32_t word_width(const Field& field) {
+    return static_cast<std::int32_t>(4 / field.size << field.shift_x);
+}
+
+/// A job that only moves bytes, in whole words, is a job for each plane whose pixels are those words.
+bool moves_words(const Job& job) {
+    const Field& last = job.output.format->field_in(job.output.format->planes - 1);
+    const auto is_whole = [&](const Rect& rect) {
+        return (rect.left | rect.right) %
+                       std::max(word_width(last), word_width(job.output.format->fields[0])) ==
+                   0 &&
+               ((rect.top | rect.bottom) & static_cast<std::int32_t>(last.shift_y)) == 0;
+    };
+    return job.moves_bytes() && is_whole(job.target) &&
+           std::ranges::all_of(job.slots(), [&](const Slot& slot) {
+               return is_whole(slot.shown) && is_whole({slot.axes[0].offset(), slot.axes[1].offset()});
+           });
+}
+
+Job plane_job(const Job& job, std::size_t plane) {
+    const Field& field = job.output.format->field_in(plane);
+    const std::int32_t across = word_width(field), down = 1 << field.shift_y;
+    const auto shrink = [&](const Rect& rect) {
+        return Rect{rect.left / across, rect.top / down, rect.right / across, rect.bottom / down};
+    };
+    const auto words_of = [&](const Image& image) {
+        return Image{format_named("rgba"), {image.planes[plane]}};
+    };
+
+    Job words;
+    words.output = words_of(job.output);
+    words.target = shrink(job.target);
+    const std::uint32_t pattern = job.output.format->pattern(plane, job.background);
+    words.background = {pattern & 255, pattern >> 8 & 255, pattern >> 16 & 255, pattern >> 24};
+    for (const Slot& slot : job.slots()) {
+        Slot& moved = words.all_slots[words.slot_count++];
+        moved.image = words_of(slot.image);
+        moved.shown = shrink(slot.shown);
+        moved.axes[0].origin = std::int64_t{slot.axes[0].offset() / across} * kOne;
+        moved.axes[1].origin = std::int64_t{slot.axes[1].offset() / down} * kOne;
+    }
+    return words;
+}
 
 }  // namespace
 
-void compose(const Job& job, const std::uint8_t* sources, std::uint8_t* output) {
-    if (!folds(job)) return compose_reference(job, sources, output);
-    const bool by_plane = moves_planes(job);
-    for (std::size_t i = 0; i < (by_plane ? job.output.format->planes : 1); ++i)
-        Composer(by_plane ? plane_job(job, i) : job, sources, output).run();
+void compose(const Job& job) {
+    if (!job.fits_words() || !folds(job)) return compose_reference(job);
+    if (!moves_words(job)) return Composer(job).run();
+    for (std::size_t i = 0; i < job.output.format->planes; ++i) {
+        const Job words = plane_job(job, i);
+        Composer(words).run();
+    }
 }
 
 }  // namespace whittle::vic

@@ -5,6 +5,7 @@
 
 namespace whittle::vic {
 
-void compose(const Job& job, const std::uint8_t* sources, std::uint8_t* output);
+/// Every plane must have a pointer.
+void compose(const Job& job);
 
 }  // namespace whittle::vic

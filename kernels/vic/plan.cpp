@@ -1,189 +1,213 @@
 #include "vic/plan.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
 
 namespace whittle::vic {
 namespace {
 
 using kernels::failed;
 using kernels::kDone;
-using kernels::Surface;
 using kernels::unsupported;
 
-static_assert(sizeof(shared::Parameters) <= WHITTLE_VIC_UNIFORM_SIZE);
-
-template <typename Number>
-std::uint32_t word(Number number) {
-    return static_cast<std::uint32_t>(number);
+/// False if the range is of another buffer.
+bool join(Range& range, const Plane& plane) {
+    const std::uint64_t start = plane.offset / 256 * 256;
+    if (range.size == 0) range = {plane.memory, start};
+    const std::uint64_t end =
+        std::max(range.offset + range.size, kernels::round_up(plane.offset + plane.size, 16));
+    range.memory.size = std::max(range.memory.size, plane.memory.size);
+    range.offset = std::min(range.offset, start);
+    range.size = end - range.offset;
+    return range.memory.buffer == plane.memory.buffer;
 }
 
-Range joined(Range range, const Image& image) {
-    for (const Surface& plane : image.used()) {
-        const std::uint64_t start = plane.offset / 256 * 256;
-        const std::uint64_t end = kernels::round_up(plane.offset + plane.size, 16);
-        if (range.size == 0) range.offset = start;
-        const std::uint64_t last = std::max(range.offset + range.size, end);
-        range.offset = std::min(range.offset, start);
-        range.size = last - range.offset;
-    }
-    return range;
-}
-
-whittle_result check_range(const Range& range, std::uint64_t buffer_size) {
+whittle_result check_range(const Range& range) {
     if (range.size >> 32 != 0) return unsupported("the planes of a buffer span 4 GiB or more");
-    if (range.offset + range.size > buffer_size)
+    if (range.offset + range.size > range.memory.size)
         return unsupported("a buffer ends within the last 16 bytes of a plane");
     return kDone;
 }
 
-bool starts_rows_at(const Image& image, std::uint64_t unit) {
-    return std::ranges::all_of(
-        image.used(), [&](const Surface& plane) { return (plane.offset | plane.row_pitch) % unit == 0; });
-}
-
-whittle_result check_image(const Image& image) {
-    if (image.planes[0].block_gobs != 0 && !starts_rows_at(image, 16))
-        return unsupported("a block-linear plane's offset is not a multiple of 16");
-    if (!image.format->is_yuv() && !starts_rows_at(image, 4))
-        return unsupported("an RGB plane's offset or pitch is not a multiple of 4");
-    return kDone;
-}
-
-whittle_result check(const Job& job, const Buffers& buffers) {
-    const Rect& target = job.target;
-    if (!folds(job)) return unsupported("a matrix's shifted offset takes its sums beyond 32 bits");
-    if (job.output.format->is_yuv() && (target.left | target.top | target.right | target.bottom) % 2 != 0)
-        return unsupported("a 4:2:0 target has an odd edge");
-    whittle_result result = check_range(sources_range(job), buffers.sources_size);
-    if (!failed(result)) result = check_range(output_range(job), buffers.output_size);
-    if (!failed(result)) result = check_image(job.output);
-    for (const Slot& slot : job.slots()) {
-        if (!failed(result)) result = check_image(slot.image);
+whittle_result bind(const Job& job, std::size_t source_count, Plan& plan) {
+    const auto join_all = [&](bool by_plane) {
+        plan.sources = {};
+        plan.is_by_plane = by_plane;
+        bool fits = true;
+        for (const Slot& slot : job.slots()) {
+            slot.image.each_plane([&](const Plane& plane, std::size_t index) {
+                fits &= join(plan.sources[source_count == 1 ? 0 : plan.source_of(plane, index)], plane);
+            });
+        }
+        return fits;
+    };
+    if (!join_all(true) && !join_all(false)) {
+        return unsupported(
+            source_count == 1
+                ? "the sources are in several buffers, which needs whittle_vic_create_for_planes"
+                : "the sources are in more than three buffers");
+    }
+    if (source_count == 1) plan.sources[1] = plan.sources[2] = plan.sources[0];
+    for (const Plane& plane : job.output.used()) {
+        if (!join(plan.output, plane)) return unsupported("the output's planes are in several buffers");
+    }
+    whittle_result result = check_range(plan.output);
+    for (const Range& range : plan.sources) {
+        if (!failed(result)) result = check_range(range);
     }
     return result;
+}
+
+bool starts_rows_at(const Plane& plane, std::uint64_t unit) {
+    return (plane.offset | plane.row_pitch) % unit == 0;
+}
+
+bool starts_rows_at(const Image& image, std::uint64_t unit) {
+    return std::ranges::all_of(image.used(), [&](const Plane& plane) { return starts_rows_at(plane, unit); });
+}
+
+bool is_tiled(const Image& image) {
+    return std::ranges::any_of(image.used(), [](const Plane& plane) { return plane.block_gobs != 0; });
+}
+
+bool has_planes(const Image& image) { return image.format->kind == Format::kPlanes420; }
+
+/// Whether vic.comp and scale.comp know its format, and no word of it spans two units of 16 bytes.
+bool is_usual(const Image& image) {
+    return image.format->kind != Format::kOther && starts_rows_at(image, is_tiled(image)     ? 16
+                                                                         : has_planes(image) ? 1
+                                                                                             : 4);
+}
+
+template <typename Test>
+bool all_images(const Job& job, const Test& test) {
+    return test(job.output) && std::ranges::all_of(job.slots(), test, &Slot::image);
+}
+
+bool can_move(const Job& job) {
+    return job.moves_bytes() && all_images(job, [](const Image& image) { return starts_rows_at(image, 16); });
+}
+
+/// Whether each block of each plane is within one slot or none, and starts on a unit of its source.
+bool moves_whole(const Job& job, std::int32_t band) {
+    return std::ranges::all_of(job.output.format->fields, [&](const Field& field) {
+        if (field.bits == 0) return true;
+        const auto width = static_cast<std::int32_t>(16 / field.size << field.shift_x);
+        const std::int32_t height = band << field.shift_y;
+        return (job.target.left | job.target.right) % width == 0 &&
+               std::ranges::all_of(job.slots(), [&](const Slot& slot) {
+                   const Rect& shown = slot.shown;
+                   return (shown.left | shown.right | slot.axes[0].offset()) % width == 0 &&
+                          slot.axes[1].offset() % 2 == 0 && shown.top % height == 0 &&
+                          (shown.bottom % height == 0 || shown.bottom == job.target.bottom) &&
+                          shown.bottom % 2 == 0;
+               });
+    });
 }
 
 /// Whether one slot or the background fills each block, from whole words or units.
 bool is_aligned(const Job& job, std::int32_t band) {
     const auto fits = [&](const Image& image, const Rect& rect) {
-        return starts_rows_at(image, image.format->is_yuv() ? 4 : 16) && (rect.left | rect.right) % 4 == 0 &&
+        return starts_rows_at(image, has_planes(image) ? 4 : 16) && (rect.left | rect.right) % 4 == 0 &&
                rect.top % band == 0 && (rect.bottom % band == 0 || rect.bottom == job.target.bottom);
     };
-    const auto is_simple = [&](const Slot& slot) {
-        return fits(slot.image, slot.shown) && !slot.is_scaled && slot.paint.blend == Blend::Replace &&
-               slot.axes[0].offset() % 4 == 0 && slot.axes[1].offset() % band == 0;
+    return fits(job.output, job.target) && job.output.format->planes != 3 &&
+           std::ranges::all_of(job.slots(), [&](const Slot& slot) {
+               return fits(slot.image, slot.shown) && slot.axes[0].offset() % 4 == 0 &&
+                      slot.axes[1].offset() % band == 0;
+           });
+}
+
+bool can_scale(const Job& job, Filter widest) {
+    const auto fits = [&](const Slot& slot) {
+        const Image& image = slot.image;
+        return std::max(slot.axes[0].filter, slot.axes[1].filter) <= widest && image.previous[0].size == 0 &&
+               image.previous[1].size == 0 &&
+               (image.format->planes != 3 || image.planes[1].block_gobs == image.planes[2].block_gobs);
     };
-    return fits(job.output, job.target) && job.output.format->planes != 3 && job.colours.change_nothing() &&
-           std::ranges::all_of(job.slots(), is_simple);
+    return job.slot_count != 0 && (job.slot_count == 1 || !has_planes(job.output)) &&
+           job.colours.change_nothing() &&
+           all_images(job, [](const Image& image) { return starts_rows_at(image, 4); }) &&
+           std::ranges::all_of(job.slots(), fits);
 }
 
-shared::Box box_of(const Rect& rect) {
-    return {word(rect.left), word(rect.top), word(rect.right), word(rect.bottom)};
+bool can_do(const Job& job, Build build, std::uint32_t band) {
+    if (build == kGeneral) return true;
+    const Field& chroma = job.output.format->fields[1];
+    const Rect& target = job.target;
+    if ((chroma.shift_x != 0 && (target.left | target.right) % 2 != 0) ||
+        (chroma.shift_y != 0 && (target.top | target.bottom) % 2 != 0))
+        return false;
+    if (build <= kMove)
+        return can_move(job) && (build == kMove || moves_whole(job, static_cast<std::int32_t>(band)));
+    const auto all_slots = [&](const auto& test) { return std::ranges::all_of(job.slots(), test); };
+    if (!job.fits_words() || job.is_transposed || !folds(job) || !all_images(job, is_usual) ||
+        !all_slots([](const Slot& slot) { return slot.clear_mask == 0; }))
+        return false;
+    const auto is_magnified = [](const Slot& slot) {
+        return has_planes(slot.image) &&
+               std::max(std::abs(slot.axes[0].step), std::abs(slot.axes[1].step)) <= kOne;
+    };
+    if ((build == kMagnify || build == kSingleBicubic) && job.slot_count != 1) return false;
+    if (build == kMagnify && !all_slots(is_magnified)) return false;
+    if (build >= kMagnify) return can_scale(job, build > kBilinear ? Filter::Bicubic : Filter::Bilinear);
+
+    const auto is_direct = [](const Slot& slot) {
+        const Image& image = slot.image;
+        return !slot.is_scaled && image.is_progressive() &&
+               (image.format->planes != 2 || starts_rows_at(image.planes[1], 2));
+    };
+    if (!all_slots(is_direct) || has_planes(job.output) != (build == kAlignedYuv || build == kUnalignedYuv))
+        return false;
+    if (build >= kBlending) return true;
+    return job.colours.change_nothing() &&
+           all_slots([](const Slot& slot) { return slot.paint.blend == Blend::Replace; }) &&
+           (build >= kUnaligned || is_aligned(job, static_cast<std::int32_t>(band)));
 }
 
-shared::Plane plane_of(const Surface& plane, const Range& range) {
-    const bool is_tiled = plane.block_gobs != 0;
-    return {word(plane.offset - range.offset), word(plane.row_pitch), word(is_tiled),
-            is_tiled ? word(std::countr_zero(plane.block_gobs)) : 0};
+std::uint32_t band_of(const Job& job, Build build, const Tiling& tiling) {
+    // A walk is longer, and starts less often, if enough invocations are left to fill a large GPU.
+    const std::int64_t pixels =
+        std::int64_t{job.target.right - job.target.left} * (job.target.bottom - job.target.top);
+    std::uint32_t rows = build == kGeneral       ? VIC_GENERAL_ROWS
+                         : build >= kMagnify     ? (pixels >> 22 != 0   ? 32
+                                                    : pixels >> 20 != 0 ? 16
+                                                                        : 8)
+                         : build <= kInterleaved ? VIC_WORD_ROWS
+                                                 : VIC_FEW_ROWS;
+    if (tiling.build == build && tiling.rows != 0) rows = tiling.rows;
+    const bool takes_turns = build == kInterleaved || build == kUnalignedInterleaved ||
+                             (build == kMoveWhole && is_tiled(job.output));
+    return rows * (build == kMove ? 4 : takes_turns ? 2 : 1);
 }
 
-shared::Sampling sampling_of(const Axis& axis) {
-    constexpr std::int32_t kToFirstTap[] = {0, kOne / 2, kOne * 3 / 2};
-    return {word(axis.origin - kToFirstTap[word(axis.filter)]), word(axis.step), axis.first, axis.last};
+Build choose(const Job& job, const Plan& plan, const Tiling& tiling) {
+    const auto can = [&](Build build) { return can_do(job, build, band_of(job, build, tiling)); };
+    if (!plan.is_by_plane) return kGeneral;
+    if (tiling.build && can(*tiling.build)) return *tiling.build;
+    auto build = kMoveWhole;
+    while (!can(build)) build = static_cast<Build>(build + 1);
+    const bool has_tiles = !all_images(job, [](const Image& image) { return !is_tiled(image); });
+    if (build == kAligned && has_tiles && can(kInterleaved)) return kInterleaved;
+    return build == kUnaligned && is_tiled(job.output) ? kUnalignedInterleaved : build;
 }
-
-shared::Layer layer_of(const Job& job, const Slot& slot, const Range& sources) {
-    const auto& [across, down] = slot.axes;
-    shared::Layer layer{box_of(slot.shown),         word(across.offset()),   word(down.offset()),
-                        slot.image.format->planes,  word(slot.is_scaled),    {},
-                        slot_conversion(job, slot), sampling_of(across),     sampling_of(down),
-                        1U << word(across.filter),  1U << word(down.filter), word(slot.paint.blend),
-                        slot.paint.opacity};
-    for (std::size_t i = 0; i < layer.plane_count; ++i)
-        layer.planes[i] = plane_of(slot.image.planes[i], sources);
-    if (layer.plane_count == 2) {
-        layer.planes[2] = layer.planes[1];
-        ++layer.planes[2].start;
-    }
-    return layer;
-}
-
-struct Planner {
-    Plan& plan;
-    Tiling tiling;
-    Range sources, output;
-    std::uint32_t layers = 0;
-
-    void add(const Job& job, shared::Pass& pass) {
-        const std::uint32_t band = tiling.band(plan.build);
-        const std::uint32_t width = tiling.columns * 4;
-        const std::uint32_t height = band * tiling.bands;
-        pass.target = box_of(job.target);
-        pass.plane = plane_of(job.output.planes[0], output);
-        pass.background = background_word(job);
-        pass.first_layer = layers;
-        for (const Slot& slot : job.slots()) plan.parameters.layers[layers++] = layer_of(job, slot, sources);
-        pass.end_layer = layers;
-
-        const std::uint32_t top = pass.target.top / band * band;
-        pass.first_group = plan.groups.height;
-        pass.x = pass.target.left / 4 * 4;
-        pass.y = top - pass.first_group * height;
-        plan.groups.width =
-            std::max(plan.groups.width, word(kernels::divide_up(pass.target.right - pass.x, width)));
-        plan.groups.height += word(kernels::divide_up(pass.target.bottom - top, height));
-
-        const AlphaFill alpha = alpha_fill(job);
-        plan.parameters.alpha_at = alpha.at;
-        plan.parameters.keep = alpha.keep;
-        plan.parameters.fill = alpha.fill;
-        plan.parameters.conversion = output_conversion(job);
-    }
-};
 
 }  // namespace
 
-Range sources_range(const Job& job) {
-    Range range;
-    for (const Slot& slot : job.slots()) range = joined(range, slot.image);
-    return range;
+std::uint32_t Plan::source_of(const Plane& plane, std::size_t index) const {
+    if (is_by_plane) return static_cast<std::uint32_t>(index);
+    std::uint32_t i = 0;
+    while (i < 2 && sources[i].size != 0 && sources[i].memory.buffer != plane.memory.buffer) ++i;
+    return i;
 }
 
-Range output_range(const Job& job) { return joined({}, job.output); }
-
-whittle_result make_plan(const Job& job, const Buffers& buffers, Plan& plan, const Tiling& tiling) {
-    if (const whittle_result result = check(job, buffers); failed(result)) return result;
-    const std::uint32_t planes = job.output.format->planes;
-    const bool by_plane = moves_planes(job);
-    plan = {kAligned, {0, 0, 1}};
-    Planner planner{plan, tiling, sources_range(job), output_range(job)};
-    shared::Parameters& parameters = plan.parameters;
-    for (shared::Pass& pass : parameters.passes) pass.first_group = ~0U;
-    const auto each_pass = [&](const auto& visit) {
-        if (!by_plane) visit(job, parameters.passes[0]);
-        for (std::size_t i = 0; by_plane && i < planes; ++i) visit(plane_job(job, i), parameters.passes[i]);
-    };
-    const auto can_do = [&](Build build) {
-        bool can = (build >= kAlignedYuv) == (planes > 1 && !by_plane);
-        if (build != kUnaligned && build != kUnalignedYuv)
-            each_pass([&](const Job& each, auto&) {
-                can = can && is_aligned(each, static_cast<std::int32_t>(tiling.band(build)));
-            });
-        return can;
-    };
-    const auto is_tiled = [](const Image& image) { return image.planes[0].block_gobs != 0; };
-    const bool has_tiles = is_tiled(job.output) || std::ranges::any_of(job.slots(), is_tiled, &Slot::image);
-    const Build first = tiling.build.value_or(has_tiles ? kInterleaved : kAligned);
-    plan.build = can_do(first) ? first : *std::ranges::find_if(kBuilds, can_do);
-    each_pass([&](const Job& each, shared::Pass& pass) { planner.add(each, pass); });
-
-    for (std::size_t i = 1; i < planes; ++i)
-        parameters.chroma[i - 1] = plane_of(job.output.planes[i], planner.output);
-    parameters.is_planar = word(planes == 3);
-    parameters.last_word = word(planner.sources.size / 4 - 1);
-    plan.parameters_size = offsetof(shared::Parameters, layers) + planner.layers * sizeof(shared::Layer);
+whittle_result make_plan(const Job& job, std::size_t source_count, Plan& plan, const Tiling& tiling) {
+    plan.output = {};
+    plan.groups = {0, 0, 1};
+    if (const whittle_result result = bind(job, source_count, plan); failed(result)) return result;
+    plan.build = choose(job, plan, tiling);
+    plan.band = band_of(job, plan.build, tiling);
+    plan.columns = tiling.build == plan.build ? tiling.columns : VIC_COLUMNS;
+    write_parameters(job, plan);
     return kDone;
 }
 

@@ -1,17 +1,4 @@
-// Where the bytes of a block are. An address is the sum of a row's part and a column's.
-
-bool has_column(Box box, uint x) { return x >= box.left && x < box.right; }
-bool has_row(Box box, uint y) { return y >= box.top && y < box.bottom; }
-
-uint column_of(Plane plane, uint x) {
-    ASSUME(plane.gob_shift <= 5u);
-    return plane.is_tiled != 0u ? block_linear_column(x / 16u, plane.gob_shift) * 16u + x % 16u : x;
-}
-
-uint tiled_row(Plane plane, uint y) {
-    ASSUME(plane.gob_shift <= 5u && plane.pitch % 64u == 0u);
-    return plane.start + block_linear_row(y, plane.gob_shift, plane.pitch / 16u) * 16u;
-}
+// Where the rows of a block are.
 
 // Byte x of each row of a block whose band starts at a multiple of its height, in units of `size` bytes.
 // `halve` is 1 for chroma. Within a GOB, the way from one row to another is a constant.
@@ -34,13 +21,15 @@ Column band_places(Plane plane, uint x, uint y, uint halve, uint size) {
 }
 
 #ifdef UNALIGNED
-// The rows of any block.
+// The rows of any block, or the chroma rows that it touches: each of its own if it has every other row.
 Column rows_of(Plane plane, uint y, uint halve) {
     Column rows;
+    uint first = uint(int(y) >> halve);  // it may be above the plane
+    uint step = halve != 0u ? 1u : STEP;
     if (plane.is_tiled != 0u) {
-        EACH_ROW(r) rows[r] = tiled_row(plane, y + r >> halve);
+        EACH_ROW(r) rows[r] = tiled_row(plane, first + r * step);
     } else {
-        EACH_ROW(r) rows[r] = plane.start + (y + r >> halve) * plane.pitch;
+        EACH_ROW(r) rows[r] = plane.start + (first + r * step) * plane.pitch;
     }
     return rows;
 }

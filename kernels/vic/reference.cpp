@@ -5,87 +5,135 @@
 namespace whittle::vic {
 namespace {
 
-/// Where a byte of the word of pixel (x, y) is. With planes, there are three.
-std::uint64_t address(const Image& image, std::int32_t column, std::int32_t row, std::uint32_t byte) {
-    const auto x = static_cast<std::uint64_t>(column);
-    const auto y = static_cast<std::uint64_t>(row);
-    if (!image.format->is_yuv()) return image.planes[0].address(x * 4 + byte, y);
-    if (byte == 1) return image.planes[0].address(x, y);
-    if (image.format->planes == 2) return image.planes[1].address(x / 2 * 2 + byte / 2, y / 2);
-    return image.planes[1 + byte / 2].address(x / 2, y / 2);
+/// A matrix's row, or a key's, on 10-bit levels.
+std::int32_t level_of(const std::array<std::int32_t, 4>& row, std::uint32_t shift, const Pixel& pixel,
+                      std::uint32_t depth) {
+    std::int64_t sum = 0;
+    for (std::size_t i = 0; i < 3; ++i) sum += std::int64_t{row[i]} * (pixel[i] << (10 - depth));
+    return static_cast<std::int32_t>(((sum >> shift) + row[3]) >> 8);
 }
 
-Pixel sample(const Slot& slot, const std::uint8_t* sources, std::int32_t x, std::int32_t y) {
-    const auto& [across, down] = slot.axes;
-    const Taps columns = taps_at(across, x);
-    const Taps rows = taps_at(down, y);
+/// At the depth of the slot's format.
+Pixel sample(const Job& job, const Slot& slot, std::int32_t x, std::int32_t y) {
     Pixel pixel{};
-    for (std::size_t c = 0; c < (slot.image.format->has_alpha ? 4 : 3); ++c) {
+    for (std::size_t c = 0; c < 4; ++c) {
+        const bool is_chroma = c == 1 || c == 2;
+        const Axis across = is_chroma ? slot.axes[0].for_chroma() : slot.axes[0];
+        const Axis down = is_chroma ? slot.axes[1].for_chroma() : slot.axes[1];
+        const Taps columns = taps_at(across, x);
+        const Taps rows = taps_at(down, y);
         std::int32_t sum = 1 << 15;
         for (std::int32_t j = 0; j < rows.count; ++j) {
             for (std::int32_t i = 0; i < columns.count; ++i) {
-                const std::uint64_t at =
-                    address(slot.image, std::clamp(columns.first + i, across.first, across.last),
-                            std::clamp(rows.first + j, down.first, down.last), slot.image.format->bytes[c]);
-                sum += columns.weights[i] * rows.weights[j] * sources[at];
+                auto u = static_cast<std::uint32_t>(std::clamp(columns.first + i, across.first, across.last));
+                auto v = static_cast<std::uint32_t>(std::clamp(rows.first + j, down.first, down.last));
+                if (job.is_transposed) std::swap(u, v);
+                sum += columns.weights[i] * rows.weights[j] *
+                       static_cast<std::int32_t>(read_channel(slot.image, c, u, v));
             }
         }
-        pixel[c] = static_cast<std::uint32_t>(std::clamp(sum >> 16, 0, 255));
+        pixel[c] = static_cast<std::uint32_t>(std::clamp(sum >> 16, 0, (1 << slot.image.format->depth) - 1));
     }
-    pixel[kAlpha] = slot.paint.alpha.value_or(pixel[kAlpha]);
     return pixel;
 }
 
-Pixel blend(const Paint& paint, const Pixel& below, Pixel above) {
+Pixel blend(const Paint& paint, std::uint32_t full, const Pixel& below, Pixel above) {
     if (paint.blend == Blend::Replace) return above;
-    const std::uint32_t cover = (above[kAlpha] * paint.opacity + 127) / 255;
-    const std::uint32_t factor = paint.blend == Blend::Over ? cover : paint.opacity;
-    if (paint.blend == Blend::Over) above[kAlpha] = 255;
-    for (std::size_t c = 0; c < 4; ++c)
-        above[c] = std::min((above[c] * factor + below[c] * (255 - cover) + 127) / 255, 255U);
+    const auto divided = [&](std::uint32_t sum) { return std::min((sum + full / 2) / full, full); };
+    const std::uint32_t k1 = paint.opacity, k2 = paint.k2;
+    const std::uint32_t src = divided(above[kAlpha] * k1), dst = divided(below[kAlpha] * k1);
+    const Factors factors = paint.all_factors();
+    const auto pick = [](auto choice, std::initializer_list<std::uint32_t> values) {
+        return values.begin()[static_cast<std::size_t>(choice)];
+    };
+    const std::uint32_t of_above = pick(factors.source, {k1, dst, full - dst, src, 0});
+    const std::uint32_t of_below = pick(factors.below, {k1, k2, dst, full - dst, full - src, 0, full});
+    for (std::size_t c = 0; c < 3; ++c) above[c] = divided(above[c] * of_above + below[c] * of_below);
+    // Where the colours are weighed by K1 times alpha, alpha takes that same rounded product.
+    const bool shares =
+        factors.source == Factors::Source::K1Src && factors.source_alpha == Factors::SourceAlpha::K1;
+    above[kAlpha] =
+        divided((shares ? src * full : above[kAlpha] * pick(factors.source_alpha, {k1, k2, full - dst, 0})) +
+                below[kAlpha] * pick(factors.below_alpha, {k2, full - src, 0, full}));
     return above;
 }
 
-Pixel compose_pixel(const Job& job, const std::uint8_t* sources, std::int32_t x, std::int32_t y) {
+Pixel compose_pixel(const Job& job, std::int32_t x, std::int32_t y) {
     Pixel pixel = job.background;
+    std::uint32_t given_alpha = pixel[kAlpha];
     for (const Slot& slot : job.slots()) {
-        if (slot.shown.contains(x, y))
-            pixel = blend(slot.paint, pixel, convert(slot.paint.colours, sample(slot, sources, x, y)));
+        if (!slot.shown.contains(x, y) || job.is_cleared(slot, x, y)) continue;
+        const std::uint32_t depth = slot.image.format->depth;
+        Pixel above = sample(job, slot, x, y);
+        if (slot.key) {
+            const std::int32_t luma =
+                std::clamp(level_of(slot.key->row, slot.key->shift, above, depth), 0, 1023);
+            if (luma >= slot.key->low && luma <= slot.key->high) continue;
+        }
+        const std::uint32_t alpha =
+            (depth == 8 ? widened(above[kAlpha]) : above[kAlpha]) >> (10 - job.depth());
+        if (slot.gives_alpha) given_alpha = alpha;
+        above[kAlpha] = slot.paint.alpha.value_or(alpha);
+        pixel = blend(slot.paint, job.full(), pixel, convert(slot.paint.colours, above, depth, job.depth()));
     }
-    pixel[kAlpha] = job.alpha.value_or(pixel[kAlpha]);
-    return convert(job.colours, pixel);
+    pixel[kAlpha] = job.alpha.value_or(job.alpha_from == AlphaFrom::Slot ? given_alpha : pixel[kAlpha]);
+    return convert(job.colours, pixel, job.depth(), job.depth());
 }
 
-/// Two by two pixels from an even place. One outside the target counts as its neighbour inside.
-void compose_quad(const Job& job, const std::uint8_t* sources, std::int32_t left, std::int32_t top,
-                  std::uint8_t* output) {
-    const Format& format = *job.output.format;
-    const auto store = [&](std::int32_t x, std::int32_t y, std::size_t channel, std::uint32_t value) {
-        output[address(job.output, x, y, format.bytes[channel])] = static_cast<std::uint8_t>(value);
-    };
-    Pixel sums{};
-    for (std::int32_t i = 0; i < 4; ++i) {
-        const std::int32_t x = std::clamp(left + i % 2, job.target.left, job.target.right - 1);
-        const std::int32_t y = std::clamp(top + i / 2, job.target.top, job.target.bottom - 1);
-        const Pixel pixel = compose_pixel(job, sources, x, y);
-        for (std::size_t c = 0; c < 4; ++c) {
-            sums[c] += pixel[c];
-            if (c == 0 || !format.is_yuv()) store(x, y, c, pixel[c]);
-        }
+void write_channel(const Image& image, std::size_t channel, std::uint32_t x, std::uint32_t y,
+                   std::uint32_t level) {
+    const Field& field = image.format->fields[channel];
+    const Plane& plane = image.planes[field.plane];
+    std::uint8_t* byte =
+        plane.written() + plane.address((x >> field.shift_x) * field.size, y >> field.shift_y);
+    std::uint32_t bits = level >> (image.format->depth - field.bits) << field.bit;
+    for (std::uint32_t mask = field.stored(); mask != 0; mask >>= 8, bits >>= 8, ++byte) {
+        if ((mask & 255) != 0) *byte = static_cast<std::uint8_t>((*byte & ~mask) | bits);
     }
-    for (std::size_t c = 1; c < 3 && format.is_yuv(); ++c) store(left, top, c, (sums[c] + 2) / 4);
 }
 
 }  // namespace
 
-Pixel convert(const Colours& colours, const Pixel& pixel) {
+std::uint32_t read_channel(const Image& image, std::size_t channel, std::uint32_t x, std::uint32_t y) {
+    const Format& format = *image.format;
+    if (!format.has(channel)) return format.absent(channel);
+    const Field& field = format.fields[channel];
+    const std::uint32_t row = y >> field.shift_y;
+    const Plane& plane = image.holder(field.plane, row);
+    const std::uint8_t* element =
+        plane.bytes() + plane.address((x >> field.shift_x) * field.size, image.rows[field.plane](row));
+    if (field.bits == 8) return element[field.bit / 8];
+    std::uint32_t bits = 0;
+    for (std::uint32_t i = 0; i < field.size; ++i) bits |= std::uint32_t{element[i]} << 8 * i;
+    return (bits >> field.bit & field.mask()) * format.widening(field) >> 16;
+}
+
+void store_quad(const Job& job, std::int32_t left, std::int32_t top, const std::array<Pixel, 4>& quad) {
+    for (std::size_t c = 0; c < 4; ++c) {
+        const Field& field = job.output.format->fields[c];
+        if (field.bits == 0 || (c == kAlpha && job.alpha_from == AlphaFrom::Output)) continue;
+        for (std::int32_t i = 0; i < 4; ++i) {
+            const std::int32_t x = left + i % 2, y = top + i / 2;
+            if (!job.target.contains(x, y)) continue;
+            std::uint32_t sum = 2;
+            for (const std::int32_t down :
+                 field.shift_y != 0 ? chroma_sources(job.sitings[1]) : std::array{i / 2, i / 2}) {
+                for (const std::int32_t across :
+                     field.shift_x != 0 ? chroma_sources(job.sitings[0]) : std::array{i % 2, i % 2})
+                    sum += quad[static_cast<std::size_t>(down) * 2 + static_cast<std::size_t>(across)][c];
+            }
+            write_channel(job.output, c, static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y),
+                          sum / 4);
+        }
+    }
+}
+
+Pixel convert(const Colours& colours, const Pixel& pixel, std::uint32_t from, std::uint32_t to) {
     Pixel converted = pixel;
     for (std::size_t c = 0; c < 3; ++c) {
-        const std::array<std::int32_t, 4>& row = colours.matrix.rows[c];
-        std::int64_t sum = 0;
-        for (std::size_t i = 0; i < 3; ++i) sum += std::int64_t{row[i]} * (pixel[i] << 2);
-        const auto level = static_cast<std::int32_t>(((sum >> colours.matrix.shift) + row[3]) >> 8);
-        converted[c] = static_cast<std::uint32_t>(std::min(std::max(level, colours.low), colours.high) >> 2);
+        const std::int32_t level = level_of(colours.matrix.rows[c], colours.matrix.shift, pixel, from);
+        converted[c] =
+            static_cast<std::uint32_t>(std::min(std::max(level, colours.low), colours.high) >> (10 - to));
     }
     return converted;
 }
@@ -103,10 +151,18 @@ Taps taps_at(const Axis& axis, std::int32_t output) {
     return {(position >> 16) - 1, 4, {before, 256 - before - after - beyond, after, beyond}};
 }
 
-void compose_reference(const Job& job, const std::uint8_t* sources, std::uint8_t* output) {
-    for (std::int32_t y = job.target.top & ~1; y < job.target.bottom; y += 2) {
-        for (std::int32_t x = job.target.left & ~1; x < job.target.right; x += 2)
-            compose_quad(job, sources, x, y, output);
+void compose_reference(const Job& job) {
+    const Rect& target = job.target;
+    for (std::int32_t top = target.top & ~1; top < target.bottom; top += 2) {
+        for (std::int32_t left = target.left & ~1; left < target.right; left += 2) {
+            std::array<Pixel, 4> quad;
+            for (std::int32_t i = 0; Pixel & pixel : quad) {
+                pixel = compose_pixel(job, std::clamp(left + i % 2, target.left, target.right - 1),
+                                      std::clamp(top + i / 2, target.top, target.bottom - 1));
+                ++i;
+            }
+            store_quad(job, left, top, quad);
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 #include "astc/reference.hpp"
 #include "kernel_run/astc_device.hpp"
-#include "media/texture.hpp"
+#include "kernel_run/astc_pieces.hpp"
+#include "media/bc_error.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/png.hpp"
@@ -17,8 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using kernels::Processor;
 
-constexpr const char* kExtensions[] = {"png", "ktx2", "raw"};
-constexpr std::size_t kMostGroups = 65535;  // along one axis, on any device
+constexpr const char* kExtensions[] = {"png", "ktx2", "raw", "dds"};
+constexpr std::size_t kDevicePiece = std::size_t{32} << 20, kThreadPiece = std::size_t{1} << 18;
 
 std::string extension_of(const fs::path& path) {
     const std::string dotted = lower_case(path.extension().string());
@@ -51,46 +52,6 @@ std::vector<FileTask> plan_folder(const Batch& batch, FileKind kind) {
     return tasks;
 }
 
-/// Part of a level: some whole images, or some rows of one.
-struct Piece {
-    whittle_astc_level level;
-    std::string_view blocks;
-    std::span<char> texels;
-};
-
-/// Each piece has about `size` bytes of texels, or one row of blocks.
-std::vector<Piece> cut(const media::AstcTexture& texture, std::size_t index, std::string& texels,
-                       std::size_t size) {
-    const std::uint32_t width = texture.shape.width_at(index);
-    const std::uint32_t height = texture.shape.height_at(index);
-    const std::uint32_t images = texture.shape.images_at(index);
-    const std::size_t row_size = std::size_t{width} * texel_size(texture.profile);
-    const std::size_t block_row_size = kernels::divide_up(width, texture.block_width) * kBlockSize;
-    const std::size_t most_rows =
-        std::clamp<std::size_t>(size / row_size / texture.block_height, 1, kMostGroups) *
-        texture.block_height;
-    const std::size_t most_images = std::clamp<std::size_t>(most_rows / height, 1, kMostGroups);
-    texels.resize(row_size * height * images);
-
-    std::vector<Piece> pieces;
-    std::string_view blocks = texture.levels[index];
-    std::span<char> out = texels;
-    for (std::size_t image = 0; image < images; image += most_images) {
-        for (std::size_t y = 0; y < height; y += most_rows) {
-            const auto rows = static_cast<std::uint32_t>(std::min(most_rows, height - y));
-            const auto layers = static_cast<std::uint32_t>(std::min(most_images, images - image));
-            const std::size_t in_size =
-                kernels::divide_up(rows, texture.block_height) * block_row_size * layers;
-            pieces.push_back({{width, rows, layers, {}, {}},
-                              blocks.substr(0, in_size),
-                              out.first(row_size * rows * layers)});
-            blocks.remove_prefix(in_size);
-            out = out.subspan(pieces.back().texels.size());
-        }
-    }
-    return pieces;
-}
-
 /// Whether an encoder made them in the HDR profile: some are HDR, and none is illegal.
 bool are_hdr(std::string_view blocks, Footprint footprint) {
     constexpr std::uint32_t kHdrModes = 0xC88C;
@@ -121,7 +82,7 @@ void reverse_parts(std::string& texels, std::size_t size, std::size_t count) {
 void make_plain(media::Texture& texture) {
     std::string& texels = texture.levels[0];
     const media::Shape& shape = texture.shape;
-    const std::size_t size = texel_size(texture.profile);
+    const std::size_t size = element_size(target_of({0, 0, texture.profile, texture.target}));
     if (shape.right_first) reverse_parts(texels, size, shape.width);
     if (shape.bottom_first) reverse_parts(texels, size * shape.width, shape.height);
     if (shape.back_first) reverse_parts(texels, size * shape.width * shape.height, std::max(shape.depth, 1U));
@@ -149,33 +110,79 @@ public:
         }
     }
 
-    void convert(const FileTask& task) {
-        const std::string name = input_name(task.input);
-        media::AstcTexture texture = media::read_astc(read_file(task.input), name);
-        texture.profile = batch_.profile.value_or(texture.profile);
-        if (texture.profile == WHITTLE_ASTC_HDR && task.kind == FileKind::Png)
-            throw Error("the texture is HDR, which PNG cannot hold; write KTX2 or raw");
-        if (batch_.level || task.kind != FileKind::Ktx2) keep_one_level(texture, batch_.level.value_or(0));
-        if (!batch_.profile && texture.may_be_hdr &&
-            are_hdr(texture.levels[0], footprint_of(texture.format())))
-            throw Error("it has HDR blocks: give --hdr, or --ldr to decode them as magenta");
+    /// Returns what there is to report.
+    std::string convert(const FileTask& task) {
+        media::AstcTexture texture = media::read_astc(read_file(task.input), input_name(task.input));
+        const bool has_levels = task.kind == FileKind::Ktx2 || task.kind == FileKind::Dds;
+        if (batch_.level || !has_levels) keep_one_level(texture, batch_.level.value_or(0));
+        choose_format(texture, task.kind);
 
         media::Texture texels{texture.shape, texture.profile, std::vector<std::string>(texture.levels.size()),
-                              texture.swizzle};
-        for (std::size_t i = 0; i < texels.levels.size(); ++i) decode(texture, i, texels.levels[i]);
+                              texture.swizzle, texture.target};
+        media::BcError error;
+        for (std::size_t i = 0; i < texels.levels.size(); ++i) {
+            decode(texture, i, texels.levels[i]);
+            if (is_bc(texture.target)) error += error_of(texture, i, texels.levels[i]);
+        }
         std::string& first = texels.levels[0];
-        const media::Shape& shape = texels.shape;
-        if (task.kind != FileKind::Ktx2) make_plain(texels);
+        if (!has_levels) make_plain(texels);
         const std::string bytes =
-            task.kind == FileKind::Ktx2 ? media::ktx2_file(texels)
+            task.kind == FileKind::Ktx2  ? media::ktx2_file(texels)
+            : task.kind == FileKind::Dds ? media::dds_file(texels)
             : task.kind == FileKind::Png
-                ? encode_png_fast(first, shape.width, texels.profile == WHITTLE_ASTC_SRGB)
+                ? encode_png_fast(first, texels.shape.width, texels.profile == WHITTLE_ASTC_SRGB)
                 : std::move(first);
         if (task.makes_folder) make_folder(fs::path(task.output).parent_path().string());
         write_file(task.output, bytes);
+        return is_bc(texture.target) ? error.report(texture.target) : "";
     }
 
 private:
+    void choose_format(media::AstcTexture& texture, FileKind kind) const {
+        texture.target = batch_.target;
+        texture.profile = batch_.profile.value_or(texture.profile);
+        if (!batch_.profile && texture.may_be_hdr &&
+            are_hdr(texture.levels[0], footprint_of(texture.format()))) {
+            if (!has_halves(texture.target))
+                throw Error("it has HDR blocks: give --hdr, or --ldr to decode them as magenta");
+            texture.profile = WHITTLE_ASTC_HDR;
+        }
+        kernels::require(check(texture.format()));
+        if (texture.profile == WHITTLE_ASTC_HDR && kind == FileKind::Png)
+            throw Error("the texture is HDR, which PNG cannot hold; write KTX2 or raw");
+        const bool can_turn = kind != FileKind::Dds && !is_bc(texture.target);
+        const bool can_swizzle = can_turn && texture.target != WHITTLE_ASTC_RGB9E5;
+        if (kind != FileKind::Ktx2 && ((!can_turn && !texture.shape.is_plainly_ordered()) ||
+                                       (!can_swizzle && texture.swizzle != "rgba")))
+            throw Error("the output cannot hold its KTXorientation or KTXswizzle; write KTX2");
+        if (kind == FileKind::Dds && texture.shape.depth != 0 &&
+            texture.shape.layers * texture.shape.faces > 1)
+            throw Error("DDS cannot hold an array of 3D textures; write KTX2");
+    }
+
+    /// Against the exact decode, a piece at a time.
+    media::BcError error_of(const media::AstcTexture& texture, std::size_t index, std::string& blocks) const {
+        whittle_astc_format exact = texture.format();
+        exact.target = has_halves(texture.target) ? WHITTLE_ASTC_FLOAT16 : WHITTLE_ASTC_NATIVE;
+        const std::vector<Piece> pieces = cut(texture, index, blocks, kThreadPiece);
+        std::vector<media::BcError> errors(pieces.size());
+        parallel_for(pieces.size(), threads_, [&](std::size_t i) {
+            const auto& [level, from, made] = pieces[i];
+            const std::size_t images = std::size_t{level.layers} * level.depth;
+            const std::size_t size = std::size_t{level.width} * level.height * element_size(exact.target);
+            std::string texels(size * images, '\0');
+            kernels::require(whittle_astc_decode(exact, &level, 1, from.data(), from.size(), texels.data(),
+                                                 texels.size()));
+            for (std::size_t image = 0; image < images; ++image) {
+                errors[i].add({&made[made.size() / images * image], made.size() / images},
+                              {&texels[size * image], size}, level.width, level.height, texture.target);
+            }
+        });
+        media::BcError sum;
+        for (const media::BcError& each : errors) sum += each;
+        return sum;
+    }
+
     static void keep_one_level(media::AstcTexture& texture, std::uint32_t level) {
         if (level >= texture.levels.size())
             throw Error("there is no level " + std::to_string(level) + "; the last is " +
@@ -191,7 +198,7 @@ private:
     void decode(const media::AstcTexture& texture, std::size_t index, std::string& texels) {
         if (gpu_ && decoder_) {
             try {
-                for (const Piece& piece : cut(texture, index, texels, std::size_t{32} << 20)) {
+                for (const Piece& piece : cut(texture, index, texels, kDevicePiece)) {
                     const std::lock_guard lock(device_mutex_);
                     const kernels::Buffer blocks = gpu_->upload(piece.blocks);
                     const kernels::Buffer out = gpu_->device_buffer(piece.texels.size());
@@ -203,7 +210,7 @@ private:
                 if (batch_.processor == Processor::Vulkan) throw;
             }
         }
-        const std::vector<Piece> pieces = cut(texture, index, texels, std::size_t{1} << 18);
+        const std::vector<Piece> pieces = cut(texture, index, texels, kThreadPiece);
         parallel_for(pieces.size(), threads_, [&](std::size_t i) {
             const Piece& piece = pieces[i];
             kernels::require(whittle_astc_decode(texture.format(), &piece.level, 1, piece.blocks.data(),
@@ -233,14 +240,21 @@ std::vector<FileTask> plan_files(const Batch& batch) {
     const bool is_folder = batch.input != kStandardStream && fs::is_directory(batch.input, ignored);
     std::optional<FileKind> kind = batch.kind;
     if (!kind)
-        kind = !is_folder ? file_kind(extension_of(batch.output)) : is_hdr ? FileKind::Ktx2 : FileKind::Png;
+        kind = !is_folder                                      ? file_kind(extension_of(batch.output))
+               : is_hdr || batch.target != WHITTLE_ASTC_NATIVE ? FileKind::Ktx2
+                                                               : FileKind::Png;
     if (!kind) {
         if (batch.input != kStandardStream && !fs::exists(batch.input, ignored)) read_file(batch.input);
         throw std::invalid_argument("'" + batch.output +
-                                    "' does not end in .png, .ktx2 or .raw; give --format");
+                                    "' does not end in .png, .ktx2, .dds or .raw; give --format");
     }
     if (is_hdr && kind == FileKind::Png)
         throw std::invalid_argument("PNG cannot hold HDR; write KTX2 or raw");
+    if (batch.target != WHITTLE_ASTC_NATIVE && kind == FileKind::Png)
+        throw std::invalid_argument("PNG cannot hold what --to makes; write KTX2, DDS or raw");
+    if (const whittle_result result = check({4, 4, batch.profile.value_or(WHITTLE_ASTC_LDR), batch.target});
+        kernels::failed(result))
+        throw std::invalid_argument(result.cause);
     std::vector<FileTask> tasks =
         is_folder ? plan_folder(batch, *kind) : std::vector<FileTask>{{batch.input, batch.output, *kind}};
 
@@ -266,7 +280,9 @@ BatchResult decode_files(const Batch& batch, const std::vector<FileTask>& tasks,
             results[i] = {{error}, 1, is_unsupported ? 1U : 0U};
         };
         try {
-            converter.convert(tasks[i]);
+            const std::string report = converter.convert(tasks[i]);
+            if (!report.empty())
+                results[i].diagnostics = {{Severity::Note, report, input_name(tasks[i].input)}};
         } catch (const Unsupported& error) {
             fail(error.diagnostic(), true);
         } catch (const Error& error) {

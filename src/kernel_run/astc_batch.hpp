@@ -13,9 +13,9 @@
 
 namespace whittle::astc {
 
-enum class FileKind : std::uint8_t { Png, Ktx2, Raw };
+enum class FileKind : std::uint8_t { Png, Ktx2, Raw, Dds };
 
-/// "png", "ktx2" or "raw", in any case.
+/// "png", "ktx2", "raw" or "dds", in any case.
 std::optional<FileKind> file_kind(const std::string& extension);
 
 struct Batch {
@@ -23,7 +23,8 @@ struct Batch {
     std::string output;
     std::optional<FileKind> kind;                 ///< otherwise by the output's extension
     std::optional<whittle_astc_profile> profile;  ///< otherwise the file's
-    std::optional<std::uint32_t> level;           ///< otherwise all for KTX2, and the first for the rest
+    std::optional<std::uint32_t> level;           ///< otherwise all for KTX2 and DDS, and else the first
+    whittle_astc_target target = WHITTLE_ASTC_NATIVE;
     kernels::Processor processor = kernels::Processor::Best;
     std::string device;
     unsigned threads = 0;

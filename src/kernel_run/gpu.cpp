@@ -99,7 +99,7 @@ Buffer Gpu::host_buffer(VkDeviceSize size) {
                   VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
 }
 
-Image Gpu::image(VkFormat format, VkExtent3D size, std::uint32_t levels) {
+Image Gpu::image(VkFormat format, VkExtent3D size, std::uint32_t levels, bool is_storage) {
     Image made{std::make_unique<vulkan::Objects>(context()), VK_NULL_HANDLE, size};
     auto info = structure<VkImageCreateInfo>(VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO);
     info.flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
@@ -109,8 +109,9 @@ Image Gpu::image(VkFormat format, VkExtent3D size, std::uint32_t levels) {
     info.mipLevels = levels;
     info.arrayLayers = size.depth;
     info.samples = VK_SAMPLE_COUNT_1_BIT;
-    info.usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
-                 VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    info.usage =
+        VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    if (is_storage) info.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
     made.handle = made.objects->create(vkCreateImage, vkDestroyImage, info, "creating an image");
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(context().device, made.handle, &needs);

@@ -48,7 +48,7 @@ public:
 
     Buffer device_buffer(VkDeviceSize size);
     Buffer host_buffer(VkDeviceSize size);
-    Image image(VkFormat format, VkExtent3D size, std::uint32_t levels = 1);
+    Image image(VkFormat format, VkExtent3D size, std::uint32_t levels = 1, bool is_storage = true);
     /// They last as long as `owner`. A set has at most 32 descriptors of a type.
     std::vector<VkDescriptorSet> sets(vulkan::Objects& owner, VkDescriptorSetLayout layout,
                                       std::uint32_t count) const;

@@ -6,6 +6,8 @@
 #include "support/png.hpp"
 #include "vic/cpu.hpp"
 
+#include <algorithm>
+
 namespace whittle::vic {
 namespace {
 
@@ -21,7 +23,7 @@ void keep_inputs(const Request& request, const JobFile& file) {
             throw std::invalid_argument("the output would replace the input " + path);
     };
     keep(request.job);
-    keep(file.config_path);
+    std::ranges::for_each(file.other_paths, keep);
     for (const Source& source : file.sources) keep(source.path);
 }
 
@@ -33,10 +35,13 @@ public:
         for (std::size_t i = 0; i < file.sources.size(); ++i) {
             starts_[i] = sources_.size();
             for (std::uint64_t& offset : where_.slots[i].offsets) offset += starts_[i];
+            for (std::uint64_t& offset : where_.previous[i].offsets) offset += starts_[i];
             sources_.resize(starts_[i] + round_up(file.sources[i].frame_size, 256));
         }
         output_.resize(round_up(file.output_size, 16));
-        const whittle_result result = resolve(file.config, where_, {sources_.size(), file.output_size}, job_);
+        const whittle_result result =
+            resolve(file.config, where_,
+                    {{sources_.size(), sources_.data()}, {file.output_size, output_.data()}}, job_);
         if (kernels::failed(result)) throw Error({Severity::Error, result.cause, input_name(request.job)});
         if (request.processor == Processor::Cpu) return;
         on_device([&] {
@@ -52,10 +57,7 @@ public:
                 source.bytes.copy(&sources_[starts_[i]], source.frame_size, source.frames[frame]);
         }
         if (device_) on_device([&] { compose_on_device(); });
-        if (!device_) {
-            compose(job_, reinterpret_cast<const std::uint8_t*>(sources_.data()),
-                    reinterpret_cast<std::uint8_t*>(output_.data()));
-        }
+        if (!device_) compose(job_);
         return std::string_view(output_).substr(0, file_.output_size);
     }
 

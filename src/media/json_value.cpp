@@ -84,6 +84,11 @@ JsonValue JsonValue::at(const std::string& key) const {
 bool JsonValue::is_text() const { return value_->is_string(); }
 bool JsonValue::is_list() const { return value_->is_array(); }
 
+bool JsonValue::boolean() const {
+    if (!value_->is_boolean()) expected("true or false");
+    return value_->get<bool>();
+}
+
 std::string JsonValue::text() const {
     std::string text = is_text() ? value_->get<std::string>() : "";
     if (text.empty() || text.find('\0') != std::string::npos) expected("a name in quotes");

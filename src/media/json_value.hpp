@@ -28,6 +28,7 @@ public:
 
     bool is_text() const;
     bool is_list() const;
+    bool boolean() const;
     std::string text() const;
     /// The index of the name that it is.
     std::size_t choice(std::span<const std::string_view> names) const;

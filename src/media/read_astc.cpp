@@ -56,11 +56,8 @@ private:
     void set_format(astc::Footprint footprint, whittle_astc_profile profile) {
         texture_.block_width = footprint.width;
         texture_.block_height = footprint.height;
+        texture_.block_depth = footprint.depth;
         texture_.profile = profile;
-    }
-
-    [[noreturn]] void refuse_3d() const {
-        throw Unsupported({Severity::Error, "3D footprints are not supported", name_});
     }
 
     /// Returns the number of levels that the file holds.
@@ -83,8 +80,9 @@ private:
     std::uint64_t level_size(std::size_t level) const {
         const Shape& shape = texture_.shape;
         return kernels::divide_up(shape.width_at(level), texture_.block_width) *
-               kernels::divide_up(shape.height_at(level), texture_.block_height) * shape.images_at(level) *
-               astc::kBlockSize;
+               kernels::divide_up(shape.height_at(level), texture_.block_height) *
+               kernels::divide_up(shape.depth_at(level), texture_.block_depth) * std::max(shape.layers, 1U) *
+               shape.faces * astc::kBlockSize;
     }
 
     void require_size(std::size_t level, std::uint64_t given) const {
@@ -121,12 +119,10 @@ private:
 
     void read_plain() {
         part(0, 16, "the header");
-        const astc::Footprint footprint{number(4, 1), number(5, 1)};
-        const std::uint32_t block_depth = number(6, 1);
-        if (block_depth >= 3 && block_depth <= 6) refuse_3d();
-        if (block_depth != 1 || !astc::footprint_index(footprint))
+        const astc::Footprint footprint{number(4, 1), number(5, 1), number(6, 1)};
+        if (!astc::footprint_index(footprint))
             fail(fmt::format("{}x{}x{} is not an ASTC footprint", footprint.width, footprint.height,
-                             block_depth));
+                             footprint.depth));
         set_format(footprint, WHITTLE_ASTC_LDR);
         texture_.may_be_hdr = true;
         const std::uint32_t depth = number(13, 3);
@@ -142,10 +138,11 @@ private:
         if (number(12) != 0x04030201) fail("the byte order mark at byte 12 is damaged");
         const std::uint32_t format = number(28);
         const std::uint32_t index = format - (format >= kSrgb ? kSrgb : kLinear);
-        if (index >= 16 && index < 26) refuse_3d();
-        if (index >= astc::kFootprints.size())
+        const bool is_volume = index - 16 < astc::kVolumeFootprints.size();
+        if (!is_volume && index >= astc::kFootprints.size())
             fail(fmt::format("the OpenGL format {:#06x} is not ASTC", format));
-        set_format(astc::kFootprints[index], format >= kSrgb ? WHITTLE_ASTC_SRGB : WHITTLE_ASTC_LDR);
+        set_format(is_volume ? astc::kVolumeFootprints[index - 16] : astc::kFootprints[index],
+                   format >= kSrgb ? WHITTLE_ASTC_SRGB : WHITTLE_ASTC_LDR);
         texture_.may_be_hdr = format < kSrgb;
         const std::uint32_t levels =
             set_shape({number(36), number(40), number(44), number(48), number(52)}, number(56));
@@ -173,7 +170,8 @@ private:
         } else if (hdr < astc::kFootprints.size()) {
             set_format(astc::kFootprints[hdr], WHITTLE_ASTC_HDR);
         } else if (format - kFirst3d < 30) {
-            refuse_3d();
+            set_format(astc::kVolumeFootprints[(format - kFirst3d) / 3],
+                       static_cast<whittle_astc_profile>((format - kFirst3d) % 3));
         } else {
             fail(format == 0 ? "the file has no Vulkan format; transcode a Basis Universal file to ASTC first"
                              : fmt::format("the Vulkan format {} is not ASTC", format));

@@ -1,12 +1,11 @@
 #include "media/vic_job.hpp"
 
-#include "media/colour_space.hpp"
 #include "media/json_value.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/png.hpp"
 #include "support/text.hpp"
-#include "vic/reference.hpp"
+#include "vic/colour_space.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +18,8 @@ namespace fs = std::filesystem;
 using media::JsonValue;
 using Names = std::vector<std::string_view>;
 
-constexpr std::uint64_t kAnySize = ~std::uint64_t{0};
+constexpr Memory kAnySize{~std::uint64_t{0}};
+constexpr std::uint32_t kGuestAlignment = 256;
 constexpr std::int32_t kLargestFile = 1 << 30;
 
 std::string size_text(const SurfaceConfig& surface) {
@@ -79,7 +79,7 @@ Matrix read_matrix(const JsonValue& value) {
 ColourSpace read_space(const JsonValue& value, const Format& format, bool is_full_range) {
     const auto standard = value.find("standard");
     const auto range = value.find("range");
-    if (!format.is_yuv()) {
+    if (!format.is_yuv) {
         if (standard || range) (standard ? standard : range)->fail("only a YUV format has this key");
         return {};
     }
@@ -93,8 +93,8 @@ void read_surface(const JsonValue& value, SurfaceConfig& surface) {
     const SurfaceConfig known = surface;
     if (!known.format || value.find("format")) {
         Names names;
-        for (const Format& format : kFormats) names.push_back(format.name);
-        surface.format = &kFormats[value.at("format").choice(names)];
+        for (const Format& format : formats()) names.push_back(format.name);
+        surface.format = &formats()[value.at("format").choice(names)];
     }
     if (!known.format || value.find("size")) {
         const auto [width, height] = read_pair(value.at("size"), 1, kLongestSide);
@@ -105,11 +105,17 @@ void read_surface(const JsonValue& value, SurfaceConfig& surface) {
         value.fail("the file holds " + size_text(known) + ", not " + size_text(surface));
     if (std::max(surface.width, surface.height) > kLongestSide) value.fail("a side is longer than 16384");
     if (const auto gobs = value.find("block_gobs")) surface.block_gobs = gobs->natural(0, 32);
+    if (const auto siting = value.find("siting")) {
+        if (!surface.format->is_yuv) siting->fail("only a YUV format has this key");
+        const std::vector<JsonValue> axes = siting->list(2, 2);
+        surface.sitings = {static_cast<Siting>(axes[0].choice(Names{"left", "centre", "right"})),
+                           static_cast<Siting>(axes[1].choice(Names{"top", "centre", "bottom"}))};
+    }
 }
 
 /// Returns where the planes end: with their last pixel, and with their padding.
 std::array<std::uint64_t, 2> read_planes(const JsonValue& value, const SurfaceConfig& surface, FileKind kind,
-                                         whittle_vic_surface& where) {
+                                         std::uint32_t row_alignment, whittle_vic_surface& where) {
     const std::size_t count = surface.format->planes;
     for (const char* key : {"block_gobs", "pitches", "offsets"}) {
         if (kind != FileKind::Raw && value.find(key)) value.at(key).fail("only a raw file has this key");
@@ -120,15 +126,29 @@ std::array<std::uint64_t, 2> read_planes(const JsonValue& value, const SurfaceCo
         }
     };
     read("pitches", where.row_pitches);
-    within(value, [&] { pack_planes(surface, 0, where); });
+    within(value, [&] { pack_planes(surface, 0, where, row_alignment); });
     read("offsets", where.offsets);
     Image image;
-    place(surface, where, kAnySize, image);
+    place(surface, where, {kAnySize, row_alignment}, image);
     std::array<std::uint64_t, 2> ends{};
     for (const kernels::Surface& plane : image.used())
         ends = {std::max(ends[0], plane.offset + plane.size),
                 std::max(ends[1], plane.offset + plane.layer_pitch)};
     return ends;
+}
+
+void read_factors(const JsonValue& value, Paint& paint) {
+    value.allow(Names{"source", "below", "source_alpha", "below_alpha", "k2"});
+    paint.blend = Blend::Factors;
+    paint.factors = {
+        static_cast<Factors::Source>(
+            value.at("source").choice(Names{"k1", "k1*dst", "1-k1*dst", "k1*src", "0"})),
+        static_cast<Factors::Below>(
+            value.at("below").choice(Names{"k1", "k2", "k1*dst", "1-k1*dst", "1-k1*src", "0", "1"})),
+        static_cast<Factors::SourceAlpha>(
+            value.at("source_alpha").choice(Names{"k1", "k2", "1-k1*dst", "0"})),
+        static_cast<Factors::BelowAlpha>(value.at("below_alpha").choice(Names{"k2", "1-k1*src", "0", "1"}))};
+    if (const auto k2 = value.find("k2")) paint.k2 = widened(k2->natural(0, 255));
 }
 
 void read_paint(const JsonValue& value, Paint& paint) {
@@ -139,12 +159,15 @@ void read_paint(const JsonValue& value, Paint& paint) {
         paint.colours.low = low;
         paint.colours.high = high;
     }
-    if (const auto alpha = value.find("alpha")) paint.alpha = alpha->natural(0, 255);
-    if (const auto blend = value.find("blend"))
+    if (const auto alpha = value.find("alpha")) paint.alpha = widened(alpha->natural(0, 255));
+    if (const auto blend = value.find("blend"); blend && blend->is_text()) {
         paint.blend = static_cast<Blend>(blend->choice(Names{"replace", "over", "premultiplied"}));
+    } else if (blend) {
+        read_factors(*blend, paint);
+    }
     if (const auto opacity = value.find("opacity")) {
         if (paint.blend == Blend::Replace) opacity->fail("it needs \"blend\": \"over\" or \"premultiplied\"");
-        paint.opacity = opacity->natural(0, 255);
+        paint.opacity = widened(opacity->natural(0, 255));
     }
 }
 
@@ -167,6 +190,26 @@ void read_placement(const JsonValue& value, SlotConfig& slot) {
     }
 }
 
+/// What hides some of a slot's pixels. Equal rectangles of several slots are one of the struct's eight.
+void read_holes(const JsonValue& value, const SurfaceConfig& canvas, SlotConfig& slot,
+                std::span<Rect> clear_rects) {
+    if (const auto key = value.find("luma_key")) {
+        const auto [low, high] = read_pair(*key, 0, 255);
+        if (low > high) key->fail("the low end is above the high end");
+        slot.key = key_between(slot.surface.format->is_yuv, static_cast<std::uint32_t>(low),
+                               static_cast<std::uint32_t>(high));
+    }
+    const auto clear = value.find("clear");
+    for (const JsonValue& item : clear ? clear->list(0, clear_rects.size()) : std::vector<JsonValue>{}) {
+        const Rect rect = read_rect(item, canvas, 1);
+        const auto place =
+            std::ranges::find_if(clear_rects, [&](const Rect& each) { return each == rect || each.empty(); });
+        if (place == clear_rects.end()) item.fail("a job can have only 8 different clear rectangles");
+        *place = rect;
+        slot.clear_mask |= 1U << (place - clear_rects.begin());
+    }
+}
+
 class Reader {
 public:
     Reader(std::string_view text, const std::string& path, FileKind output, std::vector<Diagnostic>& warnings)
@@ -182,6 +225,7 @@ public:
         const auto slots = root_.find("slots");
         const std::vector<JsonValue> values =
             slots ? slots->list(0, WHITTLE_VIC_SLOTS) : std::vector<JsonValue>{};
+        job_.where.row_alignment = 1;
         config ? read_binary(*config, values) : read_described(values);
         return std::move(job_);
     }
@@ -193,9 +237,9 @@ private:
     }
 
     void read_binary(const JsonValue& name, const std::vector<JsonValue>& slots) {
-        root_.allow(Names{"version", "config", "output", "slots"});
-        job_.config_path = path_of(name);
-        const std::string bytes = within(name, [&] { return read_file(job_.config_path); });
+        root_.allow(Names{"version", "config", "output", "slots", "row_alignment"});
+        const std::string bytes =
+            within(name, [&] { return read_file(job_.other_paths.emplace_back(path_of(name))); });
         using Bytes = std::span<const std::uint8_t, WHITTLE_VIC_CONFIG_SIZE>;
         if (bytes.size() != Bytes::extent)
             name.fail("the file has " + std::to_string(bytes.size()) +
@@ -206,51 +250,101 @@ private:
             throw Unsupported(name.diagnostic(Severity::Error, result.cause));
         if (kernels::failed(result)) name.fail(result.cause);
 
-        const auto output = root_.find("output");
-        if (output) output->allow(Names{"pitches", "offsets"});
-        place_output(output.value_or(root_));
         const auto enabled =
             std::ranges::count_if(job_.config.slots, [](const auto& slot) { return !!slot; });
         if (enabled != std::ssize(slots))
             name.fail("it enables " + std::to_string(enabled) + " slots, and the job lists " +
                       std::to_string(slots.size()));
-        auto value = slots.begin();
+        std::vector<std::size_t> indices;
         for (std::size_t i = 0; i < WHITTLE_VIC_SLOTS; ++i) {
             if (!job_.config.slots[i]) continue;
-            value->allow(Names{"file", "pitches", "offsets"});
-            load(*value, job_.sources[i]);
-            place_source(*value++, i, FileKind::Raw);
+            const JsonValue& value = slots[indices.size()];
+            value.allow(Names{"file", "pitches", "offsets", "previous"});
+            load(value.at("file"), job_.sources[i]);
+            if (!value.find("pitches") && !value.find("offsets") && has_guest_rows(i))
+                job_.where.row_alignment = kGuestAlignment;
+            indices.push_back(i);
+        }
+        if (const auto given = root_.find("row_alignment"))
+            job_.where.row_alignment = given->natural(1, 4096);
+        const auto output = root_.find("output");
+        if (output) output->allow(Names{"pitches", "offsets"});
+        place_output(output.value_or(root_));
+        for (std::size_t i = 0; i < slots.size(); ++i) {
+            place_source(slots[i], indices[i], FileKind::Raw);
+            read_previous(slots[i], indices[i]);
         }
     }
 
+    /// Whether a slot's file has the size of rows that are rounded up as a guest's, and not that of packed
+    /// rows.
+    bool has_guest_rows(std::size_t index) const {
+        const auto size = [&](std::uint32_t alignment) {
+            whittle_vic_surface where{};
+            return within(root_.at("config"), [&] {
+                return pack_planes(job_.config.slots[index]->surface, 0, where, alignment);
+            });
+        };
+        return job_.sources[index].bytes.size() == size(kGuestAlignment) && size(1) != size(kGuestAlignment);
+    }
+
+    /// The field that a slot weaves with lies as the slot's own does, and is kept after it.
+    void read_previous(const JsonValue& value, std::size_t index) {
+        const Scan& scan = job_.config.slots[index]->scan;
+        if (scan.kind != Scan::kField || !scan.has_previous || !scan.weaves[0]) {
+            if (const auto name = value.find("previous"))
+                name->fail("the slot does not weave with a previous field");
+            return;
+        }
+        Source& source = job_.sources[index];
+        Source previous;
+        load(value.at("previous"), previous);
+        if (previous.bytes.size() < source.frame_size)
+            value.at("previous").fail("a plane is outside its file");
+        job_.other_paths.push_back(previous.path);
+        source.bytes.resize(kernels::round_up(source.frame_size, kGuestAlignment));
+        job_.where.previous[index] = job_.where.slots[index];
+        for (std::uint64_t& offset : job_.where.previous[index].offsets) offset += source.bytes.size();
+        source.bytes.append(previous.bytes, 0, source.frame_size);
+        source.frame_size = source.bytes.size();
+    }
+
     void read_described(const std::vector<JsonValue>& slots) {
-        root_.allow(Names{"version", "output", "background", "target", "slots", "config"});
+        root_.allow(
+            Names{"version", "output", "background", "target", "slots", "config", "flip", "transpose"});
         Config& config = job_.config;
         const JsonValue output = root_.at("output");
         output.allow(Names{"format", "size", "block_gobs", "pitches", "offsets", "standard", "range",
-                           "matrix", "alpha"});
+                           "siting", "matrix", "alpha"});
         read_surface(output, config.output);
+        if (const auto flip = root_.find("flip")) {
+            const std::size_t axes = flip->choice(Names{"none", "x", "y", "xy"});
+            config.flips = {(axes & 1) != 0, (axes & 2) != 0};
+        }
+        if (const auto transpose = root_.find("transpose")) config.transposes = transpose->boolean();
+        canvas_ = config.output;
+        if (config.transposes) std::swap(canvas_.width, canvas_.height);
         space_ = read_space(output, *config.output.format, false);
         job_.video.is_full_range = space_.is_full_range;
         if (const auto matrix = output.find("matrix")) {
             config.matrix = read_matrix(*matrix);
             if (!matrix->is_text()) space_ = {};
         }
-        config.target = {0, 0, static_cast<std::int32_t>(config.output.width),
-                         static_cast<std::int32_t>(config.output.height)};
-        if (const auto target = root_.find("target")) config.target = read_rect(*target, config.output, 1);
+        config.target = {0, 0, static_cast<std::int32_t>(canvas_.width),
+                         static_cast<std::int32_t>(canvas_.height)};
+        if (const auto target = root_.find("target")) config.target = read_rect(*target, canvas_, 1);
 
         config.background = {0, 0, 0, 255};
         if (const auto background = root_.find("background")) {
             std::ranges::transform(background->list(3, 4), config.background.begin(),
                                    [](const JsonValue& item) { return item.natural(0, 255); });
         }
-        config.background = convert({matrix_between({}, space_)}, config.background);
+        place_output(output);
+        config.background = background_in(space_, config.output.format->depth, config.background);
         if (const auto alpha = output.find("alpha")) {
             const std::size_t mode = alpha->choice(Names{"composed", "opaque", "background"});
-            if (mode != 0) config.alpha = mode == 1 ? 255 : config.background[kAlpha];
+            if (mode != 0) config.alpha = mode == 1 ? kFull : config.background[kAlpha];
         }
-        place_output(output);
         for (std::size_t i = 0; i < slots.size(); ++i) read_slot(slots[i], i);
     }
 
@@ -258,35 +352,41 @@ private:
         SurfaceConfig& surface = job_.config.output;
         if (output_ != FileKind::Raw) {
             const bool is_y4m = output_ == FileKind::Y4m;
-            if (surface.format->is_yuv() != is_y4m)
+            const Format& format = *surface.format;
+            const std::string_view held = is_y4m             ? media::y4m_format(format)
+                                          : format.is_yuv    ? ""
+                                          : format.has_alpha ? "rgba"
+                                                             : "rgbx";
+            if (held.empty())
                 value.fail(std::string(is_y4m ? "a Y4M" : "a PNG") + " file cannot hold " +
-                           std::string(surface.format->name));
-            surface = {format_named(is_y4m                      ? "i420"
-                                    : surface.format->has_alpha ? "rgba"
-                                                                : "rgbx"),
-                       surface.width, surface.height};
+                           std::string(format.name));
+            surface = {format_named(held), surface.width, surface.height, 0, {}, surface.sitings};
+            job_.video.format = held;
         }
-        const std::uint64_t size = read_planes(value, surface, output_, job_.where.output)[1];
+        const std::uint32_t alignment = output_ == FileKind::Raw ? job_.where.row_alignment : 1;
+        const std::uint64_t size = read_planes(value, surface, output_, alignment, job_.where.output)[1];
+        for (std::size_t i = 0; i < surface.format->planes && output_ != FileKind::Raw; ++i)
+            job_.where.output.row_pitches[i] = surface.format->row_size(i, surface.width);
         if (size > kLargestFile) value.fail("a frame is larger than 1 GiB");
         job_.output_size = size;
         job_.video.width = surface.width;
         job_.video.height = surface.height;
     }
 
-    void load(const JsonValue& value, Source& source) const {
-        const JsonValue name = value.at("file");
+    void load(const JsonValue& name, Source& source) const {
         source.path = path_of(name);
         source.bytes = within(name, [&] { return read_file(source.path); });
         source.frames = {0};
     }
 
     void read_slot(const JsonValue& value, std::size_t index) {
-        value.allow(Names{"file", "format", "size", "block_gobs", "pitches", "offsets", "standard", "range",
-                          "frame", "source", "at", "scale_to", "filter", "matrix", "clamp", "alpha", "blend",
-                          "opacity"});
+        value.allow(Names{"file",     "format", "size",     "block_gobs", "pitches", "offsets",
+                          "standard", "range",  "frame",    "source",     "at",      "scale_to",
+                          "filter",   "matrix", "clamp",    "alpha",      "blend",   "opacity",
+                          "siting",   "fields", "luma_key", "clear"});
         SlotConfig& slot = job_.config.slots[index].emplace();
         Source& source = job_.sources[index];
-        load(value, source);
+        load(value.at("file"), source);
         const FileKind kind = source.bytes.starts_with("\x89PNG\r\n\x1A\n") ? FileKind::Png
                               : source.bytes.starts_with(media::kY4mMagic)  ? FileKind::Y4m
                                                                             : file_kind(source.path);
@@ -298,15 +398,21 @@ private:
         } else if (kind == FileKind::Y4m) {
             source.frames.clear();
             video = within(value.at("file"), [&] { return media::read_y4m(source.bytes, source.frames); });
-            slot.surface = {format_named("i420"), video.width, video.height};
+            slot.surface = {format_named(video.format), video.width, video.height};
             if (job_.frame_count == 1) job_.video.rate = video.rate;
         }
         read_surface(value, slot.surface);
         place_source(value, index, kind);
         read_placement(value, slot);
         slot.paint.colours.matrix =
-            matrix_between(read_space(value, *slot.surface.format, video.is_full_range), space_);
+            matrix_between(read_space(value, *slot.surface.format, video.is_full_range), space_,
+                           job_.config.output.format->depth);
         read_paint(value, slot.paint);
+        read_holes(value, canvas_, slot, job_.config.clear_rects);
+        if (const auto fields = value.find("fields")) {
+            const std::size_t shown = fields->choice(Names{"weave", "top", "bottom"});
+            if (shown != 0) slot.scan = {Scan::kInterlaced, {shown == 1, shown == 1}};
+        }
         if (common_part(slot.destination, job_.config.target).empty())
             warnings_.push_back(value.diagnostic(Severity::Warning, "all of it is outside the target"));
     }
@@ -314,12 +420,13 @@ private:
     void place_source(const JsonValue& value, std::size_t index, FileKind kind) {
         Source& source = job_.sources[index];
         const SurfaceConfig& surface = job_.config.slots[index]->surface;
-        const auto [least, padded] = read_planes(value, surface, kind, job_.where.slots[index]);
+        const auto [least, padded] =
+            read_planes(value, surface, kind, job_.where.row_alignment, job_.where.slots[index]);
         const std::string sizes = source.path + " has " + std::to_string(source.bytes.size()) +
                                   " bytes, and " + size_text(surface) + " takes " + std::to_string(least);
         if (source.bytes.size() < least) value.fail("a plane is outside its file: " + sizes);
         if (kind == FileKind::Raw && source.bytes.size() > padded && !value.find("offsets") &&
-            job_.config_path.empty())
+            !root_.find("config"))
             warnings_.push_back(value.diagnostic(Severity::Warning, sizes + "; the rest is not read"));
         source.frame_size = least;
 
@@ -342,16 +449,19 @@ private:
     FileKind output_;
     std::vector<Diagnostic>& warnings_;
     JobFile job_;
-    ColourSpace space_;  ///< in which the slots are composed
+    SurfaceConfig canvas_;  ///< the output before it is transposed
+    ColourSpace space_;     ///< in which the slots are composed
 };
 
 }  // namespace
 
-std::uint64_t pack_planes(const SurfaceConfig& config, std::uint64_t start, whittle_vic_surface& where) {
+std::uint64_t pack_planes(const SurfaceConfig& config, std::uint64_t start, whittle_vic_surface& where,
+                          std::uint32_t row_alignment) {
     Image image;
-    if (const whittle_result result = place(config, where, kAnySize, image); kernels::failed(result))
+    if (const whittle_result result = place(config, where, {kAnySize, row_alignment}, image);
+        kernels::failed(result))
         throw Error(result.cause);
-    for (std::size_t i = 0; i < config.format->planes; ++i) {
+    for (std::size_t i = 0; i < image.format->planes; ++i) {
         where.offsets[i] = start;
         start += image.planes[i].layer_pitch;
     }

@@ -10,7 +10,8 @@ namespace whittle::vic {
 
 /// Places the planes of a surface one after another from `start`, with the pitches that `where` has, and
 /// returns their end. Throws Error.
-std::uint64_t pack_planes(const SurfaceConfig& config, std::uint64_t start, whittle_vic_surface& where);
+std::uint64_t pack_planes(const SurfaceConfig& config, std::uint64_t start, whittle_vic_surface& where,
+                          std::uint32_t row_alignment = 1);
 
 enum class FileKind : std::uint8_t { Raw, Png, Y4m };
 
@@ -30,8 +31,8 @@ struct JobFile {
     std::array<Source, WHITTLE_VIC_SLOTS> sources;
     std::size_t frame_count = 1;
     std::size_t output_size = 0;
-    media::Y4mHeader video;  ///< of the output
-    std::string config_path;
+    media::Y4mHeader video;                ///< of the output
+    std::vector<std::string> other_paths;  ///< that it reads
 };
 
 /// For PNG the output becomes packed RGBA, and for Y4M packed planar YUV. Throws Error or Unsupported.

@@ -1,5 +1,7 @@
-// YUV4MPEG2 files of progressive 8-bit 4:2:0 frames.
+// YUV4MPEG2 files of planar frames.
 #pragma once
+
+#include "vic/format.hpp"
 
 #include <cstdint>
 #include <string>
@@ -16,10 +18,14 @@ struct Y4mHeader {
     std::uint32_t height = 0;
     std::string rate = "25:1";
     bool is_full_range = false;
+    std::string_view format = "i420";  ///< as VIC jobs name it
 };
 
 /// `starts` gets the place of each frame's planes: Y, U and V, packed. Throws Error, with no file's name.
 Y4mHeader read_y4m(std::string_view bytes, std::vector<std::size_t>& starts);
+
+/// The format in which a Y4M holds the samples of a YUV format, or an empty name.
+std::string_view y4m_format(const vic::Format& format);
 
 /// Each frame follows it as kY4mFrame and its planes.
 std::string y4m_header(const Y4mHeader& header);

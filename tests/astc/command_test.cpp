@@ -66,9 +66,10 @@ protected:
                numbers({format, 1, 13, 9, 0, 2, 1, 2, scheme, 0, 0, 0, 0, 0, 0, 0, 0}) + index + data;
     }
 
-    std::string expected(whittle_astc_profile profile, std::uint32_t level = 0) const {
+    std::string expected(whittle_astc_profile profile, std::uint32_t level = 0,
+                         whittle_astc_target target = WHITTLE_ASTC_NATIVE) const {
         Case job;
-        job.format = {6, 5, profile};
+        job.format = {6, 5, profile, target};
         job.add(13 >> level, 9 >> level, 2, levels_[level]);
         return packed_texels(job, reference_texels(job), 0);
     }
@@ -161,6 +162,35 @@ TEST_F(Command, WritesKtx2WithEveryLevel) {
     }
 }
 
+TEST_F(Command, TranscodesToKtx2AndDdsAndReportsThePsnr) {
+    const std::string levels[] = {expected(WHITTLE_ASTC_SRGB, 0, WHITTLE_ASTC_BC7),
+                                  expected(WHITTLE_ASTC_SRGB, 1, WHITTLE_ASTC_BC7)};
+    const std::string ktx2 = convert(ktx_file(), "--to bc7", "out.ktx2");
+    EXPECT_EQ(ktx2.substr(12, 36), numbers({146, 1, 13, 9, 0, 2, 1, 2, 0}));
+    EXPECT_EQ(number_at(ktx2, 104) % 16, 0U);
+    EXPECT_EQ(ktx2.substr(number_at(ktx2, 104)), levels[1] + levels[0]);
+    const std::string dds = convert(ktx_file(), "--to bc7", "out.dds");
+    EXPECT_EQ(dds.substr(12, 20), numbers({9, 13, 192, 0, 2}));
+    EXPECT_EQ(dds.substr(128), numbers({99, 3, 0, 2, 0}) + levels[0].substr(0, 192) +
+                                   levels[1].substr(0, 32) + levels[0].substr(192) + levels[1].substr(32));
+    EXPECT_TRUE(contains(scratch_.whittle("astc in --on cpu --to bc1 -o out.dds").err, "in: note: PSNR "));
+    EXPECT_EQ(convert(ktx2_file(163), "--to rgb9e5"), expected(WHITTLE_ASTC_LDR, 0, WHITTLE_ASTC_RGB9E5));
+
+    expect_failure("in --to bc7 -o a.png", 2, "PNG cannot hold");
+    expect_failure("in --to bc7 --hdr -o a.dds", 2, "BC6H");
+    scratch_.write("in", ktx_file(false, numbers({16}) + "KTXswizzle\0ar01\0"s));
+    expect_failure("in --on cpu --to bc7 -o a.dds", 1, "write KTX2");
+}
+
+TEST_F(Command, DecodesA3dFootprint) {
+    Case job;
+    job.format = {4, 4, WHITTLE_ASTC_LDR, WHITTLE_ASTC_NATIVE, 3};
+    const std::string blocks = random_blocks({4, 4, 3}, 12, 1);
+    job.add(7, 5, 8, blocks);
+    EXPECT_EQ(convert("\x13\xAB\xA1\x5C\4\4\3" + numbers({7, 5, 8}, 3) + blocks, "--ldr"),
+              packed_texels(job, reference_texels(job), 0));
+}
+
 TEST_F(Command, NamesWhatIsWrongWithAFileAndKeepsTheOldOutput) {
     const std::string zstd = ktx2_file(163, 2);
     const std::pair<std::string, const char*> cases[] = {
@@ -192,8 +222,6 @@ TEST_F(Command, NamesWhatIsWrongWithAFileAndKeepsTheOldOutput) {
         scratch_.write("bad.ktx", bytes);
         expect_failure("bad.ktx --on cpu -o out.raw", 1, message);
     }
-    scratch_.write("bad.ktx", patched(astc_file(), 4, 0x040404, 3));
-    expect_failure("bad.ktx --on cpu -o out.raw", 3, "bad.ktx: error: 3D footprints");
     EXPECT_EQ(scratch_.read("out.raw"), "old");
 }
 

@@ -94,6 +94,69 @@ TEST(Reference, KeepsTheHalvesOfAVoidExtentAndRefusesIllegalOnes) {
     EXPECT_EQ(decode(0, 0, WHITTLE_ASTC_HDR)[15], (Texel{0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF}));
 }
 
+TEST(Reference, DecodesLdrToHalvesWithMagentaForErrors) {
+    Texels texels;
+    const std::uint8_t illegal[kBlockSize] = {};
+    decode_block(Bits(illegal), {4, 4}, {WHITTLE_ASTC_LDR, true}, texels);
+    EXPECT_EQ(texels[0], (Texel{0x3C00, 0, 0x3C00, 0x3C00}));
+}
+
+TEST(Identities, HalvesGiveTheSharedExponentOfLdrValues) {
+    std::size_t wrong = 0;
+    for (std::uint32_t red = 0; red < 0x10000; ++red) {
+        const std::uint32_t values[] = {red, red * 7919 % (red + 1), red / 37};
+        std::array<std::uint8_t, kBlockSize> block{0xFC, 0xFD, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
+        // The specification's procedure for 16-bit values.
+        const auto zeros = static_cast<std::uint32_t>(red == 0xFFFF ? 0 : std::countl_zero(red | 1) - 15);
+        std::uint32_t expected = (16 - zeros) << 27;
+        for (std::size_t c = 0; c < 3; ++c) {
+            std::memcpy(&block[8 + c * 2], &values[c], 2);
+            expected |= ((values[c] == 0xFFFF ? 0x10000 : values[c]) << zeros >> 8 & 0x1FF) << 9 * c;
+        }
+        wrong +=
+            shared_exponent(one_colour(Bits(block.data()), {4, 4}, {WHITTLE_ASTC_LDR, true})) != expected;
+    }
+    EXPECT_EQ(wrong, 0U);
+    EXPECT_EQ(shared_exponent({0x7C00, 0xBC00, 0x7C01, 0}), 31U << 27 | 511);  // infinity, -1 and a NaN
+}
+
+/// Every footprint, with a profile and a target in turn.
+std::vector<whittle_astc_format> formats_in_turn() {
+    constexpr std::pair<whittle_astc_profile, whittle_astc_target> kKinds[] = {
+        {WHITTLE_ASTC_LDR, WHITTLE_ASTC_NATIVE},
+        {WHITTLE_ASTC_HDR, WHITTLE_ASTC_NATIVE},
+        {WHITTLE_ASTC_SRGB, WHITTLE_ASTC_NATIVE},
+        {WHITTLE_ASTC_LDR, WHITTLE_ASTC_FLOAT16},
+        {WHITTLE_ASTC_HDR, WHITTLE_ASTC_RGB9E5}};
+    std::vector<whittle_astc_format> formats;
+    for (std::size_t i = 0; i < kFootprints.size() + kVolumeFootprints.size(); ++i) {
+        const Footprint block =
+            i < kFootprints.size() ? kFootprints[i] : kVolumeFootprints[i - kFootprints.size()];
+        formats.push_back(
+            {block.width, block.height, kKinds[i % 5].first, kKinds[i % 5].second, block.depth});
+    }
+    return formats;
+}
+
+TEST(Cpu, GivesTheReferencesBytes) {
+    for (const whittle_astc_format format : formats_in_turn()) {
+        for (const Case& job : {random_case(format, 512, 1), grid_case(format)})
+            EXPECT_EQ(first_difference(job, reference_texels(job), cpu_texels(job)), "");
+    }
+}
+
+TEST(Executor, TheTunedShaderDecodesVolumesAndEveryMode) {
+    for (const whittle_astc_format format : formats_in_turn()) {
+        if (format.block_depth == 1 && format.target == WHITTLE_ASTC_NATIVE) continue;
+        const Case job = format.block_depth == 4 && format.block_width == 4 ? layout_case(format)
+                                                                            : random_case(format, 64, 1);
+        const whittle_astc_output output = kOutputs[format.block_width % 2];
+        EXPECT_EQ(first_difference(job, reference_texels(job),
+                                   run_on_executor(job, output, shader_for(target_of(format), output))),
+                  "");
+    }
+}
+
 TEST(Identities, OneProductInterpolatesEveryChannel) {
     std::size_t wrong = 0;
     for (std::uint32_t i = 0; i < 256 * 256 * 65; ++i) {
@@ -122,8 +185,8 @@ TEST(Executor, TheTunedShaderGivesTheReferencesBytes) {
     for (std::size_t i = 0; i < kFootprints.size() * 3; ++i) {
         const Case job = mixed_case(i / 3, kProfiles[i % 3]);
         const whittle_astc_output output = kOutputs[i % 2];
-        const std::string texels =
-            run_on_executor(job, output, shader_for(job.format.profile, output), 4U << i % 5);
+        const std::string texels = run_on_executor(job, output, shader_for(target_of(job.format), output),
+                                                   4U << i % 5, {.tiles = i % 4 < 2 ? 1U : 2U});
         EXPECT_EQ(first_difference(job, reference_texels(job), texels), "");
     }
 }
@@ -135,7 +198,7 @@ TEST(Executor, TheTunedShaderDecodesRareBlocks) {
         if (i < 3) jobs.push_back(extreme_case(format));
         for (const Case& job : jobs) {
             const std::string texels =
-                run_on_executor(job, kOutputs[0], shader_for(format.profile, kOutputs[0]));
+                run_on_executor(job, kOutputs[0], shader_for(target_of(format), kOutputs[0]));
             EXPECT_EQ(first_difference(job, reference_texels(job), texels), "");
         }
     }
@@ -146,7 +209,7 @@ TEST(Executor, ThePlainShaderGivesTheReferencesBytes) {
         const Case job =
             random_case({kFootprints[i * 2].width, kFootprints[i * 2].height, kProfiles[i % 3]}, 192, 0);
         const std::string texels =
-            run_on_executor(job, kOutputs[i % 2], plain_shader_for(job.format.profile, kOutputs[i % 2]));
+            run_on_executor(job, kOutputs[i % 2], plain_shader_for(target_of(job.format), kOutputs[i % 2]));
         EXPECT_EQ(first_difference(job, reference_texels(job), texels), "");
     }
 }
@@ -158,25 +221,25 @@ TEST(Executor, EveryLayoutKeepsItsGuardBytes) {
         const Case job = layout_case(format);
         for (const whittle_astc_output output : kOutputs)
             EXPECT_EQ(first_difference(job, reference_texels(job),
-                                       run_on_executor(job, output, shader_for(format.profile, output))),
+                                       run_on_executor(job, output, shader_for(target_of(format), output))),
                       "");
     }
 }
 
 class Device : public testing::OnDevice {
 protected:
-    static void expect_the_reference(const ShaderSource& shaders, std::size_t stride) {
+    static void expect_the_reference(const ShaderSource& shaders, std::size_t stride, Tuning tuning) {
         kernels::Gpu gpu;
-        DeviceDecoder decoder(gpu, shaders);
+        DeviceDecoder decoder(gpu, shaders, tuning);
         // Lavapipe takes a second or two to compile each pipeline, so a footprint gets one.
         for (std::size_t i = 0; i < kFootprints.size(); i += stride) {
-            const whittle_astc_output output = kOutputs[(i + 1) % 2];
+            const whittle_astc_output output = kOutputs[(i / stride + 1) % 2];
             const Case blocks = mixed_case(i, kProfiles[i % 3]);
             EXPECT_EQ(first_difference(blocks, reference_texels(blocks),
                                        run_on_device(blocks, output, gpu, decoder)),
                       "");
             if (i % 5 != 0) continue;
-            const Case layouts = layout_case(blocks.format);
+            const Case layouts = layout_case(blocks.format, tuning.tiles != 1);
             EXPECT_EQ(first_difference(layouts, reference_texels(layouts),
                                        run_on_device(layouts, output, gpu, decoder)),
                       "");
@@ -184,9 +247,20 @@ protected:
     }
 };
 
-TEST_F(Device, TheTunedShaderGivesTheReferencesBytes) { expect_the_reference(shader_for, 1); }
+TEST_F(Device, TheTunedShaderGivesTheReferencesBytes) { expect_the_reference(shader_for, 2, {.tiles = 2}); }
 
-TEST_F(Device, ThePlainShaderGivesTheReferencesBytes) { expect_the_reference(plain_shader_for, 11); }
+TEST_F(Device, WritesToUnormViewsAndDecodesVolumes) {
+    kernels::Gpu gpu;
+    DeviceDecoder decoder(gpu);
+    const Case job = random_case({5, 4, WHITTLE_ASTC_SRGB, WHITTLE_ASTC_NATIVE, 4}, 256, 1);
+    EXPECT_EQ(first_difference(job, reference_texels(job),
+                               run_on_device(job, WHITTLE_ASTC_TO_UNORM_IMAGE, gpu, decoder)),
+              "");
+}
+
+TEST_F(Device, ThePlainShaderGivesTheReferencesBytes) {
+    expect_the_reference(plain_shader_for, 11, kPlainTuning);
+}
 
 }  // namespace
 }  // namespace whittle::astc

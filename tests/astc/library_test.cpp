@@ -39,6 +39,46 @@ TEST(Library, FindsBlocksWhereTheTegraManualPutsThem) {
     EXPECT_EQ(place(0, 16), 2048);  // the next row of blocks
 }
 
+TEST(Library, FindsSlicesWithinDeepBlocks) {
+    std::string blocks;
+    for (std::size_t i = 0; i < 256; ++i) blocks += numbered_block(i);
+    const whittle_astc_level level{32, 4, 1, {0, 0, 0, 1, 2}, {}, 3};
+    std::vector<std::uint8_t> texels(std::size_t{32} * 4 * 3 * 4);
+    ASSERT_EQ(
+        whittle_astc_decode(kFormat, &level, 1, blocks.data(), blocks.size(), texels.data(), texels.size())
+            .status,
+        WHITTLE_OK);
+    const auto place = [&](std::size_t x, std::size_t z) { return texels[(z * 4 * 32 + x * 4) * 4] * 16; };
+    EXPECT_EQ(place(0, 1), 512);   // the next GOB of the block
+    EXPECT_EQ(place(4, 0), 1024);  // the next block
+    EXPECT_EQ(place(0, 2), 2048);  // the next slab
+}
+
+// The sizes are those that Eden asserts, for formats whose blocks have 16 bytes.
+TEST(Library, LaysOutATextureAsAGuestDoes) {
+    std::array<whittle_astc_level, 12> levels{};
+    std::uint64_t texels = 0;
+    const auto size_of = [&](std::uint32_t side, const whittle_astc_texture& texture) {
+        std::uint64_t size = 0;
+        kernels::require(whittle_astc_lay_out({side, side, WHITTLE_ASTC_LDR, WHITTLE_ASTC_BC7}, &texture,
+                                              levels.data(), &size, &texels));
+        return size;
+    };
+    EXPECT_EQ(size_of(12, {8192, 4096, 1, 1, 12, 2, 0, 0}), 0x50D200U);
+    EXPECT_EQ(size_of(12, {8192, 4096, 1, 2, 12, 2, 0, 0}), 2 * 0x50D800U);
+    EXPECT_EQ(size_of(4, {1024, 1024, 1, 2, 11, 3, 0, 4}), 2 * 0x160000U);
+    EXPECT_EQ(size_of(4, {128, 128, 1, 1, 1, 0, 4, 0}), 0x40000U);
+    EXPECT_EQ(size_of(4, {128, 128, 1, 6, 8, 2, 0, 0}), 6 * 0x6000U);
+    EXPECT_EQ(levels[1].blocks.offset, 0x4000U);
+    EXPECT_EQ(levels[1].blocks.block_gobs, 2U);
+    EXPECT_EQ(levels[1].blocks.layer_pitch, 0x6000U);
+    EXPECT_EQ(texels, 6 * 16 * (1024 + 256 + 64 + 16 + 4 + 3U));
+    size_of(4, {72, 72, 1, 1, 2, 0, 0, 2});  // 18 blocks are spaced to two tiles of 16, and 9 are not
+    EXPECT_EQ(levels[0].blocks.row_pitch, 512U);
+    EXPECT_EQ(levels[1].blocks.row_pitch, 192U);
+    EXPECT_THROW(size_of(4, {4, 4, 2, 2, 1, 0, 0, 0}), Error);
+}
+
 TEST(Library, RefusesABadLevelAndWritesNothing) {
     constexpr std::uint64_t kHuge = ~std::uint64_t{15};
     const std::pair<whittle_astc_level, const char*> cases[] = {
@@ -57,6 +97,8 @@ TEST(Library, RefusesABadLevelAndWritesNothing) {
         {{4, 4, 2, {}, {0, 32, 0, 0}}, "less than a layer"},
         {{4, 4, 1, {0, 0, 0, 3}, {}}, "GOBs"},
         {{4, 4, 1, {0, 0, 32, 1}, {}}, "multiple of 64"},
+        {{4, 4, 1, {0, 0, 0, 0, 2}, {}}, "has depth"},
+        {{4, 4, 2, {}, {}, 2}, "only one layer"},
         {{4, 4, 1, {}, {0, 0, 0, 1}}, "cannot be block-linear"},
     };
     const std::string blocks(64, '\0');

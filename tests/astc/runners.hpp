@@ -7,11 +7,17 @@
 
 namespace whittle::astc {
 
-std::span<const std::uint32_t> plain_shader_for(whittle_astc_profile profile, whittle_astc_output output);
+/// The format of the integer views that a target is written to.
+VkFormat view_format(whittle_astc_target target);
+
+inline constexpr Tuning kPlainTuning{.tiles = 1};
+
+/// Only for RGBA8 and RGBA16F.
+std::span<const std::uint32_t> plain_shader_for(whittle_astc_target target, whittle_astc_output output);
 
 /// Throws Error for undefined behaviour.
 std::string run_on_executor(const Case& job, whittle_astc_output output, std::span<const std::uint32_t> spirv,
-                            std::uint32_t subgroup_size = 32);
+                            std::uint32_t subgroup_size = 32, Tuning tuning = {});
 
 std::string run_on_device(const Case& job, whittle_astc_output output, kernels::Gpu& gpu,
                           DeviceDecoder& decoder);

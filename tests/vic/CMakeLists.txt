@@ -7,7 +7,7 @@ add_executable(whittle-vic-check check.cpp)
 target_link_libraries(whittle-vic-check PRIVATE whittle_vic_testing)
 
 whittle_test(vic
-    SOURCES command_test.cpp compose_test.cpp library_test.cpp peers_test.cpp
+    SOURCES command_test.cpp compose_test.cpp drivers_test.cpp library_test.cpp peers_test.cpp
     LIBS whittle_vic_testing whittle_png
     RUNS_PROGRAM)
 find_library(WHITTLE_SWSCALE_LIBRARY swscale REQUIRED)

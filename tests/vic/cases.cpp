@@ -1,7 +1,7 @@
 #include "cases.hpp"
 
 #include "kernel_run/gpu.hpp"
-#include "media/colour_space.hpp"
+#include "vic/colour_space.hpp"
 #include "vic/conversion.hpp"
 #include "vic/reference.hpp"
 
@@ -14,13 +14,10 @@ namespace {
 using kernels::require;
 using kernels::round_up;
 
-const std::uint8_t* bytes_of(const std::string& text) {
-    return reinterpret_cast<const std::uint8_t*>(text.data());
-}
-
-Job resolved(const Case& job, const Config& config) {
+Job resolved(const Case& job, const Config& config, const std::string& output) {
     Job made;
-    require(resolve(config, job.where, {job.sources.size(), job.output.size()}, made));
+    require(resolve(config, job.where,
+                    {{job.sources.size(), job.sources.data()}, {output.size(), output.data()}}, made));
     return made;
 }
 
@@ -47,7 +44,7 @@ Case rare_case(std::uint32_t seed) {
             byte = static_cast<char>(byte % 4 == 0 ? byte : byte % 2 == 0 ? 0 : 255);
         slot.source.right = slot.source.bottom = 23 * kOne + static_cast<std::int32_t>(seed % 1000) * 97;
         slot.filters.fill(Filter::Bicubic);
-        slot.paint = {{}, {}, Blend::Over, 254 - seed % 100};
+        slot.paint = {{}, {}, Blend::Over, 1019 - seed % 100 * 4};
     }
     job.bytes = encode(job.config);
     return job;
@@ -62,7 +59,9 @@ public:
           is_wild_(may_be_refused),
           is_tidy_(seed % 3 == 0 || seed % 12 == 1),
           moves_(seed % 12 == 1 || seed % 12 == 2 || seed % 12 == 3),
-          is_spoilt_(one_in(4)) {}
+          is_spoilt_(one_in(4)),
+          is_rich_(seed % 12 >= 7 || seed % 24 == 2),
+          scales_(seed % 24 == 4 || seed % 12 == 5) {}
 
     Case make() {
         Case job;
@@ -70,32 +69,54 @@ public:
         Config& config = job.config;
         const Format* format =
             any_format(moves_ || one_in(is_tidy_ ? 2 : 3), is_tidy_ && !moves_ && !one_in(4));
-        grid_ = {is_tidy_ ? 4 : 1, is_tidy_ ? (format->is_yuv() && !moves_ ? 4 : one_in(4) ? 8 : 16) : 1};
-        if (moves_) grid_ = {grid_[0] * (format->planes == 3 ? 8 : 4), grid_[1] * 2};
+        grid_ = {is_tidy_ ? 4 : 1, is_tidy_ ? (format->is_yuv && !moves_ ? 4 : one_in(4) ? 8 : 16) : 1};
+        if (moves_ && one_in(2)) grid_ = {grid_[0] * (format->planes == 3 ? 8 : 4), grid_[1] * 2};
 
         // Some are wide or tall enough for several workgroups, or for several of the tallest blocks.
         const int shape = between(0, 15);
         int width = shape == 0 ? between(60, 300) + (one_in(4) ? 256 : 0) : between(1, 40);
         int height = shape == 1 ? between(30, 100) : between(1, std::max(20, grid_[1] * 3));
         if (is_wild_ && shape == 2) width = between(1000, 2200), height = between(1, 3);
-        const int even = format->is_yuv() && !is_wild_ ? 2 : 1;
+        const int even = format->is_yuv && !is_wild_ && !is_rare(3) ? 2 : 1;
         const int left = one_in(2) ? 0 : snap(between(0, one_in(16) ? 600 : 20), 0, even);
         const int top = one_in(2) ? 0 : snap(between(0, one_in(16) ? 600 : 20), 1, even);
         config.target = {
             left, top, left + snap(width, 0, even),
             top + (is_tidy_ && !moves_ ? (height + even - 1) / even * even : snap(height, 1, even))};
-        config.output = surface(format, config.target.right, config.target.bottom);
-        job.output = random_bytes(place_planes(config.output, 0, job.where.output), random_());
-        for (std::uint32_t& channel : config.background) channel = byte();
-        if (one_in(3)) config.alpha = one_in(2) ? 255 : config.background[kAlpha];
-        if (is_free(6)) config.matrix = matrix();
+        config.flips = {is_rare(4) || (scales_ && one_in(5)), is_rare(4) || (scales_ && one_in(5))};
+        config.transposes = is_rare(5);
+        config.output = config.transposes ? surface(format, config.target.bottom, config.target.right)
+                                          : surface(format, config.target.right, config.target.bottom);
+        if (is_rare(8)) config.target.right += between(1, 20), config.target.bottom += between(0, 20);
+        if (is_rare(6)) job.where.row_alignment = one_in(2) ? 0 : 16;
+        job.output = random_bytes(place_planes(job, config.output, 0, job.where.output), random_());
+        for (std::uint32_t& channel : config.background) channel = level();
+        if (one_in(3)) config.alpha = one_in(2) ? kFull : config.background[kAlpha];
+        if (is_free(scales_ ? 30 : 6)) config.matrix = matrix();
+        if (!config.alpha && is_rare(3)) config.alpha_from = one_in(3) ? AlphaFrom::Output : AlphaFrom::Slot;
+        for (Rect& rect : config.clear_rects) {
+            rect = {between(0, config.target.right), between(0, config.target.bottom)};
+            rect.right = rect.left + between(1, 20);
+            rect.bottom = rect.top + between(1, 20);
+        }
 
         std::uint64_t size = 0;
-        const int share = between(0, 9);
+        const int share = scales_ && (format->is_yuv || one_in(2)) ? 1 : between(0, 9);
         for (std::size_t i = 0; i < config.slots.size(); ++i) {
-            if (between(1, 8) > share) continue;
-            size = place_planes(config.slots[i].emplace(slot(config)).surface, size, job.where.slots[i]);
+            if (between(1, 8) > share && !(scales_ && size == 0 && i == 7)) continue;
+            SlotConfig& added = config.slots[i].emplace(slot(config));
+            whittle_vic_surface& where = job.where.slots[i];
+            if (is_rare(6)) hold_in_another_form(added.surface, where);
+            size = place_planes(job, added.surface, size, where);
+            if (added.scan.has_previous) {
+                job.where.previous[i] = where;
+                for (std::uint64_t& offset : job.where.previous[i].offsets)
+                    offset += round_up(size, 16) - where.offsets[0] / 16 * 16;
+                size += round_up(size, 16) - where.offsets[0] / 16 * 16;
+            }
+            if (one_in(2) || !config.slots[config.alpha_slot]) config.alpha_slot = i;
         }
+        if (config.alpha_from == AlphaFrom::Slot && size == 0) config.alpha_from = AlphaFrom::Output;
         job.sources = random_bytes(size, random_());
         job.bytes = encode(config, &random_);
         return job;
@@ -110,8 +131,15 @@ private:
     bool slips() { return is_spoilt_ && one_in(40); }
     /// Whether to use what only the general path has.
     bool is_free(int rarity) { return is_tidy_ || moves_ ? slips() : one_in(rarity); }
-    std::uint32_t byte() {
-        return static_cast<std::uint32_t>(one_in(4) ? between(0, 1) * 255 : between(0, 255));
+    /// Whether to use a feature that no fast path may have.
+    bool is_rare(int rarity) { return is_rich_ && !moves_ && one_in(rarity); }
+    std::uint32_t byte() { return level() >> 2; }
+    std::uint32_t level() {
+        return static_cast<std::uint32_t>(one_in(4) ? between(0, 1) * 1023 : between(0, 1023));
+    }
+    template <typename Enum>
+    Enum any_up_to(int last) {
+        return static_cast<Enum>(between(0, last));
     }
 
     int snap(int value, std::size_t axis, int least = 1) {
@@ -120,35 +148,56 @@ private:
     }
 
     const Format* any_format(bool is_yuv, bool has_pairs = false) {
-        return &kFormats[is_yuv ? between(8, has_pairs ? 9 : 10) : between(0, 7)];
+        const auto pick = [&](int least, int most) {
+            return &formats()[static_cast<std::size_t>(between(least, most))];
+        };
+        const Format* format =
+            pick(0, static_cast<int>(formats().size()) - 3);  // the struct cannot name the last two
+        if (is_rich_ && (moves_ ? format->moves_as_bytes() : one_in(2))) return format;
+        return is_yuv ? pick(8, has_pairs ? 9 : 10) : pick(0, 7);
     }
 
     SurfaceConfig surface(const Format* format, int width, int height) {
         const auto spare = [&](int size) {
             return static_cast<std::uint32_t>(size + (one_in(2) ? 0 : between(0, 9)));
         };
-        return {format, spare(width), spare(height), one_in(2) ? 0 : 1U << between(0, 5)};
+        return {format,
+                spare(width),
+                spare(height),
+                one_in(2) ? 0 : 1U << between(0, 5),
+                {},
+                {any_up_to<Siting>(2), any_up_to<Siting>(2)}};
     }
 
-    std::uint64_t place_planes(SurfaceConfig& config, std::uint64_t end, whittle_vic_surface& where) {
-        std::uint32_t unit = config.format->is_yuv() && !moves_ ? 1 : 4;
-        if (is_tidy_) unit *= slips() ? 2 : 4;
+    void hold_in_another_form(const SurfaceConfig& config, whittle_vic_surface& where) {
+        const Format* format = any_format(true);
+        where.format = static_cast<whittle_vic_format>(one_in(2) && !format->has_alpha ? format->code
+                                                                                       : 128 + random_() % 2);
+        for (std::uint32_t& gobs : where.block_gobs)
+            gobs = one_in(3) ? 0 : one_in(2) ? WHITTLE_VIC_LINEAR : 2;
+        if (one_in(2))
+            where.width = config.width + byte() / 32, where.height = config.height * 2 - byte() % 2;
+        where.has_both_fields = byte() % 2;
+    }
+
+    std::uint64_t place_planes(const Case& job, SurfaceConfig& config, std::uint64_t end,
+                               whittle_vic_surface& where) {
+        std::uint32_t unit = config.format->kind != Format::kWords && !moves_ && !scales_ ? 1 : 4;
+        if (is_tidy_ || moves_) unit *= slips() ? 2 : 4;
         if (config.block_gobs != 0) unit = 16;
-        if (is_wild_ && one_in(8)) unit = 1;
+        if ((is_wild_ && one_in(8)) || is_rare(8)) unit = 1;
         const bool gives_pitches = one_in(3);
-        for (std::uint32_t i = 0; i < config.format->planes; ++i) {
-            const std::uint32_t halved = std::min(i, 1U);
-            const std::uint32_t size = config.format->element_size(i);
-            const std::uint32_t row =
-                ((config.width + halved) >> halved) * size + (one_in(2) ? 0 : byte() / 3);
+        for (std::uint32_t i = 0; i < config.format->planes && where.format == WHITTLE_VIC_NO_FORMAT; ++i) {
+            const std::uint32_t size = config.format->field_in(i).size;
+            const std::uint32_t row = config.format->row_size(i, config.width) + (one_in(2) ? 0 : byte() / 3);
             const auto pitch = static_cast<std::uint32_t>(
                 round_up(row, gives_pitches ? (config.block_gobs != 0 ? 64 : unit) : std::max(unit, size)));
-            (gives_pitches ? where.row_pitches[i] : config.padded_widths[halved]) =
+            (gives_pitches ? where.row_pitches[i] : config.padded_widths[std::min(i, 1U)]) =
                 gives_pitches ? pitch : pitch / size;
         }
-        for (std::uint32_t i = 0; i < config.format->planes; ++i) {
-            Image image;
-            require(place(config, where, ~std::uint64_t{0}, image));
+        Image image;
+        require(place(config, where, {{~std::uint64_t{0}}, row_alignment(job.where)}, image));
+        for (std::uint32_t i = 0; i < image.format->planes; ++i) {
             where.offsets[i] = round_up(end + (one_in(4) ? 0 : one_in(2) ? byte() / 20 : byte() * 2), unit);
             end = where.offsets[i] + image.planes[i].size;
         }
@@ -172,7 +221,7 @@ private:
                     weight = one_in(8) ? between(-1, 0) ^ (most - 1) : between(-most, most - 1);
                 row[3] = one_in(4) ? between(-(1 << 19), (1 << 19) - 1) : between(0, 1 << 18);
             }
-        } while (!is_wild_ && !folds(job));
+        } while (!is_wild_ && !is_rich_ && !folds(job));
         return made;
     }
 
@@ -190,27 +239,56 @@ private:
     }
 
     SlotConfig slot(const Config& config) {
-        const bool is_scaled = is_free(5);
+        const bool is_scaled = is_free(5) || (scales_ && !one_in(4));
         const auto across = extents(config.target.left, config.target.right, 0, is_scaled);
         const auto down = extents(config.target.top, config.target.bottom, 1, is_scaled);
         const bool is_copy = moves_ ? !slips() : one_in(4);
         SlotConfig made;
-        made.surface = surface(is_copy ? config.output.format : any_format(one_in(2)), across[4], down[4]);
+        if (is_rare(4) || (scales_ && one_in(8))) made.scan = scan();
+        const int height = made.scan.kind == Scan::kField ? (down[4] + 1) / 2 : down[4];
+        const bool is_cut = is_rare(8);
+        made.surface =
+            surface(is_copy ? config.output.format : any_format(one_in(2) || (scales_ && one_in(2))),
+                    is_cut ? between(1, across[4]) : across[4], is_cut ? between(1, height) : height);
+        if (is_rare(5)) made.clear_mask = byte();
+        if (is_rare(5)) {
+            const Matrix weights = matrix();
+            made.key = {weights.rows[0], weights.shift, between(0, 600), between(300, 1023)};
+        }
         made.destination = {across[0], down[0], across[1], down[1]};
         made.source = {across[2], down[2], across[3], down[3]};
-        for (Filter& filter : made.filters) filter = static_cast<Filter>(between(0, 2));
+        for (Filter& filter : made.filters) filter = any_up_to<Filter>(scales_ && seed_ % 24 == 5 ? 1 : 2);
         Paint& paint = made.paint;
         if (is_copy ? slips() : one_in(3)) {
             paint.colours.low = between(0, one_in(2) ? 7 : 600);
             paint.colours.high = between(one_in(2) ? 1016 : 400, 1023);
         }
         if (!is_copy && !one_in(4)) paint.colours.matrix = matrix(paint.colours);
-        if (one_in(3)) paint.alpha = byte();
+        if (one_in(3)) paint.alpha = level();
         if (is_free(4)) {
             paint.blend = one_in(2) ? Blend::Over : Blend::Premultiplied;
-            paint.opacity = byte();
+            paint.opacity = level();
+        }
+        if (is_rare(3)) {
+            paint = {paint.colours,
+                     paint.alpha,
+                     Blend::Factors,
+                     level() | 1,
+                     level(),
+                     {any_up_to<Factors::Source>(4), any_up_to<Factors::Below>(6),
+                      any_up_to<Factors::SourceAlpha>(3), any_up_to<Factors::BelowAlpha>(3)}};
+        }
+        if (config.alpha || config.alpha_from != AlphaFrom::Blending) {
+            if (paint.alpha || paint.blend == Blend::Replace) paint.alpha = kFull;
+            paint.blend = Blend::Over;
         }
         return made;
+    }
+
+    Scan scan() {
+        if (one_in(2)) return {Scan::kInterlaced, {one_in(2), one_in(2)}};
+        const int weaving = between(0, 2);
+        return {Scan::kField, {one_in(2), one_in(2)}, {weaving > 0, weaving > 1}, !one_in(4)};
     }
 
     std::mt19937 random_;
@@ -219,6 +297,8 @@ private:
     bool is_tidy_;  ///< for an aligned build
     bool moves_;    ///< plane by plane
     bool is_spoilt_;
+    bool is_rich_;  ///< in features
+    bool scales_;
     std::array<int, 2> grid_{};
 };
 
@@ -244,7 +324,7 @@ whittle_vic_frame Case::frame() const {
 Job Case::parsed() const {
     Config read;
     require(parse(bytes, read));
-    return resolved(*this, read);
+    return resolved(*this, read, output);
 }
 
 Case simple_case(std::string_view from, std::string_view to, std::uint32_t width, std::uint32_t height,
@@ -259,7 +339,7 @@ Case simple_case(std::string_view from, std::string_view to, std::uint32_t width
     slot.source = {0, 0, config.target.right * kOne, config.target.bottom * kOne};
     slot.destination = config.target;
     const auto space = [](const Format* format) {
-        return ColourSpace{format->is_yuv() ? ColourSpace::Bt709 : ColourSpace::Rgb};
+        return ColourSpace{format->is_yuv ? ColourSpace::Bt709 : ColourSpace::Rgb};
     };
     slot.paint.colours.matrix = matrix_between(space(slot.surface.format), space(config.output.format));
     job.bytes = encode(config);
@@ -274,8 +354,7 @@ Case random_case(std::uint32_t seed, bool may_be_refused) {
 
 std::string reference_output(const Case& job) {
     std::string output = job.output;
-    compose_reference(resolved(job, job.config), bytes_of(job.sources),
-                      reinterpret_cast<std::uint8_t*>(output.data()));
+    compose_reference(resolved(job, job.config, output));
     return output;
 }
 

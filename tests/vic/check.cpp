@@ -16,8 +16,6 @@ namespace {
 constexpr const char* kUsage =
     "usage: whittle-vic-check [--on executor|vulkan|cpu] [--jobs N] [--seed S] [-j N]\n"
     "                         [--plain | --spirv FILE --build BUILD]";
-constexpr std::string_view kBuildNames[] = {"aligned", "interleaved", "unaligned", "aligned-yuv",
-                                            "unaligned-yuv"};
 
 class Check {
 public:
@@ -55,7 +53,7 @@ private:
         } else if (name == "--jobs" || name == "--seed" || name == "-j") {
             (name == "--jobs" ? jobs_ : name == "--seed" ? seed_ : threads_) = number();
         } else if (name == "--build" && build != std::end(kBuildNames)) {
-            only_ = kBuilds[build - kBuildNames];
+            only_ = static_cast<Build>(build - kBuildNames);
         } else if (name == "--spirv") {
             const std::string bytes = read_file(value);
             spirv_.resize(bytes.size() / 4);
@@ -68,25 +66,30 @@ private:
 
     void check(const Case& job) {
         std::string expected;
-        const auto compare = [&](const std::string& actual) {
+        const auto compare = [&](const std::string& actual, const std::string& by = {}) {
             if (expected.empty()) expected = reference_output(job);
-            if (expected != actual) throw Error(first_difference(job, expected, actual));
+            if (expected != actual) throw Error(first_difference(job, expected, actual) + by);
         };
         const auto run = [&](const Launch& launch) {
             return device_ ? device_->run(job, launch) : executor_.run(job, launch);
         };
         if (on_ == "cpu") return compare(cpu_output(job));
-        if (is_plain_) return compare(run(plain_launch(job.parsed())));
+        if (is_plain_) {
+            if (const std::optional<Launch> launch = plain_launch(job.parsed())) compare(run(*launch));
+            return;
+        }
 
         // Every build that can do the job does it. On a device, the library runs the one that it chooses.
         const Job parsed = job.parsed();
         const Build chosen = tuned_launch(parsed).build;
-        for (const Build build : kBuilds) {
+        for (std::size_t i = 0; i < kBuildCount; ++i) {
+            const auto build = static_cast<Build>(i);
             if (only_.value_or(build) != build) continue;
             Launch launch = tuned_launch(parsed, {.build = build});
             if (launch.build != build) continue;
             if (only_) launch.spirv = spirv_;
-            compare(device_ && !only_ && build == chosen ? device_->run(job) : run(launch));
+            compare(device_ && !only_ && build == chosen ? device_->run(job) : run(launch),
+                    ", by the build " + std::string(kBuildNames[build]));
             ++runs_[build];
         }
     }
@@ -98,7 +101,7 @@ private:
     bool is_plain_ = false;
     std::vector<std::uint32_t> spirv_;
     std::optional<Build> only_;
-    std::array<std::atomic<std::size_t>, std::size(kBuilds)> runs_{};
+    std::array<std::atomic<std::size_t>, kBuildCount> runs_{};
     ExecutorRunner executor_;
     std::optional<kernels::Gpu> gpu_;
     std::optional<DeviceRunner> device_;

@@ -106,12 +106,40 @@ TEST(Command, RunsABinaryStruct) {
                 reference_output(job));
 }
 
+TEST(Command, KeepsPackedRowsForAStructUnlessAFileIsAGuests) {
+    const Scratch scratch;
+    const ConfigBytes bytes = encode(simple_case("gray", "gray", 3, 2).config);
+    scratch.write("config.bin", std::string(bytes.begin(), bytes.end()));
+    const std::string job = R"({"version": 1, "config": "config.bin", "slots": [{"file": "a.raw"}])";
+    scratch.write("a.raw", "abcdef");
+    EXPECT_EQ(compose(scratch, job + "}"), "abcdef");
+    const std::string guests = "abc" + std::string(253, '\0') + "def" + std::string(253, '\0');
+    scratch.write("a.raw", guests);
+    EXPECT_EQ(compose(scratch, job + "}"), guests);
+    EXPECT_EQ(compose(scratch, job + R"(, "row_alignment": 1})"), guests.substr(0, 6));
+}
+
+TEST(Command, TurnsBobsKeysAndClears) {
+    const Scratch scratch;
+    scratch.write("a.y4m", "YUV4MPEG2 W3 H2 It Cmono\nFRAME\nabcdef");
+    const auto with = [&](const std::string& size, const std::string& slot, const std::string& more = "") {
+        return compose(scratch, job_text(R"("format": "gray", "size": )" + size,
+                                         R"({"file": "a.y4m")" + slot + "}", more));
+    };
+    EXPECT_EQ(with("[2, 3]", "", R"(, "flip": "y", "transpose": true)"), "daebfc");
+    EXPECT_EQ(with("[3, 2]", R"(, "fields": "bottom")"), "defdef");
+    EXPECT_EQ(with("[3, 2]", R"(, "luma_key": [98, 99], "clear": [[2, 1, 1, 1]])"), "a\020\020de\020");
+    EXPECT_EQ(with("[3, 2]",
+                   R"(, "blend": {"source": "k1", "below": "1", "source_alpha": "0", "below_alpha": "1"})"),
+              "qrstuv");
+}
+
 TEST(Command, NamesThePlaceAndCauseOfAnErrorAndWritesNothing) {
     const Scratch scratch;
     scratch.write("a.raw", std::string(16, 'a'));
     scratch.write("bad.png", "\x89PNG");
     scratch.write("cut.y4m", "YUV4MPEG2 W2 H2\nFRAME\n12345");
-    scratch.write("deep.y4m", "YUV4MPEG2 W2 H2 C420p10\nFRAME\n123456123456");
+    scratch.write("deep.y4m", "YUV4MPEG2 W2 H2 C411\nFRAME\n123456123456");
     scratch.write("out.raw", "old");
     const std::string output = R"("format": "rgba", "size": [2, 2])";
     const auto slot = [&](const std::string& more) {
@@ -125,7 +153,7 @@ TEST(Command, NamesThePlaceAndCauseOfAnErrorAndWritesNothing) {
         {R"({"version": 2, "new": 1})", "version: only version 1"},
         {R"({"version": 1e999})", "overflow"},
         {R"({"version": 1, "config": "a.raw"})", "config: the file has 16 bytes"},
-        {job_text(R"("format": "yuyv", "size": [2, 2])", ""), "output.format: expected one of rgba,"},
+        {job_text(R"("format": "y411", "size": [2, 2])", ""), "output.format: expected one of rgba,"},
         {job_text(R"("format": "rgba", "size": [0, 2])", ""),
          "output.size[0]: expected a number from 1 to 16384, not 0"},
         {job_text(output + R"(, "block_gobs": 3)", ""), "output: a block must be"},
@@ -154,7 +182,7 @@ TEST(Command, NamesThePlaceAndCauseOfAnErrorAndWritesNothing) {
     scratch.write("job.json", job_text(output, R"({"file": "deep.y4m"})"));
     const Ran deep = scratch.whittle("vic job.json -o out.raw");
     EXPECT_EQ(deep.status, 3);
-    EXPECT_TRUE(contains(deep.err, "only 8-bit 4:2:0"));
+    EXPECT_TRUE(contains(deep.err, "format is C411"));
     EXPECT_EQ(scratch.read("out.raw"), "old");
 
     scratch.write("job.json", slot(""));
@@ -168,13 +196,12 @@ using CommandOnDevice = testing::OnDevice;
 
 TEST_F(CommandOnDevice, ComposesTheSmallestJob) { expect_smallest_job(" --on vulkan"); }
 
-TEST_F(CommandOnDevice, GivesARefusedJobToTheCpuAndSaysWhy) {
+TEST_F(CommandOnDevice, ComposesATargetWithAnOddEdge) {
     const Scratch scratch;
     scratch.write("job.json", job_text(R"("format": "i420", "size": [1, 1])", ""));
     const Ran ran = scratch.whittle("vic job.json -o - --on vulkan");
-    EXPECT_EQ(ran.status, 0);
     EXPECT_EQ(ran.out, "\x10\x80\x80");
-    EXPECT_TRUE(contains(ran.err, "note: the CPU composes this job, since a 4:2:0 target has an odd edge"));
+    EXPECT_EQ(ran.err, "");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Holds the reference to values that are worked out from docs/vic.md, and everything else to the reference.
-#include "common/device.hpp"
 #include "runners.hpp"
+
+#include <gtest/gtest.h>
 
 #include <cmath>
 
@@ -53,15 +54,97 @@ TEST(Reference, ShiftsProductsButNotOffsetsAndThenClamps) {
 
 TEST(Reference, Blends) {
     Case job = with_source(simple_case("rgba", "rgba", 1, 1), {255, 100, 0, 102});
-    job.config.background = {0, 200, 255, 0};
+    job.config.background = {0, 800, 1023, 0};
     Paint& paint = job.config.slots[0]->paint;
     paint.blend = Blend::Over;  // 0.4 of it
     EXPECT_EQ(composed(job), (Bytes{102, 160, 153, 102}));
     paint.blend = Blend::Premultiplied;
     EXPECT_EQ(composed(job), (Bytes{255, 220, 153, 102}));
-    paint = {{}, 255, Blend::Over, 51};  // 0.2
-    job.config.alpha = 255;
+    paint = {{}, kFull, Blend::Over, 204};  // 0.2
+    job.config.alpha = kFull;
     EXPECT_EQ(composed(job), (Bytes{51, 180, 204, 255}));
+}
+
+TEST(Reference, BlendsByEveryFactor) {
+    // The slot's alpha is 0.4, that below it 0.6, K1 0.8 and K2 0.2.
+    Case job = with_source(simple_case("rgba", "rgba", 1, 1), {100, 0, 0, 102});
+    job.config.background = {0, 400, 0, 612};
+    const int source[] = {80, 48, 52, 32, 0}, below[] = {80, 20, 48, 52, 68, 0, 100};
+    const double source_alpha[] = {81.6, 20.4, 53.04, 0}, below_alpha[] = {30.6, 104.04, 0, 153};
+    for (std::size_t i = 0; i < 5 * 7 * 4 * 4; ++i) {
+        const std::size_t a = i % 5, b = i / 5 % 7, c = i / 35 % 4, d = i / 140;
+        job.config.slots[0]->paint = {
+            {},
+            {},
+            Blend::Factors,
+            816,
+            204,
+            {static_cast<Factors::Source>(a), static_cast<Factors::Below>(b),
+             static_cast<Factors::SourceAlpha>(c), static_cast<Factors::BelowAlpha>(d)}};
+        const Bytes pixel = composed(job);
+        EXPECT_EQ(Bytes(pixel.begin(), pixel.end() - 1), (Bytes{source[a], below[b], 0})) << i;
+        EXPECT_NEAR(pixel[3], source_alpha[c] + below_alpha[d], 1) << i;
+    }
+}
+
+TEST(Reference, UnpacksEveryKindOfFormat) {
+    const auto as = [](const char* to, const char* from, const Bytes& bytes) {
+        Case job = with_source(simple_case(from, to, 2, 1), bytes);
+        job.config.slots[0]->paint.colours = {};
+        return composed(job);
+    };
+    const Bytes planar = {'y', 'Y', 'u', 'u', 'v', 'v'};
+    EXPECT_EQ(as("i444", "yuyv", {'y', 'u', 'Y', 'v'}), planar);
+    EXPECT_EQ(as("i444", "vyuy", {'v', 'y', 'u', 'Y'}), planar);
+    EXPECT_EQ(as("i444", "nv61", {'y', 'Y', 'v', 'u'}), planar);
+    EXPECT_EQ(as("nv24", "i444", planar), (Bytes{'y', 'Y', 'u', 'v', 'u', 'v'}));
+    EXPECT_EQ(as("nv12", "gray", {1, 2}), (Bytes{1, 2, 128, 128}));
+    EXPECT_EQ(as("rgba", "rgb565", {0x00, 0xF8, 0x10, 0x04}), (Bytes{255, 0, 0, 255, 0, 130, 132, 255}));
+    // Red is 1023 and alpha 3; then green is 513 and alpha 1.
+    const Bytes deep = {0xFF, 0x03, 0x00, 0xC0, 0x00, 0x04, 0x08, 0x40};
+    EXPECT_EQ(as("rgba", "a2bgr10", deep), (Bytes{255, 0, 0, 255, 0, 128, 0, 85}));
+    EXPECT_EQ(as("a2rgb10", "a2bgr10", deep), (Bytes{0x00, 0x00, 0xF0, 0xFF, 0x00, 0x04, 0x08, 0x40}));
+}
+
+TEST(Reference, FlipsAndThenTransposes) {
+    Case job = with_source(simple_case("gray", "gray", 3, 2), {1, 2, 3, 4, 5, 6});
+    job.config.flips = {true, false};
+    EXPECT_EQ(composed(job), (Bytes{3, 2, 1, 6, 5, 4}));
+    job.config.transposes = true;
+    std::swap(job.config.output.width, job.config.output.height);
+    EXPECT_EQ(composed(job), (Bytes{3, 6, 2, 5, 1, 4}));
+}
+
+TEST(Reference, LeavesOutClearRectanglesAndKeyedPixels) {
+    Case job = with_source(simple_case("gray", "gray", 6, 1), {10, 20, 30, 40, 50, 60});
+    job.config.clear_rects[0] = {0, 0, 1, 1};
+    job.config.clear_rects[5] = {4, 0, 5, 1};
+    job.config.slots[0]->clear_mask = 1 << 5;
+    EXPECT_EQ(composed(job), (Bytes{10, 20, 30, 40, 0, 60}));
+    job.config.slots[0]->key = {{256, 0, 0, 0}, 0, 80, 120};
+    EXPECT_EQ(composed(job), (Bytes{10, 0, 0, 40, 0, 60}));
+}
+
+TEST(Reference, PutsChromaWhereItIsSited) {
+    // Two chroma samples, of 0 and 100, moved by half a pixel.
+    Case job = with_source(simple_case("nv16", "i444", 4, 1), {0, 0, 0, 0, 0, 0, 100, 0});
+    SlotConfig& slot = *job.config.slots[0];
+    slot.source = {kOne / 2, 0, kOne * 7 / 2, kOne};
+    slot.destination.right = 3;
+    slot.filters.fill(Filter::Bilinear);
+    const auto u = [&](Siting siting) {
+        slot.surface.sitings[0] = siting;
+        return composed(job).at(5);  // at 1.5
+    };
+    EXPECT_EQ(u(Siting::Centre), 50);
+    EXPECT_EQ(u(Siting::First), 100);
+    EXPECT_EQ(u(Siting::Second), 0);
+
+    job = with_source(simple_case("i444", "nv12", 2, 2), {0, 0, 0, 0, 10, 20, 30, 40, 0, 0, 0, 0});
+    job.config.output.sitings = {Siting::First, Siting::First};
+    EXPECT_EQ(composed(job).at(4), 10);
+    job.config.output.sitings = {Siting::Second, Siting::Centre};
+    EXPECT_EQ(composed(job).at(4), 30);
 }
 
 TEST(Reference, TakesTheMeanOfChromaWithinTheTarget) {
@@ -124,18 +207,20 @@ TEST(RandomJobs, OnTheCpu) { expect_reference(3000, true, cpu_output); }
 
 TEST(RandomJobs, OnTheExecutor) {
     ExecutorRunner runner;
-    expect_reference(1000, false,
-                     [&](const Case& job) { return runner.run(job, tuned_launch(job.parsed())); });
-    expect_reference(200, false,
-                     [&](const Case& job) { return runner.run(job, plain_launch(job.parsed())); });
-}
-
-using RandomJobsOnDevice = testing::OnDevice;
-
-TEST_F(RandomJobsOnDevice, ThroughTheLibrary) {
-    kernels::Gpu gpu;
-    DeviceRunner runner(gpu);
-    expect_reference(500, false, [&](const Case& job) { return runner.run(job); });
+    std::array<int, kBuildCount> runs{};
+    expect_reference(600, false, [&](const Case& job) {
+        const Launch launch = tuned_launch(job.parsed());
+        ++runs[launch.build];
+        return runner.run(job, launch);
+    });
+    EXPECT_EQ(std::ranges::count(runs, 0), 0) << "a build has no job";
+    int plain_runs = 0;
+    expect_reference(200, false, [&](const Case& job) {
+        const std::optional<Launch> launch = plain_launch(job.parsed());
+        plain_runs += launch ? 1 : 0;
+        return launch ? runner.run(job, *launch) : cpu_output(job);
+    });
+    EXPECT_GT(plain_runs, 20);
 }
 
 }  // namespace

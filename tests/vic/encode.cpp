@@ -15,12 +15,13 @@ public:
     ConfigBytes write(const Config& config) {
         ignored(128);  // the pipe's configuration
         output(config);
-        surface(config.output);
+        surface(config.output, config.transposes);
         matrix(config.matrix);
-        ignored(4 * 128);  // clear rectangles
+        for (const Rect& each : config.clear_rects) each.empty() ? ignored(64) : rect(each, 14, 1);
         for (const std::optional<SlotConfig>& each : config.slots) {
             put(each ? 1 : 0, 1);
-            each ? slot(*each, config.alpha || !config.output.format->has_alpha) : ignored(176 * 8 - 1);
+            each ? slot(*each, !config.alpha && config.alpha_from == AlphaFrom::Blending)
+                 : ignored(176 * 8 - 1);
         }
         if (at_ != bytes_.size() * 8) throw std::logic_error("the fields do not fill the struct");
         return bytes_;
@@ -35,7 +36,10 @@ private:
     void ignored(int width) {
         for (; width > 0; width -= 32) put(any(), std::min(width, 32));
     }
-    void level(std::uint32_t value) { put(value * 4 + any() % 4, 10); }
+    template <typename Enum>
+    void choice(Enum value, int width) {
+        put(static_cast<std::int64_t>(value), width);
+    }
 
     void rect(const Rect& rect, int width, int pixel) {
         for (const int side : {rect.left, rect.right - pixel, rect.top, rect.bottom - pixel}) {
@@ -45,26 +49,34 @@ private:
     }
 
     void output(const Config& config) {
-        put(!config.alpha ? 4 : *config.alpha == 255 ? 0 : 1, 3);
-        ignored(3);
-        for (const std::size_t channel : {3U, 0U, 1U, 2U}) level(config.background[channel]);
-        put(0, 2 + 1 + 1 + 1);  // regamma, flips, transposition
+        const bool names_slot = config.alpha_from == AlphaFrom::Slot;
+        put(config.alpha                             ? (*config.alpha == kFull ? 0 : 1)
+            : names_slot                             ? 3 + any() % 2 * 2
+            : config.alpha_from == AlphaFrom::Output ? 2
+                                                     : 4,
+            3);
+        names_slot ? choice(config.alpha_slot, 3) : ignored(3);
+        for (const std::size_t channel : {3U, 0U, 1U, 2U}) put(config.background[channel], 10);
+        put(0, 2);  // regamma
+        for (const bool turns : {config.flips[0], config.flips[1], config.transposes}) put(turns, 1);
         ignored(1 + 12);
         rect(config.target, 14, 1);
     }
 
-    void surface(const SurfaceConfig& config) {
+    void surface(const SurfaceConfig& config, bool is_transposed) {
         put(config.format->code, 7);
-        ignored(2 + 2);  // the place of chroma
+        for (const Siting siting : config.sitings) choice(siting, 2);
         put(config.block_gobs != 0 ? 1 : 0, 4);
         config.block_gobs != 0 ? put(std::countr_zero(config.block_gobs), 4) : ignored(4);
         ignored(3 + 10);
-        put(config.width - 1, 14);
-        put(config.height - 1, 14);
+        put((is_transposed ? config.height : config.width) - 1, 14);
+        put((is_transposed ? config.width : config.height) - 1, 14);
         ignored(4);
-        for (const std::uint32_t halved : {0U, 1U}) {
-            put(std::max(config.padded_widths[halved], (config.width + halved) >> halved) - 1, 14);
-            ignored(14 + 4);  // the padded height
+        for (const std::uint32_t plane : {0U, 1U}) {
+            const std::uint32_t halved = config.format->fields[plane].shift_x;
+            if (is_transposed) ignored(14);
+            put(std::max(config.padded_widths[plane], (config.width + halved) >> halved) - 1, 14);
+            ignored(is_transposed ? 4 : 14 + 4);  // the padded height
         }
     }
 
@@ -77,25 +89,42 @@ private:
         }
     }
 
-    void slot(const SlotConfig& config, bool fills_alpha) {
+    void slot(const SlotConfig& config, bool is_composited) {
         const Paint& paint = config.paint;
-        put(0, 2);       // no noise is removed
-        ignored(5 + 8);  // motion and fields
-        put(0, 4);       // progressive
+        const Scan& scan = config.scan;
+        const bool is_bobbed_frame = scan.kind == Scan::kInterlaced && !scan.weaves[0];
+        put(0, 2);   // no noise is removed
+        ignored(3);  // motion
+        for (const bool is_top : scan.is_top) is_bobbed_frame ? put(is_top, 1) : ignored(1);
+        ignored(1);
+        scan.kind == Scan::kField ? put(scan.has_previous, 1) : ignored(1);
+        ignored(6);
+        const bool is_mixed = scan.kind == Scan::kField && scan.is_top[0] != scan.is_top[1];
+        const std::uint32_t frame =
+            scan.kind != Scan::kField ? std::uint32_t{scan.kind} : (is_mixed ? 10U : 3U) + !scan.is_top[0];
+        put(frame + any() % 2 * (is_mixed ? 2 : 5), 4);  // or as a subpicture
         for (const Filter filter : {config.filters[1], config.filters[0]})
             put(filter == Filter::Bicubic ? 2 + any() % 2 : static_cast<std::uint32_t>(filter), 2);
         put(0, 12);  // not panoramic
         ignored(22 + 6);
         put(0, 4 * 10);  // the noise and detail filters
-        ignored(4 + 3 + 11 + 4 + 2);
+        scan.kind == Scan::kProgressive ? ignored(4)
+                                        : put(scan.weaves[1]    ? 0
+                                              : scan.weaves[0]  ? 5
+                                              : is_bobbed_frame ? 2
+                                                                : 1 + any() % 4,
+                                              4);
+        ignored(3 + 11 + 4 + 2);
         put(paint.colours.low, 10);
         put(paint.colours.high, 10);
         ignored(3 + 9);
-        level(paint.alpha.value_or(config.surface.format->has_alpha ? any() % 256 : 255));
-        put(paint.alpha && (config.surface.format->has_alpha || any() % 2 != 0) ? 1 : 0, 1);
+        const bool has_alpha = config.surface.format->has_alpha;
+        put(!is_composited ? paint.opacity : paint.alpha.value_or(has_alpha ? any() % 1024 : kFull), 10);
+        put(paint.alpha && (has_alpha || any() % 2 != 0) ? 1 : 0, 1);
         put(0, 3);  // stereo
         ignored(1);
-        put(0, 8 + 2);  // clear rectangles, degamma
+        put(config.clear_mask, 8);
+        put(0, 2);  // degamma
         ignored(1);
         put(0, 1);  // not compressed
         ignored(5 + 8 + 32 + 24);
@@ -103,35 +132,48 @@ private:
         rect(config.destination, 14, 1);
         ignored(32 + 32);
 
-        surface(config.surface);
-        ignored(20 * 3 + 4 + 20 + 10 + 10);  // the luma key, which is off
-        put(0, 1);
-        ignored(2 + 21);
+        surface(config.surface, false);
+        key(config.key);
         matrix(paint.colours.matrix);
         matrix({});
-        blending(paint, fills_alpha);
-    }
-
-    void blending(const Paint& paint, bool fills_alpha) {
-        const bool replaces = paint.blend == Blend::Replace;
-        const bool is_blank = replaces && any() % 2 == 0;
-        level(is_blank ? 0 : replaces ? 255 : paint.opacity);
-        const auto if_composed = [&](std::uint32_t value, int width) {
-            fills_alpha ? ignored(width) : put(value, width);
-        };
-        ignored(6);
-        is_blank ? if_composed(0, 10) : ignored(10);  // K2
-        ignored(6);
-        put(paint.blend == Blend::Over ? 3 : 0, 3);
-        ignored(1);
-        put(is_blank ? 0 : replaces ? 5 : 4, 3);
-        ignored(1);
-        if_composed(0, 3);
-        ignored(1);
-        if_composed(is_blank ? 0 : replaces ? 2 : 1, 3);
-        ignored(1 + 4 * 4 + 2 + 4 * 10 + 2);
+        is_composited ? factors(paint) : ignored(48);
+        ignored(4 * 4 + 2 + 4 * 10 + 2);
         put(0, 4 + 4);  // overrides and masks
         ignored(12);
+    }
+
+    void key(const std::optional<LumaKey>& key) {
+        if (key) {
+            for (std::size_t i = 0; i < 3; ++i) put(key->row[i], 20);
+            put(key->shift, 4);
+            put(key->row[3], 20);
+            put(key->low, 10);
+            put(key->high, 10);
+        } else {
+            ignored(20 * 3 + 4 + 20 + 10 + 10);
+        }
+        put(key ? 1 : 0, 1);
+        ignored(2 + 21);
+    }
+
+    void factors(const Paint& paint) {
+        const bool replaces = paint.blend == Blend::Replace;
+        const bool is_blank = replaces && any() % 2 == 0;
+        const Factors copy{Factors::Source::K1, Factors::Below::Zero, Factors::SourceAlpha::K1,
+                           Factors::BelowAlpha::Zero};
+        const Factors all = is_blank ? Factors{} : replaces ? copy : paint.all_factors();
+        put(is_blank ? 0 : replaces ? kFull : paint.opacity, 10);
+        ignored(6);
+        is_blank || paint.blend == Blend::Factors ? put(paint.k2, 10) : ignored(10);
+        ignored(6);
+        const auto factor = [&](auto value) {
+            choice(value, 3);
+            ignored(1);
+        };
+        factor(all.source);
+        factor(all.below);
+        factor(all.source_alpha);
+        factor(all.below_alpha);
     }
 
     std::mt19937* noise_;

@@ -33,9 +33,13 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
         {[](Case& job) { job.where.slots[0].offsets[1] = ~std::uint64_t{0}; }, "do not fit"},
         {[](Case& job) { job.where.output.row_pitches[0] = 60; }, "less than a row"},
         {[](Case& job) { job.config.output.block_gobs = 64; }, "GOBs"},
-        {[](Case& job) { ++job.config.target.bottom; }, "outside the output"},
+        {[](Case& job) {
+             job.config.target = {16, 0, 20, 4};
+         },
+         "outside the output"},
         {[](Case& job) { job.config.target.left = 16; }, "target rectangle is empty"},
-        {[](Case& job) { job.config.slots[0]->source.right += kOne; }, "outside its surface"},
+        {[](Case& job) { job.where.slots[0].format = static_cast<whittle_vic_format>(2); },
+         "format is unknown"},
         {[](Case& job) { job.config.slots[0]->source.top = 15 * kOne + 1; }, "is empty"},
         {[](Case& job) { job.config.slots[0]->destination.left = 20; }, "is empty"},
         {[](Case& job) { job.config.output.format = format_named("nv12"); }, "output planes overlap"},
@@ -47,29 +51,11 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
 TEST(Library, NamesAFeatureThatItLacks) {
     constexpr std::size_t kOutput = 16 * 8, kSlot = 144 * 8;
     const std::pair<std::size_t, const char*> bits[] = {
-        {kOutput, "lone slot"},
-        {kOutput + 1, "alpha fill"},
-        {kOutput + 47, "regamma"},
-        {kOutput + 48, "flips"},
-        {kOutput + 50, "flips"},
-        {32 * 8 + 6, "pixel format"},
-        {32 * 8 + 12, "neither pitch"},
-        {kSlot + 16, "fields"},
-        {kSlot + 35, "panoramic"},
-        {kSlot + 171, "stereo"},
-        {kSlot + 182, "clear"},
-        {kSlot + 183, "degamma"},
-        {kSlot + 186, "compressed"},
-        {kSlot + 744, "luma keys"},
-        {kSlot + 1151, "gamut"},
-        {kSlot + 1312, "blend factors"},
-        {kSlot + 1395, "masks"},
-        {kSlot + 1, "noise"},
-        {kSlot + 2, "noise"},
-        {kSlot + 64, "noise"},
+        {kOutput + 47, "regamma"},   {32 * 8 + 6, "pixel format"}, {32 * 8 + 12, "neither pitch"},
+        {kSlot + 35, "panoramic"},   {kSlot + 171, "stereo"},      {kSlot + 183, "degamma"},
+        {kSlot + 186, "compressed"}, {kSlot + 1151, "gamut"},      {kSlot + 1395, "masks"},
+        {kSlot + 1, "noise"},        {kSlot + 2, "noise"},         {kSlot + 64, "noise"},
         {kSlot + 103, "detail"},
-        {kSlot + 1320, "alpha factors"},
-        {kSlot + 1324, "alpha factors"},
     };
     for (const auto& [bit, cause] : bits) {
         Case job = changed([](Case& each) { each.config.slots[1] = each.config.slots[0]; });
@@ -120,27 +106,31 @@ TEST(Library, MeasuresPlanes) {
     EXPECT_EQ(sizes.output[0], 3 * 512 + 32 + 4U);  // the second unit of the fourth GOB
 }
 
-TEST(Plan, SaysWhyTheShaderCannot) {
-    const std::pair<Change, const char*> cases[] = {
-        {[](Case& job) {
-             job.config.matrix = {{{{0, 0, 0, 1 << 18}}}, 15};
-         },
-         "32 bits"},
-        {[](Case& job) { job = simple_case("nv12", "nv12", 32, 15); }, "odd edge"},
-        {[](Case& job) { job = simple_case("rgba", "rgba", 3, 3); }, "last 16 bytes"},
-        {[](Case& job) { job.output.resize(2048), job.where.output.offsets[0] = 2; }, "multiple of 4"},
-        {[](Case& job) {
-             job.output.resize(2048), job.where.output.offsets[0] = 8, job.config.output.block_gobs = 1;
-         },
-         "multiple of 16"},
+TEST(Plan, SaysWhyNoShaderCan) {
+    const Case job = simple_case("rgba", "rgba", 3, 3);
+    Plan plan;
+    const whittle_result result = make_plan(job.parsed(), 1, plan);
+    EXPECT_EQ(result.status, WHITTLE_UNSUPPORTED);
+    EXPECT_TRUE(contains(result.cause, "last 16 bytes"));
+}
+
+TEST(Plan, GivesTheGeneralBuildWhatTheOthersAssumeAway) {
+    const Change changes[] = {
+        [](Case& job) {
+            job.config.matrix = {{{{0, 0, 0, 1 << 18}}}, 15};
+        },
+        [](Case& job) { job = simple_case("nv12", "nv12", 32, 15); },
+        [](Case& job) { job.output.resize(2048), job.where.output.offsets[0] = 2; },
+        [](Case& job) {
+            job.output.resize(2048), job.where.output.offsets[0] = 8, job.config.output.block_gobs = 1;
+        },
     };
-    for (const auto& [change, cause] : cases) {
+    ExecutorRunner runner;
+    for (const Change& change : changes) {
         const Case job = changed(change);
-        Plan plan;
-        const whittle_result result = make_plan(job.parsed(), {job.sources.size(), job.output.size()}, plan);
-        EXPECT_EQ(result.status, WHITTLE_UNSUPPORTED);
-        EXPECT_TRUE(contains(result.cause, cause));
-        EXPECT_EQ(cpu_output(job), reference_output(job));
+        const Launch launch = tuned_launch(job.parsed());
+        EXPECT_EQ(launch.build, kGeneral);
+        EXPECT_EQ(runner.run(job, launch), reference_output(job));
     }
 }
 
@@ -148,15 +138,13 @@ TEST(Plan, GivesUsualFramesTheFastestBuild) {
     for (const char* to : {"rgba", "nv12"}) {
         for (const std::uint32_t gobs : {0U, 16U})
             EXPECT_EQ(tuned_launch(simple_case("nv12", to, 1920, 1080, gobs, gobs).parsed()).build,
-                      gobs != 0 ? kInterleaved : kAligned);
+                      to[0] == 'n' ? kMoveWhole
+                      : gobs != 0  ? kInterleaved
+                                   : kAligned);
     }
 }
 
-using LibraryOnDevice = testing::OnDevice;
-
-TEST_F(LibraryOnDevice, RecordsAWholeJobOrNothing) {
-    kernels::Gpu gpu;
-    DeviceRunner runner(gpu);
+void expect_a_whole_job_or_nothing(kernels::Gpu& gpu, DeviceRunner& runner) {
     const Case job = simple_case("nv12", "rgba", 16, 16);
     std::string bytes = job.sources + job.output;
     const kernels::Buffer memory = gpu.upload(bytes);
@@ -179,6 +167,7 @@ TEST_F(LibraryOnDevice, RecordsAWholeJobOrNothing) {
     given.output_size = frame.output.offsets[0] = std::uint64_t{1} << 40;
     EXPECT_TRUE(contains(record().cause, "do not fit"));
     frame.output.offsets[0] = job.sources.size() + 2;
+    given.output_size = memory.size + 2;
     EXPECT_EQ(record().status, WHITTLE_UNSUPPORTED);
     gpu.download(memory, bytes);
     EXPECT_EQ(bytes, job.sources + job.output);
@@ -187,6 +176,19 @@ TEST_F(LibraryOnDevice, RecordsAWholeJobOrNothing) {
     EXPECT_EQ(record().status, WHITTLE_OK);
     gpu.download(memory, bytes);
     EXPECT_EQ(bytes, job.sources + reference_output(job));
+}
+
+using LibraryOnDevice = testing::OnDevice;
+
+// They are one test, since a software device is slow to compile the builds.
+TEST_F(LibraryOnDevice, RecordsAWholeJobOrNothingAndRunsRandomJobs) {
+    kernels::Gpu gpu;
+    DeviceRunner runner(gpu);
+    expect_a_whole_job_or_nothing(gpu, runner);
+    for (std::uint32_t seed = 0; seed < 500; ++seed) {
+        const Case job = random_case(seed);
+        ASSERT_EQ(first_difference(job, reference_output(job), runner.run(job)), "");
+    }
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Colour conversions against FFmpeg's libswscale and libyuv.
 #include "cases.hpp"
-#include "media/colour_space.hpp"
+#include "vic/colour_space.hpp"
 
 #include <gtest/gtest.h>
 
@@ -19,7 +19,7 @@ std::uint8_t* bytes_of(std::string& text) { return reinterpret_cast<std::uint8_t
 Case converting(const char* from, const char* to, ColourSpace space) {
     Case job = simple_case(from, to, kSide, kSide);
     job.config.slots[0]->paint.colours.matrix =
-        format_named(to)->is_yuv() ? matrix_between({}, space) : matrix_between(space, {});
+        format_named(to)->is_yuv ? matrix_between({}, space) : matrix_between(space, {});
     job.bytes = encode(job.config);
     return job;
 }

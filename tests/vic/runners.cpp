@@ -57,19 +57,40 @@ shared::PlainSlot plain(const Slot& slot, const Range& range) {
             0};
 }
 
+bool is_plain(const Image& image) {
+    const Plane& first = image.planes[0];
+    return image.format->kind != Format::kOther && image.is_progressive() &&
+           (image.format->kind != Format::kWords || (first.offset | first.row_pitch) % 4 == 0) &&
+           std::ranges::all_of(image.used(),
+                               [&](const Plane& plane) { return plane.block_gobs == first.block_gobs; });
+}
+
+bool is_plain(const Job& job) {
+    const auto is_plain_slot = [](const Slot& slot) {
+        return is_plain(slot.image) && slot.clear_mask == 0 && slot.axes[0].chroma_shift == 0 &&
+               slot.axes[1].chroma_shift == 0;
+    };
+    return job.fits_words() && !job.is_transposed && is_plain(job.output) &&
+           (job.output.format->planes == 1 || job.sitings == Job{}.sitings) &&
+           std::ranges::all_of(job.slots(), is_plain_slot);
+}
+
 }  // namespace
 
 Launch tuned_launch(const Job& job, const Tiling& tiling) {
     Plan plan;
-    require(make_plan(job, {~std::uint64_t{0}, ~std::uint64_t{0}}, plan, tiling));
+    require(make_plan(job, 1, plan, tiling));
     // What the library does not write holds whatever was there.
-    std::string uniforms = bytes_of(plan.parameters).substr(0, plan.parameters_size);
-    uniforms += random_bytes(sizeof(plan.parameters) - plan.parameters_size, 2);
-    return {shader_for(plan.build), uniforms, plan.groups, sources_range(job), output_range(job), plan.build};
+    std::string uniforms(plan.parameters.begin(),
+                         plan.parameters.begin() + static_cast<std::ptrdiff_t>(plan.parameters_size));
+    uniforms += random_bytes(plan.parameters.size() - plan.parameters_size, 2);
+    return {shader_for(plan.build), uniforms, plan.groups, plan.sources, plan.output, plan.build};
 }
 
-Launch plain_launch(const Job& job) {
-    Launch launch{vic_plain, {}, {}, sources_range(job), output_range(job)};
+std::optional<Launch> plain_launch(const Job& job) {
+    if (!is_plain(job)) return std::nullopt;
+    Launch launch = tuned_launch(job);
+    launch.spirv = vic_plain;
     shared::PlainJob made{plain(job.output, launch.output),
                           plain(job.colours),
                           sides_of(job.target),
@@ -79,7 +100,8 @@ Launch plain_launch(const Job& job) {
                           0,
                           0,
                           {}};
-    for (std::size_t i = 0; i < job.slot_count; ++i) made.slots[i] = plain(job.all_slots[i], launch.sources);
+    for (std::size_t i = 0; i < job.slot_count; ++i)
+        made.slots[i] = plain(job.all_slots[i], launch.sources[0]);
     launch.uniforms = bytes_of(made);
     launch.groups = {static_cast<std::uint32_t>(job.target.right - (job.target.left & ~1) + 31) / 32,
                      static_cast<std::uint32_t>(job.target.bottom - (job.target.top & ~1) + 15) / 16, 1};
@@ -90,13 +112,14 @@ exec::Outcome execute(const exec::Program& program, const Case& job, Launch laun
     std::string sources = job.sources;
     output = job.output;
     exec::Resources resources;
-    const auto bind = [&](std::uint32_t binding, std::string& bytes, const Range& range) {
-        resources.bindings[{0, binding}].emplace_back().memory.bytes = {
+    const auto bind = [&](std::size_t binding, std::string& bytes, const Range& range) {
+        resources.bindings[{0, static_cast<std::uint32_t>(binding)}].emplace_back().memory.bytes = {
             reinterpret_cast<std::uint8_t*>(bytes.data()) + range.offset, range.size};
     };
-    bind(0, launch.uniforms, {0, launch.uniforms.size()});
-    bind(1, sources, launch.sources);
-    bind(2, output, launch.output);
+    bind(0, launch.uniforms, {{}, 0, launch.uniforms.size()});
+    for (std::size_t i = 0; i < launch.sources.size(); ++i)
+        bind(kSourceBindings[i], sources, launch.sources[i]);
+    bind(kOutputBinding, output, launch.output);
     exec::Outcome outcome = program.dispatch(resources, {launch.groups.width, launch.groups.height, 1});
     if (!outcome.faults.empty()) throw Error(job.name + ": " + to_string(outcome.faults[0].diagnostic));
     return outcome;
@@ -118,13 +141,19 @@ DeviceRunner::DeviceRunner(kernels::Gpu& gpu)
       compositor_(nullptr, whittle_vic_destroy),
       objects_(gpu.context()),
       uniforms_(gpu.host_buffer(256 + WHITTLE_VIC_UNIFORM_SIZE)) {
-    const whittle_device device = gpu.handles();
-    whittle_vic_compositor* made = nullptr;
-    require(whittle_vic_create(&device, &made));
-    compositor_.reset(made);
-    require(kernel_.open(device, kBindings, 0));
+    require(kernel_.open(gpu.handles(), kBindings, 0));
     own_set_ = sets(1)[0];
-    library_set_ = gpu.sets(objects_, whittle_vic_set_layout(made), 1)[0];
+}
+
+const whittle_vic_compositor* DeviceRunner::compositor() {
+    if (!compositor_) {
+        const whittle_device device = gpu_.handles();
+        whittle_vic_compositor* made = nullptr;
+        require(whittle_vic_create(&device, &made));
+        compositor_.reset(made);
+        library_set_ = gpu_.sets(objects_, whittle_vic_set_layout(made), 1)[0];
+    }
+    return compositor_.get();
 }
 
 DeviceRunner::~DeviceRunner() {
@@ -132,6 +161,7 @@ DeviceRunner::~DeviceRunner() {
 }
 
 std::string DeviceRunner::run(const Case& job) {
+    compositor();
     const kernels::Buffer sources = job.sources.empty() ? kernels::Buffer{} : gpu_.upload(job.sources);
     const kernels::Buffer output = gpu_.upload(job.output);
     const whittle_vic_frame frame = job.frame();
@@ -158,10 +188,12 @@ void DeviceRunner::record(const Launch& launch, VkDescriptorSet set, const VkDes
                           VkBuffer sources, VkBuffer output) {
     VkPipeline& pipeline = pipelines_[launch.spirv.data()];
     if (pipeline == VK_NULL_HANDLE) require(kernel_.compile(launch.spirv, {}, pipeline));
+    const auto source = [&](std::size_t i) {
+        return kernels::Descriptor{
+            {sources, launch.sources[i].offset, std::max<std::uint64_t>(launch.sources[i].size, 16)}};
+    };
     const kernels::Descriptor bound[] = {
-        {uniforms},
-        {{sources, launch.sources.offset, std::max<std::uint64_t>(launch.sources.size, 16)}},
-        {{output, launch.output.offset, launch.output.size}}};
+        {uniforms}, source(0), {{output, launch.output.offset, launch.output.size}}, source(1), source(2)};
     kernel_.bind(gpu_.commands(), pipeline);
     kernel_.dispatch(gpu_.commands(), set, bound, nullptr, launch.groups);
 }

@@ -15,16 +15,33 @@ struct Outcome;
 
 namespace whittle::vic {
 
+inline constexpr std::string_view kBuildNames[kBuildCount] = {"move-whole",
+                                                              "move",
+                                                              "aligned",
+                                                              "interleaved",
+                                                              "aligned-yuv",
+                                                              "unaligned",
+                                                              "unaligned-interleaved",
+                                                              "blending",
+                                                              "unaligned-yuv",
+                                                              "magnify",
+                                                              "bilinear",
+                                                              "single-bicubic",
+                                                              "bicubic",
+                                                              "general"};
+
 struct Launch {
     std::span<const std::uint32_t> spirv;
     std::string uniforms;
     VkExtent3D groups{};
-    Range sources, output;
+    std::array<Range, 3> sources;
+    Range output;
     Build build{};
 };
 
 Launch tuned_launch(const Job& job, const Tiling& tiling = {});
-Launch plain_launch(const Job& job);
+/// None if plain.comp lacks a feature of the job.
+std::optional<Launch> plain_launch(const Job& job);
 
 /// It throws for any fault, such as a broken ASSUME or an access outside the bound range.
 exec::Outcome execute(const exec::Program& program, const Case& job, Launch launch, std::string& output);
@@ -46,7 +63,7 @@ public:
     DeviceRunner& operator=(const DeviceRunner&) = delete;
     ~DeviceRunner();
 
-    /// Through the C interface.
+    /// Through the C interface, which compiles every build when it is first used.
     std::string run(const Case& job);
     std::string run(const Case& job, const Launch& launch);
 
@@ -56,7 +73,7 @@ public:
     std::vector<VkDescriptorSet> sets(std::uint32_t count) {
         return gpu_.sets(objects_, kernel_.set_layout(), count);
     }
-    const whittle_vic_compositor* compositor() const { return compositor_.get(); }
+    const whittle_vic_compositor* compositor();
 
 private:
     kernels::Gpu& gpu_;

@@ -40,7 +40,7 @@ void fuzz(std::string_view bytes) {
     const vic::JobFile file =
         vic::parse_job(bytes, "job.json", static_cast<vic::FileKind>(bytes.size() % 3), warnings);
     vic::Job job;
-    vic::resolve(file.config, file.where, {kMostBytes, file.output_size}, job);
+    vic::resolve(file.config, file.where, {{kMostBytes}, {file.output_size}}, job);
 }
 
 }  // namespace whittle

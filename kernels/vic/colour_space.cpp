@@ -1,4 +1,6 @@
-#include "media/colour_space.hpp"
+#include "vic/colour_space.hpp"
+
+#include "vic/reference.hpp"
 
 #include <cmath>
 
@@ -34,7 +36,7 @@ struct Encoding {
 
 }  // namespace
 
-Matrix matrix_between(ColourSpace from, ColourSpace to) {
+Matrix matrix_between(ColourSpace from, ColourSpace to, std::uint32_t depth) {
     Matrix matrix;
     if (from == to) return matrix;
     const auto convert = [&](Levels levels) {
@@ -50,9 +52,23 @@ Matrix matrix_between(ColourSpace from, ColourSpace to) {
             matrix.rows[row][column] =
                 static_cast<std::int32_t>(std::lround((convert(unit)[row] - offsets[row]) * 65536));
         }
-        matrix.rows[row][3] = static_cast<std::int32_t>(std::lround((offsets[row] + 0.5) * 1024));
+        matrix.rows[row][3] =
+            static_cast<std::int32_t>(std::lround(offsets[row] * 1024 + (depth == 8 ? 512 : 128)));
     }
     return matrix;
+}
+
+Pixel background_in(ColourSpace space, std::uint32_t depth, const Pixel& rgba) {
+    Pixel levels = convert({matrix_between({}, space, depth)}, rgba, 8, 10);
+    for (std::size_t c = space.kind == ColourSpace::Rgb ? 0 : kAlpha; c < 4; ++c)
+        levels[c] = widened(rgba[c]);
+    return levels;
+}
+
+LumaKey key_between(bool is_yuv, std::uint32_t low, std::uint32_t high) {
+    const Matrix matrix = is_yuv ? Matrix{} : matrix_between({}, {ColourSpace::Bt601, true});
+    return {matrix.rows[0], matrix.shift, static_cast<std::int32_t>(low * 4),
+            static_cast<std::int32_t>(high * 4 + 3)};
 }
 
 }  // namespace whittle::vic
