@@ -30,8 +30,8 @@ typedef struct whittle_astc_format {
     uint32_t block_width; /* one of the 14 2D footprints, or with block_depth one of the 10 3D ones */
     uint32_t block_height;
     whittle_astc_profile profile;
-    whittle_astc_target target WHITTLE_OR_ZERO;
-    uint32_t block_depth WHITTLE_OR_ZERO; /* 0 or 1 for a 2D footprint */
+    whittle_astc_target target;
+    uint32_t block_depth; /* 0 or 1 for a 2D footprint */
 } whittle_astc_format;
 
 /* One mip level. Offsets and pitches are multiples of 16 for blocks, and of a texel's size for texels. For a
@@ -43,7 +43,7 @@ typedef struct whittle_astc_level {
     whittle_layout blocks;
     whittle_layout texels; /* linear; not read when the output is an image */
     /* Of a 3D texture, which has one layer; else 0 or 1. Each slice of texels is written as a layer. */
-    uint32_t depth WHITTLE_OR_ZERO;
+    uint32_t depth;
 } whittle_astc_level;
 
 /* A texture in a Tegra guest's memory, as its descriptor (TIC) gives it. */
@@ -104,7 +104,7 @@ typedef struct whittle_astc_job {
      * R16G16B16A16_UINT for RGBA16F, R32_UINT for RGB9E5, R32G32_UINT for BC1, and else R32G32B32A32_UINT. */
     const VkImageView* views;
     /* Not 0 if the views are R8G8B8A8_UNORM, for WHITTLE_ASTC_TO_UNORM_IMAGE. */
-    uint32_t views_are_unorm WHITTLE_OR_ZERO;
+    uint32_t views_are_unorm;
 } whittle_astc_job;
 
 /* Records a dispatch for each level, and no barrier. It neither allocates nor waits, and any threads may call

@@ -8,13 +8,6 @@
 #include <stdint.h>
 #include <vulkan/vulkan_core.h>
 
-/* Marks a member that a C++ initializer may leave out with no warning. It is then 0, as in C. */
-#ifdef __cplusplus
-#define WHITTLE_OR_ZERO = {}
-#else
-#define WHITTLE_OR_ZERO
-#endif
-
 /* The caller's device. It must outlive what is created on it. */
 typedef struct whittle_device {
     PFN_vkGetInstanceProcAddr get_instance_proc_addr;
@@ -31,7 +24,7 @@ typedef struct whittle_layout {
     uint64_t layer_pitch; /* bytes from one layer to the next; 0 for the size of a layer */
     uint32_t row_pitch; /* bytes in a row with its padding; 0 for the least. Block-linear: a multiple of 64 */
     uint32_t block_gobs; /* 0 for linear. Else Tegra block-linear, in blocks 1, 2, 4, 8, 16 or 32 GOBs high */
-    uint32_t block_slices WHITTLE_OR_ZERO; /* block-linear: the blocks are 1 (or 0) to 32 GOBs deep */
+    uint32_t block_slices; /* block-linear: the blocks are 1 (or 0) to 32 GOBs deep */
 } whittle_layout;
 
 #endif

@@ -45,30 +45,30 @@ typedef struct whittle_vic_surface {
     uint32_t row_pitches[3]; /* in bytes; 0 for the configuration's padded width, rounded up */
 
     /* For a picture that the host holds in its own form. Each that is not 0 replaces the configuration's. */
-    whittle_vic_format format WHITTLE_OR_ZERO;
-    uint32_t block_gobs[3] WHITTLE_OR_ZERO; /* WHITTLE_VIC_LINEAR, or a block's height in GOBs */
-    uint32_t width WHITTLE_OR_ZERO;         /* of a slot only */
-    uint32_t height WHITTLE_OR_ZERO;
+    whittle_vic_format format;
+    uint32_t block_gobs[3]; /* WHITTLE_VIC_LINEAR, or a block's height in GOBs */
+    uint32_t width;         /* of a slot only */
+    uint32_t height;
     /* Not 0 if the picture is a whole interlaced frame, though the configuration names one field of it. */
-    uint32_t has_both_fields WHITTLE_OR_ZERO;
+    uint32_t has_both_fields;
 
     /* A plane whose size is not 0 has memory of its own, from whose start its offset counts: a pointer for
      * whittle_vic_compose, or a storage buffer for whittle_vic_record. */
-    uint64_t sizes[3] WHITTLE_OR_ZERO;
-    const void* pointers[3] WHITTLE_OR_ZERO; /* those of the output are written through */
-    VkBuffer buffers[3] WHITTLE_OR_ZERO;
+    uint64_t sizes[3];
+    const void* pointers[3]; /* those of the output are written through */
+    VkBuffer buffers[3];
 } whittle_vic_surface;
 
 /* What the guest gives the engine for one output frame. Start it, and a job, from all zeros: later releases
  * may add members at their end. */
 typedef struct whittle_vic_frame {
-    const void* config WHITTLE_OR_ZERO; /* WHITTLE_VIC_CONFIG_SIZE bytes, at any alignment */
-    whittle_vic_surface slots[WHITTLE_VIC_SLOTS] WHITTLE_OR_ZERO;
-    whittle_vic_surface output WHITTLE_OR_ZERO;
+    const void* config; /* WHITTLE_VIC_CONFIG_SIZE bytes, at any alignment */
+    whittle_vic_surface slots[WHITTLE_VIC_SLOTS];
+    whittle_vic_surface output;
     /* The field before a slot's own. It is read if the slot weaves and has PrevFieldEnable. */
-    whittle_vic_surface previous[WHITTLE_VIC_SLOTS] WHITTLE_OR_ZERO;
+    whittle_vic_surface previous[WHITTLE_VIC_SLOTS];
     /* A pitch-linear row that has no row_pitches is rounded up to this many bytes; 0 for 256. */
-    uint32_t row_alignment WHITTLE_OR_ZERO;
+    uint32_t row_alignment;
 } whittle_vic_frame;
 
 /* The bytes from each plane's offset to the end of its last pixel; 0 for a plane that is not used. A previous

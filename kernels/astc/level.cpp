@@ -16,7 +16,7 @@ whittle_result check(const whittle_astc_format& format) {
         return invalid("the target is unknown");
     if (!footprint_index(footprint_of(format))) return invalid("the block size is not an ASTC footprint");
     if (format.profile == WHITTLE_ASTC_SRGB && has_halves(format.target))
-        return invalid("the sRGB profile has no floats");
+        return invalid("the sRGB profile has no floats: use the LDR profile");
     if (format.profile == WHITTLE_ASTC_HDR && !has_halves(target_of(format)))
         return invalid("the only BC target of the HDR profile is BC6H");
     return kernels::kDone;

@@ -58,7 +58,8 @@ private:
 
     const Format* put_surface(std::size_t part, const whittle_vic_picture& picture, bool is_transposed) {
         const Format* format = format_numbered(picture.format);
-        if (!require(format && format->code >> kFormat.width == 0, "the struct has no such pixel format"))
+        if (!require(format && format->code >> kFormat.width == 0,
+                     "the struct has no such pixel format; a frame's surface can override it"))
             return nullptr;
         require(picture.width - 1 < kLongest && picture.height - 1 < kLongest,
                 "a side is not from 1 to 16384");
@@ -119,6 +120,11 @@ private:
             return;
         require((slot.fade | slot.clear_mask | slot.key_low | slot.key_high) < 256,
                 "a slot's fade, clear mask or key is above 255");
+        require(slot.has_key == 0 || slot.key_low <= slot.key_high, "a key's low end is above its high end");
+        for (std::size_t i = 0; i < WHITTLE_VIC_CLEAR_RECTS; ++i) {
+            require((slot.clear_mask >> i & 1) == 0 || scene_.clear_rects[i].width != 0,
+                    "a slot's clear mask names an empty rectangle");
+        }
         require(slot.fade == 0 || slot.blend != WHITTLE_VIC_REPLACE, "only a slot that blends can fade");
         put(part, kEnable, 1);
         put(part, kCurrentField, 1);
@@ -134,8 +140,9 @@ private:
         put(part, kClearMask, slot.clear_mask);
         put_rect(part, kSource, slot.source, slot.picture, kOne);
         put_rect(part, kDestinationRect, slot.destination, scene_.output);
-        put_matrix(part + kColourMatrix, matrix_between(space_of(slot.picture, *format),
-                                                        space_of(scene_.output, output), output.depth));
+        put_matrix(part + kColourMatrix,
+                   matrix_between(space_of(slot.picture, *format), space_of(scene_.output, output),
+                                  output.depth, format->depth));
         if (slot.has_key != 0)
             put_key(part + kLumaKey, key_between(format->is_yuv, slot.key_low, slot.key_high));
         put_blending(part + kBlending, slot);

@@ -2,6 +2,7 @@
 
 #include "vic/reference.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace whittle::vic {
@@ -36,11 +37,17 @@ struct Encoding {
 
 }  // namespace
 
-Matrix matrix_between(ColourSpace from, ColourSpace to, std::uint32_t depth) {
+Matrix matrix_between(ColourSpace from, ColourSpace to, std::uint32_t depth, std::uint32_t source_depth) {
+    const auto white = [](ColourSpace space, std::uint32_t bits) {
+        return space.kind == ColourSpace::Rgb && bits == 10 ? 1023.0 / 4 : 255.0;
+    };
+    // A job of 8 bits reads only as many of a source.
+    const double scale = white(to, depth) / white(from, std::min(source_depth, depth));
     Matrix matrix;
-    if (from == to) return matrix;
+    if (from == to && scale == 1) return matrix;
     const auto convert = [&](Levels levels) {
         if (from.kind != ColourSpace::Rgb) levels = Encoding(from).decode(levels);
+        for (double& level : levels) level *= scale;
         return to.kind != ColourSpace::Rgb ? Encoding(to).encode(levels) : levels;
     };
     const Levels offsets = convert({});

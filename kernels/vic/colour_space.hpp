@@ -15,7 +15,9 @@ struct ColourSpace {
 };
 
 /// It rounds to the nearest level of `depth` bits. Primaries and transfer curves are not converted.
-Matrix matrix_between(ColourSpace from, ColourSpace to, std::uint32_t depth = 8);
+/// In RGB of 10 bits white is 1023, and elsewhere a level of 10 bits is four times one of 8.
+Matrix matrix_between(ColourSpace from, ColourSpace to, std::uint32_t depth = 8,
+                      std::uint32_t source_depth = 8);
 
 /// A configuration's levels for 8-bit RGBA.
 Pixel background_in(ColourSpace space, std::uint32_t depth, const Pixel& rgba);

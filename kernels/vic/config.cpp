@@ -101,8 +101,8 @@ whittle_result read_blending(Part slot, bool is_composited, const Format& format
     paint.factors = {static_cast<Factors::Source>(factor(0)), static_cast<Factors::Below>(factor(1)),
                      static_cast<Factors::SourceAlpha>(factor(2)),
                      static_cast<Factors::BelowAlpha>(factor(3))};
-    // A part that is left 0 is a copy.
-    if (paint.factors == Factors{} && !part.has(kK1) && !part.has(kK2)) return kDone;
+    // Factors that are left 0 mean a copy.
+    if (paint.factors == Factors{} && !part.has(kK1)) return kDone;
     paint.blend = Blend::Factors;
     paint.opacity = part.get(kK1);
     paint.k2 = part.get(kK2);

@@ -158,15 +158,13 @@ private:
 
     /// Filters down and then across, which is exact since nothing is rounded between.
     void filter(const Image& image, const Axis& across, const Axis& down, Run run, Byte* out) {
-        constexpr std::int32_t kToFirstTap[] = {0, kOne / 2, kOne * 3 / 2};
         const Taps rows = taps_at(down, run.y);
         const std::int32_t most =
             std::max((kRun - 8) * kOne / std::abs(across.step), 1);  // whose taps fit a line
         for (std::int32_t done = 0; done < run.count; done += most) {
             const std::int32_t count = std::min(most, run.count - done);
             const auto first_tap = [&](std::int32_t i) {
-                return across.position(run.x + done + i) -
-                       kToFirstTap[static_cast<std::size_t>(across.filter)];
+                return across.position(run.x + done + i) - across.to_first_tap();
             };
             const std::int32_t left = std::min(first_tap(0), first_tap(count - 1)) >> 16;
             const std::int32_t right = (std::max(first_tap(0), first_tap(count - 1)) >> 16) + 3;

@@ -29,6 +29,8 @@ whittle_result place(const SurfaceConfig& config, const whittle_vic_surface& whe
     const bool is_padded = image.format == config.format && image.width == config.width;
     for (std::size_t i = 0; i < image.format->planes; ++i) {
         Plane& plane = image.planes[i];
+        if (where.sizes[i] == 0 && (where.pointers[i] != nullptr || where.buffers[i] != VK_NULL_HANDLE))
+            return invalid("a plane has its own pointer or buffer, but no size");
         plane.memory = where.sizes[i] != 0 ? Memory{where.sizes[i], where.pointers[i], where.buffers[i]}
                                            : placing.shared;
         const std::uint32_t given = where.block_gobs[i];

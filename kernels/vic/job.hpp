@@ -18,6 +18,10 @@ struct Axis {
     std::int32_t position(std::int32_t output) const {
         return static_cast<std::int32_t>(origin + std::int64_t{output} * step);
     }
+    /// From a position back to the first pixel that the filter reads.
+    std::int32_t to_first_tap() const {
+        return filter == Filter::Nearest ? 0 : filter == Filter::Bilinear ? kOne / 2 : kOne * 3 / 2;
+    }
     /// From an output pixel to its source pixel, in a slot that is not scaled.
     std::int32_t offset() const { return static_cast<std::int32_t>(origin >> 16); }
     Axis for_chroma() const { return {origin + chroma_shift, step, first, last, filter}; }

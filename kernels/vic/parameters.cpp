@@ -33,8 +33,7 @@ shared::Plane plane_of(const Plane& plane, const Range& range) {
 }
 
 shared::Sampling sampling_of(const Axis& axis) {
-    constexpr std::int32_t kToFirstTap[] = {0, kOne / 2, kOne * 3 / 2};
-    const std::int64_t origin = axis.origin - kToFirstTap[word(axis.filter)];
+    const std::int64_t origin = axis.origin - axis.to_first_tap();
     return {word(origin),
             word(origin + axis.chroma_shift),
             word(axis.step),

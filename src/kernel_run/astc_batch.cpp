@@ -144,7 +144,9 @@ private:
         if (!batch_.profile && texture.may_be_hdr &&
             are_hdr(texture.levels[0], footprint_of(texture.format()))) {
             if (!has_halves(texture.target))
-                throw Error("it has HDR blocks: give --hdr, or --ldr to decode them as magenta");
+                throw Error(
+                    "it has HDR blocks: give --hdr (whose BC target is bc6h), or --ldr to decode them as "
+                    "magenta");
             texture.profile = WHITTLE_ASTC_HDR;
         }
         kernels::require(check(texture.format()));

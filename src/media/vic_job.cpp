@@ -261,8 +261,6 @@ private:
             const JsonValue& value = slots[indices.size()];
             value.allow(Names{"file", "pitches", "offsets", "previous"});
             load(value.at("file"), job_.sources[i]);
-            if (!value.find("pitches") && !value.find("offsets") && has_guest_rows(i))
-                job_.where.row_alignment = kGuestAlignment;
             indices.push_back(i);
         }
         if (const auto given = root_.find("row_alignment"))
@@ -274,18 +272,6 @@ private:
             place_source(slots[i], indices[i], FileKind::Raw);
             read_previous(slots[i], indices[i]);
         }
-    }
-
-    /// Whether a slot's file has the size of rows that are rounded up as a guest's, and not that of packed
-    /// rows.
-    bool has_guest_rows(std::size_t index) const {
-        const auto size = [&](std::uint32_t alignment) {
-            whittle_vic_surface where{};
-            return within(root_.at("config"), [&] {
-                return pack_planes(job_.config.slots[index]->surface, 0, where, alignment);
-            });
-        };
-        return job_.sources[index].bytes.size() == size(kGuestAlignment) && size(1) != size(kGuestAlignment);
     }
 
     /// The field that a slot weaves with lies as the slot's own does, and is kept after it.
@@ -362,6 +348,7 @@ private:
                            std::string(format.name));
             surface = {format_named(held), surface.width, surface.height, 0, {}, surface.sitings};
             job_.video.format = held;
+            job_.video.sitings = surface.sitings;
         }
         const std::uint32_t alignment = output_ == FileKind::Raw ? job_.where.row_alignment : 1;
         const std::uint64_t size = read_planes(value, surface, output_, alignment, job_.where.output)[1];
@@ -399,6 +386,7 @@ private:
             source.frames.clear();
             video = within(value.at("file"), [&] { return media::read_y4m(source.bytes, source.frames); });
             slot.surface = {format_named(video.format), video.width, video.height};
+            slot.surface.sitings = video.sitings;
             if (job_.frame_count == 1) job_.video.rate = video.rate;
         }
         read_surface(value, slot.surface);
@@ -406,7 +394,7 @@ private:
         read_placement(value, slot);
         slot.paint.colours.matrix =
             matrix_between(read_space(value, *slot.surface.format, video.is_full_range), space_,
-                           job_.config.output.format->depth);
+                           job_.config.output.format->depth, slot.surface.format->depth);
         read_paint(value, slot.paint);
         read_holes(value, canvas_, slot, job_.config.clear_rects);
         if (const auto fields = value.find("fields")) {

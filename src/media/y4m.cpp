@@ -26,6 +26,8 @@ void read_field(std::string_view field, Y4mHeader& header) {
             throw Unsupported("the Y4M's format is C" + value +
                               ", and only 420, 422, 444, mono and 420p10 are read");
         header.format = found->second;
+        if (value == "420mpeg2" || value == "420paldv") header.sitings[0] = vic::Siting::First;
+        if (value == "420paldv") header.sitings[1] = vic::Siting::First;
     } else if (field == "XCOLORRANGE=FULL") {
         header.is_full_range = true;
     }
@@ -73,9 +75,11 @@ std::string_view y4m_format(const vic::Format& format) {
 }
 
 std::string y4m_header(const Y4mHeader& header) {
+    std::string_view chroma = std::ranges::find(kChromas, header.format, &Chroma::second)->first;
+    if (header.format == "i420" && header.sitings[0] == vic::Siting::First)
+        chroma = header.sitings[1] == vic::Siting::First ? "420paldv" : "420mpeg2";
     return std::string(kY4mMagic) + " W" + std::to_string(header.width) + " H" +
-           std::to_string(header.height) + " F" + header.rate + " Ip A1:1 C" +
-           std::string(std::ranges::find(kChromas, header.format, &Chroma::second)->first) +
+           std::to_string(header.height) + " F" + header.rate + " Ip A1:1 C" + std::string(chroma) +
            " XCOLORRANGE=" + (header.is_full_range ? "FULL\n" : "LIMITED\n");
 }
 

@@ -1,7 +1,7 @@
 // YUV4MPEG2 files of planar frames.
 #pragma once
 
-#include "vic/format.hpp"
+#include "vic/config.hpp"
 
 #include <cstdint>
 #include <string>
@@ -18,7 +18,8 @@ struct Y4mHeader {
     std::uint32_t height = 0;
     std::string rate = "25:1";
     bool is_full_range = false;
-    std::string_view format = "i420";  ///< as VIC jobs name it
+    std::string_view format = "i420";                                              ///< as VIC jobs name it
+    std::array<vic::Siting, 2> sitings{vic::Siting::Centre, vic::Siting::Centre};  ///< only i420 has others
 };
 
 /// `starts` gets the place of each frame's planes: Y, U and V, packed. Throws Error, with no file's name.

@@ -76,6 +76,9 @@ TEST(Library, LaysOutATextureAsAGuestDoes) {
     size_of(4, {72, 72, 1, 1, 2, 0, 0, 2});  // 18 blocks are spaced to two tiles of 16, and 9 are not
     EXPECT_EQ(levels[0].blocks.row_pitch, 512U);
     EXPECT_EQ(levels[1].blocks.row_pitch, 192U);
+    size_of(4, {64, 64, 4, 1, 2, 0, 4, 0});  // with mip levels, Eden shrinks blocks of 16 slices to 4 and 2
+    EXPECT_EQ(levels[1].blocks.offset, 0x4000U);
+    EXPECT_EQ(levels[1].blocks.block_slices, 2U);
     EXPECT_THROW(size_of(4, {4, 4, 2, 2, 1, 0, 0, 0}), Error);
 }
 

@@ -94,6 +94,36 @@ TEST(Command, ReadsAndWritesPngAndY4m) {
         "????\xF0\x66");
 }
 
+TEST(Command, TakesAndGivesTheSitingOfAY4m) {
+    const Scratch scratch;
+    const auto scaled = [&](const std::string& chroma, const std::string& more) {
+        scratch.write("a.y4m",
+                      "YUV4MPEG2 W4 H4 C" + chroma + "\nFRAME\n" + std::string(16, 'a') + "0z0z00zz");
+        return compose(scratch, job_text(R"("format": "i444", "size": [8, 8])",
+                                         R"({"file": "a.y4m", "scale_to": [8, 8])" + more + "}"));
+    };
+    EXPECT_EQ(scaled("420mpeg2", ""), scaled("420jpeg", R"(, "siting": ["left", "centre"])"));
+    EXPECT_EQ(scaled("420paldv", ""), scaled("420jpeg", R"(, "siting": ["left", "top"])"));
+    EXPECT_NE(scaled("420mpeg2", ""), scaled("420jpeg", ""));
+    const std::string left = R"("format": "nv12", "size": [2, 2], "siting": ["left", "centre"])";
+    EXPECT_TRUE(contains(compose(scratch, job_text(left, ""), "out.y4m"), " C420mpeg2 "));
+}
+
+TEST(Command, WhiteIsWhiteInTenBits) {
+    const Scratch scratch;
+    const std::string white(4, '\xFF');
+    scratch.write("rgba.raw", white);
+    scratch.write("a2bgr10.raw", white);
+    scratch.write("gray.raw", "\xEB");
+    for (const char* format : {"rgba", "a2bgr10", "gray"}) {
+        const std::string slot =
+            std::string(R"({"size": [1, 1], "file": ")") + format + R"(.raw", "format": ")" + format + "\"}";
+        for (const char* output :
+             {R"("format": "a2bgr10", "size": [1, 1])", R"("format": "rgba", "size": [1, 1])"})
+            EXPECT_EQ(compose(scratch, job_text(output, slot)), white) << format << " to " << output;
+    }
+}
+
 TEST(Command, RunsABinaryStruct) {
     const Scratch scratch;
     Case job = simple_case("nv12", "bgra", 70, 20, 2, 4);
@@ -106,7 +136,7 @@ TEST(Command, RunsABinaryStruct) {
                 reference_output(job));
 }
 
-TEST(Command, KeepsPackedRowsForAStructUnlessAFileIsAGuests) {
+TEST(Command, KeepsPackedRowsForAStructUnlessItIsGivenAnAlignment) {
     const Scratch scratch;
     const ConfigBytes bytes = encode(simple_case("gray", "gray", 3, 2).config);
     scratch.write("config.bin", std::string(bytes.begin(), bytes.end()));
@@ -115,8 +145,8 @@ TEST(Command, KeepsPackedRowsForAStructUnlessAFileIsAGuests) {
     EXPECT_EQ(compose(scratch, job + "}"), "abcdef");
     const std::string guests = "abc" + std::string(253, '\0') + "def" + std::string(253, '\0');
     scratch.write("a.raw", guests);
-    EXPECT_EQ(compose(scratch, job + "}"), guests);
-    EXPECT_EQ(compose(scratch, job + R"(, "row_alignment": 1})"), guests.substr(0, 6));
+    EXPECT_EQ(compose(scratch, job + "}"), guests.substr(0, 6));
+    EXPECT_EQ(compose(scratch, job + R"(, "row_alignment": 256})"), guests);
 }
 
 TEST(Command, TurnsBobsKeysAndClears) {

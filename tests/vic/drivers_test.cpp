@@ -204,10 +204,17 @@ TEST(Builder, WritesAStructThatComposesItsScene) {
     EXPECT_EQ(output, "\0\x33\0\xFF\0\xFF\0\xFF\xCC\xFF\xCC\xFF\0\xFF\0\xFF"s);
 
     const ConfigBytes before = bytes;
+    slot.clear_mask = 1;
+    EXPECT_STREQ(whittle_vic_build(&scene, bytes.data()).cause,
+                 "a slot's clear mask names an empty rectangle");
+    slot.clear_mask = 0;
+    slot.key_low = 101;
+    EXPECT_STREQ(whittle_vic_build(&scene, bytes.data()).cause, "a key's low end is above its high end");
+    slot.key_low = 0;
     slot.destination = {16384, 0, 1, 1};
     EXPECT_STREQ(whittle_vic_build(&scene, bytes.data()).cause, "a rectangle passes 16384");
     scene.output.format = WHITTLE_VIC_P010;
-    EXPECT_STREQ(whittle_vic_build(&scene, bytes.data()).cause, "the struct has no such pixel format");
+    EXPECT_TRUE(testing::contains(whittle_vic_build(&scene, bytes.data()).cause, "no such pixel format"));
     EXPECT_EQ(bytes, before);
 }
 

@@ -31,6 +31,7 @@ TEST(Library, RefusesABadFrameAndWritesNothing) {
         {[](Case& job) { job.sources.pop_back(); }, "do not fit"},
         {[](Case& job) { job.output.pop_back(); }, "do not fit"},
         {[](Case& job) { job.where.slots[0].offsets[1] = ~std::uint64_t{0}; }, "do not fit"},
+        {[](Case& job) { job.where.slots[0].pointers[0] = job.sources.data(); }, "but no size"},
         {[](Case& job) { job.where.output.row_pitches[0] = 60; }, "less than a row"},
         {[](Case& job) { job.config.output.block_gobs = 64; }, "GOBs"},
         {[](Case& job) {
