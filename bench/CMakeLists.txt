@@ -41,6 +41,8 @@ target_link_libraries(whittle-bench-check PRIVATE whittle_mutate whittle_passes 
 add_executable(whittle-bench-gpu gpu/worker.cpp)
 target_link_libraries(whittle-bench-gpu PRIVATE whittle_check whittle_system nlohmann_json::nlohmann_json)
 
+whittle_allow_short_initializers()
+
 # docs/internals/astc.md describes these.
 add_executable(whittle-bench-astc astc_benchmark.cpp astc_peers.cpp)
 target_link_libraries(whittle-bench-astc PRIVATE whittle_astc_testing)

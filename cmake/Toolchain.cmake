@@ -37,6 +37,12 @@ else()
     endif()
 endif()
 
+# The kernels' C structs end in members for which 0 is the default. After this, a folder's new targets may leave
+# them out of an initializer.
+macro(whittle_allow_short_initializers)
+    add_compile_options($<$<CXX_COMPILER_ID:GNU,Clang>:-Wno-missing-field-initializers>)
+endmacro()
+
 if(WHITTLE_SANITIZE)
     add_compile_options(-fsanitize=${WHITTLE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
     # Instrumented code gives GCC false alarms of this kind.

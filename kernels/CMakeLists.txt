@@ -32,5 +32,6 @@ add_library(whittle_kernel_common OBJECT common/kernel.cpp common/surface.cpp)
 target_include_directories(whittle_kernel_common PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(whittle_kernel_common SYSTEM PRIVATE ${WHITTLE_VULKAN_DIR})
 
+whittle_allow_short_initializers()
 add_subdirectory(astc)
 add_subdirectory(vic)

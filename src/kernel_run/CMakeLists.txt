@@ -1,3 +1,5 @@
+whittle_allow_short_initializers()
+
 # The kernels on whittle's own device and threads, from files to files.
 whittle_layer(kernel_run
     SOURCES astc_batch.cpp astc_device.cpp astc_pieces.cpp gpu.cpp vic_device.cpp vic_files.cpp

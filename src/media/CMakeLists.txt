@@ -1,3 +1,5 @@
+whittle_allow_short_initializers()
+
 find_package(ZLIB REQUIRED)
 find_path(WHITTLE_ZSTD_DIR zstd.h REQUIRED)
 find_library(WHITTLE_ZSTD_LIBRARY NAMES zstd zstd_static REQUIRED)

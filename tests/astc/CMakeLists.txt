@@ -1,3 +1,5 @@
+whittle_allow_short_initializers()
+
 whittle_astc_shader(plain_shaders plain ldr)
 whittle_astc_shader(plain_shaders plain hdr HDR)
 add_library(whittle_astc_testing STATIC cases.cpp runners.cpp ${plain_shaders})

@@ -1,3 +1,5 @@
+whittle_allow_short_initializers()
+
 whittle_shader(plain_shader vic_plain ${PROJECT_SOURCE_DIR}/kernels/vic/plain.comp)
 add_library(whittle_vic_testing STATIC cases.cpp encode.cpp runners.cpp ${plain_shader})
 target_include_directories(whittle_vic_testing PUBLIC . PRIVATE ${WHITTLE_SHADER_DIR})

@@ -1,6 +1,7 @@
 // Configurations as open drivers and emulators write them, field by field, and the pictures that those
 // expect.
 #include "common/device.hpp"
+#include "common/scratch.hpp"
 #include "runners.hpp"
 
 namespace whittle::vic {
