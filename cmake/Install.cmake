@@ -12,7 +12,8 @@ set(pc_libraries whittle)
 
 if(WHITTLE_PROGRAM)
     install(TARGETS whittle EXPORT whittle)
-    install(PROGRAMS $<TARGET_FILE_DIR:whittle>/whittle-glslc${CMAKE_EXECUTABLE_SUFFIX}
+    install(PROGRAMS $<TARGET_FILE_DIR:whittle>/whittle-glslang${CMAKE_EXECUTABLE_SUFFIX}
+                     $<TARGET_FILE_DIR:whittle>/whittle-glslc${CMAKE_EXECUTABLE_SUFFIX}
                      $<TARGET_FILE_DIR:whittle>/whittle-opt${CMAKE_EXECUTABLE_SUFFIX} TYPE BIN)
     install(FILES cmake/WhittleAddShader.cmake DESTINATION ${package_dir})
 
@@ -66,7 +67,7 @@ if(WHITTLE_PROGRAM)
         install(FILES ${made}/${file} DESTINATION ${folder})
     endfunction()
     if(NOT CMAKE_CROSSCOMPILING)
-        foreach(name whittle whittle-glslc whittle-opt)
+        foreach(name whittle whittle-glslang whittle-glslc whittle-opt)
             whittle_printed(${CMAKE_INSTALL_MANDIR}/man1 ${name}.1 --man)
         endforeach()
         whittle_printed(${CMAKE_INSTALL_DATADIR}/bash-completion/completions whittle "--completion bash")

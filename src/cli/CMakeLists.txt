@@ -10,6 +10,7 @@ add_executable(whittle
     cost.cpp
     counted_input.cpp
     dis.cpp
+    glslang.cpp
     glslc.cpp
     isa.cpp
     link.cpp
@@ -48,7 +49,7 @@ if(WIN32)
 else()
     set(second_name create_symlink $<TARGET_FILE_NAME:whittle>)
 endif()
-foreach(name glslc opt)
+foreach(name glslang glslc opt)
     add_custom_command(TARGET whittle POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E ${second_name} $<TARGET_FILE_DIR:whittle>/whittle-${name}${CMAKE_EXECUTABLE_SUFFIX}
         VERBATIM)

@@ -58,7 +58,7 @@ std::string version() {
 }
 
 Exit stand_in(Dialect dialect, std::vector<std::string> arguments) {
-    if (arguments == std::vector<std::string>{"--version"}) {
+    if (dialect != Dialect::Glslang && arguments == std::vector<std::string>{"--version"}) {
         write_file(std::string(kStandardStream), version());
         return Exit::Done;
     }

@@ -97,7 +97,7 @@ std::string fish(std::span<const CommandInfo> commands) {
 std::string man_page(std::span<const CommandInfo> commands) {
     std::string text = R"(.TH WHITTLE 1
 .SH NAME
-whittle, whittle\-glslc, whittle\-opt \- make shaders cheaper, with the same bytes
+whittle, whittle\-glslang, whittle\-glslc, whittle\-opt \- make shaders cheaper, with the same bytes
 .SH SYNOPSIS
 .B whittle
 .I COMMAND
@@ -105,10 +105,11 @@ whittle, whittle\-glslc, whittle\-opt \- make shaders cheaper, with the same byt
 .SH DESCRIPTION
 whittle compiles GLSL, optimizes SPIR\-V, counts what a shader costs, and tests that two write the same bytes.
 Called as
+.BR whittle\-glslang ,
 .B whittle\-glslc
 or
 .BR whittle\-opt ,
-it takes the command line of glslc or spirv\-opt.
+it takes the command line of glslang, glslc or spirv\-opt.
 A path of \- is a standard stream, and
 .BI @ FILE
 stands for the arguments in that file.
@@ -124,10 +125,11 @@ stands for the arguments in that file.
     return text + R"(.SH "EXIT STATUS"
 0 done, or the same; 1 the input is wrong or the check failed; 2 wrong usage; 3 no verdict.
 .SH "SEE ALSO"
+.BR "whittle\-glslang \-\-help" ,
 .B whittle\-glslc \-\-help
 and
 .B whittle\-opt \-\-help
-list the options of those two. The manual is in share/doc/whittle of the installation, such as /usr.
+list the options of those. The manual is in share/doc/whittle of the installation, such as /usr.
 )";
 }
 

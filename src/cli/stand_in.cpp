@@ -9,6 +9,7 @@ std::optional<Dialect> dialect_of(const std::string& program) {
     if (name.ends_with(".exe")) name.resize(name.size() - 4);
     if (name == "whittle") return Dialect::Whittle;
     if (name == "whittle-glslc" || name == "glslc") return Dialect::Glslc;
+    if (is_listed(" whittle-glslang glslang glslangvalidator ", name)) return Dialect::Glslang;
     if (name == "whittle-opt" || name == "spirv-opt") return Dialect::SpirvOpt;
     return std::nullopt;
 }
@@ -16,6 +17,7 @@ std::optional<Dialect> dialect_of(const std::string& program) {
 std::optional<driver::Batch> read_line(Dialect dialect, BuildLine& line, std::vector<std::string> arguments) {
     arguments = expand_response_files(std::move(arguments));
     if (dialect == Dialect::Glslc) return read_glslc(line, arguments);
+    if (dialect == Dialect::Glslang) return read_glslang(line, arguments);
     if (dialect == Dialect::SpirvOpt) return read_spirv_opt(line, arguments);
     return line.parse("whittle build", std::move(arguments)) ? std::optional(line.finish()) : std::nullopt;
 }

@@ -1,4 +1,4 @@
-// The command lines of glslc and spirv-opt.
+// The command lines of glslc, glslang and spirv-opt.
 #pragma once
 
 #include "cli/build_line.hpp"
@@ -7,14 +7,15 @@
 
 namespace whittle::cli {
 
-enum class Dialect : std::uint8_t { Whittle, Glslc, SpirvOpt };
+enum class Dialect : std::uint8_t { Whittle, Glslc, Glslang, SpirvOpt };
 
-/// By a program's path, which may end in .exe. None for a name that is not whittle's, glslc's or spirv-opt's.
+/// By a program's path, which may end in .exe. None for any other program.
 std::optional<Dialect> dialect_of(const std::string& program);
 
 /// Reads the arguments after the program's name, on top of what `line` has. None after --help. Throws
 /// UsageError, which names any flag that whittle cannot honour.
 std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::string>& arguments);
+std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std::string>& arguments);
 std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<std::string>& arguments);
 
 /// Whether a list of words, each with a blank on both sides, has this one.

@@ -1,4 +1,5 @@
-// whittle-glslc, whittle-opt and --batch. Names and spellings are those that glslc 2026.3 gives.
+// whittle-glslc, whittle-glslang, whittle-opt and --batch. Names and spellings are those that glslc 2026.3
+// and glslang 16.6 give.
 #include "cli/program.hpp"
 #include "support/text.hpp"
 
@@ -40,6 +41,58 @@ protected:
         return succeeds("dis out.spv");
     }
 };
+
+TEST_F(StandIn, GlslangWritesHeadersNumbersAndDepfiles) {
+    quietly("glslang", "--quiet --target-env vulkan1.3 --vn shader --depfile s.d src/s.comp -o s.h");
+    EXPECT_TRUE(contains(read("s.h"), "const uint32_t shader[] = {\n    0x07230203, 0x00010600,"));
+    EXPECT_TRUE(read("s.d").starts_with("s.h:"));
+    EXPECT_TRUE(contains(read("s.d"), "src/size.glsl"));
+    quietly("glslang", "-V -x -o s.inc src/s.comp --target-env spirv1.3");
+    EXPECT_TRUE(read("s.inc").starts_with("0x07230203,0x00010300,"));
+    quietly("glslang", "-V src/s.comp");
+    quietly("glslang", "-V -Isrc --stdin -S comp -o piped.spv <src/s.comp");
+    EXPECT_EQ(read("comp.spv"), read("piped.spv"));
+    EXPECT_TRUE(quietly("glslang", "--version").starts_with("Glslang Version: 11:"));
+    EXPECT_TRUE(quietly("glslang", "--quiet").starts_with("Usage:"));
+}
+
+TEST_F(StandIn, GlslangRespellsItsFlags) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"-V -DSIZE=8", "LocalSize 8 1 1"},
+        {"-V --D SIZE=8 -USIZE", "LocalSize 4 1 1"},
+        {"-V '-P#define TWICE(x) (x + x)' -DSIZE='TWICE(3)'", "LocalSize 6 1 1"},
+        {"-V -P'#extension GL_GOOGLE_include_directive : require' --P '#define SIZE 2'", "LocalSize 2 1 1"},
+        {"-V --sbb 10", "Binding 11"},
+        {"-V --shift-SSBO-binding frag 10 --sbb comp 20", "Binding 21"},
+        {"-V -e start --source-entrypoint main", "\"start\""},
+        {"-V -gVS", "OpFunctionCall"},
+        {"--client vulkan100 -Od", "OpFunctionCall"},
+        {"-G --spec 7=5", "OpConstant %uint 5"}};
+    for (const auto& [flags, expected] : cases) {
+        quietly("glslang", flags + std::string(" src/s.comp -o out.spv"));
+        EXPECT_TRUE(contains(succeeds("dis out.spv"), expected)) << flags;
+    }
+    quietly("glslang", "-V src/s.comp -o out.spv");
+    EXPECT_FALSE(contains(succeeds("dis out.spv"), "OpFunctionCall"));
+}
+
+TEST_F(StandIn, GlslangNamesWhatItRefuses) {
+    const std::pair<const char*, const char*> cases[] = {{"", "give -V or -G"},
+                                                         {"-V -D", "HLSL"},
+                                                         {"-V -R", "-R is not supported"},
+                                                         {"-V --invert-y", "--invert-y"},
+                                                         {"-V --sbb 10 0", "single descriptor sets"},
+                                                         {"-V -UVULKAN", "defines that macro"},
+                                                         {"-V '-Pint x;'", "not 'int x;'"},
+                                                         {"-V a.comp", "one input"},
+                                                         {"-V --sep other", "--sep other is not supported"},
+                                                         {"-V --vn", "--vn needs a value"}};
+    for (const auto& [flags, message] : cases) {
+        const Ran ran = as("glslang", std::string("src/s.comp ") + flags);
+        EXPECT_EQ(ran.status, 2) << flags;
+        EXPECT_TRUE(contains(ran.err, message)) << flags;
+    }
+}
 
 TEST_F(StandIn, GlslcNamesItsOutputs) {
     write("src/plain.glsl", kShader);

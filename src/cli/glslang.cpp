@@ -1,0 +1,210 @@
+// glslang's command line, respelled as that of `build`.
+#include "cli/stand_in.hpp"
+#include "support/files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+namespace whittle::cli {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: whittle-glslang -V|-G [option]... FILE
+
+Compiles and optimizes one GLSL file, with the command line of glslang.
+
+  -V, -G, --client, --target-env    Vulkan or OpenGL, and their versions
+  -S STAGE, --stdin, -e NAME        The stage, the input and the entry point's name
+  -o FILE, --vn NAME, -x, -E        The output: a module, a C header, numbers or the preprocessed text
+  --depfile FILE                    Also write a depfile
+  -DNAME[=VALUE], -UNAME, -IDIR     Macros and includes
+  -PTEXT                            A preamble of #define lines
+  -Od, -Os, -g, -gV, -gVS, -g0      The level, and debug information
+  --amb, --aml, --shift-*-binding   Bindings and locations
+  --glsl-version, --nan-clamp, -w
+
+It also takes the options of `whittle build` that start with two dashes.
+)";
+
+constexpr std::string_view kWithoutEffect =
+    " --quiet -l -t -C --spirv-val --enhanced-msgs --error-column --absolute-path --keep-uncalled --ku ";
+
+/// glslang's names for a flag, and ours.
+using Spelling = std::pair<std::string_view, std::string_view>;
+constexpr Spelling kFlags[] = {{" -E ", "-E"},
+                               {" -O ", "-O"},
+                               {" -Os ", "-Os"},
+                               {" -Od ", "-O0"},
+                               {" -g -gV -gVS ", "-g"},
+                               {" -g0 ", "--strip"},
+                               {" -w -s --suppress-warnings ", "-w"},
+                               {" --stdin ", "-"},
+                               {" --nan-clamp ", "-fnan-clamp"},
+                               {" --auto-map-binding --auto-map-bindings --amb ", "-fauto-bind-uniforms"},
+                               {" --auto-map-locations --aml ", "-fauto-map-locations"}};
+constexpr Spelling kWithValue[] = {{" -o ", "-o"},
+                                   {" --depfile ", "-MF"},
+                                   {" --variable-name --vn ", "--header"},
+                                   {" -e --entry-point ", "-fentry-point"},
+                                   {" --glsl-version ", "-std"}};
+constexpr Spelling kShifts[] = {
+    {" --shift-sampler-binding --shift-sampler-bindings --ssb ", "-fsampler-binding-base"},
+    {" --shift-texture-binding --shift-texture-bindings --stb ", "-ftexture-binding-base"},
+    {" --shift-image-binding --shift-image-bindings --sib ", "-fimage-binding-base"},
+    {" --shift-ssbo-binding --shift-ssbo-bindings --sbb ", "-fssbo-binding-base"},
+    {" --shift-ubo-binding --shift-ubo-bindings --sub --shift-cbuffer-binding --shift-cbuffer-bindings "
+     "--scb ",
+     "-fubo-binding-base"}};
+
+/// Empty if the list lacks it.
+std::string our_name(std::span<const Spelling> spellings, const std::string& flag) {
+    const auto found =
+        std::ranges::find_if(spellings, [&](const Spelling& each) { return is_listed(each.first, flag); });
+    return found != spellings.end() ? std::string(found->second) : "";
+}
+
+class Respeller {
+public:
+    explicit Respeller(std::span<const std::string> arguments) : rest_(arguments) {
+        while (!rest_.empty()) take(next("an argument"));
+        if (!stage.empty()) ours.insert(ours.begin(), "-fshader-stage=" + stage);
+        if (!environment_.empty()) ours.push_back("--target-env=" + environment_);
+        for (const auto& [name, text] : macros_) ours.insert(ours.end(), {"-D", text});
+        // A build for a debugger. A level that is given comes later, and wins.
+        if (std::ranges::count(ours, "-g") != 0) ours.insert(ours.begin(), "-O0");
+    }
+
+    std::vector<std::string> ours;
+    std::string stage;
+    bool makes_spirv = false;
+    bool writes_numbers = false;
+
+private:
+    std::string next(const std::string& flag) {
+        if (rest_.empty()) throw UsageError(flag + " needs a value");
+        return std::exchange(rest_, rest_.subspan(1)).front();
+    }
+
+    void take(const std::string& argument) {
+        // glslang reads its long options in any case.
+        const std::string flag = argument.starts_with("--") ? lower_case(argument) : argument;
+        const std::string letter = flag.substr(0, 2);
+        const auto value = [&] { return letter == "--" ? next(argument) : argument.substr(2); };
+        if (is_listed(kWithoutEffect, flag) || take_target(flag)) return;
+        if (const std::string name = our_name(kFlags, flag); !name.empty()) return ours.push_back(name);
+        if (const std::string name = our_name(kWithValue, flag); !name.empty())
+            return void(ours.insert(ours.end(), {name, next(argument)}));
+        if (const std::string name = our_name(kShifts, flag); !name.empty())
+            return take_shift(argument, name);
+        if (flag == "-D") throw UsageError("-D is not supported: it is for HLSL");
+        if (is_listed(" -I -U -P ", flag)) throw UsageError(flag + " takes its value with no blank between");
+        if (letter == "-D" || is_listed(" --d --define-macro ", flag)) return define(value());
+        if (letter == "-U" || is_listed(" --u --undef-macro ", flag)) return undefine(value());
+        if (letter == "-P" || is_listed(" --p --preamble-text ", flag)) return take_preamble(value());
+        if (letter == "-I") return void(ours.insert(ours.end(), {"-I", value()}));
+        if (flag == "-S") return void(stage = next(argument));
+        if (flag == "-x") return void(writes_numbers = true);
+        if (is_listed(" --source-entrypoint --sep ", flag)) return expect_main(argument, next(argument));
+        if (argument.starts_with('-') && letter != "--")
+            throw UsageError(argument + " is not supported (see whittle-glslang --help)");
+        ours.push_back(argument);
+    }
+
+    bool take_target(const std::string& flag) {
+        const std::string name = is_listed(" --target-env --client ", flag) ? next(flag) : "";
+        if (is_listed(" -G -G100 ", flag) || is_listed(" opengl opengl100 ", name)) {
+            environment_ = "opengl";
+        } else if (name.starts_with("spirv")) {
+            ours.push_back("--target-spv=spv" + name.substr(5));
+        } else if (!name.empty() && name != "vulkan100") {
+            environment_ = name;
+        } else if (name.empty() && !is_listed(" -V -V100 ", flag)) {
+            return false;
+        }
+        return makes_spirv = true;
+    }
+
+    void take_shift(const std::string& flag, const std::string& name) {
+        std::string base = next(flag);
+        if (glsl::stage_from_name(base)) base += ':' + next(flag);
+        if (!rest_.empty() && parse_number<std::uint32_t>(rest_.front()))
+            throw UsageError(flag + " is not supported for single descriptor sets");
+        ours.insert(ours.end(), {name, base});
+    }
+
+    static void expect_main(const std::string& flag, const std::string& name) {
+        if (name != "main") throw UsageError(flag + ' ' + name + " is not supported: GLSL starts at main");
+    }
+
+    void define(const std::string& text) { macros_[text.substr(0, text.find_first_of("(="))] = text; }
+
+    void undefine(const std::string& name) {
+        if (name == "VULKAN" || name.starts_with("GL_") || name.starts_with("__"))
+            throw UsageError("-U" + name + " is not supported: the compiler defines that macro");
+        macros_.erase(name);
+    }
+
+    void take_preamble(std::string_view text) {
+        while (!text.empty()) {
+            const std::string_view whole = trim(take_line(text));
+            std::string_view line = whole;
+            // Includes need no extension.
+            if (line.empty() || (take_prefix(line, "#extension") &&
+                                 trim(line.substr(0, line.find(':'))) == "GL_GOOGLE_include_directive"))
+                continue;
+            if (!take_prefix(line, "#define "))
+                throw UsageError("-P takes only #define lines, and not '" + std::string(whole) + '\'');
+            line = trim(line);
+            std::size_t end = std::min(line.find_first_of(" \t("), line.size());
+            if (line.substr(end).starts_with('(')) end = std::min(line.find(')'), line.size() - 1) + 1;
+            define(std::string(line.substr(0, end)) + '=' + std::string(trim(line.substr(end))));
+        }
+    }
+
+    std::span<const std::string> rest_;
+    std::string environment_;
+    std::map<std::string, std::string> macros_;  ///< by name, as -D takes them
+};
+
+/// a.frag and a.frag.glsl make frag.spv.
+std::string output_name(const std::string& input, const std::string& stage) {
+    if (!stage.empty()) return stage + ".spv";
+    std::filesystem::path name = lower_case(input);
+    if (name.extension() == ".glsl") name.replace_extension();
+    return name.has_extension() ? name.extension().string().substr(1) + ".spv" : "a.spv";
+}
+
+/// What glslang prints in place of a build, or nothing. Build systems read its version, and try --quiet
+/// alone.
+std::string answer_to(const std::vector<std::string>& arguments) {
+    const std::string version = "11:" + glsl::glslang_version() + '\n';
+    for (const std::string& argument : arguments) {
+        if (is_listed(" -v --version ", argument)) return "Glslang Version: " + version;
+        if (is_listed(" -dumpversion -dumpfullversion ", argument)) return version;
+        if (is_listed(" -h --help ", argument)) return std::string(kUsage);
+    }
+    return arguments.size() == 1 && arguments[0] == "--quiet" ? std::string(kUsage) : "";
+}
+
+}  // namespace
+
+std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std::string>& arguments) {
+    if (const std::string answer = answer_to(arguments); !answer.empty()) {
+        write_file(std::string(kStandardStream), answer);
+        return std::nullopt;
+    }
+    Respeller respelled(arguments);
+    if (!line.parse("whittle-glslang", std::move(respelled.ours))) return std::nullopt;
+
+    driver::Batch batch = line.finish();
+    if (batch.inputs.size() > 1) throw UsageError("give one input: files are not linked");
+    if (!respelled.makes_spirv && batch.product != driver::Product::Preprocessed)
+        throw UsageError("give -V or -G: a shader is only compiled to SPIR-V");
+    if (respelled.writes_numbers && batch.header.empty()) batch.format = driver::Format::Numbers;
+    batch.build.warns_unvalidated = false;
+    batch.inputs[0].output_name = output_name(batch.inputs[0].path, respelled.stage);
+    return batch;
+}
+
+}  // namespace whittle::cli
