@@ -3,6 +3,7 @@ add_executable(whittle
     astc.cpp
     bench.cpp
     build.cpp
+    build_comparison.cpp
     build_line.cpp
     check.cpp
     command.cpp

@@ -1,14 +1,14 @@
-#include "cli/comparison.hpp"
+#include "cli/build_comparison.hpp"
 
 namespace whittle::cli {
 namespace {
 
-class Bench : public Comparison {
+class Bench : public BuildComparison {
 public:
     void declare(Options& options) override {
         options.argument("A", "A compute shader, or with --script any: GLSL, SPIR-V or SPIR-V text", a_);
-        options.argument("B", "Another that writes the same bytes", b_);
         options.option("--samples", "N", "How often to time each (default 200)", samples_, 1U);
+        declare_second(options);
         declare_comparison(options);
     }
 

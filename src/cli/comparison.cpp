@@ -215,12 +215,6 @@ void Comparison::declare_comparison(Options& options) {
     declare_input_options(options, input_);
 }
 
-std::pair<check::Shader, check::Shader> Comparison::shaders() {
-    driver::Input a = load(a_);
-    driver::Input b = load_second(b_, input_, constants_, diagnostics);
-    return {{a.name, std::move(a.words)}, {b.name, std::move(b.words)}};
-}
-
 Exit Comparison::run() {
     if (!on_vulkan_ && !device_.empty()) throw UsageError("--device needs --on vulkan");
     if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");

@@ -60,7 +60,7 @@ protected:
 
     bool has_script() const { return !script_.empty(); }
     /// The two shaders.
-    virtual std::pair<check::Shader, check::Shader> shaders();
+    virtual std::pair<check::Shader, check::Shader> shaders() = 0;
     /// `backend` is null on the CPU, and `scripted` for generated inputs.
     virtual Exit compare(const check::Shader& a, const check::Shader& b, check::VulkanBackend* backend,
                          const check::Scripted* scripted, check::Setting setting) = 0;

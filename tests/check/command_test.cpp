@@ -31,7 +31,7 @@ TEST(CheckCommand, RefusesWrongUsage) {
          {"--on gpu", "--runs 0", "--groups 0", "--data 2", "--tolerance nan", "-Os"}) {
         files.expect("check a.comp same.comp " + option, 2, option.substr(0, option.find(' ')));
     }
-    files.expect("bench a.comp", 2, "B");
+    files.expect("bench a.comp a.comp -Os", 2, "cannot go with a second shader");
     files.expect("check a.comp missing.comp --on vulkan", 1, "missing.comp");
 }
 
@@ -73,6 +73,7 @@ TEST_F(Commands, CheckGivesItsVerdictAsTheStatus) {
 TEST_F(Commands, BenchChecksFirst) {
     const Files files;
     files.expect("bench a.comp same.comp --samples 5 --json", 0, "\"median_ns\"");
+    files.expect("bench a.comp --samples 5 --tune-for literal", 0, "its optimized build");
     files.expect("bench a.comp wrong.comp", 1, "dst[9]");
 }
 
