@@ -26,7 +26,7 @@ std::pair<check::Shader, check::Shader> BuildComparison::shaders() {
     check::Shader first{a.name, has_script() ? driver::edited(a, build(), diagnostics) : a.words};
     if (b_.empty()) return {std::move(first), own_build(source_.emplace(a), build(), diagnostics)};
     driver::Input b = load_second(b_, input_, constants_, diagnostics);
-    return {std::move(first), {b.name, std::move(b.words)}};
+    return {std::move(first), check::Shader{b.name, std::move(b.words)}};
 }
 
 }  // namespace whittle::cli

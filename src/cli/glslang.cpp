@@ -178,7 +178,7 @@ std::string output_name(const std::string& input, const std::string& stage) {
 /// What glslang prints in place of a build, or nothing. Build systems read its version, and try --quiet
 /// alone.
 std::string answer_to(const std::vector<std::string>& arguments) {
-    const std::string version = "11:" + glsl::glslang_version() + '\n';
+    std::string version = "11:" + glsl::glslang_version() + '\n';
     for (const std::string& argument : arguments) {
         if (is_listed(" -v --version ", argument)) return "Glslang Version: " + version;
         if (is_listed(" -dumpversion -dumpfullversion ", argument)) return version;

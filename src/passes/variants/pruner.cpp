@@ -17,8 +17,9 @@ public:
     std::optional<spirv::Words> run(std::span<const ConstantValue> values) {
         for (const ConstantValue& value : values) {
             const auto id = &std::pair<std::uint32_t, Number>::first;
-            for (const auto& constant : std::ranges::equal_range(p_.constants_, value.id, {}, id))
-                know(constant.second, value.bits);
+            for (auto constant = std::ranges::lower_bound(p_.constants_, value.id, {}, id);
+                 constant != p_.constants_.end() && constant->first == value.id; ++constant)
+                know(constant->second, value.bits);
         }
         for (const Step& step : p_.steps_) {
             if (!is_dead(step.number)) take(step);

@@ -103,10 +103,12 @@ std::vector<Index> SpecConstants::bake(Module& copy, std::span<const ConstantVal
     if (values.empty()) return {};
     Baker baker(copy);
     for (const ConstantValue& value : values) {
-        for (const Scalar& scalar : std::ranges::equal_range(scalars_, value.id, {}, &Scalar::id)) {
-            baker.settle(scalar.constant, copy.constant(copy.global(scalar.constant).inst.type, value.bits));
-            copy.global(scalar.constant).is_kept = false;
-            copy.annotations[scalar.annotation].target = {};
+        for (auto scalar = std::ranges::lower_bound(scalars_, value.id, {}, &Scalar::id);
+             scalar != scalars_.end() && scalar->id == value.id; ++scalar) {
+            baker.settle(scalar->constant,
+                         copy.constant(copy.global(scalar->constant).inst.type, value.bits));
+            copy.global(scalar->constant).is_kept = false;
+            copy.annotations[scalar->annotation].target = {};
         }
     }
     for (const Ref ref : derived_) baker.derive(ref, std::ranges::binary_search(lengths_, ref.index()));
