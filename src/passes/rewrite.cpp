@@ -26,11 +26,11 @@ bool is_same_code(const Function& a, const Function& b) {
 }
 
 bool adopt(Context& context, Function& function, std::pair<Function, bool> copy) {
-    auto& [result, is_untidy] = copy;
+    Function result = std::move(copy.first);
     bool differs = !is_same_code(result, function);
     if (differs) {
         const Index size = result.size();
-        settle(context, result, is_untidy);
+        settle(context, result, copy.second);
         differs = result.size() == size || !is_same_code(result, function);
     }
     context.is_untidy &= differs;

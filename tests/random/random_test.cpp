@@ -33,7 +33,7 @@ TEST(Generator, ModulesGrowInProportionToTheSize) {
 
 TEST(Generator, ModulesHaveTheConstructsThatPassesRewrite) {
     std::set<Op> seen;
-    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    for (std::uint64_t seed = 0; seed < 250; ++seed) {
         const spirv::Words words = compile_shader(seed);
         for (const spirv::Instruction inst : spirv::Binary(words)) seen.insert(inst.op);
     }
