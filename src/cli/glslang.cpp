@@ -71,8 +71,6 @@ public:
         if (!stage.empty()) ours.insert(ours.begin(), "-fshader-stage=" + stage);
         if (!environment_.empty()) ours.push_back("--target-env=" + environment_);
         for (const auto& [name, text] : macros_) ours.insert(ours.end(), {"-D", text});
-        // A build for a debugger. A level that is given comes later, and wins.
-        if (std::ranges::count(ours, "-g") != 0) ours.insert(ours.begin(), "-O0");
     }
 
     std::vector<std::string> ours;
@@ -195,7 +193,7 @@ std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std
         return std::nullopt;
     }
     Respeller respelled(arguments);
-    if (!line.parse("whittle-glslang", std::move(respelled.ours))) return std::nullopt;
+    if (!line.parse("whittle-glslang", with_debug_level(std::move(respelled.ours)))) return std::nullopt;
 
     driver::Batch batch = line.finish();
     if (batch.inputs.size() > 1) throw UsageError("give one input: files are not linked");

@@ -52,10 +52,7 @@ std::string output_name(const std::string& input, driver::Product product) {
 }  // namespace
 
 std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::string>& arguments) {
-    std::vector<std::string> ours = respelled(arguments);
-    // -g with no level is a build for a debugger. A level that is given comes later, and wins.
-    if (std::find(ours.begin(), ours.end(), "-g") != ours.end()) ours.insert(ours.begin(), "-O0");
-    if (!line.parse("whittle-glslc", std::move(ours))) return std::nullopt;
+    if (!line.parse("whittle-glslc", with_debug_level(respelled(arguments)))) return std::nullopt;
 
     driver::Batch batch = line.finish();
     batch.build.warns_unvalidated = false;

@@ -2,6 +2,8 @@
 
 #include "support/arguments.hpp"
 
+#include <algorithm>
+
 namespace whittle::cli {
 
 std::optional<Dialect> dialect_of(const std::string& program) {
@@ -12,6 +14,12 @@ std::optional<Dialect> dialect_of(const std::string& program) {
     if (is_listed(" whittle-glslang glslang glslangvalidator ", name)) return Dialect::Glslang;
     if (name == "whittle-opt" || name == "spirv-opt") return Dialect::SpirvOpt;
     return std::nullopt;
+}
+
+std::vector<std::string> with_debug_level(std::vector<std::string> arguments) {
+    // A level that is given comes later, and wins.
+    if (std::ranges::count(arguments, "-g") != 0) arguments.insert(arguments.begin(), "-O0");
+    return arguments;
 }
 
 std::optional<driver::Batch> read_line(Dialect dialect, BuildLine& line, std::vector<std::string> arguments) {

@@ -18,6 +18,9 @@ std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::
 std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std::string>& arguments);
 std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<std::string>& arguments);
 
+/// With -g and no level, the arguments of `build` are those of a build for a debugger.
+std::vector<std::string> with_debug_level(std::vector<std::string> arguments);
+
 /// Whether a list of words, each with a blank on both sides, has this one.
 inline bool is_listed(std::string_view list, const std::string& word) {
     return word.find(' ') == std::string::npos && list.find(' ' + word + ' ') != std::string_view::npos;
