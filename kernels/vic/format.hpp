@@ -56,6 +56,10 @@ struct Format {
     }
     /// The first channel in a plane.
     constexpr const Field& field_in(std::size_t plane) const { return fields[plane]; }
+    constexpr std::uint32_t row_count(std::size_t plane, std::uint32_t height) const {
+        const std::uint32_t shift = field_in(plane).shift_y;
+        return (height + shift) >> shift;
+    }
     /// The elements of a plane's row, in bytes.
     constexpr std::uint32_t row_size(std::size_t plane, std::uint32_t width) const {
         std::uint32_t most = 0;

@@ -9,11 +9,6 @@ using kernels::failed;
 using kernels::invalid;
 using kernels::kDone;
 
-std::uint32_t rows_of(const Image& image, std::size_t plane) {
-    const std::uint32_t shift = image.format->field_in(plane).shift_y;
-    return (image.height + shift) >> shift;
-}
-
 }  // namespace
 
 whittle_result place(const SurfaceConfig& config, const whittle_vic_surface& where, const Placing& placing,
@@ -43,7 +38,7 @@ whittle_result place(const SurfaceConfig& config, const whittle_vic_surface& whe
             kernels::round_up(padded, gobs != 0 ? kernels::kGobWidth : placing.row_alignment));
         const whittle_result result = kernels::resolve(
             {where.offsets[i], 0, where.row_pitches[i] != 0 ? where.row_pitches[i] : pitch, gobs},
-            {row, rows_of(image, i)}, plane.memory.size, plane);
+            {row, image.format->row_count(i, image.height)}, plane.memory.size, plane);
         if (failed(result)) return result;
     }
     return kDone;
@@ -71,7 +66,7 @@ whittle_result deinterlace(const SlotConfig& config, const whittle_vic_surface& 
             rows.previous_parity = 1 - parity;
             image.previous[i] = other.planes[i];
         } else if (!weaves) {
-            rows = {0, ~1U, parity, rows_of(image, i) - 1};
+            rows = {0, ~1U, parity, image.format->row_count(i, image.height) - 1};
         }
     }
     if (is_field) image.height *= 2;

@@ -50,10 +50,8 @@ Y4mHeader read_y4m(std::string_view bytes, std::vector<std::size_t>& starts) {
 
     const vic::Format& format = *vic::format_named(header.format);
     std::size_t size = 0;
-    for (std::size_t i = 0; i < format.planes; ++i) {
-        const std::uint32_t shift = format.field_in(i).shift_y;
-        size += std::size_t{format.row_size(i, header.width)} * ((header.height + shift) >> shift);
-    }
+    for (std::size_t i = 0; i < format.planes; ++i)
+        size += std::size_t{format.row_size(i, header.width)} * format.row_count(i, header.height);
     do {
         const std::string frame = "frame " + std::to_string(starts.size()) + " of the Y4M";
         if (!take_line(rest).starts_with("FRAME")) throw Error(frame + " does not start with FRAME");
