@@ -1,5 +1,6 @@
 whittle_layer(check
     SOURCES
+        addresses.cpp
         arena.cpp
         assumptions.cpp
         backend.cpp
@@ -12,12 +13,16 @@ whittle_layer(check
         device_draws.cpp
         evidence.cpp
         fit.cpp
+        given.cpp
         harness.cpp
         inputs.cpp
+        leeway.cpp
         literals.cpp
         options.cpp
+        outputs.cpp
         pipeline.cpp
         plan.cpp
+        prepare.cpp
         rebinding.cpp
         report.cpp
         repro.cpp

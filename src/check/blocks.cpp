@@ -71,6 +71,10 @@ void list_scalars(const Type& type, std::uint64_t offset, std::uint64_t end, Loo
         for (const Field& member : type.members)
             list_scalars(member.type, offset + member.offset.value_or(0), end, role, scalars);
         return;
+    case TypeKind::Pointer:
+        if (offset + type.size <= end)
+            scalars.push_back({static_cast<std::uint32_t>(offset), 8, Channel::Uint, role});
+        return;
     default: throw Unsupported("cannot make a value of type " + type.name);
     }
 }
@@ -104,7 +108,7 @@ std::optional<std::string> path_to(const Type& type, std::uint64_t offset) {
             if (rest) return '.' + (member.name.empty() ? fmt::format("member{}", i) : member.name) + *rest;
         }
         return std::nullopt;
-    default: return offset < type.bits / 8 ? std::optional<std::string>("") : std::nullopt;
+    default: return offset < type.size ? std::optional<std::string>("") : std::nullopt;
     }
 }
 

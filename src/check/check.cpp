@@ -4,6 +4,8 @@
 #include "check/constants.hpp"
 #include "check/evidence.hpp"
 #include "check/fit.hpp"
+#include "check/leeway.hpp"
+#include "check/prepare.hpp"
 #include "check/rebinding.hpp"
 #include "check/timing.hpp"
 
@@ -27,6 +29,7 @@ std::vector<exec::Program> decode_both(const Shader& a, const Shader& b, const P
 }
 
 JobOptions job_for(JobOptions options, const Backend& backend) {
+    options.is_compared = true;
     options.assumes_in_bounds |= !backend.is_robust();
     return options;
 }
@@ -65,6 +68,9 @@ public:
                 {Severity::Error, "a vertex or fragment shader is timed only with --script", first.name});
         report_.tolerance = options.tolerance.value_or(usual_->exact_floats ? 0 : kDefaultTolerance);
         report_.groups = usual_->groups;
+        has_atomics_ = find_traits(first.words).has_atomics;
+        if (!programs_.empty() && !options.tolerance && report_.tolerance > 0)
+            leeway_.emplace(first, usual_->a.entry, programs_, options.subgroup_size);
         use(usual_);
     }
 
@@ -88,7 +94,7 @@ public:
                     return !was_defined || is_defined(input) ? compare_on(input).value_or(Comparison{}).first
                                                              : std::nullopt;
                 },
-                report_);
+                report_, leeway_ ? &*leeway_ : nullptr);
         }
         conclude(ordinary_runs);
         return report_;
@@ -109,7 +115,7 @@ public:
     Backend::Kernel b = 0;
 
 private:
-    bool goes_on() const { return !report_.difference && !unstable_; }
+    bool goes_on() const { return !report_.difference && racing_runs_ < options_.runs; }
 
     void use(std::shared_ptr<const Plan> plan) {
         plan_ = std::move(plan);
@@ -135,10 +141,11 @@ private:
 
     /// Which bytes the first shader leaves undefined or races on, as far as the executor can tell. None if
     /// all that it does is undefined.
-    std::optional<std::vector<Bytes>> find_undefined(Case input) {
+    std::optional<std::vector<Bytes>> find_undefined(const Case& input) {
         std::vector<Bytes> marks;
         if (programs_.empty()) return marks;
-        const Ran ran = run_for_races(*plan_, programs_[0], input, {options_.subgroup_size, kStepLimit},
+        Case scratch = input;
+        const Ran ran = run_for_races(*plan_, programs_[0], scratch, {options_.subgroup_size, kStepLimit},
                                       is_aliased_ ? exec::Sharing::Atomic : exec::Sharing::Coherent, marks);
         const bool races = ran.outcome.find(exec::FaultKind::BufferRace) != nullptr;
         races_ |= races && plan_ == usual_;
@@ -146,6 +153,8 @@ private:
         if (races && is_aliased_) return std::nullopt;
         if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr || ran.unsound_fault() != nullptr)
             return std::nullopt;
+        if (has_atomics_)
+            mark_unordered(*plan_, programs_[0], input, {options_.subgroup_size, kStepLimit}, marks);
         return marks;
     }
 
@@ -160,7 +169,11 @@ private:
             return std::nullopt;
         std::vector<Bytes> from_a = backend_.run(a, data);
         std::vector<Bytes> from_b = backend_.run(b, data);
-        if (const Comparison whole = compared(from_a, from_b); !whole.first) return whole;
+        const auto judged = [&](const Comparison& plain) {
+            return leeway_ ? leeway_->judge(*plan_, input, plain, {from_a, {}}, {from_b, {}}) : plain;
+        };
+        if (const Comparison whole = compared(from_a, from_b); !whole.first && !judged(whole).first)
+            return whole;
 
         const std::optional<std::vector<Bytes>> undefined = find_undefined(input);
         if (!undefined) return std::nullopt;
@@ -173,10 +186,14 @@ private:
             return written;
         };
         from_a = defined(std::move(from_a));
-        const Comparison result = compared(from_a, defined(std::move(from_b)));
-        skipped_undefined_ |= !result.first && plan_ == usual_;
+        from_b = defined(std::move(from_b));
+        const Comparison plain = compared(from_a, from_b);
+        const Comparison result = judged(plain);
+        skipped_undefined_ |= !plain.first && !result.first && plan_ == usual_;
         for (std::uint32_t i = 0; result.first && i < kRepeatsToFindRace; ++i) {
-            if (!compared(from_a, defined(backend_.run(a, data))).first) continue;
+            const std::vector<Bytes> again = defined(backend_.run(a, data));
+            if (!compare(*plan_, data.resources, from_a, again, plain.first ? report_.tolerance : 0).first)
+                continue;
             unstable_ |= plan_ == usual_;
             return std::nullopt;
         }
@@ -196,10 +213,22 @@ private:
 
     void try_input(const Case& input) {
         if (options_.screens_inputs && !has_defined_path(input)) return;
-        const std::optional<Comparison> result = compare_on(input);
+        const bool was_racing = races_ || unstable_;
+        races_ = unstable_ = false;
+        Case tried = input;
+        std::optional<Comparison> result = compare_on(tried);
+        // One workgroup may be free of the races that several have. Shaders that share the work out
+        // differently agree only on the whole job, so a difference there counts for nothing.
+        if ((races_ || unstable_) && !(result && (result->wrote || result->first)) && !options_.job.groups) {
+            tried.data.groups = {1, 1, 1};
+            if (const std::optional<Comparison> alone = compare_on(tried); alone && !alone->first)
+                result = alone;
+        }
+        racing_runs_ += !result && (races_ || unstable_) ? 1 : 0;
+        races_ |= was_racing;
         if (!result) return;
-        scout_.explore(input);
-        record(input, *result);
+        scout_.explore(tried);
+        record(tried, *result);
     }
 
     bool agrees_on(const Case& input) override {
@@ -236,13 +265,16 @@ private:
 
     void conclude(std::uint32_t ordinary_runs) {
         std::tie(report_.branches_taken, report_.branches) = scout_.branches();
-        report_.verdict = report_.difference                          ? Verdict::Different
-                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
-                                                                      : Verdict::None;
+        const bool are_idle = report_.runs > 0 && !programs_.empty() &&
+                              std::ranges::none_of(programs_, &exec::Program::has_effects);
+        report_.verdict = report_.difference                        ? Verdict::Different
+                          : report_.runs_that_wrote > 0 || are_idle ? Verdict::Same
+                                                                    : Verdict::None;
+        if (report_.verdict == Verdict::Same && are_idle) report_.warnings.emplace_back(kIdle);
         if (report_.verdict == Verdict::None) report_.reason = why_no_verdict();
         if (report_.verdict == Verdict::Same) add_warnings(ordinary_runs);
         weigh_evidence(scout_.reach(), std::array{shaders_[0]->name, shaders_[1]->name},
-                       options_.needs_evidence, report_);
+                       options_.needs_evidence && !are_idle, report_);
     }
 
     std::string why_no_verdict() const {
@@ -257,7 +289,10 @@ private:
 
     void add_warnings(std::uint32_t ordinary_runs) {
         std::vector<std::string>& warnings = report_.warnings;
-        if (ordinary_runs < options_.runs) {
+        if (leeway_ && leeway_->has_excused()) warnings.emplace_back(kExcused);
+        if (racing_runs_ != 0) {
+            warnings.emplace_back(kSomeUnstable);
+        } else if (ordinary_runs < options_.runs) {
             warnings.push_back(
                 fmt::format("only {} of the generated inputs met the ASSUMEs and had a defined path; give "
                             "some with --data",
@@ -289,7 +324,10 @@ private:
     bool is_aliased_ = false;
     Backend::Kernel watcher_ = 0;
 
+    std::optional<Leeway> leeway_;
+    bool has_atomics_ = false;
     Report report_;
+    std::uint32_t racing_runs_ = 0;  // that were left out
     bool unstable_ = false;
     bool races_ = false;
     bool skipped_floats_ = false;
@@ -312,12 +350,22 @@ void Report::add_run(const Case& input, const std::shared_ptr<const Plan>& its_p
 
 void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
                         const std::function<std::optional<Difference>(const Case&)>& difference_on,
-                        Report& report) {
-    report.telling = shrink(plan, std::move(report.telling), [&](const Case& input) {
+                        Report& report, Leeway* leeway) {
+    const auto differs = [&](const Case& input) {
         const std::optional<Difference> difference = difference_on(input);
         if (difference) report.difference = difference;
         return difference.has_value();
-    });
+    };
+    // Looking for excuses is slow, so only the end is asked for one. If it has one, nothing is shrunk.
+    const std::optional<Difference> whole = report.difference;
+    if (leeway != nullptr) leeway->excuses = false;
+    Case shrunk = shrink(plan, report.telling, differs);
+    if (leeway != nullptr) leeway->excuses = true;
+    if (leeway == nullptr || differs(shrunk)) {
+        report.telling = std::move(shrunk);
+    } else {
+        report.difference = whole;
+    }
     std::tie(report.nonzero, report.nonzero_count) = nonzero_values(plan, report.telling, kMostValuesShown);
     if (!report.difference || !report.difference->resource_index) return;
     const std::uint32_t resource = *report.difference->resource_index;
@@ -336,9 +384,12 @@ Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const Che
     const auto check_pair = [&](const Shader& first, const Shader& second, const CheckOptions& own) {
         return Pair(first, second, backend, own).check();
     };
-    Report report = choose_entry(a, options.job.entry).stage == spirv::ExecutionModel::GLCompute
-                        ? check_each_setting(a, b, options, check_pair)
-                        : check_on_cpu(a, b, options, &backend);
+    Report report = check_each_entry(
+        a, b, options, [&](const Shader& first, const Shader& second, const CheckOptions& own) {
+            return choose_entry(first, own.job.entry).stage == spirv::ExecutionModel::GLCompute
+                       ? check_each_setting(first, second, own, check_pair)
+                       : check_on_cpu(first, second, own, &backend);
+        });
     warn_of_short_buffers(backend, options, report);
     return report;
 }
@@ -346,9 +397,10 @@ Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const Che
 BenchReport bench(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options,
                   std::uint32_t samples) {
     const CheckOptions as_given = only_as_given(options);
-    Pair pair(a, b, backend, as_given);
+    const Prepared prepared = prepare(a, b);
+    Pair pair(prepared.shaders->front(), prepared.shaders->back(), backend, as_given);
     BenchReport report;
-    report.check = pair.check();
+    report.check = prepared.restore(pair.check());
     if (report.check.verdict == Verdict::Different) return report;
     const Data data = pair.input_to_time().data;
     if (report.check.verdict == Verdict::None) return report;

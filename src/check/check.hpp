@@ -27,7 +27,6 @@ struct CheckOptions {
     bool screens_inputs = false;
 };
 
-inline constexpr double kDefaultTolerance = 1e-4;
 /// How many inputs are tried for each run that is wanted.
 inline constexpr std::uint32_t kTriesPerRun = 8;
 
@@ -36,6 +35,12 @@ inline constexpr std::uint32_t kTriesPerRun = 8;
 inline constexpr std::uint32_t kRepeatsToFindRace = 4;
 inline constexpr const char* kUnstable =
     "the first shader gives different results for the same inputs: its invocations race";
+
+inline constexpr const char* kSomeUnstable =
+    "inputs were left out on which the first shader gives different results from run to run";
+inline constexpr const char* kIdle = "neither shader writes anything";
+
+class Leeway;
 
 enum class Verdict : std::uint8_t { Same, Different, None };
 
@@ -50,8 +55,11 @@ struct Report {
     std::optional<Difference> difference;
     /// The shrunk input of the difference, or else the first for which A wrote something.
     Case telling;
-    std::shared_ptr<const Plan> plan;       ///< of `telling`
-    std::string rebinding;                  ///< how that plan differs from the usual one, if it does
+    std::shared_ptr<const Plan> plan;  ///< of `telling`
+    std::string rebinding;             ///< how that plan differs from the usual one, if it does
+    std::string entry;  ///< that the verdict is about, if there are several and it is not the same for all
+    /// The two shaders as they ran, before `constants`, if they had to be edited: see check/prepare.hpp.
+    std::shared_ptr<const std::array<Shader, 2>> edited;
     std::vector<Specialization> constants;  ///< that were baked into both shaders for it
     /// With a difference: the first scalars of `telling` that are not 0, and how many there are.
     std::vector<NamedValue> nonzero;
@@ -71,15 +79,15 @@ struct Report {
 /// input that does not count. `programs` are the two shaders, if the executor can run them.
 void explain_difference(const Plan& plan, std::span<const exec::Program> programs,
                         const std::function<std::optional<Difference>(const Case&)>& difference_on,
-                        Report& report);
+                        Report& report, Leeway* leeway = nullptr);
 
 /// Runs both on the same inputs until they differ. Inputs that break an ASSUME of A are replaced by others.
-/// If A does not agree with itself, there is no verdict. Throws Unsupported and Error.
+/// So are those on which A does not agree with itself. Throws Unsupported and Error.
 Report check(const Shader& a, const Shader& b, Backend& backend, const CheckOptions& options);
 /// For vertex and fragment shaders too.
 Report check(const Shader& a, const Shader& b, VulkanBackend& backend, const CheckOptions& options);
 
-/// The same on the CPU executor, for vertex and fragment shaders too. Floats are compared bit for bit unless
+/// The same on the CPU executor, for every stage. Floats are compared bit for bit unless
 /// there is a tolerance. What A leaves undefined is not compared. With a `device`, the
 /// executor only steers and says what is defined, and the values of the vertices or fragments are the
 /// device's.

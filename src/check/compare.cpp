@@ -91,6 +91,18 @@ bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolera
     return std::isfinite(y) && std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), floor});
 }
 
+std::vector<Scalar> unlike_scalars(const Contents& contents, const Bytes& before, const Bytes& a,
+                                   const Bytes& b, double tolerance) {
+    std::vector<Scalar> scalars = touched_scalars(contents, before, a, b);
+    const double floor = float_floor(scalars, before, a);
+    std::erase_if(scalars, [&](const Scalar& scalar) {
+        const std::uint64_t x = load_bits(a, scalar);
+        const std::uint64_t y = load_bits(b, scalar);
+        return x == y || close(scalar, x, y, tolerance, floor);
+    });
+    return scalars;
+}
+
 void apply_undefined(const Bytes& before, Bytes& a, const Bytes& undefined_in_a, Bytes& b,
                      const Bytes& undefined_in_b) {
     for (std::size_t at = 0; at < undefined_in_a.size(); ++at) {

@@ -5,6 +5,8 @@
 
 namespace whittle::check {
 
+inline constexpr double kDefaultTolerance = 1e-4;
+
 struct Difference {
     Slot slot;
     std::string resource;
@@ -21,6 +23,7 @@ struct Difference {
     std::uint8_t size = 0;   ///< of `a_bits`, in bytes; 0 for how an invocation ended
     std::uint32_t line = 0;  ///< of a script's RUN. There is then no slot.
     bool is_fault = false;   ///< B has no other value there, but an undefined one, or a fault
+    bool is_call = false;    ///< it is in an exec::Call
 };
 
 struct Comparison {
@@ -32,6 +35,10 @@ struct Comparison {
 
 /// Whether two values whose bits differ count as the same.
 bool close(const Scalar& scalar, std::uint64_t a, std::uint64_t b, double tolerance, double floor);
+
+/// The scalars that two runs left further apart than `compare` allows.
+std::vector<Scalar> unlike_scalars(const Contents& contents, const Bytes& before, const Bytes& a,
+                                   const Bytes& b, double tolerance);
 
 /// Makes B's bytes equal where A's are undefined, and unequal where only B's are. A mask may be empty.
 void apply_undefined(const Bytes& before, Bytes& a, const Bytes& undefined_in_a, Bytes& b,

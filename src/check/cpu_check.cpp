@@ -3,6 +3,9 @@
 #include "check/constants.hpp"
 #include "check/device_draws.hpp"
 #include "check/evidence.hpp"
+#include "check/leeway.hpp"
+#include "check/outputs.hpp"
+#include "check/prepare.hpp"
 #include "check/rebinding.hpp"
 #include "check/values.hpp"
 
@@ -39,6 +42,7 @@ std::string placed(const exec::Fault& fault) {
 
 JobOptions job_for(JobOptions options, const VulkanBackend* device) {
     options.for_executor = device == nullptr;
+    options.is_compared = true;
     options.assumes_in_bounds |= device != nullptr && !device->is_robust();
     return options;
 }
@@ -62,6 +66,8 @@ public:
         report_.tolerance =
             options.tolerance.value_or(device == nullptr || usual_->exact_floats ? 0 : kDefaultTolerance);
         if (device == nullptr) usual_->exact_floats = report_.tolerance == 0;
+        if (device != nullptr && !options.tolerance && report_.tolerance > 0)
+            leeway_.emplace(a, usual_->a.entry, std::array{a_, b_}, options.subgroup_size);
         report_.groups = is_compute() ? usual_->groups : Extent{};
         use(usual_);
     }
@@ -74,9 +80,8 @@ public:
         while (std::optional<Case> input =
                    options_.presses_on && goes_on() ? scout_.press_on() : std::nullopt)
             try_input(std::make_shared<Case>(std::move(*input)));
-        if (options_.rebinds && !report_.difference && !unstable_) {
+        if (options_.rebinds && !report_.difference)
             try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
-        }
         explain();
         conclude(ordinary_runs);
         return report_;
@@ -91,14 +96,13 @@ public:
 private:
     void explain() {
         if (report_.difference && options_.shrinks) {
-            explain_difference(
-                *plan_, std::array{a_, b_},
-                [&](const Case& input) {
-                    Result a = run(a_, input, kStepLimit, races_);
-                    Result b;
-                    return compare_with_b(input, a, b).value_or(Comparison{}).first;
-                },
-                report_);
+            const auto difference_on = [&](const Case& input) {
+                Result a = run(a_, input, kStepLimit, races_);
+                Result b;
+                return compare_with_b(input, a, b).value_or(Comparison{}).first;
+            };
+            explain_difference(*plan_, std::array{a_, b_}, difference_on, report_,
+                               leeway_ ? &*leeway_ : nullptr);
         }
     }
 
@@ -107,15 +111,19 @@ private:
         if (backend_ != nullptr) device_.emplace(*plan_, shaders_, std::array{a_, b_}, *backend_);
     }
 
-    bool goes_on() const {
-        return !report_.difference && endless_runs_ < kMostEndlessRuns && !unstable_ && !is_spent();
-    }
+    bool goes_on() const { return !report_.difference && endless_runs_ < kMostEndlessRuns && !is_spent(); }
 
     void conclude(std::uint32_t ordinary_runs) {
         std::tie(report_.branches_taken, report_.branches) = scout_.branches();
-        report_.verdict = report_.difference                          ? Verdict::Different
-                          : report_.runs_that_wrote > 0 && !unstable_ ? Verdict::Same
-                                                                      : Verdict::None;
+        const bool are_idle = report_.runs > 0 && !a_.has_effects() && !b_.has_effects();
+        report_.verdict = report_.difference                        ? Verdict::Different
+                          : report_.runs_that_wrote > 0 || are_idle ? Verdict::Same
+                                                                    : Verdict::None;
+        if (report_.verdict == Verdict::Same) {
+            if (are_idle) report_.warnings.emplace_back(kIdle);
+            if (unstable_) report_.warnings.emplace_back(kSomeUnstable);
+            if (leeway_ && leeway_->has_excused()) report_.warnings.emplace_back(kExcused);
+        }
         const std::vector<exec::Reach> reach = scout_.reach();
         if (report_.verdict == Verdict::None) {
             report_.reason =
@@ -129,11 +137,11 @@ private:
                 (is_spent() ? " runs were made, since each takes long; give fewer --groups, or more --runs"
                             : " of the generated inputs suited the first shader; give some with --data"));
         }
-        weigh_evidence(reach, std::array{shaders_[0]->name, shaders_[1]->name}, options_.needs_evidence,
-                       report_);
+        weigh_evidence(reach, std::array{shaders_[0]->name, shaders_[1]->name},
+                       options_.needs_evidence && !are_idle, report_);
     }
 
-    bool is_compute() const { return a_.stage() == spirv::ExecutionModel::GLCompute; }
+    bool is_compute() const { return usual_->is_compute; }
 
     bool is_spent() const { return report_.runs_that_wrote > 0 && work_ > kWorkPerRun * options_.runs; }
 
@@ -187,7 +195,8 @@ private:
             a.fault_from(FaultKind::UndefinedChoice) != nullptr
                 ? Comparison{}
                 : compare(*plan_, before.resources, a.resources, b.resources, report_.tolerance);
-        compare_outputs(a, b, second, result);
+        compare_outputs({a_.ports(), a.invocations}, {second.ports(), b.invocations}, report_.tolerance,
+                        result);
         const exec::Fault* cause = b.cause_of_undefined();
         if (!result.first || cause == nullptr) return result;
         Difference& difference = *result.first;
@@ -198,67 +207,6 @@ private:
         }
         if (difference.is_fault) difference.b = "no defined value (" + placed(*cause) + ')';
         return result;
-    }
-
-    void compare_outputs(const Result& a, const Result& b, const exec::Program& second,
-                         Comparison& result) const {
-        static constexpr const char* kEndings[] = {"finished", "discarded", "a fault"};
-        for (std::uint32_t lane = 0; lane < a.invocations.endings.size() && !result.first; ++lane) {
-            const Ending one = a.invocations.endings[lane];
-            const Ending other = b.invocations.endings[lane];
-            result.wrote |= one == Ending::Discarded;
-            if (one == other || one == Ending::Faulted) continue;
-            result.first = {{},
-                            "at its end",
-                            0,
-                            "state",
-                            kEndings[static_cast<int>(one)],
-                            kEndings[static_cast<int>(other)],
-                            lane};
-        }
-        // Outputs that share a location are matched in order.
-        std::multimap<std::string, std::size_t> outputs_of_b;
-        for (std::size_t i = 0; i < second.ports().size(); ++i) {
-            if (second.ports()[i].storage == spirv::StorageClass::Output)
-                outputs_of_b.emplace(second.ports()[i].key, i);
-        }
-        for (std::size_t i = 0; i < a_.ports().size() && !result.first; ++i) {
-            const exec::Port& port = a_.ports()[i];
-            const auto twin =
-                outputs_of_b.contains(port.key) ? outputs_of_b.lower_bound(port.key) : outputs_of_b.end();
-            const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
-                                LoopRole::None};
-            for (std::uint32_t lane = 0;
-                 lane < a.invocations.endings.size() && port.storage == spirv::StorageClass::Output; ++lane) {
-                const std::optional<std::uint64_t> x = a.invocations.values[i][lane];
-                if (!x || a.invocations.endings[lane] != Ending::Finished) continue;
-                result.wrote = true;
-                const std::optional<std::uint64_t> y =
-                    twin != outputs_of_b.end() ? b.invocations.values[twin->second][lane] : std::nullopt;
-                if (y && (*x == *y || close(scalar, *x, *y, report_.tolerance, 1))) continue;
-                result.first = {{},        port.key,         0,
-                                port.name, show(scalar, *x), y ? show(scalar, *y) : "no defined value",
-                                lane};
-                result.first->a_bits = *x;
-                result.first->size = scalar.size;
-                result.first->is_fault = !y && twin != outputs_of_b.end();
-                break;
-            }
-            if (port.storage == spirv::StorageClass::Output && twin != outputs_of_b.end())
-                outputs_of_b.erase(twin);
-        }
-        // What is left, only the second shader has.
-        for (const auto& [key, i] : outputs_of_b) {
-            const exec::Port& port = second.ports()[i];
-            const Scalar scalar{0, static_cast<std::uint8_t>(std::max(port.width / 8, 1)), port.kind,
-                                LoopRole::None};
-            for (std::uint32_t lane = 0; lane < a.invocations.endings.size() && !result.first; ++lane) {
-                const std::optional<std::uint64_t>& value = b.invocations.values[i][lane];
-                if (value && a.invocations.endings[lane] == Ending::Finished)
-                    result.first = {{},  "at its end", 0, port.name, "no such output", show(scalar, *value),
-                                    lane};
-            }
-        }
     }
 
     /// None if the input does not count.
@@ -280,6 +228,11 @@ private:
             run_on(*device_, 0, input, a, a);
         }
         Comparison result = compare_results(data, a, b, b_);
+        if (leeway_) {
+            Results first{fatal == nullptr ? a.resources : data.resources, a.invocations};
+            result = leeway_->judge(*plan_, input, result, std::move(first),
+                                    {fatal == nullptr ? b.resources : data.resources, b.invocations});
+        }
         if (const exec::Fault* own = b.fault_from(FaultKind::UndefinedChoice);
             own != nullptr && is_compute()) {
             const char* hint =
@@ -385,6 +338,7 @@ private:
     bool is_aliased_ = false;
     std::optional<exec::Sharing> races_;
     std::optional<DeviceDraws> device_;
+    std::optional<Leeway> leeway_;
 
     bool unstable_ = false;
     Report report_;
@@ -402,10 +356,13 @@ Report check_inputs(const Shader& a, const Shader& b, const CheckOptions& option
 }
 
 Report check_on_cpu(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device) {
-    return check_each_setting(a, b, options,
-                              [device](const Shader& first, const Shader& second, const CheckOptions& own) {
-                                  return CpuPair(first, second, own, device).check();
-                              });
+    const auto check_pair = [device](const Shader& first, const Shader& second, const CheckOptions& own) {
+        return CpuPair(first, second, own, device).check();
+    };
+    return check_each_entry(a, b, options,
+                            [&](const Shader& first, const Shader& second, const CheckOptions& own) {
+                                return check_each_setting(first, second, own, check_pair);
+                            });
 }
 
 }  // namespace whittle::check

@@ -46,6 +46,7 @@ public:
         }
         write_entry_function(clears_outputs);
         for (const Instruction inst : binary()) detach(inst);
+        keep_invariance();
     }
 
     using Editor::write;
@@ -206,6 +207,19 @@ private:
             transfer_all(StorageClass::Output);
             emit(code(), Op::Store, progress, word(static_cast<Id>(Progress::Finished)));
         });
+    }
+
+    /// A private variable cannot be Invariant. Drivers compute such an output as they do a precise value.
+    void keep_invariance() {
+        const auto is_invariant = [&](Subject subject) { return declared().has(subject, Decoration::Invariant); };
+        const auto has_invariant = [&](Id id) { return std::ranges::any_of(declared().subjects(id), is_invariant); };
+        if (std::ranges::none_of(declared().listed(entry_, StorageClass::Output), has_invariant)) return;
+        for (const Instruction inst : spirv::code_of(binary())) {
+            const spirv::OpClass group = spirv::info(declared().operation(inst)).group;
+            if ((group == spirv::OpClass::Arithmetic || group == spirv::OpClass::Glsl) &&
+                !declared().has({inst.word(2)}, Decoration::NoContraction))
+                decorate(inst.word(2), Decoration::NoContraction);
+        }
     }
 
     /// Takes away what ties an instruction to the shader's own inputs and outputs, or to another entry point.

@@ -39,7 +39,7 @@ public:
             store_bits(bytes, scalar, value(scalar, style));
         for (const Scalar& scalar : std::span(contents.scalars).subspan(made))
             std::memcpy(&bytes[scalar.offset], &bytes[contents.scalars[random_.below(made)].offset], 4);
-        for (const auto& [offset, byte] : contents.given) bytes[contents.begin + offset] = byte;
+        contents.given.copy_to(std::span(bytes).subspan(contents.begin));
         return bytes;
     }
 
@@ -153,7 +153,7 @@ Case make_case(const Plan& plan, std::span<const exec::Port> ports, std::uint64_
                                  : kDataStyles[run % std::size(kDataStyles)];
         if (port.kind != Channel::Float && (port.built_in || (is_uniform && run % 2 == 0))) style = Tiny;
         std::vector<std::uint64_t>& values = (input.ports[port.key] = {scalar, {}}).values;
-        for (std::uint32_t i = 0; i < (is_uniform ? 1 : kInvocationsPerRun); ++i) {
+        for (std::uint32_t i = 0; i < (is_uniform || plan.is_compute ? 1 : kInvocationsPerRun); ++i) {
             if (i % 4 == 0) {
                 values.emplace_back(filler.value(scalar, style) & lane_mask(port.width));
                 continue;

@@ -1,4 +1,4 @@
-// Reads the options of plan.hpp from text.
+// Reads the options of plan.hpp and given.hpp from text.
 #include "check/plan.hpp"
 #include "support/text.hpp"
 
@@ -21,6 +21,8 @@ std::optional<std::uint32_t> parse_word(std::string_view text) {
     return parse_number<std::uint32_t>(text);
 }
 
+}  // namespace
+
 std::optional<Slot> parse_slot(std::string_view text) {
     if (text == "push") return Slot{kPushConstants, 0};
     const std::vector<std::string_view> parts = split_at(text, '.');
@@ -29,8 +31,6 @@ std::optional<Slot> parse_slot(std::string_view text) {
     if (parts.size() > 2 || !set || !binding) return std::nullopt;
     return Slot{*set, *binding};
 }
-
-}  // namespace
 
 std::optional<GivenWords> parse_given_words(std::string_view text) {
     const std::vector<std::string_view> sides = split_at(text, '=');

@@ -1,8 +1,10 @@
 #include "check/plan.hpp"
 
+#include "check/addresses.hpp"
 #include "check/assumptions.hpp"
 #include "check/blocks.hpp"
 #include "check/pipeline.hpp"
+#include "exec/program.hpp"
 #include "spirv/host_program.hpp"
 #include "spirv/members.hpp"
 
@@ -23,19 +25,14 @@ constexpr std::uint32_t kGuardBytes = 256;
 constexpr std::uint64_t kMostBytes = 1U << 30;
 constexpr std::uint32_t kUnboundedArrayLength = 4;
 constexpr std::uint32_t kLongestArray = 1024;
+constexpr std::uint32_t kMostGroupsWithOutputs = 8;
 
 [[noreturn]] void unsupported(const Shader& shader, const std::string& cause) {
     throw Unsupported({Severity::Error, cause, shader.name});
 }
 
-std::string slot_name(Slot slot) {
-    return slot.set == kPushConstants ? "push constants"
-                                      : fmt::format("set {}, binding {}", slot.set, slot.binding);
-}
-
 void refuse_odd_resources(const Shader& shader, const spirv::Reflection& interface,
                           const JobOptions& options) {
-    if (!interface.pointees.empty()) unsupported(shader, "cannot make inputs for buffer device addresses");
     if (!interface.other_variables.empty() && !options.for_executor)
         unsupported(shader, "Vulkan has no uniforms outside a block");
 }
@@ -45,19 +42,18 @@ Program choose_entry(const Shader& shader, const spirv::Reflection& interface, c
     const std::string& wanted = options.entry;
     std::vector<Program> found;
     for (const reflection::EntryPoint& entry : interface.entry_points) {
-        const bool draws = entry.model == ExecutionModel::Vertex || entry.model == ExecutionModel::Fragment;
-        const bool runs = entry.model == ExecutionModel::GLCompute || draws;
+        const bool runs = (options.for_executor && options.is_compared) ||
+                          entry.model == ExecutionModel::GLCompute || entry.model == ExecutionModel::Vertex ||
+                          entry.model == ExecutionModel::Fragment;
         if (!runs || (!wanted.empty() && entry.name != wanted)) continue;
-        found.push_back({{},
-                         entry.name,
-                         draws             ? Extent{1, 1, 1}
-                         : entry.workgroup ? entry.workgroup->size
-                                           : Extent{},
-                         entry.model});
+        found.push_back(
+            {{}, entry.name, entry.workgroup ? entry.workgroup->size : Extent{1, 1, 1}, entry.model});
     }
     if (found.empty() && !wanted.empty())
         throw Error({Severity::Error, "no entry point that can be run is called " + wanted, shader.name});
-    if (found.empty()) unsupported(shader, "only compute, vertex and fragment shaders can be run");
+    if (found.empty())
+        unsupported(shader,
+                    "only compute, vertex and fragment shaders can be run, except by `check` on the CPU");
     if (found.size() > 1) unsupported(shader, "there are several entry points: choose one with --entry");
     if (std::ranges::count(found[0].group_size, 0U) > 0)
         unsupported(shader, "cannot work out the workgroup size");
@@ -92,12 +88,23 @@ bool is_restrict(const reflection::Field& field) {
            std::ranges::any_of(field.type.members, is_restrict);
 }
 
-Extent default_groups(const Extent& size) {
+/// With `axes`, those that the workgroup's shape would leave flat get workgroups too.
+Extent default_groups(const Program& program, std::array<bool, 3> axes) {
+    const Extent& size = program.group_size;
     const Extent invocations = size[2] > 1   ? Extent{16, 16, 4}
                                : size[1] > 1 ? Extent{32, 32, 1}
                                              : Extent{1024, 1, 1};
-    return {std::max(invocations[0] / size[0], 1U), std::max(invocations[1] / size[1], 1U),
-            std::max(invocations[2] / size[2], 1U)};
+    Extent groups{};
+    for (std::size_t i = 0; i < 3; ++i) groups[i] = std::max(invocations[i] / size[i], 1U);
+    // The outputs of each are kept.
+    if (program.stage != spirv::ExecutionModel::GLCompute)
+        groups[0] = std::min(groups[0], kMostGroupsWithOutputs);
+    for (std::size_t i = 1; i < 3; ++i) {
+        if (!axes[i] || invocations[i] > 1) continue;
+        groups[i] = groups[0] >= 64 ? 4 : 2;
+        groups[0] = std::max(groups[0] / groups[i], std::min(groups[0], 2U));
+    }
+    return groups;
 }
 
 void list_interpolation(const reflection::Field& input, const std::string& place,
@@ -137,7 +144,8 @@ public:
     Planner(const Shader& a, const Shader& b, const JobOptions& options) : options_(options) {
         plan_.a = add(a);
         plan_.b = add(b);
-        plan_.groups = options.groups.value_or(default_groups(plan_.a.group_size));
+        plan_.groups = options.groups.value_or(
+            default_groups(plan_.a, options.is_compared ? traits_[0].axes : std::array<bool, 3>{}));
         plan_.compares_depth = traits_[1].compares_depth;
         plan_.exact_floats = traits_[0].exact_floats;
         plan_resources();
@@ -164,6 +172,8 @@ private:
         std::uint64_t size = 0;
         std::uint32_t count = 0;
         bool is_written = false;
+        const GivenFile* file = nullptr;
+        std::optional<Extent> image_size{};
     };
 
     Program add(const Shader& shader) {
@@ -171,7 +181,7 @@ private:
         Program program = choose_entry(shader, interface, options_);
         if (!traits_.empty() && program.stage != plan_.a.stage)
             throw Error({Severity::Error, "it is of another stage than the first shader", shader.name});
-        plan_.is_compute = program.stage == spirv::ExecutionModel::GLCompute;
+        plan_.is_compute = exec::has_workgroups(program.stage);
         const std::vector<std::string> state = fragment_state(interface, program.entry);
         if (!traits_.empty() && state != fragment_state_)
             throw Error({Severity::Error,
@@ -186,12 +196,31 @@ private:
     void plan_resources() {
         plan_.for_executor = options_.for_executor;
         plan_.assumes_in_bounds = options_.assumes_in_bounds;
+        for (const GivenFile& file : options_.files) named("--data", file.where).file = &file;
+        for (const GivenSize& size : options_.sizes) named("--image-size", size.where).image_size = size.size;
         for (const auto& [slot, declared] : declared_) {
             slot.set == kPushConstants ? plan_push_constants(declared) : plan_binding(slot, declared);
         }
+        if (std::ranges::any_of(traits_, &Traits::has_addresses))
+            plan_addresses(plan_, pointees_, traits_, options_.words);
         for (const GivenWords& given : options_.given)
             give(given.slot, 0, std::as_bytes(std::span(given.words)));
         for (const std::string& assignment : options_.members) give_member(assignment);
+    }
+
+    Declared& named(const std::string& option, const std::string& where) {
+        const std::optional<Slot> wanted = parse_slot(where);
+        std::string names;
+        for (auto& [slot, declared] : declared_) {
+            const reflection::Descriptor& first = declared.first;
+            const std::string& name = first.name.empty() ? first.type.name : first.name;
+            if (wanted ? slot == *wanted
+                       : where == name || (!first.type.members.empty() && where == first.type.name))
+                return declared;
+            names += fmt::format("{}{} ({})", names.empty() ? "; they have " : ", ", name, slot_name(slot));
+        }
+        throw Error(
+            fmt::format("{}: the shaders have no {}{}", option, wanted ? slot_name(*wanted) : where, names));
     }
 
     /// Of the blocks that no earlier shader has.
@@ -208,6 +237,9 @@ private:
         traits_.push_back(find_traits(shader.words));
         if (traits_.back().compares_depth && !options_.for_executor)
             unsupported(shader, "cannot make depth images to compare with");
+        if (traits_.back().has_addresses && !options_.for_executor)
+            unsupported(shader, "buffer device addresses are followed only on the CPU");
+        if (traits_.size() == 1) pointees_ = interface.pointees;
         // Both back ends fill a derived block themselves.
         const spirv::HostDuties duties = spirv::read_host_duties(spirv::Binary(shader.words));
         for (const spirv::HostStep& step : duties.program.steps) {
@@ -218,13 +250,24 @@ private:
             if (is_restrict(descriptor) ||
                 descriptor.descriptor_type == reflection::DescriptorType::UniformBuffer)
                 unaliased_.insert(slot);
-            if (duties.block != spirv::DescriptorPlace{slot.set, slot.binding})
+            // The executor needs nothing behind an acceleration structure.
+            const bool is_scene =
+                options_.for_executor &&
+                descriptor.descriptor_type == reflection::DescriptorType::AccelerationStructure;
+            if (duties.block != spirv::DescriptorPlace{slot.set, slot.binding} && !is_scene)
                 declare(shader, slot, descriptor);
         }
-        for (const reflection::Field& block : interface.push_constants) {
+        const auto declare_block = [&](std::uint32_t set, const reflection::Field& block) {
             reflection::Descriptor descriptor;
             static_cast<reflection::Field&>(descriptor) = block;
-            declare(shader, {kPushConstants, 0}, descriptor);
+            descriptor.descriptor_type = reflection::DescriptorType::UniformBuffer;
+            unaliased_.insert({set, 0});
+            declare(shader, {set, 0}, descriptor);
+        };
+        for (const reflection::Field& block : interface.push_constants) declare_block(kPushConstants, block);
+        for (const reflection::Variable& other : interface.other_variables) {
+            if (other.storage_class == spirv::StorageClass::ShaderRecordBufferKHR)
+                declare_block(exec::kShaderRecordSet, other);
         }
     }
 
@@ -236,6 +279,7 @@ private:
         if (!serve_both(declared.first, descriptor))
             unsupported(shader, slot_name(slot) + " is declared as two kinds of resource");
         declared.is_written |= descriptor.writable;
+        plan_.has_endless_arrays |= descriptor.count == 0;
         declared.size =
             std::max(declared.size, block_size(descriptor.type, std::uint64_t{options_.words} * 4));
         declared.count =
@@ -255,10 +299,13 @@ private:
     }
 
     Contents block_contents(Slot slot, const Declared& declared, std::uint32_t begin) {
-        count_bytes(declared, declared.size);
         const reflection::Type& type = declared.first.type;
-        Contents contents{slot,  declared.first.name.empty() ? type.name : declared.first.name,   type,
-                          begin, begin + static_cast<std::uint32_t>((declared.size + 3) / 4 * 4), {},
+        if (declared.image_size) throw Error("--image-size: " + slot_name(slot) + " is not an image");
+        const std::uint64_t size =
+            declared.file != nullptr ? size_with(*declared.file, type, declared.size, slot) : declared.size;
+        count_bytes(declared, size);
+        Contents contents{slot,  declared.first.name.empty() ? type.name : declared.first.name, type,
+                          begin, begin + static_cast<std::uint32_t>((size + 3) / 4 * 4),        {},
                           {}};
         for (std::uint32_t i = 0; i < type.members.size(); ++i) {
             const reflection::Field& member = type.members[i];
@@ -267,6 +314,7 @@ private:
         }
         if (!std::ranges::is_sorted(contents.scalars, {}, &Scalar::offset))
             std::ranges::stable_sort(contents.scalars, {}, &Scalar::offset);
+        if (declared.file != nullptr) contents.given.set(0, std::as_bytes(std::span(declared.file->bytes)));
         return contents;
     }
 
@@ -302,29 +350,32 @@ private:
                                                                               : ImageFormat::Rgba32ui);
         resource.dim = image.dim;
         resource.arrayed = image.arrayed;
-        const Extent size = options_.image_size.value_or(image.dim == Dim::Dim1D   ? Extent{1024, 1, 2}
-                                                         : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
-                                                                                   : Extent{64, 64, 2});
+        const Extent size = (declared.image_size ? declared.image_size : options_.image_size)
+                                .value_or(image.dim == Dim::Dim1D   ? Extent{1024, 1, 2}
+                                          : image.dim == Dim::Dim3D ? Extent{32, 32, 8}
+                                                                    : Extent{64, 64, 2});
         const std::uint32_t depth = image.arrayed || image.dim == Dim::Dim3D ? size[2] : 1;
         resource.extent = image.dim == Dim::Buffer  ? Extent{options_.words, 1, 1}
                           : image.dim == Dim::Dim1D ? Extent{size[0], 1, depth}
                           : image.dim == Dim::Cube  ? Extent{size[0], size[0], 6 * depth}
                                                     : Extent{size[0], size[1], depth};
-        const workload::Format& format = *resource.format;
         Contents contents{slot, declared.first.name, std::nullopt, 0, 0, {}, {}};
-        workload::Image& shape = contents.image;
-        shape = {format.channel, format.channels, format.channel_size, resource.extent};
+        if (declared.file != nullptr) contents.given = adopt_texels(*declared.file, type, slot, resource);
+        const workload::Format& format = *resource.format;
+        workload::Image& shape = contents.image = format;
+        shape.extent = resource.extent;
         if (image.dim != Dim::Dim3D) std::swap(shape.layers, shape.extent[2]);
         shape.samples = image.multisampled ? 4 : 1;
-        const bool has_levels =
-            options_.for_executor && !image.storage && !image.multisampled && image.dim <= Dim::Cube;
+        const bool has_levels = options_.for_executor && !image.storage && !image.multisampled &&
+                                image.dim <= Dim::Cube && declared.file == nullptr;
         const auto most_levels = static_cast<std::uint32_t>(std::bit_width(std::ranges::max(shape.extent)));
-        shape.levels = has_levels ? std::min(most_levels, 3U) : 1;
+        shape.levels = has_levels ? std::min(most_levels, 3U) : resource.levels;
         const double texels =
             static_cast<double>(resource.extent[0]) * resource.extent[1] * resource.extent[2];
         count_bytes(declared, texels > kMostBytes ? kMostBytes + 1 : shape.offset_of(shape.levels));
         contents.end = resource.size = resource.range =
             static_cast<std::uint32_t>(shape.offset_of(shape.levels));
+        if (declared.file != nullptr && !image.storage) return contents;
 
         const LoopRole loop_role = role(slot, kAllMembers);
         for (std::uint32_t offset = 0; offset < resource.size; offset += format.channel_size) {
@@ -354,6 +405,8 @@ private:
             workload::Resource resource;
             resource.kind = *kind;
             Contents contents;
+            if (*kind == Descriptor::Sampler && (declared.file != nullptr || declared.image_size))
+                throw Error(slot_name(slot) + " is a sampler, which has no size or contents");
             if (*kind != Descriptor::Sampler) {
                 contents = *kind <= Descriptor::UniformBuffer ? plan_buffer(slot, declared, resource)
                                                               : plan_texels(slot, declared, resource);
@@ -378,8 +431,7 @@ private:
                                         (offset + bytes.size() + 3) / 4, contents.end - contents.begin,
                                         slot_name(slot)));
             }
-            for (std::uint32_t i = 0; i < bytes.size(); ++i)
-                contents.given[offset + i] = std::to_integer<std::uint8_t>(bytes[i]);
+            contents.given.set(offset, bytes);
         };
         slot.set == kPushConstants ? store(plan_.push)
                                    : static_cast<void>(std::ranges::for_each(plan_.contents, store));
@@ -413,6 +465,7 @@ private:
     std::vector<std::string> fragment_state_;
     std::map<Slot, Declared> declared_;
     spirv::Reflection names_;
+    std::vector<reflection::Type> pointees_;
     std::set<Slot> unaliased_;
     std::uint64_t total_bytes_ = 0;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/backend.hpp"
+#include "check/given.hpp"
 #include "check/literals.hpp"
 #include "check/traits.hpp"
 #include "exec/resources.hpp"
@@ -13,14 +14,6 @@
 
 namespace whittle::check {
 
-/// Words that the user gives for the start of a buffer, or of the push constants.
-struct GivenWords {
-    Slot slot;
-    std::vector<std::uint32_t> words;
-};
-
-/// Reads "2=300,-1,0xFF,1.5", "1.2=7" (set 1, binding 2) or "push=7".
-std::optional<GivenWords> parse_given_words(std::string_view text);
 /// Reads "16", "4,4" or "4,4,2".
 std::optional<Extent> parse_groups(std::string_view text);
 
@@ -35,6 +28,15 @@ struct JobOptions {
     /// More that the user gives, as `spirv::assign_member` reads it. The first shader's names count.
     std::vector<std::string> members{};
     std::optional<Extent> image_size{};  ///< in place of each kind of image's own default
+    std::vector<GivenFile> files{};
+    std::vector<GivenSize> sizes{};
+    /// It may be of any stage that the executor runs, and has workgroups along each axis that it reads. The
+    /// jobs of `cost` do without, since stored baselines rest on them.
+    bool is_compared = false;
+
+    bool has_given_data() const {
+        return image_size || !given.empty() || !members.empty() || !files.empty() || !sizes.empty();
+    }
 };
 
 struct Shader {
@@ -56,18 +58,16 @@ struct Contents {
     std::optional<spirv::reflection::Type> block;  ///< none for texels
     std::uint32_t begin = 0;                       ///< the bytes before and after these are guards
     std::uint32_t end = 0;
-    std::vector<Scalar> scalars;                  ///< in the order of their offsets
-    std::map<std::uint32_t, std::uint8_t> given;  ///< the user's bytes, by their offset from `begin`
-    workload::Image image{};                      ///< of texels
-    std::uint32_t stride = 0;                     ///< of the elements of a script's buffer
+    std::vector<Scalar> scalars;  ///< in the order of their offsets
+    Given given;                  ///< the user's bytes and device addresses, by their offset from `begin`
+    workload::Image image{};      ///< of texels
+    std::uint32_t stride = 0;     ///< of the elements of a script's buffer
     /// A host may bind its memory to another binding too: it is not `restrict`, nor ever read as a uniform.
     bool may_alias = false;
     bool is_written = false;  ///< as far as the declarations tell
 
     /// `offset` is in the resource's bytes.
-    bool is_given(std::uint32_t offset) const { return !given.empty() && given.contains(offset - begin); }
-    /// From `begin` to the end of what is given.
-    std::uint32_t given_size() const { return given.empty() ? 0 : given.rbegin()->first + 1; }
+    bool is_given(std::uint32_t offset) const { return given.contains(offset - begin); }
 };
 
 struct Plan {
@@ -79,12 +79,13 @@ struct Plan {
     std::vector<Contents> contents;  ///< by resource
     Contents push;
     Extent groups{};
-    bool is_compute = true;
+    bool is_compute = true;  ///< or of another stage that has workgroups
     bool exact_floats = false;
     bool for_executor = false;
     bool assumes_in_bounds = false;
-    bool compares_depth = false;  ///< B does
-    Literals literals;            ///< of both shaders
+    bool has_endless_arrays = false;  ///< of descriptors
+    bool compares_depth = false;      ///< B does
+    Literals literals;                ///< of both shaders
 };
 
 /// The entry point called `entry`, or the only one that can be run. Throws as `make_plan` does.

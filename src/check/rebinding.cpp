@@ -57,7 +57,7 @@ private:
     std::optional<std::uint32_t> array_start(std::uint32_t resource) const {
         const Contents& contents = plan_.contents[resource];
         if (plan_.layout.resources[resource].kind != Descriptor::StorageBuffer || !contents.block ||
-            !ends_in_runtime_array(*contents.block))
+            contents.slot.set == exec::kAddressedSet || !ends_in_runtime_array(*contents.block))
             return std::nullopt;
         return contents.block->members.back().offset;
     }
@@ -105,8 +105,9 @@ private:
             return false;
         if (!a.is_image()) {
             const std::uint64_t least = seen.block ? block_size(*seen.block, 0) : a.format->texel_size();
-            return std::max<std::uint64_t>(least, seen.given_size()) <= owned.end - owned.begin;
+            return std::max<std::uint64_t>(least, seen.given.size()) <= owned.end - owned.begin;
         }
+        if (!seen.given.empty()) return false;
         // A sampled view can have any format that gives its kind of number.
         const bool suits = a.is_writable()          ? a.format == b.format
                            : is_integer(seen.image) ? seen.image.channel == owned.image.channel
@@ -162,7 +163,7 @@ private:
             const Case& input = *witnesses_[which].input;
             if (touched[which].empty()) touched[which] = scout_.touched_bytes(input);
             const Contents& contents = plan_.contents[resource];
-            const auto least = std::max(array_start(resource).value_or(0), contents.given_size());
+            const auto least = std::max(array_start(resource).value_or(0), contents.given.size());
             std::vector<std::uint32_t> offsets = touched[which][resource];
             std::erase_if(offsets, [&](std::uint32_t offset) { return offset < least; });
             if (offsets.empty()) continue;

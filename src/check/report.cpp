@@ -21,6 +21,7 @@ Json check_json(const Setting& setting, const Report& report) {
                  {"runs", report.runs},          {"runs_that_wrote", report.runs_that_wrote},
                  {"tolerance", report.tolerance}};
     if (report.rebound_runs != 0) json["rebound_runs"] = report.rebound_runs;
+    if (!report.entry.empty()) json["entry"] = report.entry;
     if (!report.rebinding.empty()) json["rebinding"] = report.rebinding;
     if (report.verdict == Verdict::None) json["reason"] = report.reason;
     for (const auto& [file, line] : report.unreached)
@@ -58,6 +59,10 @@ Json check_json(const Setting& setting, const Report& report) {
                               {"member", difference->member},
                               {"a", difference->a},
                               {"b", difference->b}};
+        if (difference->slot.set >= exec::kAddressedSet) {
+            json["difference"].erase("set");
+            json["difference"].erase("binding");
+        }
         if (difference->writer) json["difference"]["writer"] = *difference->writer;
     }
     if (report.difference && !is_drawn(report)) {
@@ -101,7 +106,9 @@ std::string times_line(const std::string& name, const Times& times) {
 }  // namespace
 
 std::string summary(const Setting& setting, const Report& report) {
-    if (report.verdict == Verdict::None) return "no verdict: " + report.reason;
+    const std::string entry = report.entry.empty() ? "" : " of entry point " + report.entry;
+    if (report.verdict == Verdict::None)
+        return "no verdict" + (entry.empty() ? "" : " on entry point " + report.entry) + ": " + report.reason;
     if (const auto& difference = report.difference) {
         const std::string place =
             difference->line != 0
@@ -110,11 +117,11 @@ std::string summary(const Setting& setting, const Report& report) {
             : is_drawn(report) ? difference->resource
             : difference->invocation
                 ? fmt::format("invocation {}, {}", *difference->invocation, difference->resource)
-                : fmt::format("set {}, binding {} ({}), byte {}", difference->slot.set,
-                              difference->slot.binding, difference->resource, difference->offset);
+                : fmt::format("{} ({}), byte {}", slot_name(difference->slot), difference->resource,
+                              difference->offset);
         const std::optional<Extent>& by = difference->writer;
         return fmt::format(
-                   "different in run {} on {}: {}, {}: {} from {}, but {} from {}{}{}", report.runs,
+                   "different in run {}{} on {}: {}, {}: {} from {}, but {} from {}{}{}", report.runs, entry,
                    setting.device, place, difference->member, difference->a, setting.a, difference->b,
                    setting.b,
                    by ? fmt::format(", written by invocation ({}, {}, {})", (*by)[0], (*by)[1], (*by)[2])

@@ -234,13 +234,24 @@ private:
 
 }  // namespace
 
-std::string write_repro(const Shader& a, const Shader& b, const CheckOptions& options, const Report& report,
-                        bool ran_on_device) {
+std::string write_repro(const Shader& first, const Shader& second, const CheckOptions& options,
+                        const Report& report, bool ran_on_device) {
     if (!report.difference || !report.plan) throw Error("there is no difference to repeat");
     const Difference& difference = *report.difference;
+    const Shader& a = report.edited ? report.edited->front() : first;
+    const Shader& b = report.edited ? report.edited->back() : second;
+    const Plan& plan = *report.plan;
+    using enum spirv::ExecutionModel;
+    if (plan.a.stage != GLCompute && plan.a.stage != Vertex && plan.a.stage != Fragment)
+        throw Unsupported("a script cannot give a " + spirv::reflection::stage_name(plan.a.stage) +
+                          " shader its inputs");
+    if (find_traits(b.words).has_addresses) throw Unsupported("AmberScript has no buffer device addresses");
+    if (difference.is_call || std::ranges::count(spirv::reflect(b.words).descriptors,
+                                                 spirv::reflection::DescriptorType::AccelerationStructure,
+                                                 &spirv::reflection::Descriptor::descriptor_type) != 0)
+        throw Unsupported("a script cannot trace rays, or expect an interlock");
     if (!spirv::reflect(b.words).other_variables.empty())
         throw Unsupported("AmberScript has no uniforms outside a block");
-    const Plan& plan = *report.plan;
     // What a device showed by its timing, the executor shows as a race.
     const bool is_aliased = std::ranges::any_of(
         plan.layout.resources, [](const workload::Resource& resource) { return resource.owner.has_value(); });
@@ -252,6 +263,7 @@ std::string write_repro(const Shader& a, const Shader& b, const CheckOptions& op
                                             difference.member, difference.a, difference.b))) +
            (difference.is_fault || is_aliased ? "SET ENGINE_DATA find_races 1\n" : "") +
            (difference.is_fault && plan.assumes_in_bounds ? "SET ENGINE_DATA assume_in_bounds 1\n" : "") +
+           (plan.for_executor && plan.has_endless_arrays ? "SET ENGINE_DATA repeat_descriptors 1\n" : "") +
            (plan.is_compute ? writer.dispatch(as_reported(b, report), subgroup_size)
                             : writer.draw(as_reported(b, report),
                                           decode(as_reported(a, report), plan.a.entry, exec::Probe::None),

@@ -1,5 +1,6 @@
 #include "check/traits.hpp"
 
+#include "exec/resources.hpp"
 #include "spirv/declarations.hpp"
 
 #include <algorithm>
@@ -28,11 +29,12 @@ spirv::WordSpan id_operands(const Instruction& inst) {
     return operands.first(std::min(count, operands.size()));
 }
 
-/// Follows values backwards from the conditions that end loops to the inputs they come from. It ignores the
-/// order of instructions and treats a variable as one value, so it errs towards naming too many inputs.
-class LoopInputs {
+/// Follows values backwards, from the conditions that end loops and from device addresses, to the inputs. It
+/// ignores the order of instructions and treats a variable as one value, so it errs towards naming too many
+/// inputs.
+class InputFlow {
 public:
-    LoopInputs(const spirv::Binary& binary, const spirv::Declarations& declared)
+    InputFlow(const spirv::Binary& binary, const spirv::Declarations& declared)
         : declared_(declared), nodes_(binary.bound()), parameters_(parameters_of(binary)) {
         for (const Instruction inst : binary) {
             read_declaration(inst);
@@ -41,7 +43,20 @@ public:
         }
     }
 
-    void find(Traits& traits) {
+    void find_addresses(Traits& traits) const {
+        std::vector<bool> is_seen(nodes_.size());
+        for (std::vector<Id> pending = addresses_; !pending.empty();) {
+            const Id id = pending.back();
+            pending.pop_back();
+            if (is_seen[id]) continue;
+            is_seen[id] = true;
+            const Node& node = nodes_[id];
+            if (node.slot) traits.address_sources.insert({*node.slot, node.member});
+            pending.insert(pending.end(), node.sources.begin(), node.sources.end());
+        }
+    }
+
+    void find_loop_roles(Traits& traits) {
         std::vector<std::pair<Id, LoopRole>> pending;
         pending.reserve(exits_.size());
         for (const Id exit : exits_) pending.emplace_back(exit, LoopRole::Bound);
@@ -96,6 +111,8 @@ private:
             nodes_.at(inst.word(2)).is_array = nodes_.at(inst.word(1)).is_array;
             if (spirv::StorageClass{inst.word(3)} == spirv::StorageClass::PushConstant)
                 nodes_.at(inst.word(2)).slot = Slot{kPushConstants, 0};
+            if (spirv::StorageClass{inst.word(3)} == spirv::StorageClass::ShaderRecordBufferKHR)
+                nodes_.at(inst.word(2)).slot = Slot{exec::kShaderRecordSet, 0};
             if (const auto place = declared_.place(inst.word(2)))
                 nodes_.at(inst.word(2)).slot = Slot{place->set, place->binding};
             break;
@@ -113,6 +130,8 @@ private:
 
         Node& node = nodes_.at(inst.word(2));
         node.is_pointer = nodes_.at(inst.word(1)).is_pointer;
+        if (node.is_pointer && (inst.op == Op::Bitcast || inst.op == Op::ConvertUToPtr))
+            addresses_.push_back(inst.word(3));
         if (inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain) {
             const Node& base = nodes_.at(inst.word(3));
             node.variable = variable_of(inst.word(3));
@@ -168,6 +187,7 @@ private:
     std::vector<Loop> loops_;
     std::vector<Id> conditions_;
     std::vector<Id> exits_;
+    std::vector<Id> addresses_;
     Id function_ = 0;
 };
 
@@ -204,6 +224,26 @@ bool has_exact_floats(const spirv::Binary& binary, const spirv::Declarations& de
     return !preserved_widths.empty();
 }
 
+std::array<bool, 3> find_axes(const spirv::Binary& binary, const spirv::Declarations& declared) {
+    std::set<Id> ids;  // the variables, and their whole values
+    for (const Instruction& variable : declared.variables) {
+        if (declared.is({variable.word(2)}, spirv::BuiltIn::WorkgroupId) ||
+            declared.is({variable.word(2)}, spirv::BuiltIn::GlobalInvocationId))
+            ids.insert(variable.word(2));
+    }
+    std::array<bool, 3> axes{};
+    for (const Instruction inst : spirv::code_of(binary)) {
+        if (inst.words.size() < 4 || !ids.contains(inst.word(3))) continue;
+        if (inst.op == Op::Load || inst.op == Op::Bitcast) ids.insert(inst.word(2));
+        if (inst.words.size() < 5) continue;
+        if (spirv::derives_pointer(inst)) axes[declared.fixed_value(inst.word(4)).value_or(0) % 3] = true;
+        if (inst.op == Op::CompositeExtract) axes[inst.word(4) % 3] = true;
+        for (std::size_t i = 5; inst.op == Op::VectorShuffle && i < inst.words.size(); ++i)
+            axes[inst.word(i) < 3 ? inst.word(i) : 0] = true;
+    }
+    return axes;
+}
+
 }  // namespace
 
 LoopRole Traits::loop_role(Slot slot, std::uint32_t member) const {
@@ -219,9 +259,15 @@ Traits find_traits(spirv::WordSpan words) {
     const spirv::Binary binary(words);
     const spirv::Declarations declared(binary);
     Traits traits;
-    LoopInputs(binary, declared).find(traits);
+    InputFlow flow(binary, declared);
+    flow.find_loop_roles(traits);
+    flow.find_addresses(traits);
+    traits.axes = find_axes(binary, declared);
     traits.exact_floats = has_exact_floats(binary, declared);
     for (const Instruction inst : binary) {
+        traits.has_addresses |= inst.op == Op::TypePointer && spirv::StorageClass{inst.word(2)} ==
+                                                                  spirv::StorageClass::PhysicalStorageBuffer;
+        traits.has_atomics |= spirv::info(inst.op).group == spirv::OpClass::Atomic;
         traits.asks_array_length |= inst.op == Op::ArrayLength;
         traits.compares_depth |= inst.name().find("Dref") != std::string::npos;
     }

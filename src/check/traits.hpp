@@ -3,8 +3,10 @@
 
 #include "spirv/binary.hpp"
 
+#include <array>
 #include <compare>
 #include <map>
+#include <set>
 
 namespace whittle::check {
 
@@ -31,6 +33,12 @@ struct Traits {
     /// Vulkan allows one result for each float operation: they are correctly rounded and `precise`, under
     /// SignedZeroInfNanPreserve.
     bool exact_floats = false;
+    /// The members, as in `loop_roles`, that a device address is made from.
+    std::set<std::pair<Slot, std::uint32_t>> address_sources;
+    bool has_addresses = false;
+    bool has_atomics = false;
+    /// Which components of the workgroup's id, or of the global one, it picks out.
+    std::array<bool, 3> axes{};
     bool asks_array_length = false;
     bool compares_depth = false;
 

@@ -1,5 +1,6 @@
 #include "check/trial.hpp"
 
+#include "check/compare.hpp"
 #include "support/number.hpp"
 
 #include <algorithm>
@@ -26,6 +27,17 @@ exec::Resources bind(const Plan& plan, Case& input, std::vector<Bytes>* undefine
         }
     }
     return resources;
+}
+
+/// There is no triangle, so every float input changes alike across a pixel. Sample 0 is at its centre.
+auto interpolation(const exec::Program& program, const exec::Invocations& inputs) {
+    return [&](std::size_t port, std::uint32_t lane, const exec::InterpolationPlace& place) {
+        const exec::Port& input = program.ports()[port];
+        const std::optional<std::uint64_t> centre = inputs.values[port][lane];
+        const double change = place.offset[0] / 32 + place.offset[1] / 16 + place.sample / 256.0;
+        if (!centre || change == 0 || input.interpolation == exec::Interpolation::Flat) return centre;
+        return std::optional(encode_float(decode_float(*centre, input.width) + change, input.width));
+    };
 }
 
 }  // namespace
@@ -59,7 +71,9 @@ Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, ex
                  std::vector<Bytes>* undefined) {
     options.assumes_in_bounds = plan.assumes_in_bounds;
     options.doubts_straddling = true;
-    const bool is_compute = program.stage() == spirv::ExecutionModel::GLCompute;
+    options.repeats_descriptors = plan.for_executor;
+    options.scene = input.number;
+    const bool is_compute = exec::has_workgroups(program.stage());
     Ran ran{{is_compute ? 1 : kInvocationsPerRun, {}, {}}, {}};
     for (const exec::Port& port : program.ports()) {
         auto& values = ran.invocations.values.emplace_back();
@@ -70,9 +84,12 @@ Ran run_in_place(const Plan& plan, const exec::Program& program, Case& input, ex
             values.emplace_back((is_derived ? port_value(input, port.key, i) : given[i]) &
                                 lane_mask(port.width));
     }
+    if (plan.for_executor) ran.invocations.interpolate = interpolation(program, ran.invocations);
     const exec::Resources resources = bind(plan, input, undefined);
-    ran.outcome = is_compute ? program.dispatch(resources, input.data.groups, options, ran.invocations)
+    ran.outcome = is_compute ? program.dispatch(resources, input.data.groups, options, ran.invocations,
+                                                &ran.invocations)
                              : program.shade(resources, ran.invocations, options);
+    ran.invocations.interpolate = {};
     return ran;
 }
 
@@ -94,6 +111,23 @@ Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, e
     return run_in_place(plan, program, input, options, &undefined);
 }
 
+void mark_unordered(const Plan& plan, const exec::Program& program, const Case& input,
+                    exec::RunOptions options, std::vector<Bytes>& undefined) {
+    std::array<Case, 2> after{input, input};
+    run_in_place(plan, program, after[0], options);
+    options.is_reversed = true;
+    run_in_place(plan, program, after[1], options);
+    for (std::size_t i = 0; i < plan.contents.size(); ++i) {
+        // Floats that were only summed in another order are close.
+        const Bytes& first = after[0].data.resources[i];
+        const Bytes& second = after[1].data.resources[i];
+        if (first != second &&
+            !unlike_scalars(plan.contents[i], input.data.resources[i], first, second, kDefaultTolerance)
+                 .empty())
+            undefined[i].assign(first.size(), exec::kRacedByte);
+    }
+}
+
 std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,
                                   std::uint32_t resource, std::size_t offset) {
     std::vector<exec::Write> writes;
@@ -105,7 +139,7 @@ std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program
     for (std::size_t i = writes.size(); i-- > 0;) {
         const auto& [at, size, by, old] = writes[i];
         if (std::less()(wanted, at) || !std::less<const std::uint8_t*>()(wanted, at + size)) continue;
-        if (program.stage() != spirv::ExecutionModel::GLCompute) return Extent{by.lane, 0, 0};
+        if (!exec::has_workgroups(program.stage())) return Extent{by.lane, 0, 0};
         const Extent shape = program.group_size();
         return Extent{by.group[0] * shape[0] + by.lane % shape[0],
                       by.group[1] * shape[1] + by.lane / shape[0] % shape[1],

@@ -40,6 +40,11 @@ Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, ex
 Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
                   exec::Sharing least_ordered, std::vector<Bytes>& undefined);
 
+/// Adds to `undefined` the whole of each resource that depends on the order in which workgroups and atomic
+/// operations run.
+void mark_unordered(const Plan& plan, const exec::Program& program, const Case& input,
+                    exec::RunOptions options, std::vector<Bytes>& undefined);
+
 /// The global id of the last invocation that wrote this byte of a resource.
 std::optional<Extent> find_writer(const Plan& plan, const exec::Program& program, Case input,
                                   std::uint32_t resource, std::size_t offset);

@@ -6,7 +6,7 @@ namespace {
 class Check : public BuildComparison {
 public:
     void declare(Options& options) override {
-        options.argument("A", "A compute, vertex or fragment shader: GLSL, SPIR-V or SPIR-V text", a_);
+        options.argument("A", "A shader: GLSL, SPIR-V or SPIR-V text", a_);
         input_.glsl.debug_info = true;  // so that a fault, or code that never ran, has its line
         on_vulkan_ = false;
         declare_backend_option(options, on_vulkan_);

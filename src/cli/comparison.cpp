@@ -3,6 +3,7 @@
 #include "check/repro.hpp"
 #include "cli/shared_options.hpp"
 #include "coverage/emulate.hpp"
+#include "media/texels.hpp"
 #include "spirv/coverage.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/members.hpp"
@@ -37,7 +38,7 @@ void match_emulation(check::Shader& shader, const check::Shader& other, driver::
 
 void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t& seed) {
     options.option("--seed", "S", "Which inputs (default 0)", seed);
-    options.option("--entry", "NAME", "The entry point, if there are several", job.entry);
+    options.option("--entry", "NAME", "The entry point, if there are several; `check` takes each", job.entry);
     options.option("--groups", "X[,Y[,Z]]", "Workgroups (default: about 1,024 invocations)",
                    [&job](const std::string& text) {
                        job.groups = check::parse_groups(text);
@@ -45,18 +46,29 @@ void declare_job_options(Options& options, check::JobOptions& job, std::uint64_t
                    });
     options.option("--words", "N", "The size of a buffer that ends in a runtime array (default 65536)",
                    job.words, 1U);
-    options.option("--image-size", "W[,H[,D]]",
-                   "The size of each image; D counts slices or layers (default 64,64,2)",
-                   [&job](const std::string& text) {
-                       job.image_size = check::parse_groups(text);
-                       if (!job.image_size)
-                           throw UsageError("'" + text + "' is not one to three numbers from 1");
-                   });
+    options.option(
+        "--image-size", "[WHERE=]W[,H[,D]]",
+        "The size of one image, or of each; D counts slices or layers (default 64,64,2)",
+        [&job](const std::string& text) {
+            const std::size_t first = text.find('=') + 1;
+            const std::optional<check::Extent> size = check::parse_groups(text.substr(first));
+            if (!size) throw UsageError("'" + text.substr(first) + "' is not one to three numbers from 1");
+            if (first != 0) return job.sizes.push_back({std::string(trim(text.substr(0, first - 1))), *size});
+            job.image_size = size;
+        });
     options.option(
         "--data", "WHERE=VALUES",
-        "A member, as in push.size=640,480, or the first words of [SET.]BINDING or push: 2=300,-1,0xFF,1.5",
+        "A member, as in push.size=640,480; the first words of [SET.]BINDING or push, as in "
+        "2=300,-1,0xFF,1.5; or "
+        "the file of a buffer or an image, as in 2=@photo.png",
         [&job](const std::string& text) {
-            const std::string_view where = trim(std::string_view(text).substr(0, text.find('=')));
+            const std::size_t equals = text.find('=');
+            const std::string_view where = trim(std::string_view(text).substr(0, equals));
+            if (equals != std::string::npos && text[equals + 1] == '@') {
+                const std::string path = text.substr(equals + 2);
+                if (where.empty() || path.empty()) throw UsageError("'" + text + "' is not WHERE=@FILE");
+                return job.files.push_back({std::string(where), path, read_file(path), media::read_texels});
+            }
             const bool has_name =
                 where != "push" && where.find_first_not_of("0123456789.") != std::string_view::npos;
             if (has_name && spirv::is_member_assignment(text)) return job.members.push_back(text);
@@ -220,9 +232,9 @@ Exit Comparison::run() {
     if (script_.empty() && !shader_.empty()) throw UsageError("--shader needs --script");
     const check::CheckOptions usual;
     const check::JobOptions& job = options_.job;
-    if (!script_.empty() && (job.groups || job.image_size || !job.given.empty() || !job.members.empty() ||
-                             !job.entry.empty() || !save_.empty() || job.words != usual.job.words ||
-                             options_.runs != usual.runs || options_.seed != usual.seed))
+    if (!script_.empty() &&
+        (job.groups || job.has_given_data() || !job.entry.empty() || !save_.empty() ||
+         job.words != usual.job.words || options_.runs != usual.runs || options_.seed != usual.seed))
         throw UsageError(
             "--runs, --seed, --entry, --groups, --words, --image-size, --data and --save are for generated "
             "inputs, so "

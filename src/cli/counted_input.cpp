@@ -19,7 +19,7 @@ void CountedInput::declare(Options& options) {
 
 void CountedInput::refuse_generated(const std::string& instead) const {
     if (runs_ != 0 || check.job.groups || check.job.words != check::JobOptions().words ||
-        check.job.image_size || !check.job.given.empty() || !check.job.members.empty())
+        check.job.has_given_data())
         throw UsageError(
             "--runs, --groups, --words, --image-size and --data are for generated inputs, so they cannot go "
             "with " +

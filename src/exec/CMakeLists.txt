@@ -1,5 +1,6 @@
 whittle_layer(exec
     SOURCES
+        access.cpp
         arithmetic.cpp
         buffer_races.cpp
         compile_control.cpp
@@ -7,8 +8,12 @@ whittle_layer(exec
         compile_globals.cpp
         compile_groups.cpp
         compile_images.cpp
+        compile_matrices.cpp
         compile_memory.cpp
         compile_probes.cpp
+        compile_rounding.cpp
+        compile_stages.cpp
+        compile_tensors.cpp
         compile_values.cpp
         machine.cpp
         program.cpp
@@ -19,7 +24,7 @@ whittle_layer(exec
     PRIVATE whittle_analysis whittle_hoist whittle_system)
 if(NOT MSVC)
     # Their loops over lanes are meant to become vector instructions.
-    set_source_files_properties(arithmetic.cpp compile_control.cpp compile_memory.cpp compile_probes.cpp machine.cpp PROPERTIES
+    set_source_files_properties(access.cpp arithmetic.cpp compile_control.cpp compile_memory.cpp compile_probes.cpp machine.cpp PROPERTIES
         COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-math-errno;-fno-trapping-math"
         SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -218,9 +218,10 @@ Compiler::Frame& Compiler::frame_of(Ref function_ref) {
     return frame;
 }
 
-void Compiler::compile_call(Index index) {
-    const Frame& callee = frame_of(args_[0]);
-    for (Index i = 1; i < args_.size(); ++i) copy(callee.values[i].cells, arg(i));
+Cells Compiler::call(Ref function, const std::vector<Cells>& arguments) {
+    const Frame& callee = frame_of(function);
+    for (std::size_t i = 0; i < arguments.size(); ++i) copy(callee.values[i + 1].cells, arguments[i]);
+    stored_.clear();
     // The callee may not be compiled yet.
     lead_to(callee.first_stretch);
     emit([first = callee.first_step, stretch = callee.first_stretch](Machine& machine) {
@@ -228,10 +229,29 @@ void Compiler::compile_call(Index index) {
         machine.returns.push_back(machine.next_step);
         machine.next_step = *first;
     });
-    Value& result = frame_->values[index];
-    result.cells = fresh((*function_)[index].type);
-    result.space = space_of((*function_)[index].type);
-    copy(result.cells, callee.result);
+    Cells result = fresh(module_.global(function).inst.type);
+    copy(result, callee.result);
+    return result;
+}
+
+void Compiler::compile_call(Index index) {
+    std::vector<Cells> arguments;
+    for (Index i = 1; i < args_.size(); ++i) arguments.push_back(arg(i));
+    frame_->values[index].cells = call(args_[0], arguments);
+}
+
+void Compiler::when(Cell condition, const std::function<void()>& body) {
+    const Index others = new_mask();
+    const auto after = std::make_shared<Index>();
+    emit([=](Machine& machine) {
+        machine.require_defined(condition);
+        if (split(machine.mask(), machine.reg(others), machine.reg(condition.slot), 1, machine.lanes)[1] == 0)
+            machine.next_step = *after;
+    });
+    body();
+    stored_.clear();
+    *after = static_cast<Index>(code_.steps.size());
+    emit([others](Machine& machine) { move_lanes(machine.mask(), machine.reg(others), machine.lanes); });
 }
 
 /// Instructions that end an invocation, or its function. Returns whether `op` is one.
@@ -242,6 +262,7 @@ bool Compiler::compile_exit(Op op) {
     case Op::Kill:
     case Op::TerminateInvocation:
     case Op::DemoteToHelperInvocation:
+        code_.discards = true;
         emit([op](Machine& machine) {
             machine.for_active([&](Index lane) {
                 machine.endings[lane] = Ending::Discarded;
@@ -305,12 +326,17 @@ void Compiler::compile_instruction(Index index) {
     default: break;
     }
     if (compile_exit(inst.op)) return;
+    if (std::string_view(spirv::info(inst.op).name) == "RawAccessChainNV") {
+        result = compile_raw_chain();
+        return;
+    }
     if (std::string_view(spirv::info(inst.op).name).starts_with("Atomic")) {
         result.cells = compile_atomic(inst.op, inst.type);
         return;
     }
-    for (const auto family : {&Compiler::compile_value, &Compiler::compile_formula, &Compiler::compile_image,
-                              &Compiler::compile_group}) {
+    for (const auto family :
+         {&Compiler::compile_value, &Compiler::compile_formula, &Compiler::compile_image,
+          &Compiler::compile_group, &Compiler::compile_stage, &Compiler::compile_matrix}) {
         if (std::optional<Cells> made = (this->*family)(inst.op, inst.type)) {
             result.cells = std::move(*made);
             return;
@@ -333,7 +359,9 @@ void Compiler::compile_range(ir::Range range) {
             pass_phis(inst.link, function_->edge(index));
             leave_to(mask_of(inst.link));
             continue;
-        default: compile_instruction(index); continue;
+        default:
+            code_.probe == Probe::Rounding ? compile_with_leeway(index) : compile_instruction(index);
+            continue;
         }
         resume(mask_of(function_->end_of(index)));
     }

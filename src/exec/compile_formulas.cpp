@@ -131,6 +131,60 @@ Cells Compiler::compile_trinary() {
     return each(kGreatest[number % 3], low, each(kLeast[number % 3], high, arg(4)));
 }
 
+/// The sum is exact, so it is an addition of wide numbers that saturates.
+Cells Compiler::compile_integer_dot(Op op, Ref type) {
+    const bool saturates = op == Op::SDotAccSat || op == Op::UDotAccSat || op == Op::SUDotAccSat;
+    const bool is_signed = op != Op::UDot && op != Op::UDotAccSat;
+    const unsigned width = shapes_.cells(type)[0].width;
+    if (saturates && width == 64) unsupported(op);
+    const unsigned wide = saturates || width == 64 ? 64 : 32;
+    const auto extend = [&](Cell cell, bool with_sign) {
+        return cell.width == wide
+                   ? cell
+                   : convert(with_sign ? Op::SConvert : Op::UConvert, cell, TypeKind::Int, wide);
+    };
+    const auto factors = [&](Index index, bool with_sign) {
+        Cells lanes = arg(index);
+        if (lanes.size() == 1) {
+            const Cell packed = lanes[0];
+            lanes.clear();
+            for (Index at = 0; at < 32; at += 8)
+                lanes.push_back(apply(with_sign ? Op::BitFieldSExtract : Op::BitFieldUExtract,
+                                      {packed, word(at), word(8)}));
+        }
+        for (Cell& lane : lanes) lane = extend(lane, with_sign);
+        return lanes;
+    };
+    const Cells first = factors(0, is_signed);
+    Cell sum = saturates ? extend(arg(2)[0], is_signed) : constant(TypeKind::Int, wide, 0);
+    for (const Cell product : each(Op::IMul, first, factors(1, op == Op::SDot || op == Op::SDotAccSat)))
+        sum = apply(Op::IAdd, {sum, product});
+    if (saturates) {
+        const std::uint64_t most = lane_mask(is_signed ? width - 1 : width);
+        sum = apply(is_signed ? Op::GlslSMin : Op::GlslUMin, {sum, constant(TypeKind::Int, wide, most)});
+        if (is_signed) sum = apply(Op::GlslSMax, {sum, constant(TypeKind::Int, wide, ~most)});
+    }
+    return {width == wide ? sum : convert(Op::UConvert, sum, TypeKind::Int, width)};
+}
+
+/// SPV_VALVE_mixed_float_dot_product: summed in 32 bits, from left to right, with the accumulator last.
+Cells Compiler::compile_mixed_dot(Ref type) {
+    const auto as = [&](Cell cell, unsigned width) {
+        return cell.width == width ? cell : convert(Op::FConvert, cell, TypeKind::Float, width);
+    };
+    const Cells a = arg(0);
+    const Cells b = arg(1);
+    Cells terms;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        const Cell left = as(a[i], 32);
+        terms.push_back(apply(Op::FMul, {left, as(b[i], 32)}));
+    }
+    terms.push_back(as(arg(2)[0], 32));
+    Cell sum = terms[0];
+    for (const Cell term : std::span(terms).subspan(1)) sum = apply(Op::FAdd, {sum, term});
+    return {as(sum, shapes_.cells(type)[0].width)};
+}
+
 std::optional<Cells> Compiler::compile_formula(Op op, Ref type) {
     const auto rows = [&](Index index) { return module_.type(view_->type(args_[index]).element).count; };
     switch (op) {
@@ -149,8 +203,15 @@ std::optional<Cells> Compiler::compile_formula(Op op, Ref type) {
     case Op::SMulExtended: return wide_arithmetic(op, type);
     case Op::GlslPackDouble2x32:
     case Op::GlslUnpackDouble2x32: return compile_bitcast(type);
+    case Op::SDot:
+    case Op::UDot:
+    case Op::SUDot:
+    case Op::SDotAccSat:
+    case Op::UDotAccSat:
+    case Op::SUDotAccSat: return compile_integer_dot(op, type);
     default: break;
     }
+    if (std::string_view(spirv::info(op).name).starts_with("FDot")) return compile_mixed_dot(type);
     const auto operand = [&](Index index) {
         if (op != Op::GlslRefract || index != 2) return arg(index);
         return Cells{convert(Op::FConvert, arg(2)[0], TypeKind::Float, arg(0)[0].width)};

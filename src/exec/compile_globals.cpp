@@ -19,6 +19,7 @@ constexpr Index kMaxSharedWords = 1U << 22;
 void qualify(Port& port, const ir::Decorations& decorations, Ref target, Index member) {
     if (decorations.find(target, Decoration::NoPerspective, member))
         port.interpolation = Interpolation::Linear;
+    port.is_invariant |= decorations.find(target, Decoration::Invariant, member).has_value();
     if (decorations.find(target, Decoration::Flat, member)) port.interpolation = Interpolation::Flat;
     if (decorations.find(target, Decoration::Centroid, member)) port.position = Position::Centroid;
     if (decorations.find(target, Decoration::Sample, member)) port.position = Position::Sample;
@@ -36,6 +37,21 @@ bool asks_for_samples(const ir::Module& module, const ir::Decorations& decoratio
     return asks;
 }
 
+/// Whether a variable has a value from an earlier stage, or from the caller.
+bool is_given(spirv::ExecutionModel stage, StorageClass storage) {
+    return storage == StorageClass::Input || storage == StorageClass::IncomingRayPayloadKHR ||
+           storage == StorageClass::IncomingCallableDataKHR ||
+           storage == StorageClass::TaskPayloadWorkgroupEXT ||
+           (storage == StorageClass::HitAttributeKHR && stage != spirv::ExecutionModel::IntersectionKHR);
+}
+
+bool has_array_of_vertices(spirv::ExecutionModel stage, StorageClass storage) {
+    using enum spirv::ExecutionModel;
+    if (storage == StorageClass::Output) return stage == TessellationControl || stage == MeshEXT;
+    return storage == StorageClass::Input &&
+           (stage == TessellationControl || stage == TessellationEvaluation || stage == Geometry);
+}
+
 /// The generated inputs of a shader that is replayed for each sample are those at sample 0.
 bool is_replayed(const ir::Module& module) {
     return std::ranges::any_of(module.annotations, [&](const ir::Annotation& annotation) {
@@ -51,7 +67,8 @@ bool is_replayed(const ir::Module& module) {
 bool is_system_value(BuiltIn built_in) {
     const std::string name =
         spirv::enumerant_name(spirv::Kind::BuiltIn, static_cast<std::uint32_t>(built_in));
-    return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos;
+    return name.find("group") != std::string::npos || name.find("Invocation") != std::string::npos ||
+           name.starts_with("Launch");
 }
 
 std::string port_key(const std::string& name, std::uint32_t element) {
@@ -71,11 +88,19 @@ void Compiler::find_group_size(const ir::EntryPoint& entry) {
             "the executor has no mode " +
             spirv::enumerant_name(spirv::Kind::ExecutionMode, static_cast<std::uint32_t>(mode)));
     }
+    for (std::size_t i = 0; i < modes.all.size(); ++i) {
+        const bool is_patch = code_.stage == spirv::ExecutionModel::TessellationControl &&
+                              modes.all[i] == ExecutionMode::OutputVertices;
+        if (is_patch) modes.group_size[0] = modes.first_operands[i];
+        if (is_patch || modes.all[i] == ExecutionMode::Invocations)
+            code_.instances = std::max(modes.first_operands[i], 1U);
+    }
     code_.modes = std::move(modes.all);
     code_.group_size = modes.group_size;
     std::uint64_t size = 1;
     for (const std::uint32_t side : code_.group_size) size = std::min(size * side, kMaxGroupSize + 1);
     if (size == 0 || size > kMaxGroupSize) throw Unsupported("its workgroup is empty or larger than 4,096");
+    shapes_.group_size = static_cast<Index>(size);
 }
 
 Value Compiler::global_value(Ref ref) {
@@ -87,6 +112,8 @@ Value Compiler::global_value(Ref ref) {
         for (Index i = 0; i < global.inst.count; ++i) {
             for (const Cell cell : cells(module_.arg(ref, i))) result.cells.push_back(cell);
         }
+        if (shapes_.shared_matrix(global.inst.type))
+            result.cells.assign(shapes_.cells(global.inst.type).size(), Cell(result.cells[0]));
         return result;
     }
     for (const Cell cell : shapes_.cells(global.inst.type)) {
@@ -100,6 +127,7 @@ Value Compiler::global_value(Ref ref) {
 void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
     const ir::Type type = module_.type(type_ref);
     const Port outer = walk.port;
+    if (type.kind == TypeKind::Pointer) throw Unsupported("the executor has no device addresses in payloads");
     if (type.lanes() != 0) {
         for (Index lane = 0; lane < type.lanes(); ++lane) {
             Port port = walk.port;
@@ -111,6 +139,7 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
             const Index component = walk.component + lane * (type.width > 32 ? 2 : 1);
             port.key = port.built_in || !walk.location ? port_key(walk.prefix, walk.port.element)
                                                        : port_key(walk.prefix, *walk.location, component);
+            port.key.insert(0, walk.vertex);
             if (!port.built_in && walk.location) port.location = *walk.location + component / 4;
             port.component = component % 4;
             ++walk.port.element;
@@ -132,6 +161,7 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
         if (type.kind == TypeKind::Struct) {
             walk.port.interpolation = outer.interpolation;
             walk.port.position = outer.position;
+            walk.port.is_invariant = outer.is_invariant;
             qualify(walk.port, shapes_.decorations, type_ref, i);
             walk.port.name =
                 outer.name + (outer.name.empty() ? "" : ".") + shapes_.decorations.name(type_ref, i);
@@ -148,63 +178,108 @@ void Compiler::add_ports(Ref type_ref, PortWalk& walk, const Cells& cells) {
     }
 }
 
+Value Compiler::bound_variable(Ref ref) {
+    const Ref pointer_type = module_.global(ref).inst.type;
+    const ir::Type pointer = module_.type(pointer_type);
+    const Op held = module_.op(ir::innermost_type(module_, pointer.element));
+    const Index set = pointer.storage == StorageClass::ShaderRecordBufferKHR
+                          ? kShaderRecordSet
+                          : shapes_.decorations.find(ref, Decoration::DescriptorSet).value_or(0);
+    const Index binding = shapes_.decorations.find(ref, Decoration::Binding).value_or(0);
+    Value result;
+    result.space = space_of(pointer_type);
+    if (held == Op::TypeAccelerationStructureKHR) {
+        // It has no contents, only a name by which rays tell it from others.
+        result.cells = {constant(TypeKind::Int, 64, (std::uint64_t{set} << 16 | binding) << 32)};
+        return result;
+    }
+    const Cell address = fresh(TypeKind::Int, 64);
+    // A run fills in the number as a pointer to the descriptor, or to the start of its buffer.
+    const Cell number{address.slot + (result.space == Space::Buffer ? 1 : 0), TypeKind::Int, 32};
+    result.cells = {address};
+    result.descriptor_count = fresh(TypeKind::Int, 32);
+    code_.bindings.push_back({set, binding, pointer.storage == StorageClass::PushConstant,
+                              held == Op::TypeImage || held == Op::TypeSampledImage, number,
+                              result.descriptor_count});
+    return result;
+}
+
+Value Compiler::shared_variable(Ref ref) {
+    const ir::Type pointer = module_.type(module_.global(ref).inst.type);
+    const bool is_output = is_result(pointer.storage);
+    if (!is_output && shapes_.decorations.find(pointer.element, Decoration::Block))
+        throw Unsupported("the executor has no shared memory with an explicit layout");
+    const Index first = code_.shared_words;
+    code_.shared_words += shapes_.slots(pointer.element);
+    if (code_.shared_words > kMaxSharedWords) throw Unsupported("it has more than 16 MiB of shared memory");
+    if (module_.global(ref).inst.count > 1) {
+        // For a workgroup's own memory, Vulkan allows only this one.
+        if (is_output && module_.op(module_.arg(ref, 1)) != Op::ConstantNull)
+            throw Unsupported("the executor has only null initializers for the outputs of this stage");
+        code_.zeroed_shared.emplace_back(first, code_.shared_words - first);
+    }
+    if (is_output) declare_ports(ref, StorageClass::Output, cells_at(first, pointer.element));
+    Value result;
+    result.space = Space::Shared;
+    result.cells = {constant(TypeKind::Int, 64, first)};
+    result.shared_end = code_.shared_words;
+    return result;
+}
+
+void Compiler::declare_ports(Ref variable, StorageClass storage, const Cells& cells) {
+    const ir::Type pointer = module_.type(module_.global(variable).inst.type);
+    PortWalk walk;
+    walk.port.storage = storage;
+    walk.port.name = shapes_.decorations.name(variable);
+    qualify(walk.port, shapes_.decorations, variable, ir::Decorations::kWhole);
+    walk.location = shapes_.decorations.find(variable, Decoration::Location);
+    walk.component = shapes_.decorations.find(variable, Decoration::Component).value_or(0);
+    if (const auto built_in = shapes_.decorations.find(variable, Decoration::BuiltIn)) {
+        walk.port.built_in = static_cast<BuiltIn>(*built_in);
+        walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
+    } else if (storage == StorageClass::UniformConstant) {
+        walk.prefix = walk.port.name.empty() && walk.location ? "uniform " + std::to_string(*walk.location)
+                                                              : walk.port.name;
+        walk.location.reset();
+    } else if (storage != pointer.storage) {
+        walk.prefix = pointer.storage == StorageClass::HitAttributeKHR ? "hit attribute" : "payload";
+        walk.location.reset();
+    } else if (shapes_.decorations.find(variable, Decoration::Index).value_or(0) != 0) {
+        walk.prefix = "index 1, ";
+        walk.port.index = 1;
+    }
+    const ir::Type held = module_.type(pointer.element);
+    if (held.kind != TypeKind::Array || !has_array_of_vertices(code_.stage, pointer.storage) ||
+        shapes_.decorations.find(variable, Decoration::Patch))
+        return add_ports(pointer.element, walk, cells);
+    for (Index i = 0; i < held.count; ++i) {
+        PortWalk one = walk;
+        one.port.name += '[' + std::to_string(i) + ']';
+        one.vertex = "element " + std::to_string(i) + ", ";
+        add_ports(held.element, one, cells);
+        walk.next_cell = one.next_cell;
+    }
+}
+
 Value Compiler::global_variable(Ref ref) {
     const Ref pointer_type = module_.global(ref).inst.type;
     const ir::Type pointer = module_.type(pointer_type);
     Value result;
     result.space = space_of(pointer_type);
-    if (result.space == Space::Buffer || result.space == Space::Descriptors) {
-        const Op held = module_.op(ir::innermost_type(module_, pointer.element));
-        const Cell address = fresh(TypeKind::Int, 64);
-        // A run fills in the number as a pointer to the descriptor, or to the start of its buffer.
-        const Cell number{address.slot + (result.space == Space::Buffer ? 1 : 0), TypeKind::Int, 32};
-        result.cells = {address};
-        result.descriptor_count = fresh(TypeKind::Int, 32);
-        code_.bindings.push_back({shapes_.decorations.find(ref, Decoration::DescriptorSet).value_or(0),
-                                  shapes_.decorations.find(ref, Decoration::Binding).value_or(0),
-                                  pointer.storage == StorageClass::PushConstant,
-                                  held == Op::TypeImage || held == Op::TypeSampledImage, number,
-                                  result.descriptor_count});
-        return result;
-    }
-    const bool has_initializer = module_.global(ref).inst.count > 1;
-    if (result.space == Space::Shared) {
-        if (shapes_.decorations.find(pointer.element, Decoration::Block))
-            throw Unsupported("the executor has no shared memory with an explicit layout");
-        // Vulkan allows only a null initializer.
-        if (has_initializer)
-            code_.zeroed_shared.emplace_back(code_.shared_words, shapes_.slots(pointer.element));
-        result.cells = {constant(TypeKind::Int, 64, code_.shared_words)};
-        code_.shared_words += shapes_.slots(pointer.element);
-        if (code_.shared_words > kMaxSharedWords)
-            throw Unsupported("it has more than 16 MiB of shared memory");
-        return result;
-    }
+    if (result.space == Space::Buffer || result.space == Space::Descriptors) return bound_variable(ref);
+    if (result.space == Space::Shared) return shared_variable(ref);
 
     result.slot = code_.slots;
     const Cells own = fresh(pointer.element);
-    if (pointer.storage == StorageClass::Private || pointer.storage == StorageClass::Output) {
-        initial_values_.emplace_back(own, has_initializer ? cells(module_.arg(ref, 1)) : Cells{});
+    if (pointer.storage == StorageClass::UniformConstant) {
+        declare_ports(ref, pointer.storage, own);
+    } else if (is_given(code_.stage, pointer.storage)) {
+        declare_ports(ref, StorageClass::Input, own);
+    } else {
+        initial_values_.emplace_back(
+            own, module_.global(ref).inst.count > 1 ? cells(module_.arg(ref, 1)) : Cells{});
     }
-    if (pointer.storage == StorageClass::Private) return result;
-    PortWalk walk;
-    walk.port.storage = pointer.storage;
-    walk.port.name = shapes_.decorations.name(ref);
-    qualify(walk.port, shapes_.decorations, ref, ir::Decorations::kWhole);
-    walk.location = shapes_.decorations.find(ref, Decoration::Location);
-    walk.component = shapes_.decorations.find(ref, Decoration::Component).value_or(0);
-    if (const auto built_in = shapes_.decorations.find(ref, Decoration::BuiltIn)) {
-        walk.port.built_in = static_cast<BuiltIn>(*built_in);
-        walk.prefix = spirv::enumerant_name(spirv::Kind::BuiltIn, *built_in);
-    } else if (pointer.storage == StorageClass::UniformConstant) {
-        walk.prefix = walk.port.name.empty() && walk.location ? "uniform " + std::to_string(*walk.location)
-                                                              : walk.port.name;
-        walk.location.reset();
-    } else if (shapes_.decorations.find(ref, Decoration::Index).value_or(0) != 0) {
-        walk.prefix = "index 1, ";
-        walk.port.index = 1;
-    }
-    add_ports(pointer.element, walk, own);
+    if (is_result(pointer.storage)) declare_ports(ref, StorageClass::Output, own);
     return result;
 }
 
@@ -244,11 +319,10 @@ Cells Compiler::compile_interpolation(Op op) {
 void Compiler::compile(const ir::EntryPoint& entry) {
     using spirv::ExecutionModel;
     code_.stage = static_cast<ExecutionModel>(entry.model);
-    if (code_.stage != ExecutionModel::GLCompute && code_.stage != ExecutionModel::Vertex &&
-        code_.stage != ExecutionModel::Fragment) {
-        throw Unsupported("the executor runs compute, vertex and fragment shaders, not " +
+    if (code_.stage == ExecutionModel::Kernel || code_.stage == ExecutionModel::TaskNV ||
+        code_.stage == ExecutionModel::MeshNV)
+        throw Unsupported("the executor has no stage " +
                           spirv::enumerant_name(spirv::Kind::ExecutionModel, entry.model));
-    }
     find_group_size(entry);
     frames_.resize(module_.functions.size());
     for (const Ref variable : entry.interface) {
@@ -257,6 +331,13 @@ void Compiler::compile(const ir::EntryPoint& entry) {
             (storage == StorageClass::Input && code_.stage == ExecutionModel::Fragment &&
              asks_for_samples(module_, shapes_.decorations, variable)))
             value(variable);
+    }
+
+    // A payload goes back to the caller whether the shader names it or not.
+    for (Index i = 0; i < module_.global_count(); ++i) {
+        if (module_.op(Ref::global(i)) != Op::Variable) continue;
+        const StorageClass storage = module_.type(module_.global(Ref::global(i)).inst.type).storage;
+        if (storage != StorageClass::Output && is_result(storage)) value(Ref::global(i));
     }
 
     // The start comes last, when the global variables are known.

@@ -235,6 +235,13 @@ std::optional<Cells> Compiler::compile_ballot(Op op, Ref type) {
 std::optional<Cells> Compiler::compile_group(Op op, Ref type) {
     if (spirv::info(op).group == spirv::OpClass::Derivative) return compile_derivative(op);
     if (reduction_of(op, 32).op != Op::Nop) return compile_reduction(op, type);
+    if (const std::string_view name = spirv::info(op).name; name.starts_with("GroupNonUniformQuadA")) {
+        const Cell out = fresh(TypeKind::Bool, 1);
+        emit(reduction_step(
+            reduction_of(name.ends_with("AllKHR") ? Op::GroupNonUniformAll : Op::GroupNonUniformAny, 1), out,
+            arg(0)[0], spirv::GroupOperation::ClusteredReduce, 4));
+        return Cells{out};
+    }
     switch (op) {
     case Op::MemoryBarrier: return Cells{};
     case Op::ControlBarrier:

@@ -4,7 +4,6 @@
 #include "spirv/evaluate.hpp"
 #include "support/error.hpp"
 
-#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -14,223 +13,13 @@ using spirv::StorageClass;
 
 namespace {
 
-/// One scalar that a pointer leads to.
-struct Place {
-    Space space;
-    Cell pointer;
-    std::uint32_t offset;  // from the pointer
-    Cell like;
-    Sharing sharing = Sharing::Plain;
-    bool is_robust = false;  // it is reached through a descriptor
-    std::uint32_t end = 0;   // of the vector that it is a part of, from the pointer
-};
-
-enum class Bounds : std::uint8_t {
-    Inside,
-    Straddling,  // it is inside, and a part of a vector that is not
-    Outside,     // and robust access applies
-    Undefined,
-};
-
-/// Sets `memory` and `at` for a place in a buffer.
-Bounds find_place(Machine& machine, const Place& place, Index lane, const Memory*& memory, std::size_t& at) {
-    const std::size_t base = machine.reg(place.pointer.slot)[lane];
-    if (place.space != Space::Buffer) return base == kNowhere ? Bounds::Undefined : Bounds::Inside;
-    const std::uint32_t number = machine.reg(place.pointer.slot + 1)[lane];
-    if (base == kNowhere || number >= machine.descriptors.size()) return Bounds::Undefined;
-    memory = &machine.descriptors[number].memory;
-    at = base + place.offset;
-    if (at + place.like.width / 8U > memory->bytes.size())
-        return place.is_robust && !machine.options.assumes_in_bounds ? Bounds::Outside : Bounds::Undefined;
-    return machine.options.doubts_straddling && base + place.end > memory->bytes.size() ? Bounds::Straddling
-                                                                                        : Bounds::Inside;
-}
-
-struct Loaded {
-    std::uint64_t bits = 0;
-    Poison why = 0;
-};
-
-/// A read that `modifies` is the first half of an atomic operation.
-Loaded read(Machine& machine, const Place& place, Index lane, bool modifies = false) {
-    const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
-    Loaded result;
-    std::size_t at = 0;
-    const Memory* memory = nullptr;
-    const Bounds bounds = find_place(machine, place, lane, memory, at);
-    if (bounds == Bounds::Undefined) machine.fault(FaultKind::OutOfBounds, lane);
-    if (bounds >= Bounds::Outside) {
-        // Half of a 64-bit scalar may be inside.
-        const bool is_zero = bounds == Bounds::Outside && !modifies && at >= memory->bytes.size();
-        return {0, is_zero ? 0 : machine.poison_here()};
-    }
-    if (place.space == Space::Registers) {
-        const Cell cell{base + place.offset, place.like.kind, place.like.width};
-        return {machine.get(cell, lane), machine.poison(cell, lane)};
-    }
-    if (memory == nullptr) {
-        for (Index i = 0; i < place.like.slots(); ++i) {
-            const Machine::SharedWord& word =
-                machine.read_shared(base + place.offset + i, lane, place.sharing == Sharing::Atomic);
-            result = {result.bits | std::uint64_t{word.value} << 32 * i, word.poison};
-        }
-        return result;
-    }
-    machine.note_read(&memory->bytes[at], lane);
-    place.like.width == 32 ? std::memcpy(&result.bits, &memory->bytes[at], 4)
-                           : std::memcpy(&result.bits, &memory->bytes[at], place.like.width / 8U);
-    result.why = machine.doubt_read(*memory, at, place.like.width / 8U, lane, place.sharing);
-    if (bounds == Bounds::Straddling) result.why = machine.poison_here();
-    return result;
-}
-
-void write(Machine& machine, const Place& place, Index lane, Loaded value) {
-    const std::uint32_t base = machine.reg(place.pointer.slot)[lane];
-    const std::size_t size = place.like.width / 8U;
-    std::size_t at = 0;
-    const Memory* memory = nullptr;
-    const Bounds bounds = find_place(machine, place, lane, memory, at);
-    if (place.space == Space::Buffer && machine.endings[lane] == Ending::Discarded) return;
-    if (bounds == Bounds::Undefined) machine.fault(FaultKind::OutOfBounds, lane);
-    if (bounds >= Bounds::Outside) {
-        if (memory == nullptr) return;
-        StoreCount& count = machine.store_count();
-        ++count.dropped;
-        if (at < kBeyond)
-            count.needed[0] = std::max(count.needed[0], static_cast<std::uint32_t>((at + size + 3) / 4));
-        if (at < memory->bytes.size())
-            machine.mark_written(*memory, at, memory->bytes.size() - at, lane, place.sharing,
-                                 machine.poison_here());
-        return;
-    }
-    if (place.space == Space::Registers) {
-        return machine.set({base + place.offset, place.like.kind, place.like.width}, lane, value.bits,
-                           value.why);
-    }
-    if (memory == nullptr) {
-        for (Index i = 0; i < place.like.slots(); ++i) {
-            machine.write_shared(base + place.offset + i, lane,
-                                 static_cast<std::uint32_t>(value.bits >> 32 * i), value.why,
-                                 place.sharing == Sharing::Atomic);
-        }
-        return;
-    }
-    machine.note_write(&memory->bytes[at], size, lane);
-    size == 4 ? std::memcpy(&memory->bytes[at], &value.bits, 4)
-              : std::memcpy(&memory->bytes[at], &value.bits, size);
-    machine.mark_written(*memory, at, size, lane, place.sharing,
-                         bounds == Bounds::Straddling ? machine.poison_here() : value.why);
-}
-
-/// The highest offset of the active lanes, or kNowhere unless they all point into buffer `number`.
-WHITTLE_OVER_LANES std::uint32_t reach(const std::uint32_t* offsets, const std::uint32_t* numbers,
-                                       const std::uint32_t* mask, std::uint32_t number, Index lanes) {
-    std::uint32_t highest = 0;
-    for (Index i = 0; i < lanes; ++i)
-        highest = std::max(highest, (numbers[i] == number ? offsets[i] : kNowhere) & mask[i]);
-    return highest;
-}
-
-/// The usual case, which needs no check in each lane: words within one buffer. Else it is empty.
-Memory plain_words(Machine& machine, const Place& place) {
-    const Index first = machine.first_active();
-    if (place.space != Space::Buffer || place.like.width != 32 || first == machine.lanes ||
-        machine.options.races != nullptr || machine.options.census != nullptr)
-        return {};
-    const std::uint32_t* numbers = machine.reg(place.pointer.slot + 1);
-    if (numbers[first] >= machine.descriptors.size()) return {};
-    const Memory& memory = machine.descriptors[numbers[first]].memory;
-    const std::size_t last =
-        reach(machine.reg(place.pointer.slot), numbers, machine.mask(), numbers[first], machine.lanes);
-    if (last + place.end > memory.bytes.size()) return {};
-    return {memory.bytes.subspan(place.offset),
-            memory.undefined.empty() ? memory.undefined : memory.undefined.subspan(place.offset)};
-}
-
-/// The register that all active lanes point to, as they do through a parameter or a loop's counter.
-std::optional<Cell> one_register(Machine& machine, const Place& place) {
-    const Index first = machine.first_active();
-    if (place.space != Space::Registers || first == machine.lanes) return std::nullopt;
-    const std::uint32_t* slots = machine.reg(place.pointer.slot);
-    if (reach(slots, slots, machine.mask(), slots[first], machine.lanes) == kNowhere) return std::nullopt;
-    return Cell{slots[first] + place.offset, place.like.kind, place.like.width};
-}
-
-bool touches_undefined(Machine& machine, const Memory& memory, const std::uint32_t* offsets) {
-    std::uint8_t any = 0;
-    if (!memory.undefined.empty())
-        machine.for_active([&](Index lane) { any |= memory.undefined[offsets[lane]]; });
-    return any != 0;
-}
-
-void load_lanes(Machine& machine, const Place& place, Cell out) {
-    machine.require_defined(place.pointer);
-    if (const std::optional<Cell> cell = one_register(machine, place)) return machine.copy(out, *cell);
-    const Memory memory = plain_words(machine, place);
-    const std::uint32_t* offsets = machine.reg(place.pointer.slot);
-    if (memory.bytes.empty() || touches_undefined(machine, memory, offsets)) {
-        return machine.for_active([&](Index lane) {
-            const Loaded loaded = read(machine, place, lane);
-            machine.set(out, lane, loaded.bits, loaded.why);
-        });
-    }
-    if (const Trace* trace = machine.options.trace; trace != nullptr && machine.is_active(trace->lane))
-        machine.note_read(&memory.bytes[offsets[trace->lane]], trace->lane);
-    machine.for_active([offsets, to = machine.reg(out.slot), from = memory.bytes.data()](Index lane) {
-        std::memcpy(to + lane, from + offsets[lane], 4);
-    });
-    if (machine.is_tainted(out)) machine.spread(out, {});
-}
-
-void store_lanes(Machine& machine, const Place& place, Cell value) {
-    machine.require_defined(place.pointer);
-    if (const std::optional<Cell> cell = one_register(machine, place)) return machine.copy(*cell, value);
-    // A fragment that was demoted does not write.
-    const bool is_plain =
-        machine.code.stage != spirv::ExecutionModel::Fragment && machine.options.writes == nullptr;
-    const Memory memory = is_plain ? plain_words(machine, place) : Memory{};
-    const std::uint32_t* offsets = machine.reg(place.pointer.slot);
-    if (memory.bytes.empty() || machine.is_undefined(value) || touches_undefined(machine, memory, offsets)) {
-        return machine.for_active([&](Index lane) {
-            write(machine, place, lane, {machine.get(value, lane), machine.poison(value, lane)});
-        });
-    }
-    machine.for_active([offsets, from = machine.reg(value.slot), to = memory.bytes.data()](Index lane) {
-        std::memcpy(to + offsets[lane], from + lane, 4);
-    });
-    const auto active =
-        static_cast<std::uint64_t>(std::count(machine.mask(), machine.mask() + machine.lanes, ~0U));
-    machine.store_count().landed += active;
-    machine.store_count().defined += active;
-}
-
 /// For each scalar of a type, how many of its vector come after it.
 void list_followers(const ir::Module& module, Ref type_ref, std::vector<Index>& followers) {
     const ir::Type type = module.type(type_ref);
+    if (type.kind == TypeKind::Pointer) return followers.push_back(0);
     for (Index lane = type.lanes(); lane-- > 0;) followers.push_back(lane);
     for (Index i = 0; type.lanes() == 0 && i < type.count; ++i)
         list_followers(module, module.element_type(type_ref, i), followers);
-}
-
-std::vector<Place> places_of(Shapes& shapes, const ir::View& view, Ref pointer_ref, const Value& pointer) {
-    const ir::Type type = view.type(pointer_ref);
-    const Sharing sharing =
-        ir::is_ordered_access(view, Op::Load, {&pointer_ref, 1}) ? Sharing::Coherent : Sharing::Plain;
-    std::vector<Place> places;
-    for (const Cell cell : shapes.cells(type.element))
-        places.push_back({pointer.space, pointer.cells[0], cell.slot, cell, sharing});
-    if (pointer.space != Space::Buffer) return places;
-    std::vector<std::uint32_t> offsets;
-    std::vector<Index> followers;
-    shapes.list_offsets(type.element, pointer.strides, 0, offsets);
-    list_followers(view.module(), type.element, followers);
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        places[i].offset = offsets[i];
-        places[i].is_robust =
-            type.storage != StorageClass::PushConstant && type.storage != StorageClass::PhysicalStorageBuffer;
-        places[i].end = offsets[i + followers[i]] + places[i].like.width / 8U;
-    }
-    return places;
 }
 
 /// An index that is not constant.
@@ -313,14 +102,53 @@ Op operation_of_atomic(Op op) {
 
 }  // namespace
 
+bool is_robust(StorageClass storage) {
+    return storage == StorageClass::Uniform || storage == StorageClass::StorageBuffer ||
+           storage == StorageClass::Image;
+}
+
+std::vector<Place> Compiler::places_of(Ref pointer_ref) {
+    const Value& pointer = value(pointer_ref);
+    const ir::Type type = view_->type(pointer_ref);
+    const Sharing sharing =
+        ir::is_ordered_access(*view_, Op::Load, {&pointer_ref, 1}) ? Sharing::Coherent : Sharing::Plain;
+    std::vector<Place> places;
+    for (const Cell cell : shapes_.cells(type.element))
+        places.push_back({pointer.space, pointer.cells[0], cell.slot, cell, sharing});
+    if (pointer.space != Space::Buffer) return places;
+    std::vector<std::uint32_t> offsets;
+    std::vector<Index> followers;
+    shapes_.list_offsets(type.element, pointer.strides, 0, offsets);
+    list_followers(module_, type.element, followers);
+    const Op op = code_.sites[site_].op;
+    const Index mask = op == Op::Load ? 1 : 2;
+    const bool is_aligned = (op == Op::Load || op == Op::Store) && args_.size() > mask + 1 &&
+                            (literal(mask) & static_cast<Index>(spirv::MemoryAccess::Aligned)) != 0;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        places[i].offset = offsets[i];
+        places[i].is_robust = is_robust(type.storage);
+        places[i].end = offsets[i + followers[i]] + places[i].like.width / 8U;
+        if (type.storage == StorageClass::PhysicalStorageBuffer)
+            places[i].alignment = std::max(is_aligned ? literal(mask + 1) : places[0].like.width / 8U, 1U);
+    }
+    return places;
+}
+
 Space Compiler::space_of(Ref pointer_type) const {
     const ir::Type pointer = module_.type(pointer_type);
     if (pointer.kind != TypeKind::Pointer) return Space::Registers;
     switch (pointer.storage) {
     case StorageClass::Function:
     case StorageClass::Private:
-    case StorageClass::Input:
-    case StorageClass::Output: return Space::Registers;
+    case StorageClass::RayPayloadKHR:
+    case StorageClass::IncomingRayPayloadKHR:
+    case StorageClass::CallableDataKHR:
+    case StorageClass::IncomingCallableDataKHR:
+    case StorageClass::HitAttributeKHR:
+    case StorageClass::Input: return Space::Registers;
+    case StorageClass::Output: return has_workgroups(code_.stage) ? Space::Shared : Space::Registers;
+    case StorageClass::TaskPayloadWorkgroupEXT:
+        return code_.stage == spirv::ExecutionModel::TaskEXT ? Space::Shared : Space::Registers;
     case StorageClass::UniformConstant:
         return module_.type(ir::innermost_type(module_, pointer.element)).kind == TypeKind::Handle
                    ? Space::Descriptors
@@ -334,6 +162,7 @@ Space Compiler::space_of(Ref pointer_type) const {
         return is_block && held != pointer.element ? Space::Descriptors : Space::Buffer;
     }
     case StorageClass::PushConstant:
+    case StorageClass::ShaderRecordBufferKHR:
     case StorageClass::PhysicalStorageBuffer:
     case StorageClass::Image: return Space::Buffer;
     default:
@@ -349,9 +178,60 @@ Cells Compiler::cells_at(Index slot, Ref type) {
     return result;
 }
 
-Value Compiler::compile_chain(Op op) {
-    if (op == Op::PtrAccessChain) unsupported(op);
+/// The element of an array of descriptors that an index leads to, or kNowhere.
+Cell Compiler::pick_descriptor(Cell index, Cell count, const ir::Type& array, Index stride) {
+    const Cell out = fresh(TypeKind::Int, 32);
+    emit([=, is_endless = array.count == 0](Machine& machine) {
+        machine.for_active([&](Index lane) {
+            const std::uint64_t wanted = machine.get(index, lane);
+            const std::uint64_t given = machine.get(count, lane) / std::max(stride, 1U);
+            const bool repeats = is_endless && given != 0 && machine.options.repeats_descriptors;
+            machine.set(out, lane,
+                        repeats          ? wanted % given
+                        : wanted < given ? wanted
+                                         : kNowhere,
+                        machine.poison(index, lane));
+        });
+    });
+    return out;
+}
+
+/// OpRawAccessChainNV: a buffer, a stride, an index and an offset.
+Value Compiler::compile_raw_chain() {
     Value result = value(args_[0]);
+    const auto stride = static_cast<std::uint32_t>(module_.scalar(args_[1]).value_or(0));
+    for (const Term& term : {Term{arg(2)[0], stride, 0, true}, Term{arg(3)[0], 1, 0, true}}) {
+        const Cell base = std::exchange(result.cells[0], fresh(TypeKind::Int, 64));
+        emit(chain_step(result.cells[0], base, 0, {term}));
+    }
+    return result;
+}
+
+/// The pointer of OpPtrAccessChain, moved by its first index.
+Value Compiler::step_pointer() {
+    Value result = value(args_[0]);
+    const std::optional<std::uint32_t> stride =
+        shapes_.decorations.find(view_->type_of(args_[0]), spirv::Decoration::ArrayStride);
+    if (module_.scalar(args_[1]) == 0U) return result;
+    if (result.space != Space::Buffer || !stride) unsupported(Op::PtrAccessChain);
+    const Cell bytes = apply(Op::IMul, {convert(Op::SConvert, arg(1)[0], TypeKind::Int, 64),
+                                        constant(TypeKind::Int, 64, *stride)});
+    const Cell out = fresh(TypeKind::Int, 64);
+    emit([=, base = result.cells[0]](Machine& machine) {
+        machine.for_active([&](Index lane) {
+            const std::uint64_t from = machine.get(base, lane);
+            const std::uint64_t to = from + machine.get(bytes, lane);
+            const bool stays = from >> 32 == to >> 32 && static_cast<std::uint32_t>(from) != kNowhere;
+            machine.set(out, lane, stays ? to : from | kNowhere,
+                        machine.poison(std::array{base, bytes}, lane));
+        });
+    });
+    result.cells = {out};
+    return result;
+}
+
+Value Compiler::compile_chain(Op op) {
+    Value result = op == Op::PtrAccessChain ? step_pointer() : value(args_[0]);
     Ref type = view_->type(args_[0]).element;
     std::uint64_t fixed = 0;
     std::vector<Term> terms;
@@ -362,8 +242,8 @@ Value Compiler::compile_chain(Op op) {
         result.cells = {fresh(TypeKind::Int, 64)};
         emit(chain_step(result.cells[0], base, std::exchange(fixed, 0), std::exchange(terms, {})));
     };
-    for (const Ref index : args_.subspan(1)) {
-        const ir::Type outer = module_.type(type);
+    for (const Ref index : args_.subspan(op == Op::PtrAccessChain ? 2 : 1)) {
+        const ir::Type outer = shapes_.type(type);
         const std::optional<std::uint64_t> at = module_.scalar(index);
         if (outer.kind == TypeKind::Struct) {
             const auto member = static_cast<Index>(at.value_or(0));
@@ -390,8 +270,7 @@ Value Compiler::compile_chain(Op op) {
         if (picked.width > 32) picked = apply(Op::GlslUMin, {picked, constant(TypeKind::Int, 64, kNowhere)});
         if (picked.width != 32) picked = convert(Op::SConvert, picked, TypeKind::Int, 32);
         if (result.space == Space::Descriptors && result.descriptor_count.width != 0) {
-            picked = apply(Op::Select,
-                           {apply(Op::ULessThan, {picked, result.descriptor_count}), picked, word(kNowhere)});
+            picked = pick_descriptor(picked, result.descriptor_count, outer, stride);
             terms.push_back({picked, stride, outer.count});
             result.descriptor_count = {};
         } else if (at && *at < outer.count) {
@@ -437,6 +316,7 @@ Cells Compiler::load(Ref pointer_ref) {
     if (pointer.space == Space::Descriptors) {
         if (module_.type(type).kind != TypeKind::Handle)
             throw Unsupported("the executor cannot load a whole array of descriptors");
+        if (module_.op(type) == Op::TypeAccelerationStructureKHR) return pointer.cells;
         emit([result, from = pointer.cells[0]](Machine& machine) {
             machine.for_active([&](Index lane) {
                 const std::uint32_t number = machine.reg(from.slot)[lane];
@@ -447,7 +327,7 @@ Cells Compiler::load(Ref pointer_ref) {
             });
         });
     } else {
-        emit([result, places = places_of(shapes_, *view_, pointer_ref, pointer)](Machine& machine) {
+        emit([result, places = places_of(pointer_ref)](Machine& machine) {
             for (std::size_t i = 0; i < places.size(); ++i) load_lanes(machine, places[i], result[i]);
         });
     }
@@ -457,7 +337,7 @@ Cells Compiler::load(Ref pointer_ref) {
 void Compiler::store(Ref pointer_ref, const Cells& from) {
     const Value pointer = value(pointer_ref);
     const Ref type = view_->type(pointer_ref).element;
-    const bool is_output = view_->type(pointer_ref).storage == StorageClass::Output;
+    const bool is_output = is_result(view_->type(pointer_ref).storage);
     if (is_output || pointer.space == Space::Buffer) count_store();
     if (is_output && code_.probe == Probe::Comparisons) {
         emit([from](Machine& machine) {
@@ -475,7 +355,7 @@ void Compiler::store(Ref pointer_ref, const Cells& from) {
         return copy(to, from);
     }
     if (pointer.space == Space::Registers) stored_.clear();
-    emit([from, places = places_of(shapes_, *view_, pointer_ref, pointer)](Machine& machine) {
+    emit([from, places = places_of(pointer_ref)](Machine& machine) {
         for (std::size_t i = 0; i < places.size(); ++i) store_lanes(machine, places[i], from[i]);
     });
 }
@@ -489,7 +369,7 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
         module_.type(pointee).lanes() != 1) {
         unsupported(op);
     }
-    Place place = places_of(shapes_, *view_, args_[0], value(args_[0]))[0];
+    Place place = places_of(args_[0])[0];
     place.sharing = Sharing::Atomic;
     if (place.space == Space::Buffer && op != Op::AtomicLoad) count_store();
     const Cell out = fresh(pointee)[0];
@@ -502,7 +382,7 @@ Cells Compiler::compile_atomic(Op op, Ref type) {
         std::unique_lock<std::mutex> lock(between_workgroups, std::defer_lock);
         if (place.space == Space::Buffer && machine.options.threads != 1) lock.lock();
         machine.require_defined(place.pointer);
-        machine.for_active([&](Index lane) {
+        machine.for_active_in_turn([&](Index lane) {
             const Loaded old =
                 op == Op::AtomicStore ? Loaded{} : read(machine, place, lane, op != Op::AtomicLoad);
             machine.set(out, lane, old.bits, old.why);

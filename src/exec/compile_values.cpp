@@ -56,6 +56,7 @@ Value& Compiler::value(Ref ref) {
 
 Cells Compiler::cells(Ref ref) {
     const Value& known = value(ref);
+    if (operand_blur_.units != 0 && !known.slot) return blur(known.cells, operand_blur_);
     return known.slot ? Cells{constant(TypeKind::Int, 64, *known.slot)} : known.cells;
 }
 
@@ -69,7 +70,7 @@ std::pair<Index, Index> Compiler::locate_part(Ref type, ir::RefSpan path) {
     Index first = 0;
     for (const Ref step : path) {
         first += shapes_.first_cell(type, module_.word(step));
-        type = module_.element_type(type, module_.word(step));
+        type = shapes_.element_type(type, module_.word(step));
     }
     return {first, static_cast<Index>(shapes_.cells(type).size())};
 }
@@ -121,6 +122,7 @@ std::optional<Cells> Compiler::compile_value(Op op, Ref type) {
     case Op::ConvertUToPtr:
         return Cells{convert(Op::UConvert, arg(0)[0], TypeKind::Int, shapes_.cells(type)[0].width)};
     case Op::CompositeConstruct:
+        if (shapes_.shared_matrix(type)) return Cells(shapes_.cells(type).size(), arg(0)[0]);
         for (const Ref part : args_) {
             const Cells more = cells(part);
             result.insert(result.end(), more.begin(), more.end());

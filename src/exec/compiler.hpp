@@ -2,18 +2,15 @@
 // Each compile_*.cpp has the part for one family of instructions.
 #pragma once
 
+#include "exec/access.hpp"
 #include "exec/shapes.hpp"
 #include "ir/formulas.hpp"
 #include "ir/view.hpp"
 
 namespace whittle::exec {
 
-enum class Space : std::uint8_t {
-    Registers,    ///< offsets are slots
-    Shared,       ///< offsets are words
-    Buffer,       ///< offsets are bytes
-    Descriptors,  ///< an array of images, samplers or buffers: offsets are descriptors' numbers
-};
+/// Whether robust access covers it.
+bool is_robust(spirv::StorageClass storage);
 
 struct Value {
     Cells cells;
@@ -23,6 +20,7 @@ struct Value {
     std::optional<Index>
         slot;               ///< where it points to fixed registers; it then has no cell until one is needed
     Cell descriptor_count;  ///< of an array of descriptors with no bound
+    Index shared_end = kNowhere;  ///< the word after its variable in shared memory, if that is known
 };
 
 class Compiler {
@@ -41,8 +39,13 @@ private:
         std::shared_ptr<Index> first_step = std::make_shared<Index>();
         bool is_wanted = false;
     };
+    struct Blur {
+        double units = 0;  // of the last place; 0 where a device has no choice
+        double absolute = 0;
+    };
     struct PortWalk {
         Port port;
+        std::string vertex;  // the start of each key, within an array that has an element for each vertex
         std::string prefix;  // of the key of what has no location
         std::optional<std::uint32_t> location;
         std::uint32_t component = 0;
@@ -80,18 +83,27 @@ private:
     Cells wide_arithmetic(Op op, Ref type);
     std::optional<Cells> compile_packing(Op op);
     Cells compile_trinary();
+    Cells compile_integer_dot(Op op, Ref type);
+    Cells compile_mixed_dot(Ref type);
     std::optional<Cells> compile_formula(Op op, Ref type);
 
     // compile_globals.cpp
     void find_group_size(const ir::EntryPoint& entry);
     Value global_value(Ref ref);
     Value global_variable(Ref ref);
+    Value bound_variable(Ref ref);
+    Value shared_variable(Ref ref);
+    void declare_ports(Ref variable, spirv::StorageClass storage, const Cells& cells);
     void add_ports(Ref type, PortWalk& walk, const Cells& cells);
     Cells compile_interpolation(Op op);
 
     // compile_memory.cpp
     Space space_of(Ref pointer_type) const;
     Cells cells_at(Index slot, Ref type);
+    std::vector<Place> places_of(Ref pointer);
+    Cell pick_descriptor(Cell index, Cell count, const ir::Type& array, Index stride);
+    Value step_pointer();
+    Value compile_raw_chain();
     Value compile_chain(Op op);
     Cells load(Ref pointer);
     void store(Ref pointer, const Cells& from);
@@ -111,6 +123,41 @@ private:
     Cells compile_reduction(Op op, Ref type);
     std::optional<Cells> compile_ballot(Op op, Ref type);
     std::optional<Cells> compile_group(Op op, Ref type);
+
+    // compile_stages.cpp
+    /// Whether a later stage, or the caller, sees what is stored there.
+    bool is_result(spirv::StorageClass storage) const;
+    void hand_over(Op op, std::vector<Port> ports, const Cells& values);
+    /// The first `operands` must be defined; what follows them is `data`.
+    void hand_over_operands(Op op, ir::RefSpan operands, const Cells& data = {});
+    Cell next_question();
+    Cells answer(Cell question, Index topic, Ref type);
+    void compile_emit(Op op);
+    Cells compile_ray_query(Op op, Ref type);
+    std::optional<Cells> compile_stage(Op op, Ref type);
+
+    // compile_matrices.cpp
+    SharedMatrix shared_matrix(Ref type);
+    Cells element_numbers(const SharedMatrix& matrix);
+    Cell element_at(const SharedMatrix& matrix, const Cells& elements, Cell number);
+    /// Loads `element`, or stores it, where `address` leads in the lanes for which `condition` holds.
+    void access_element(bool stores, Cell address, Cell condition, Cell element);
+    Cells compile_matrix_access(bool stores, Ref type);
+    Cells compile_multiply_add(Ref type);
+    Cells compile_matrix_reduction(Ref type);
+    Cells compile_per_element(Ref type);
+    std::optional<Cells> compile_matrix(Op op, Ref type);
+
+    // compile_tensors.cpp
+    Cells compile_tensor_layout(std::string_view name, Ref type);
+    Cells compile_tensor_view(std::string_view name, Ref type);
+    Cells compile_tensor_access(bool stores, Ref type);
+
+    // compile_rounding.cpp
+    /// The error that a device may make in an instruction's operands.
+    Blur leeway(Index index);
+    Cells blur(Cells values, Blur error);
+    void compile_with_leeway(Index index);
 
     // compile_probes.cpp
     void count_instruction(Index index);
@@ -136,7 +183,10 @@ private:
     void compile_function(const ir::Function& function);
     void compile_range(ir::Range range);
     void compile_instruction(Index index);
+    Cells call(Ref function, const std::vector<Cells>& arguments);
     void compile_call(Index index);
+    /// What `body` emits runs only in the lanes for which the condition holds.
+    void when(Cell condition, const std::function<void()>& body);
     bool compile_exit(Op op);
     void compile_if(Index index);
     void compile_loop(Index index);
@@ -167,6 +217,7 @@ private:
     Frame* frame_ = nullptr;
     std::optional<ir::View> view_;
     ir::RefSpan args_;
+    Blur operand_blur_;
     Index site_ = 0;
     Index stretch_ = 0;
 };

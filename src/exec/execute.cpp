@@ -95,9 +95,12 @@ void execute_into(ExecuteResult& result, spirv::WordSpan words, const ExecuteOpt
         });
     }
 
+    using enum spirv::ExecutionModel;
+    if (program.stage() != GLCompute && program.stage() != Vertex && program.stage() != Fragment)
+        throw Unsupported("`execute` runs compute, vertex and fragment shaders");
     exec::RunOptions run{options.subgroup_size, options.step_limit, options.threads};
     run.assumes_in_bounds = options.assume_in_bounds;
-    const exec::Outcome outcome = program.stage() == spirv::ExecutionModel::GLCompute
+    const exec::Outcome outcome = program.stage() == GLCompute
                                       ? program.dispatch(resources, options.groups, run, invocations)
                                       : program.shade(resources, invocations, run);
     for (std::size_t at = 0; at < program.ports().size(); ++at) {

@@ -56,6 +56,8 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
       shared_(program.shared_words) {
     if (std::size_t{code.slots} * lanes * 4 > kMaxRegisterBytes)
         throw Unsupported("its values take more than 1 GiB");
+    if (code.has_subgroup_matrices && options.subgroup_size != kMatrixSubgroup)
+        throw Unsupported("the executor has cooperative matrices only in subgroups of 32");
     registers_.resize(std::size_t{code.slots} * lanes);
     outcome.branches.resize(code.branches);
     outcome.reached.resize(code.stretches.size());
@@ -86,6 +88,11 @@ void Machine::derive(const Resources& resources) {
 }
 
 void Machine::bind(const Resources& resources) {
+    // These come first, so that an address means the same to every program.
+    if (const auto addressed = resources.bindings.find({kAddressedSet, 0});
+        addressed != resources.bindings.end())
+        descriptors.insert(descriptors.end(), addressed->second.begin(), addressed->second.end());
+    last_addressed = code.decodes_blocks ? kNowhere : static_cast<Index>(descriptors.size() - 1);
     for (const Binding& binding : code.bindings) {
         const std::size_t first = descriptors.size();
         const std::string name =
@@ -122,6 +129,7 @@ void Machine::reset() {
     for (const auto& [first, count] : code.zeroed_shared)
         std::fill_n(&shared_[first], count, SharedWord{0, 0});
     endings.assign(lanes, Ending::Finished);
+    calls.assign(code.makes_calls ? lanes : 0, {});
     returns.clear();
     epoch_ = workgroup_epoch_ = 1;
     next_step = 0;
@@ -276,7 +284,7 @@ std::string Machine::describe(FaultKind kind, Index lane, Poison why) const {
                                               "reaches OpUnreachable",
                                               "is still running at the step limit"};
     std::string text = "invocation " + std::to_string(lane);
-    if (code.stage == spirv::ExecutionModel::GLCompute) {
+    if (has_workgroups(code.stage)) {
         const Extent& size = code.group_size;
         text = "invocation " + triple({lane % size[0], lane / size[0] % size[1], lane / size[0] / size[1]}) +
                " of workgroup " + triple(group);

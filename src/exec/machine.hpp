@@ -44,6 +44,9 @@ using Poison = std::uint32_t;
 inline constexpr std::uint32_t kNowhere = 0xFFFFFFFF;  ///< the offset of a pointer that is out of bounds
 inline constexpr std::uint32_t kBeyond = 0xC0000000;   ///< an offset that is past the end of every buffer
 
+/// The invocations that share a cooperative matrix of subgroup scope.
+inline constexpr Index kMatrixSubgroup = 32;
+
 inline constexpr std::size_t kLongestTrace = 4096;
 inline constexpr std::size_t kLongestCensus = 32768;
 
@@ -76,7 +79,12 @@ struct Binding {
 struct Code {
     spirv::ExecutionModel stage{};
     Extent group_size{1, 1, 1};
+    Index instances = 1;  ///< how many values InvocationId has
     std::vector<spirv::ExecutionMode> modes;
+    bool makes_calls = false;
+    bool discards = false;
+    bool has_subgroup_matrices = false;
+    bool decodes_blocks = false;  ///< so a device address may lead into any buffer
     std::vector<Step> steps;
     std::vector<Site> sites{{}};  ///< site 0 stands for all that is unset when an invocation begins
     std::vector<std::string> files{{}};
@@ -92,7 +100,7 @@ struct Code {
     std::vector<Index> masks;
     std::vector<Binding> bindings;
     std::vector<Port> ports;
-    Cells port_cells;
+    Cells port_cells;  ///< the slot of an output that a workgroup shares is a word of shared memory
     std::vector<std::pair<Port, Cell>> system_values;
     spirv::HostDuties duties;
     Probe probe = Probe::None;
@@ -150,6 +158,14 @@ public:
             if (active[lane] != 0) visit(lane);
         }
     }
+    /// The same, in the order in which the lanes get their turn at an atomic operation.
+    template <class Visit>
+    void for_active_in_turn(Visit visit) {
+        for (Index i = 0; i < lanes; ++i) {
+            const Index lane = options.is_reversed ? lanes - 1 - i : i;
+            if (mask_[lane] != 0) visit(lane);
+        }
+    }
     void fault(FaultKind kind, Index lane, Poison why = 0);
     bool is_helper(Index lane) const {
         return batch != nullptr && lane < batch->helpers.size() && batch->helpers[lane];
@@ -188,6 +204,8 @@ public:
         state.read_in = epoch_;
         return state;
     }
+    /// Once the workgroup has ended.
+    const SharedWord& final_shared(Index word) const { return shared_[word]; }
     void write_shared(Index word, Index lane, std::uint32_t value, Poison why, bool is_atomic);
     void pass_barrier(bool is_workgroup) {
         ++epoch_;
@@ -204,7 +222,9 @@ public:
     std::uint64_t steps = 0;  ///< of this workgroup or batch
     std::vector<Index> returns;
     std::vector<Descriptor> descriptors;  ///< number 0 is empty
+    Index last_addressed = 0;             ///< the highest number that a device address can have
     std::vector<Ending> endings;
+    std::vector<std::vector<Call>> calls;  ///< by lane
     Outcome outcome;
 
 private:

@@ -6,7 +6,12 @@
 namespace whittle::exec {
 
 /// Chosen when a program is decoded, so that a plain run pays nothing.
-enum class Probe : std::uint8_t { None, Counts, Comparisons };
+enum class Probe : std::uint8_t {
+    None,
+    Counts,
+    Comparisons,
+    Rounding,  ///< see `RunOptions::rounding`
+};
 
 struct Invocation {
     Extent group{};

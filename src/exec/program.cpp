@@ -14,6 +14,8 @@ namespace {
 
 using spirv::BuiltIn;
 
+constexpr Index kLaunchWidth = 8;
+
 std::uint64_t system_value(const Machine& machine, const Port& port, Index lane, const Extent& groups) {
     const Extent& size = machine.code.group_size;
     const Extent local{lane % size[0], lane / size[0] % size[1], lane / size[0] / size[1]};
@@ -39,6 +41,10 @@ std::uint64_t system_value(const Machine& machine, const Port& port, Index lane,
     case BuiltIn::SubgroupGtMask: return part(~lane_mask(own + 1));
     case BuiltIn::SubgroupLeMask: return part(lane_mask(own + 1));
     case BuiltIn::SubgroupLtMask: return part(lane_mask(own));
+    case BuiltIn::InvocationId: return lane % machine.code.instances;
+    case BuiltIn::LaunchIdKHR: return Extent{lane % kLaunchWidth, lane / kLaunchWidth, 0}[axis];
+    case BuiltIn::LaunchSizeKHR:
+        return Extent{kLaunchWidth, (machine.invocations + kLaunchWidth - 1) / kLaunchWidth, 1}[axis];
     case BuiltIn::HelperInvocation: return machine.is_helper(lane) ? 1 : 0;
     default: return 0;
     }
@@ -78,6 +84,32 @@ void enter_group(Machine& machine, const Extent& group) {
     machine.reset();
 }
 
+/// Adds the outputs and calls of the workgroup that has just ended.
+void collect_group(Machine& machine, Invocations& results) {
+    const Code& code = machine.code;
+    results.endings.push_back(Ending::Finished);
+    for (std::size_t i = 0; i < code.ports.size(); ++i) {
+        if (code.ports[i].storage != spirv::StorageClass::Output) continue;
+        const Cell cell = code.port_cells[i];
+        const Machine::SharedWord& low = machine.final_shared(cell.slot);
+        const std::uint64_t high = cell.width > 32 ? machine.final_shared(cell.slot + 1).value : 0;
+        results.values[i].push_back(low.poison == 0 ? std::optional(low.value | high << 32) : std::nullopt);
+        if (low.poison == 0) machine.outcome.output_bytes += cell.width / 8U;
+        if (low.poison > 1) machine.fault(FaultKind::UndefinedResult, 0, low.poison);
+    }
+    std::vector<Call>& calls = results.calls.emplace_back();
+    for (std::vector<Call>& own : machine.calls) std::ranges::move(own, std::back_inserter(calls));
+}
+
+void forget_groups(const Code& code, Invocations& results) {
+    results.values.resize(code.ports.size());
+    for (std::size_t i = 0; i < code.ports.size(); ++i) {
+        if (code.ports[i].storage == spirv::StorageClass::Output) results.values[i].clear();
+    }
+    results.endings.clear();
+    results.calls.clear();
+}
+
 void check_options(const RunOptions& options) {
     if (!std::has_single_bit(options.subgroup_size) || options.subgroup_size < 4 ||
         options.subgroup_size > 64) {
@@ -113,6 +145,11 @@ Outcome merged(std::vector<Outcome> parts) {
 }
 
 }  // namespace
+
+bool has_workgroups(spirv::ExecutionModel stage) {
+    using enum spirv::ExecutionModel;
+    return stage == GLCompute || stage == TessellationControl || stage == TaskEXT || stage == MeshEXT;
+}
 
 const Fault* Outcome::find(FaultKind kind) const {
     const auto found =
@@ -180,18 +217,22 @@ Extent Program::group_size() const { return code_->group_size; }
 bool Program::has_mode(spirv::ExecutionMode mode) const {
     return std::ranges::count(code_->modes, mode) != 0;
 }
+bool Program::has_effects() const { return code_->stores != 0 || code_->makes_calls || code_->discards; }
 const std::vector<Port>& Program::ports() const { return code_->ports; }
 ir::Module& Program::module() const { return *code_->module; }
 const std::vector<Counted>& Program::counted() const { return code_->counted; }
 const std::vector<ComparisonSite>& Program::comparisons() const { return code_->comparisons; }
 
 Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOptions& options,
-                          const Invocations& uniforms) const {
+                          const Invocations& uniforms, Invocations* results) const {
     check_options(options);
     if (code_->probe == Probe::Counts && options.writes == nullptr)
-        return count_bytes(
-            options, [&](const RunOptions& logged) { return dispatch(resources, groups, logged, uniforms); });
-    if (stage() != spirv::ExecutionModel::GLCompute) throw Error("only a compute shader can be dispatched");
+        return count_bytes(options, [&](const RunOptions& logged) {
+            return dispatch(resources, groups, logged, uniforms, results);
+        });
+    if (!has_workgroups(stage())) throw Error("only a shader with workgroups can be dispatched");
+    if (stage() == spirv::ExecutionModel::GLCompute && !code_->makes_calls) results = nullptr;
+    if (results != nullptr) forget_groups(*code_, *results);
     const Extent& size = code_->group_size;
     const Extent& from = options.first_group;
     const std::uint64_t all = std::uint64_t{groups[0]} * groups[1] * groups[2];
@@ -212,14 +253,17 @@ Outcome Program::dispatch(const Resources& resources, Extent groups, const RunOp
         machine.reset();
         fill_inputs(machine, uniforms, groups);
         const std::uint64_t last = first + count * (part + 1) / parts.size();
-        for (std::uint64_t i = first + count * part / parts.size(); i < last; ++i) {
+        for (std::uint64_t turn = first + count * part / parts.size(); turn < last; ++turn) {
+            const std::uint64_t i = options.is_reversed ? 2 * first + count - 1 - turn : turn;
             enter_group(machine,
                         {static_cast<Index>(i % groups[0]), static_cast<Index>(i / groups[0] % groups[1]),
                          static_cast<Index>(i / groups[0] / groups[1])});
             machine.run();
-            if (std::find(machine.endings.begin(), machine.endings.end(), Ending::Faulted) !=
-                machine.endings.end())
+            if (std::ranges::count(machine.endings, Ending::Faulted) != 0) {
+                if (results != nullptr) forget_groups(*code_, *results);
                 break;
+            }
+            if (results != nullptr) collect_group(machine, *results);
         }
         parts[part] = std::move(machine.outcome);
     });
@@ -232,7 +276,7 @@ Outcome Program::shade(const Resources& resources, Invocations& invocations,
     if (code_->probe == Probe::Counts && options.writes == nullptr)
         return count_bytes(options,
                            [&](const RunOptions& logged) { return shade(resources, invocations, logged); });
-    if (stage() == spirv::ExecutionModel::GLCompute || invocations.count == 0)
+    if (has_workgroups(stage()) || invocations.count == 0)
         throw Error("there are no vertices or fragments to shade");
     Machine machine(*code_, resources, options, invocations.count);
     machine.reset();
@@ -244,9 +288,11 @@ Outcome Program::shade(const Resources& resources, Invocations& invocations,
     machine.run();
     invocations.values.resize(code_->ports.size());
     invocations.endings.assign(machine.endings.begin(), machine.endings.begin() + invocations.count);
+    invocations.calls = std::move(machine.calls);
     for (std::size_t i = 0; i < code_->ports.size(); ++i) {
         if (code_->ports[i].storage != spirv::StorageClass::Output) continue;
         invocations.values[i].assign(invocations.count, std::nullopt);
+        if (stage() == spirv::ExecutionModel::Geometry) continue;  // only what it emits is seen
         for (Index lane = 0; lane < invocations.count; ++lane) {
             const Cell cell = code_->port_cells[i];
             const Poison why = machine.poison(cell, lane);

@@ -1,4 +1,4 @@
-// Runs compute, vertex and fragment shaders on the CPU. docs/executor.md says what it computes and reports.
+// Runs shaders on the CPU. docs/executor.md says what it computes and reports.
 #pragma once
 
 #include <whittle/diagnostic.hpp>
@@ -103,7 +103,18 @@ struct Port {
     std::uint32_t index = 0;      ///< 1 for the second source of blending
     Interpolation interpolation = Interpolation::Perspective;
     Position position = Position::Center;
+    bool is_invariant = false;
 };
+
+/// What a shader hands to the pipeline before it ends: a vertex, a mesh's size, a ray or a hit.
+struct Call {
+    spirv::Op op{};
+    std::shared_ptr<const std::vector<Port>> ports;
+    std::vector<std::optional<std::uint64_t>> values;  ///< by port
+};
+
+/// Whether its invocations run in workgroups. A patch of a tessellation control shader counts as one.
+bool has_workgroups(spirv::ExecutionModel stage);
 
 std::string port_key(const std::string& name, std::uint32_t element);
 /// `component` may run over into the next location.
@@ -113,8 +124,8 @@ bool is_system_value(spirv::BuiltIn built_in);
 
 enum class Ending : std::uint8_t { Finished, Discarded, Faulted };
 
-/// The inputs and results of a batch of vertices, or of fragments in quads: top left, top right, bottom left,
-/// bottom right.
+/// The inputs and results of a batch of vertices, primitives or rays, or of fragments in quads: top left, top
+/// right, bottom left, bottom right. Of a dispatch, they are the results of each workgroup.
 struct Invocations {
     std::uint32_t count = 0;
     /// By port, then by invocation. None is an undefined value.
@@ -126,6 +137,7 @@ struct Invocations {
     /// For `interpolateAt`: the value of a port for an invocation.
     std::function<std::optional<std::uint64_t>(std::size_t, std::uint32_t, const InterpolationPlace&)>
         interpolate{};
+    std::vector<std::vector<Call>> calls{};  ///< by invocation, if the program makes any
 };
 
 class BufferRaces;
@@ -151,6 +163,15 @@ struct RunOptions {
     /// A device may take a vector that is partly outside its buffer as wholly outside. With this, the part
     /// that is inside is therefore undefined; without it, each word is tested by itself.
     bool doubts_straddling = false;
+    /// An array of descriptors with no bound repeats those that it is given, without end.
+    bool repeats_descriptors = false;
+    /// Workgroups run from the last to the first, and so do the invocations of an atomic operation.
+    bool is_reversed = false;
+    /// Selects the answers that rays and ray queries get.
+    std::uint32_t scene = 0;
+    /// With Probe::Rounding, for the floats that Vulkan lets a device choose: with 0 they are undefined, and
+    /// any other number selects how they are moved within their error.
+    std::uint32_t rounding = 0;
 };
 
 struct Code;
@@ -165,6 +186,8 @@ public:
     spirv::ExecutionModel stage() const;
     Extent group_size() const;
     bool has_mode(spirv::ExecutionMode mode) const;
+    /// Whether it has a store to a buffer, an image or an output, or a call, or can discard.
+    bool has_effects() const;
     /// Without the built-ins that a run fills in itself: those of workgroups, subgroups and helper
     /// invocations.
     const std::vector<Port>& ports() const;
@@ -178,9 +201,10 @@ public:
     Reach reach(const Outcome& sum) const;
 
     /// These throw Error if a resource that the shader declares is missing or too small for its description.
-    /// `uniforms` holds one invocation, and is needed only if there are ports.
+    /// `uniforms` holds one invocation, and is needed only if there are ports. `results`, which needs one
+    /// thread, gets the outputs and calls of each workgroup, or of none after a fault that ends one.
     Outcome dispatch(const Resources& resources, Extent groups, const RunOptions& options = {},
-                     const Invocations& uniforms = {}) const;
+                     const Invocations& uniforms = {}, Invocations* results = nullptr) const;
     Outcome shade(const Resources& resources, Invocations& invocations, const RunOptions& options = {}) const;
 
 private:

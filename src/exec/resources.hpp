@@ -31,6 +31,14 @@ struct Descriptor {
     Sampler sampler;
 };
 
+// Sets that no shader can name. Each has only binding 0.
+/// The buffers that device addresses lead to. Element i starts at `address_of(i)`.
+inline constexpr std::uint32_t kAddressedSet = 0xFFFFFFFD;
+/// The record of a ray tracing shader in its binding table.
+inline constexpr std::uint32_t kShaderRecordSet = 0xFFFFFFFE;
+
+constexpr std::uint64_t address_of(std::uint32_t element) { return (element + std::uint64_t{1}) << 32; }
+
 struct Resources {
     /// By set and binding.
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Descriptor>> bindings;

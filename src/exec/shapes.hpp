@@ -16,9 +16,34 @@ struct Strides {
     bool is_row_major = false;
 };
 
+/// A cooperative matrix. Its elements are dealt to the invocations of its scope in turn, row by row.
+struct SharedMatrix {
+    Index rows = 0;
+    Index columns = 0;
+    Index scope = 1;  ///< how many invocations share it
+    bool is_of_subgroup = false;
+
+    Index elements() const { return rows * columns; }
+    /// How many each invocation holds. Some of the last may be beyond `elements()`.
+    Index length() const { return (elements() + scope - 1) / scope; }
+};
+
+/// The cells of a tensor layout are these rows, each with a word for each dimension, and then the clamp
+/// value.
+enum class LayoutRow : std::uint8_t { Block, Size, Stride, Offset, Span, Clamp };
+/// Those of a view end in the four words of its clip.
+enum class ViewRow : std::uint8_t { Size, Stride, Clip };
+
 class Shapes {
 public:
     explicit Shapes(const ir::Module& module) : decorations(module), module_(module) {}
+
+    /// As the module describes it, but a cooperative matrix is an array of one invocation's elements.
+    ir::Type type(Ref type) const;
+    Ref element_type(Ref composite, Index index) const;
+    std::optional<SharedMatrix> shared_matrix(Ref type) const;
+    /// The value of an operand of a type.
+    Index parameter(Ref type, Index index) const;
 
     /// A type's scalars in order, their slots counted from 0. Throws Unsupported for a type that has no such
     /// form.
@@ -36,8 +61,12 @@ public:
                       std::vector<std::uint32_t>& offsets) const;
 
     const ir::Decorations decorations;
+    Index group_size = 1;  ///< to be set before a cooperative matrix is met
 
 private:
+    /// How many words stand for a value of an opaque type; 0 if it has no such form.
+    Index opaque_words(Ref type) const;
+
     const ir::Module& module_;
     std::unordered_map<std::uint32_t, Cells> cells_;
 };

@@ -145,6 +145,7 @@ private:
         exec::RunOptions options = options_.exec;
         options.races = races_ ? &*races_ : nullptr;
         options.assumes_in_bounds |= script_.assumes_in_bounds;
+        options.repeats_descriptors = script_.repeats_descriptors;
         options.doubts_straddling = true;
         const std::uint32_t size = stage.subgroup_size;
         if (size == 0) return options;

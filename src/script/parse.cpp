@@ -110,6 +110,8 @@ void Parser::declaration() {
         in_.expect("ENGINE_DATA");
         if (in_.accept("find_races")) {
             script_.finds_races = in_.integer("0 or 1", 0, 1) != 0;
+        } else if (in_.accept("repeat_descriptors")) {
+            script_.repeats_descriptors = in_.integer("0 or 1", 0, 1) != 0;
         } else if (in_.accept("assume_in_bounds")) {
             script_.assumes_in_bounds = in_.integer("0 or 1", 0, 1) != 0;
         } else {

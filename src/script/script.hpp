@@ -129,6 +129,7 @@ struct Script {
     // On the CPU:
     bool finds_races = false;  ///< on buffers and images
     bool assumes_in_bounds = false;
+    bool repeats_descriptors = false;
     std::vector<std::string> files;  ///< all that it read, itself too
 
     Diagnostic at(Place place, std::string message, Severity severity = Severity::Error) const {

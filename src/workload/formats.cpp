@@ -148,6 +148,13 @@ const Format* find_format(std::string_view name) {
     return found != formats.end() ? &*found : nullptr;
 }
 
+const Format* find_format(std::uint32_t vk_format) {
+    for (const Named& named : kNames) {
+        if (static_cast<std::uint32_t>(named.format) == vk_format) return find_format(named.name);
+    }
+    return nullptr;
+}
+
 const Format& format_info(ImageFormat format) {
     for (const auto& [known, name] : kImageFormats) {
         if (known == format) return *find_format(name);

@@ -42,8 +42,16 @@ struct Format : Image {
 
 /// Null if it is not one of the uncompressed formats that we read and write.
 const Format* find_format(std::string_view name);
+const Format* find_format(std::uint32_t vk_format);
 /// Throws Unsupported for the packed and the 64-bit formats.
 const Format& format_info(spirv::ImageFormat format);
+
+/// The texels of an image file.
+struct Texels {
+    const Format* format = nullptr;
+    Image image;  ///< the faces of a cube count as layers
+    Bytes bytes;
+};
 
 /// A buffer, an image or a sampler, in one role.
 struct Resource {

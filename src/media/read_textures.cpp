@@ -1,7 +1,9 @@
 #include "astc/format.hpp"
 #include "common/surface.hpp"
+#include "media/texels.hpp"
 #include "media/texture.hpp"
 #include "support/error.hpp"
+#include "support/png.hpp"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -26,11 +28,33 @@ public:
         } else if (bytes_.starts_with(kKtxMagic)) {
             read_ktx();
         } else if (bytes_.starts_with(kKtx2Magic)) {
-            read_ktx2();
+            part(0, 80, "the header");
+            read_ktx2_format();
+            read_ktx2(number(24));
         } else {
             fail(bytes_.empty() ? "the file is empty" : "this is not a .astc, KTX or KTX2 file");
         }
         return std::move(texture_);
+    }
+
+    workload::Texels read_texels() {
+        part(0, 80, "the header");
+        const workload::Format* format = workload::find_format(number(12));
+        if (format == nullptr || format->has_stencil)
+            fail(fmt::format(
+                "the Vulkan format {} is not one of plain texels; `whittle astc` decodes ASTC to those",
+                number(12)));
+        set_format({1, 1, 1}, WHITTLE_ASTC_LDR);
+        block_size_ = format->texel_size();
+        read_ktx2(std::max(number(24), 1U));
+        const Shape& shape = texture_.shape;
+        workload::Texels texels{format, *format, {}};
+        texels.image.extent = {shape.width, shape.height, shape.depth_at(0)};
+        texels.image.layers = std::max(shape.layers, 1U) * shape.faces;
+        texels.image.levels = static_cast<std::uint32_t>(texture_.levels.size());
+        for (const std::string& level : texture_.levels)
+            texels.bytes.insert(texels.bytes.end(), level.begin(), level.end());
+        return texels;
     }
 
 private:
@@ -82,7 +106,7 @@ private:
         return kernels::divide_up(shape.width_at(level), texture_.block_width) *
                kernels::divide_up(shape.height_at(level), texture_.block_height) *
                kernels::divide_up(shape.depth_at(level), texture_.block_depth) * std::max(shape.layers, 1U) *
-               shape.faces * astc::kBlockSize;
+               shape.faces * block_size_;
     }
 
     void require_size(std::size_t level, std::uint64_t given) const {
@@ -178,13 +202,11 @@ private:
         }
     }
 
-    void read_ktx2() {
+    void read_ktx2(std::uint32_t height) {
         enum Scheme : std::uint32_t { kNone = 0, kZstd = 2, kZlib = 3 };
         constexpr std::uint64_t kBestRatio = 1 << 15;  // zstd's: 4 bytes for a run of 128 KiB
-        part(0, 80, "the header");
-        read_ktx2_format();
         const std::uint32_t levels =
-            set_shape({number(20), number(24), number(28), number(32), number(36)}, number(40));
+            set_shape({number(20), height, number(28), number(32), number(36)}, number(40));
         const std::uint32_t scheme = number(44);
         if (scheme != kNone && scheme != kZstd && scheme != kZlib)
             fail(fmt::format("the supercompression scheme {} is neither zstd nor zlib", scheme));
@@ -230,11 +252,26 @@ private:
     std::string_view bytes_;
     const std::string& name_;
     bool big_endian_ = false;
+    std::uint64_t block_size_ = astc::kBlockSize;
     AstcTexture texture_;
 };
 
 }  // namespace
 
 AstcTexture read_astc(std::string_view bytes, const std::string& name) { return Reader(bytes, name).read(); }
+
+workload::Texels read_texels(std::string_view bytes, const std::string& name) {
+    if (bytes.starts_with(kKtx2Magic)) return Reader(bytes, name).read_texels();
+    if (!bytes.starts_with("\x89PNG")) throw Error({Severity::Error, "this is not a PNG or KTX2 file", name});
+    try {
+        Picture picture = decode_png(bytes);
+        const workload::Format* format = workload::find_format("R8G8B8A8_UNORM");
+        workload::Texels texels{format, *format, std::move(picture.rgba)};
+        texels.image.extent = {picture.width, picture.height, 1};
+        return texels;
+    } catch (const Error& error) {
+        throw Error({Severity::Error, error.what(), name});
+    }
+}
 
 }  // namespace whittle::media
