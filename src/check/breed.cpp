@@ -90,7 +90,12 @@ private:
                                                           : random_.below(parameters_.size())];
             const bool is_size =
                 knob.scalar.kind != workload::Channel::Float && (are_neighbours || random_.percent(50));
-            if (!is_size || !knob.set(size))
+            // A loop that is unrolled by hand, over blocks, may not turn once on less than some thousands.
+            if (is_size && knob.scalar.role != LoopRole::None && knob.scalar.size >= 4 && count <= 4 &&
+                random_.percent(40)) {
+                const std::uint64_t blocks = random_.between(1, 15);
+                store(knob, blocks << random_.between(5, 10));
+            } else if (!is_size || !knob.set(size))
                 store(knob, make_value(plan_, knob.scalar, random_.bits64(), style));
         }
         return true;

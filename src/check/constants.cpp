@@ -22,6 +22,7 @@ using spirv::reflection::TypeKind;
 
 constexpr std::uint32_t kRunsPerSetting = 4;
 constexpr std::uint32_t kLeastSettings = 8;
+constexpr std::size_t kMostPlurals = 3;
 
 using Numbers = std::set<std::uint64_t>;
 
@@ -135,6 +136,7 @@ Number beside(Number value, bool above) {
 struct Settings {
     std::vector<Specialization> tested;      ///< what a shader asks about
     std::vector<Specialization> neighbours;  ///< of the defaults
+    std::vector<Specialization> plurals;     ///< 2 for a count that is 1
 };
 
 template <typename Number>
@@ -151,6 +153,8 @@ void add_settings(const SpecConstant& constant, const Uses& uses, Settings& sett
         for (const Number value : {beside(read(bits), false), read(bits), beside(read(bits), true)})
             add(settings.tested, value);
     }
+    if (std::is_integral_v<Number> && constant.default_bits == 1)
+        settings.plurals.push_back({constant.id, "2"});
     // The rest of a shader may be written for one length.
     if (uses.sizes_array) return;
     // A count or a step is seldom meant to be 0, or to change its sign.
@@ -159,9 +163,7 @@ void add_settings(const SpecConstant& constant, const Uses& uses, Settings& sett
     }
 }
 
-/// Those that the shaders test for come first. Of either kind, there are no more than `most`.
-std::vector<Specialization> other_settings(const Shader& a, const Shader& b, std::uint64_t seed,
-                                           std::size_t most) {
+Settings other_settings(const Shader& a, const Shader& b) {
     const spirv::Reflection first = spirv::reflect(a.words);
     const spirv::Reflection second = spirv::reflect(b.words);
     std::map<std::uint32_t, Uses> uses;
@@ -182,6 +184,11 @@ std::vector<Specialization> other_settings(const Shader& a, const Shader& b, std
         default: add_settings<std::uint64_t>(constant, its, settings);
         }
     }
+    return settings;
+}
+
+/// Those that the shaders test for come first. Of either kind, there are no more than `most`.
+std::vector<Specialization> choose_settings(Settings settings, std::uint64_t seed, std::size_t most) {
     Random random(seed);
     std::vector<Specialization> chosen;
     for (std::vector<Specialization>* list : {&settings.tested, &settings.neighbours}) {
@@ -198,36 +205,59 @@ Shader specialized(const Shader& shader, std::span<const Specialization> constan
     return {shader.name, spirv::specialize(spirv::Binary(shader.words), constants, warnings)};
 }
 
+/// None if the type, or the job that the options describe, does not suit the value.
+std::optional<Report> check_setting(const Shader& a, const Shader& b, const Specialization& setting,
+                                    CheckOptions options, const Checker& check) {
+    options.screens_inputs = true;  // a loop may have lost its step, and nothing stops a device
+    try {
+        const Shader first = specialized(a, {&setting, 1});
+        const Shader second = specialized(b, {&setting, 1});
+        if (!spirv::validate(first.words).valid() || !spirv::validate(second.words).valid())
+            return std::nullopt;
+        Report report = check(first, second, options);
+        report.constants = {setting};
+        if (report.difference)
+            report.rebinding = fmt::format("specialization constant {0} is {1}; --spec {0}=VALUE fixes it",
+                                           setting.id, setting.value);
+        return report;
+    } catch (const vulkan::Timeout&) {
+        throw;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 }  // namespace
 
 Report check_each_setting(const Shader& a, const Shader& b, const CheckOptions& options,
                           const Checker& check) {
     Report report = check(a, b, options);
-    if (report.verdict != Verdict::Same || !options.rebinds) return report;
+    if (report.difference || report.runs_that_wrote == 0 || !options.rebinds) return report;
+    const Settings settings = other_settings(a, b);
+    // With a count of 1, the code for a remainder cannot run, and that may be half of a shader.
+    for (std::size_t i = 0;
+         report.verdict == Verdict::None && i < std::min(settings.plurals.size(), kMostPlurals); ++i) {
+        std::optional<Report> other = check_setting(a, b, settings.plurals[i], options, check);
+        if (!other || other->verdict == Verdict::None) continue;
+        other->runs += report.runs;
+        other->runs_that_wrote += report.runs_that_wrote;
+        if (!other->difference)
+            other->warnings.push_back(fmt::format(
+                "most of the code ran only with specialization constant {} at 2", settings.plurals[i].id));
+        report = std::move(*other);
+    }
+    if (report.verdict != Verdict::Same) return report;
     CheckOptions brief = options;
     brief.runs = std::min(options.runs, kRunsPerSetting);
     brief.rebinds = brief.needs_evidence = brief.presses_on = false;
-    brief.screens_inputs = true;  // a loop may have lost its step, and nothing stops a device
     for (const Specialization& setting :
-         other_settings(a, b, options.seed, std::max(options.runs / 2, kLeastSettings))) {
-        Report other;
-        try {
-            const Shader first = specialized(a, {&setting, 1});
-            const Shader second = specialized(b, {&setting, 1});
-            if (!spirv::validate(first.words).valid() || !spirv::validate(second.words).valid()) continue;
-            other = check(first, second, brief);
-        } catch (const vulkan::Timeout&) {
-            throw;
-        } catch (const Error&) {
-            continue;  // the type, or the job that the options describe, does not suit this value
-        }
-        report.rebound_runs += other.runs;
-        if (!other.difference) continue;
-        other.runs += report.runs;
-        other.constants = {setting};
-        other.rebinding = fmt::format("specialization constant {0} is {1}; --spec {0}=VALUE fixes it",
-                                      setting.id, setting.value);
-        return other;
+         choose_settings(settings, options.seed, std::max(options.runs / 2, kLeastSettings))) {
+        std::optional<Report> other = check_setting(a, b, setting, brief, check);
+        if (!other) continue;
+        report.rebound_runs += other->runs;
+        if (!other->difference) continue;
+        other->runs += report.runs;
+        return *other;
     }
     return report;
 }

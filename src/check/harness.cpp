@@ -211,8 +211,12 @@ private:
 
     /// A private variable cannot be Invariant. Drivers compute such an output as they do a precise value.
     void keep_invariance() {
-        const auto is_invariant = [&](Subject subject) { return declared().has(subject, Decoration::Invariant); };
-        const auto has_invariant = [&](Id id) { return std::ranges::any_of(declared().subjects(id), is_invariant); };
+        const auto is_invariant = [&](Subject subject) {
+            return declared().has(subject, Decoration::Invariant);
+        };
+        const auto has_invariant = [&](Id id) {
+            return std::ranges::any_of(declared().subjects(id), is_invariant);
+        };
         if (std::ranges::none_of(declared().listed(entry_, StorageClass::Output), has_invariant)) return;
         for (const Instruction inst : spirv::code_of(binary())) {
             const spirv::OpClass group = spirv::info(declared().operation(inst)).group;

@@ -1,5 +1,6 @@
 #include "check/scout.hpp"
 
+#include "check/fit.hpp"
 #include "check/values.hpp"
 
 #include <algorithm>
@@ -38,6 +39,13 @@ std::vector<Knob> without(std::vector<Knob> knobs, std::span<const Knob> fixed) 
 }
 
 bool any_of(const std::array<bool, 3>& orders) { return orders[0] || orders[1] || orders[2]; }
+
+/// A wrong address does not show where all data is the same, or is read as 0, or where nothing is written.
+bool is_telling(const Case& input, const exec::Outcome& outcome) {
+    const auto has_landed = [](const exec::StoreCount& store) { return store.defined != 0; };
+    return !input.is_level && std::ranges::any_of(outcome.stores, has_landed) &&
+           !mostly_dropped(outcome.stores) && 2 * outcome.missed_reads <= outcome.invocations;
+}
 
 bool has_gaps(const exec::Reach& reach) {
     return reach.stores.missed != 0 || 8 * reach.code.missed > reach.code.total;
@@ -171,14 +179,18 @@ void Scout::learn(std::size_t program, const std::shared_ptr<const Case>& input,
                   const exec::Outcome& outcome) {
     if (input) keep(program, input, outcome);
     sums_[program].add(outcome);
+    const bool tells = input && is_telling(*input, outcome);
     for (std::size_t site = 0; site < outcome.comparisons.size(); ++site) {
         const exec::ComparisonCover& cover = outcome.comparisons[site];
         if (!cover.is_reached()) continue;
         Lead& lead = leads_[program][site];
         for (std::size_t order = 0; order < 3; ++order) lead.cover.seen[order] |= cover.seen[order];
         if (!input) continue;
-        lead.cover.first = cover.first;
-        lead.input = input;
+        for (std::size_t order = 0; order < 3; ++order) lead.seen_well[order] |= tells && cover.seen[order];
+        if (tells || !any_of(lead.seen_well)) {
+            lead.cover.first = cover.first;
+            lead.input = input;
+        }
         if (!input->is_level || plan_.is_compute || std::exchange(lead.was_level, true)) continue;
         const auto is_it = [&](const Base& base) {
             return base.input == input && base.lane == cover.first.lane;
@@ -262,6 +274,7 @@ void Scout::explore(const Case& input) {
 }
 
 /// The likeliest to hide a difference first: a way that a branch never went, before the edge of a bound.
+/// Last come the ways that were taken only on inputs which tell little.
 std::vector<Scout::Goal> Scout::open_goals(std::span<const exec::Reach> reach) const {
     std::vector<Goal> goals;
     for (std::size_t program = programs_.size(); program-- > 0;) {
@@ -270,8 +283,13 @@ std::vector<Scout::Goal> Scout::open_goals(std::span<const exec::Reach> reach) c
             const exec::ComparisonSite& site = programs_[program].comparisons()[i];
             if (!reach.empty() && !reach[program].borders[site.stretch]) continue;
             for (std::size_t order = 0; order < (site.is_equality ? 2U : 3U) && lead.input; ++order) {
-                if (lead.cover.seen[order] || lead.tries[order] >= kTriesPerGoal) continue;
+                if (lead.seen_well[order] || lead.tries[order] >= kTriesPerGoal) continue;
                 if (any_of(site.assumed) && !site.assumed[order]) continue;
+                if (lead.cover.seen[order]) {
+                    if (reach.empty() && any_of(lead.seen_well) && lead.tries[order] == 0)
+                        goals.push_back({program, i, order, 3 * kTriesPerGoal});
+                    continue;
+                }
                 const bool is_one_way =
                     !(lead.cover.seen[0] && lead.cover.seen[2]) && !(lead.cover.seen[1] && order != 1);
                 goals.push_back({program, i, order,

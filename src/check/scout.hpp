@@ -59,6 +59,8 @@ private:
         std::shared_ptr<const Case> input;  // on which `cover.first` comes there
         std::array<std::uint8_t, 3> tries{};
         bool was_level = false;  // a level input has come there
+        /// By Order, on inputs that would have shown a difference. Once there is one, `input` is such a one.
+        std::array<bool, 3> seen_well{};
     };
     /// A vertex or fragment of a level input that was the first to come to some comparison.
     struct Base {

@@ -79,6 +79,7 @@ Loaded read(Machine& machine, const Place& place, Index lane, bool modifies) {
     const Bounds bounds = find_place(machine, place, lane, memory, at);
     if (bounds == Bounds::Undefined) machine.fault(FaultKind::OutOfBounds, lane);
     if (bounds >= Bounds::Outside) {
+        ++machine.outcome.missed_reads;
         // Half of a 64-bit scalar may be inside.
         const bool is_zero = bounds == Bounds::Outside && !modifies && at >= memory->bytes.size();
         return {0, is_zero ? 0 : machine.poison_here()};

@@ -267,6 +267,7 @@ Cells Compiler::compile_texel_access(Op op, Ref type) {
                 const bool is_fault = machine.options.assumes_in_bounds;
                 if (is_fault) machine.fault(FaultKind::OutOfBounds, lane);
                 if (op == Op::ImageWrite) return drop_write(machine, address);
+                ++machine.outcome.missed_reads;
                 const Texel zeros{0, 0, 0, field_of(descriptor.image, 3).width == 0 ? 1.0 : 0.0};
                 return set_texel(machine, result, lane, zeros,
                                  why == 0 && is_fault ? machine.poison_here() : why);

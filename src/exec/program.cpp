@@ -193,6 +193,7 @@ void Outcome::add(const Outcome& other) {
     }
     invocations += other.invocations;
     steps += other.steps;
+    missed_reads += other.missed_reads;
     output_bytes += other.output_bytes;
 }
 

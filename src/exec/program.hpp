@@ -48,6 +48,7 @@ struct Outcome {
     std::vector<StoreCount> stores;
     std::uint64_t invocations = 0;
     std::uint64_t steps = 0;
+    std::uint64_t missed_reads = 0;  ///< of scalars and texels outside their buffer or image
     /// With Probe::Counts, which runs on one thread: the distinct bytes written, and those of the outputs
     /// that were set.
     std::uint64_t output_bytes = 0;
