@@ -265,7 +265,7 @@ private:
 
     void conclude(std::uint32_t ordinary_runs) {
         std::tie(report_.branches_taken, report_.branches) = scout_.branches();
-        const bool are_idle = report_.runs > 0 && !programs_.empty() &&
+        const bool are_idle = options_.needs_evidence && report_.runs > 0 && !programs_.empty() &&
                               std::ranges::none_of(programs_, &exec::Program::has_effects);
         report_.verdict = report_.difference                        ? Verdict::Different
                           : report_.runs_that_wrote > 0 || are_idle ? Verdict::Same

@@ -68,7 +68,7 @@ std::optional<Knob> knob_at(const Plan& plan, Case& input, const std::uint8_t* a
 
 Effort effort_of(const exec::Program& program, const exec::Outcome& outcome) {
     return kEffortToStart + kEffortPerPort * std::ssize(program.ports()) +
-           static_cast<Effort>(outcome.steps * ((outcome.invocations + 63) / 64));
+           static_cast<Effort>((outcome.steps + program.registers() / 2) * ((outcome.invocations + 63) / 64));
 }
 
 /// How far the closest of an invocation's comparisons is from the aim.

@@ -58,8 +58,7 @@ Machine::Machine(const Code& program, const Resources& resources, const RunOptio
         throw Unsupported("its values take more than 1 GiB");
     if (code.has_subgroup_matrices && options.subgroup_size != kMatrixSubgroup)
         throw Unsupported("the executor has cooperative matrices only in subgroups of 32");
-    registers_.reset(static_cast<std::uint32_t*>(std::calloc(std::size_t{code.slots} * lanes + 1, 4)));
-    if (!registers_) throw std::bad_alloc();
+    registers_.resize(std::size_t{code.slots} * lanes);
     outcome.branches.resize(code.branches);
     outcome.reached.resize(code.stretches.size());
     outcome.stores.resize(code.stores);

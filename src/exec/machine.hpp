@@ -9,7 +9,6 @@
 #include "spirv/host_program.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <unordered_map>
 
@@ -119,7 +118,7 @@ public:
     void run();
 
     // Registers.
-    std::uint32_t* reg(Index slot) { return registers_.get() + std::size_t{slot} * lanes; }
+    std::uint32_t* reg(Index slot) { return &registers_[std::size_t{slot} * lanes]; }
     std::uint64_t get(Cell cell, Index lane) {
         return reg(cell.slot)[lane] | (cell.width > 32 ? std::uint64_t{reg(cell.slot + 1)[lane]} << 32 : 0);
     }
@@ -251,8 +250,7 @@ private:
     void bind(const Resources& resources);
     std::string describe(FaultKind kind, Index lane, Poison why) const;
 
-    // From calloc, whose pages cost nothing until they are touched: most of a large shader does not run.
-    std::unique_ptr<std::uint32_t, decltype(&std::free)> registers_{nullptr, std::free};
+    std::vector<std::uint32_t> registers_;
     std::vector<std::vector<Poison>> poisons_;  // by slot; made when first needed
     std::vector<std::uint8_t> is_tainted_;      // if not, its poisons are all 0
     std::vector<std::uint32_t> mask_;

@@ -215,6 +215,7 @@ Program::Program(spirv::WordSpan words, const std::string& entry_point, Probe pr
 
 spirv::ExecutionModel Program::stage() const { return code_->stage; }
 Extent Program::group_size() const { return code_->group_size; }
+std::uint32_t Program::registers() const { return code_->slots; }
 bool Program::has_mode(spirv::ExecutionMode mode) const {
     return std::ranges::count(code_->modes, mode) != 0;
 }

@@ -186,6 +186,8 @@ public:
 
     spirv::ExecutionModel stage() const;
     Extent group_size() const;
+    /// How many words each invocation has, which a run begins by clearing.
+    std::uint32_t registers() const;
     bool has_mode(spirv::ExecutionMode mode) const;
     /// Whether it has a store to a buffer, an image or an output, or a call, or can discard.
     bool has_effects() const;

@@ -1,1 +1,1 @@
-whittle_test(check SOURCES check_test.cpp command_test.cpp evidence_test.cpp plan_test.cpp rebinding_test.cpp repro_test.cpp steering_test.cpp LIBS whittle_check whittle_glsl RUNS_PROGRAM)
+whittle_test(check SOURCES check_test.cpp command_test.cpp evidence_test.cpp given_test.cpp leeway_test.cpp plan_test.cpp rebinding_test.cpp repro_test.cpp stages_test.cpp steering_test.cpp LIBS whittle_check whittle_glsl whittle_png RUNS_PROGRAM)

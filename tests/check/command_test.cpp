@@ -14,7 +14,7 @@ struct Files : testing::Scratch {
         write("a.comp", source(kWords, "dst[i] = src[i] * 2;"));
         write("same.comp", source(kWords, "dst[i] = src[i] << 1;"));
         write("wrong.comp", source(kWords, "dst[i] = src[i] * 2 + uint(i == 9);"));
-        write("idle.comp", source(kWords, ""));
+        write("idle.comp", source(kWords, "dst[i] = dst[i];"));
     }
 
     /// Expects the status, and `text` in what it prints.
@@ -66,7 +66,7 @@ TEST_F(Commands, CheckGivesItsVerdictAsTheStatus) {
     files.expect("check idle.comp --on vulkan --json", 3, "\"verdict\": \"none\"");
     files.expect("check a.comp --on vulkan --device no-such-name", 3, device().name());
     files.write("a.frag", "#version 450\nvoid main() {}\n");
-    files.expect("check a.frag --on vulkan", 3, "no run wrote anything");
+    files.expect("check a.frag --on vulkan", 0, "neither shader writes anything");
     files.expect("bench a.frag a.frag", 3, "only with --script");
 }
 

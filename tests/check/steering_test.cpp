@@ -152,7 +152,7 @@ TEST(BuildCheck, GivesItsVerdictAsTheStatus) {
     const testing::Scratch files;
     files.write("a.comp", source(kWords + std::string("layout(constant_id = 1) const uint k = 2;"),
                                  "dst[i] = src[i] * k;"));
-    files.write("idle.comp", source(kWords, ""));
+    files.write("idle.comp", source(kWords, "dst[i] = dst[i];"));
     // --fast-math may take x - x for 0, which is not within a tolerance of what a NaN leads to.
     files.write("nan.comp",
                 source(kWords, "float x = uintBitsToFloat(src[i]); dst[i] = uint(x - x == 0.0);"));
