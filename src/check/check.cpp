@@ -17,6 +17,7 @@ namespace whittle::check {
 namespace {
 
 constexpr std::size_t kMostValuesShown = 8;
+constexpr std::uint32_t kEndlessRunsOfHeavyShader = 3;
 
 /// None if the executor cannot run them: the device does without steering then.
 std::vector<exec::Program> decode_both(const Shader& a, const Shader& b, const Plan& plan) {
@@ -206,13 +207,25 @@ private:
         if (result.overflows && plan_ == usual_) overflows_ = result.overflows;
     }
 
-    bool has_defined_path(Case input) const {
-        return !scout_.can_run() || run_in_place(*plan_, programs_[0], input, scout_.first_groups())
-                                            .fault_from(exec::FaultKind::UndefinedChoice) == nullptr;
+    /// A device cannot be stopped, and an index past an array of descriptors or a variable can cost it its
+    /// context. A shader that never ends on the executor is taken to be only heavy.
+    bool is_fit_for_device(Case input) {
+        if (!scout_.can_run()) return true;
+        const Ran ran = run_in_place(*plan_, programs_[0], input, scout_.first_groups());
+        if (options_.screens_inputs && ran.fault_from(exec::FaultKind::UndefinedChoice) != nullptr)
+            return false;
+        if (ran.outcome.find(exec::FaultKind::StepLimit) != nullptr)
+            return !has_ended_ && ++endless_runs_ > kEndlessRunsOfHeavyShader;
+        has_ended_ = true;
+        return !strays(ran);
+    }
+
+    bool strays(const Ran& ran) const {
+        return !plan_->assumes_in_bounds && ran.outcome.find(exec::FaultKind::OutOfBounds) != nullptr;
     }
 
     void try_input(const Case& input) {
-        if (options_.screens_inputs && !has_defined_path(input)) return;
+        if (!is_fit_for_device(input)) return;
         const bool was_racing = races_ || unstable_;
         races_ = unstable_ = false;
         Case tried = input;
@@ -248,7 +261,7 @@ private:
             // A loop may have lost its bound, and nothing stops a device.
             const std::array ran{run_and_undo(*plan_, programs_[0], input, scout_.first_groups()),
                                  run_and_undo(*plan_, programs_[1], input, scout_.first_groups())};
-            if (ran[0].fault_from(exec::FaultKind::UndefinedChoice) != nullptr) continue;
+            if (ran[0].fault_from(exec::FaultKind::UndefinedChoice) != nullptr || strays(ran[0])) continue;
             const std::optional<Comparison> result = compare_on(input);
             if (!result) continue;
             const bool is_longer = rebinding.kind == Rebinding::Kind::Longer;
@@ -326,6 +339,8 @@ private:
 
     std::optional<Leeway> leeway_;
     bool has_atomics_ = false;
+    bool has_ended_ = false;  // on the executor, on some input
+    std::uint32_t endless_runs_ = 0;
     Report report_;
     std::uint32_t racing_runs_ = 0;  // that were left out
     bool unstable_ = false;

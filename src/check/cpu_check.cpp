@@ -53,6 +53,20 @@ Difference fault_difference(const std::string& cause, std::uint32_t lane) {
     return difference;
 }
 
+/// An index past an array of descriptors or a variable can cost a device its context, so such an invocation
+/// must not get there. Its neighbours would lack it for their derivatives.
+void end_stray_quads(const exec::Census& census, Ran& ran) {
+    std::vector<exec::Fault>& faults = ran.outcome.faults;
+    const auto stray = std::ranges::find(faults, FaultKind::OutOfBounds, &exec::Fault::kind);
+    if (stray == faults.end()) return;
+    stray->kind = FaultKind::UndefinedChoice;
+    std::ranges::stable_sort(faults, {}, &exec::Fault::kind);
+    std::vector<Ending>& endings = ran.invocations.endings;
+    for (std::size_t lane = 0; lane < endings.size(); ++lane) {
+        for (std::size_t i = 0; i < 4 && census.has_faulted[lane]; ++i) endings[lane ^ i] = Ending::Faulted;
+    }
+}
+
 class CpuPair : Rebindable {
 public:
     CpuPair(const Shader& a, const Shader& b, const CheckOptions& options, VulkanBackend* device)
@@ -149,10 +163,13 @@ private:
     /// With `races`, it looks for those too.
     Result run(const exec::Program& program, Case input, std::uint64_t step_limit,
                std::optional<exec::Sharing> races) const {
-        const exec::RunOptions options{options_.subgroup_size, step_limit};
+        exec::RunOptions options{options_.subgroup_size, step_limit};
+        exec::Census census;
+        if (backend_ != nullptr && !plan_->assumes_in_bounds) options.census = &census;
         std::vector<Bytes> undefined;
         Ran ran = races ? run_for_races(*plan_, program, input, options, *races, undefined)
                         : run_in_place(*plan_, program, input, options, &undefined);
+        if (options.census != nullptr) end_stray_quads(census, ran);
         return {std::move(ran), std::move(input.data.resources), std::move(undefined), races.has_value()};
     }
 
@@ -224,12 +241,18 @@ private:
             return std::nullopt;
         }
         b = run(b_, input, 4 * kStepLimit, races_);
-        if (device_) {
+        // Where only B strays or never ends, the executor has shown the difference, and a device is spared.
+        const auto is_safe = [](Ending first, Ending second) {
+            return second != Ending::Faulted || first == second;
+        };
+        const bool is_on_device =
+            device_ && std::ranges::equal(a.invocations.endings, b.invocations.endings, is_safe);
+        if (is_on_device) {
             run_on(*device_, 1, input, a, b);
             run_on(*device_, 0, input, a, a);
         }
         Comparison result = compare_results(data, a, b, b_);
-        if (leeway_) {
+        if (leeway_ && is_on_device) {
             Results first{fatal == nullptr ? a.resources : data.resources, a.invocations};
             result = leeway_->judge(*plan_, input, result, std::move(first),
                                     {fatal == nullptr ? b.resources : data.resources, b.invocations});
@@ -260,7 +283,7 @@ private:
             }
         }
         bool disagrees = false;
-        for (std::uint32_t i = 0; device_ && result.first && i < kRepeatsToFindRace; ++i) {
+        for (std::uint32_t i = 0; is_on_device && result.first && i < kRepeatsToFindRace; ++i) {
             Result again = a;
             run_on(*device_, 0, input, a, again);
             disagrees |= compare_results(data, a, again, a_).first.has_value();

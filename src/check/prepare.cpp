@@ -179,7 +179,10 @@ Prepared prepare(const Shader& a, const Shader& b) {
 Report check_each_entry(const Shader& a, const Shader& b, const CheckOptions& options, const Checker& check) {
     const auto check_prepared = [&](const Shader& first, const Shader& second) {
         const Prepared prepared = prepare(first, second);
-        return prepared.restore(check(prepared.shaders->front(), prepared.shaders->back(), options));
+        Report report = prepared.restore(check(prepared.shaders->front(), prepared.shaders->back(), options));
+        if (report.edited->front().words == a.words && report.edited->back().words == b.words)
+            report.edited.reset();
+        return report;
     };
     std::vector<Instruction> entries = spirv::find_all(spirv::Binary(a.words), Op::EntryPoint);
     std::erase_if(entries, [&](const Instruction& entry) {

@@ -36,7 +36,9 @@ Ref fold_lanewise(Module& module, const Node& node) {
     const Type type = module.type(node.type);
     spirv::Scalars args;
     if (node.args.size() > args.size()) return {};
-    if (node.attrs.has(Attrs::kNoContraction) && traits(node.op).is_approximate) return {};
+    // Another shader may leave the same expression to the driver, and an invariant output must not show that.
+    const bool is_precise = node.attrs.has(Attrs::kNoContraction) || module.wants_exact_floats;
+    if (is_precise && traits(node.op).is_approximate) return {};
     Refs lanes;
     for (Index lane = 0; lane < type.lanes(); ++lane) {
         bool has_floats = type.lane_kind == TypeKind::Float;

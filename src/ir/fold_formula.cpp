@@ -122,7 +122,9 @@ Ref fold_pack_half(Module& module, const Node& node, const Reals& halves) {
 }  // namespace
 
 Ref fold_formula(Module& module, const Node& node) {
-    if (!module.has_ieee_floats || node.attrs.has(Attrs::kNoContraction) || node.args.size() > 2) return {};
+    if (!module.has_ieee_floats || module.wants_exact_floats || node.attrs.has(Attrs::kNoContraction) ||
+        node.args.size() > 2)
+        return {};
     const std::optional<Reals> a = read_reals(module, node.args.front());
     const std::optional<Reals> b = read_reals(module, node.args.back());
     if (!a || !b) return {};

@@ -12,6 +12,7 @@ class ModelDevice : public Backend {
 public:
     explicit ModelDevice(Plan plan) : plan_(std::move(plan)) {}
 
+    bool is_robust() const override { return true; }
     void prepare(const Layout& /*layout*/) override { programs_.clear(); }
     Kernel load(const Program& program) override {
         programs_.emplace_back(program.words, program.entry);
@@ -21,7 +22,10 @@ public:
         Case input{data, {}};
         exec::RunOptions options;
         options.is_reversed = kernel == 1;
-        run_in_place(plan_, programs_[kernel], input, options);
+        options.step_limit = kStepLimit;
+        const exec::Outcome outcome = run_in_place(plan_, programs_[kernel], input, options).outcome;
+        for (const exec::FaultKind kind : {exec::FaultKind::OutOfBounds, exec::FaultKind::StepLimit})
+            EXPECT_EQ(outcome.find(kind), nullptr) << "a real device might have been lost";
         return input.data.resources;
     }
 
@@ -76,6 +80,12 @@ TEST(Leeway, HoldsPreciseValuesToTheirBits) {
     EXPECT_EQ(on_model("precise " + kLeft + store, "precise " + kRight + store).verdict, Verdict::Different);
     EXPECT_EQ(on_model("precise " + kLeft + store, "precise " + kRight + store, 1e-5).verdict, Verdict::Same);
     EXPECT_EQ(on_model("f[i] = 0.1;", "f[i] = 0.100001;").verdict, Verdict::Different);
+}
+
+TEST(Screening, KeepsStrayIndicesAndEndlessLoopsFromADevice) {
+    for (const char* body : {"float own[256]; own[count] = x[i]; f[i] = own[count];",
+                             "uint k = count; while (k % 2u != 0u) k += 2u; w[i] = k;"})
+        EXPECT_EQ(on_model(body, body).verdict, Verdict::Same) << body;
 }
 
 TEST(Races, WhatDependsOnTheOrderOfAtomicsIsNotCompared) {
