@@ -8,6 +8,7 @@
 #include "check/prepare.hpp"
 #include "check/rebinding.hpp"
 #include "check/timing.hpp"
+#include "check/work.hpp"
 
 #include <fmt/core.h>
 
@@ -83,7 +84,7 @@ public:
         while (const std::optional<Case> input =
                    options_.presses_on && goes_on() ? scout_.press_on() : std::nullopt)
             try_input(*input);
-        if (options_.rebinds && goes_on()) {
+        if (options_.rebinds && !report_.difference) {
             try_rebindings(*usual_, scout_, options_.seed, options_.runs, *this);
         }
         if (report_.difference && options_.shrinks) {
@@ -116,7 +117,12 @@ public:
     Backend::Kernel b = 0;
 
 private:
-    bool goes_on() const { return !report_.difference && racing_runs_ < options_.runs; }
+    bool goes_on() const { return !report_.difference && racing_runs_ < options_.runs && !is_spent(); }
+
+    bool is_spent() const {
+        return report_.runs_that_wrote > 0 &&
+               work_ + (leeway_ ? leeway_->work() : 0) > kWorkPerRun * options_.runs;
+    }
 
     void use(std::shared_ptr<const Plan> plan) {
         plan_ = std::move(plan);
@@ -217,6 +223,8 @@ private:
         if (ran.outcome.find(exec::FaultKind::StepLimit) != nullptr)
             return !has_ended_ && ++endless_runs_ > kEndlessRunsOfHeavyShader;
         has_ended_ = true;
+        // The scout runs both once more.
+        work_ += 3 * work_of(programs_[0], ran.outcome);
         return !strays(ran);
     }
 
@@ -305,6 +313,8 @@ private:
         if (leeway_ && leeway_->has_excused()) warnings.emplace_back(kExcused);
         if (racing_runs_ != 0) {
             warnings.emplace_back(kSomeUnstable);
+        } else if (ordinary_runs < options_.runs && is_spent()) {
+            warnings.push_back("only " + std::to_string(ordinary_runs) + kTooLong);
         } else if (ordinary_runs < options_.runs) {
             warnings.push_back(
                 fmt::format("only {} of the generated inputs met the ASSUMEs and had a defined path; give "
@@ -341,6 +351,7 @@ private:
     bool has_atomics_ = false;
     bool has_ended_ = false;  // on the executor, on some input
     std::uint32_t endless_runs_ = 0;
+    std::uint64_t work_ = 0;  // of the executor
     Report report_;
     std::uint32_t racing_runs_ = 0;  // that were left out
     bool unstable_ = false;

@@ -8,6 +8,7 @@
 #include "check/prepare.hpp"
 #include "check/rebinding.hpp"
 #include "check/values.hpp"
+#include "check/work.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,8 +22,6 @@ using exec::FaultKind;
 
 /// Inputs on which the first shader does not end are dear, so only so many are tried.
 constexpr std::uint32_t kMostEndlessRuns = 3;
-/// For each run that is asked for, in steps of one invocation. A shader that takes more gets fewer runs.
-constexpr std::uint64_t kWorkPerRun = 100'000'000;
 
 struct Result : Ran {
     std::vector<Bytes> resources;
@@ -82,6 +81,7 @@ public:
         if (device == nullptr) usual_->exact_floats = report_.tolerance == 0;
         if (device != nullptr && !options.tolerance && report_.tolerance > 0)
             leeway_.emplace(a, usual_->a.entry, std::array{a_, b_}, options.subgroup_size);
+        has_atomics_ = device != nullptr && find_traits(a.words).has_atomics;
         report_.groups = is_compute() ? usual_->groups : Extent{};
         use(usual_);
     }
@@ -149,7 +149,7 @@ private:
         } else if (report_.verdict == Verdict::Same && ordinary_runs < options_.runs) {
             report_.warnings.push_back(
                 "only " + std::to_string(ordinary_runs) +
-                (is_spent() ? " runs were made, since each takes long; give fewer --groups, or more --runs"
+                (is_spent() ? kTooLong
                             : " of the generated inputs suited the first shader; give some with --data"));
         }
         weigh_evidence(reach, std::array{shaders_[0]->name, shaders_[1]->name},
@@ -158,7 +158,10 @@ private:
 
     bool is_compute() const { return usual_->is_compute; }
 
-    bool is_spent() const { return report_.runs_that_wrote > 0 && work_ > kWorkPerRun * options_.runs; }
+    bool is_spent() const {
+        return report_.runs_that_wrote > 0 &&
+               work_ + (leeway_ ? leeway_->work() : 0) > kWorkPerRun * options_.runs;
+    }
 
     /// With `races`, it looks for those too.
     Result run(const exec::Program& program, Case input, std::uint64_t step_limit,
@@ -252,6 +255,13 @@ private:
             run_on(*device_, 0, input, a, a);
         }
         Comparison result = compare_results(data, a, b, b_);
+        if (result.first && is_on_device && has_atomics_) {
+            std::vector<Bytes> marks(a.resources.size());
+            mark_unordered(*plan_, a_, input, {options_.subgroup_size, kStepLimit}, marks);
+            for (std::size_t i = 0; i < marks.size(); ++i)
+                apply_undefined(data.resources[i], a.resources[i], marks[i], b.resources[i], {});
+            result = compare_results(data, a, b, b_);
+        }
         if (leeway_ && is_on_device) {
             Results first{fatal == nullptr ? a.resources : data.resources, a.invocations};
             result = leeway_->judge(*plan_, input, result, std::move(first),
@@ -295,8 +305,7 @@ private:
     void try_input(const std::shared_ptr<const Case>& input) {
         Result a = run(a_, *input, kStepLimit, {});
         for (const exec::Fault& fault : a.outcome.faults) note(fault);
-        const Extent size = a_.group_size();
-        work_ += a.outcome.steps * (is_compute() ? size[0] * size[1] * size[2] : kInvocationsPerRun);
+        work_ += work_of(a_, a.outcome);
         Result b;
         const std::optional<Comparison> result = compare_with_b(*input, a, b);
         if (!result) return;
@@ -363,6 +372,7 @@ private:
     std::optional<exec::Sharing> races_;
     std::optional<DeviceDraws> device_;
     std::optional<Leeway> leeway_;
+    bool has_atomics_ = false;
 
     bool unstable_ = false;
     Report report_;

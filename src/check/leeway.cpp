@@ -2,6 +2,7 @@
 
 #include "check/outputs.hpp"
 #include "check/values.hpp"
+#include "check/work.hpp"
 
 #include <algorithm>
 
@@ -12,6 +13,7 @@ using exec::Ending;
 
 /// A result on an edge crosses it in about one run of three.
 constexpr std::uint32_t kMostRoundings = 32;
+constexpr std::uint64_t kStepsPerMovedStep = 8;
 /// A few runs do not find the furthest that a result can move.
 constexpr double kLeastMove = kDefaultTolerance / 4;
 /// No two floats of 32 bits or more are this close, except zeros and denormals, in which a device has a
@@ -41,12 +43,13 @@ Leeway::Leeway(const Shader& a, const std::string& entry, std::span<const exec::
       subgroup_size_(subgroup_size) {}
 
 Leeway::Model Leeway::run(const Plan& plan, const exec::Program& program, Case input,
-                          std::uint32_t rounding) const {
+                          std::uint32_t rounding) {
     // Moving the floats takes steps of its own.
     exec::RunOptions options{subgroup_size_, 4 * kStepLimit};
     options.rounding = rounding;
     Model model;
     Ran ran = run_in_place(plan, program, input, options, &model.undefined);
+    work_ += kStepsPerMovedStep * work_of(program, ran.outcome);
     model.has_faulted = ran.fault_from(exec::FaultKind::UndefinedChoice) != nullptr;
     model.resources = std::move(input.data.resources);
     model.invocations = std::move(ran.invocations);

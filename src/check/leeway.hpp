@@ -27,6 +27,8 @@ public:
     /// Revises `plain`, which compared the two within kDefaultTolerance. It leaves out what rounding moves by
     /// as much, and holds to its bits what a device has no choice in, and each invariant output.
     Comparison judge(const Plan& plan, const Case& input, const Comparison& plain, Results a, Results b);
+    /// What its runs have taken, in plain steps of one invocation.
+    std::uint64_t work() const { return work_; }
     bool has_excused() const { return has_excused_; }
 
     bool excuses = true;
@@ -37,7 +39,7 @@ private:
         bool has_faulted = false;
     };
 
-    Model run(const Plan& plan, const exec::Program& program, Case input, std::uint32_t rounding) const;
+    Model run(const Plan& plan, const exec::Program& program, Case input, std::uint32_t rounding);
     Comparison compare_all(const Plan& plan, const Case& input, const Results& a, const Results& b,
                            double tolerance) const;
     void drop_moved(const Plan& plan, const Case& input, const Model& exact, const Model& moved, Results& a,
@@ -48,6 +50,7 @@ private:
     exec::Program rounding_;
     std::uint32_t subgroup_size_;
     bool has_excused_ = false;
+    std::uint64_t work_ = 0;
 };
 
 }  // namespace whittle::check

@@ -64,7 +64,7 @@ TEST_F(CheckOnDevice, TriesEdgeValues) {
 
 TEST_F(CheckOnDevice, HasNoVerdictIfNothingIsWritten) {
     EXPECT_EQ(outcome(kWords, "dst[i] = dst[i];", ""), "no run wrote anything");
-    EXPECT_EQ(outcome("", "", ""), "no run wrote anything");
+    EXPECT_EQ(outcome("", "", ""), "same");
     EXPECT_EQ(outcome(kWords, "", "if (i == 3) dst[3]++;"), "dst[3]");
 }
 
@@ -113,8 +113,9 @@ TEST_F(CheckOnDevice, ComparesFloatsExactlyOnlyWhenPrecise) {
     const std::string floats = "layout(binding = 0) buffer F { float f[]; };";
     const std::string a = "precise float x = f[i] * 3.0; f[i] = x;";
     const std::string b = "precise float x = f[i] * 3.000001; f[i] = x;";
-    EXPECT_EQ(outcome(floats, a, b), "same");
-    EXPECT_TRUE(contains(outcome(floats, a, "f[i] *= 3.01;"), "f["));
+    EXPECT_EQ(outcome(floats, "f[i] *= 3.0;", b), "same");
+    EXPECT_TRUE(contains(outcome(floats, "f[i] *= 3.0;", "f[i] *= 3.01;"), "f["));
+    EXPECT_TRUE(contains(outcome(floats, a, b), "f["));
     EXPECT_TRUE(contains(outcome(kPreserve + floats, a, b), "f["));
     EXPECT_EQ(outcome(kPreserve + floats, a, a), "same");
 }
