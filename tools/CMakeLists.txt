@@ -11,16 +11,20 @@ add_executable(whittle-mine-rules mine_rules.cpp)
 target_link_libraries(whittle-mine-rules PRIVATE whittle_search)
 
 add_library(whittle_random STATIC
+    random/checked_trial.cpp
     random/edges.cpp
     random/expressions.cpp
+    random/features.cpp
     random/idioms.cpp
+    random/mixed.cpp
     random/patterns.cpp
+    random/relaxed.cpp
     random/shader.cpp
     random/statements.cpp
     random/trial.cpp
     random/types.cpp)
 target_include_directories(whittle_random PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(whittle_random PUBLIC whittle_exec whittle_glsl whittle_passes whittle_reflect whittle_vulkan)
+target_link_libraries(whittle_random PUBLIC whittle_glsl whittle_mutate whittle_passes whittle_reflect)
 
 add_executable(whittle-random-worker random/worker.cpp)
 target_link_libraries(whittle-random-worker PRIVATE whittle_random)

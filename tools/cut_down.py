@@ -1,4 +1,4 @@
-"""Makes a GLSL source shorter for as long as it still fails."""
+"""Makes a shader, in GLSL or SPIR-V assembly, shorter for as long as it still fails."""
 
 from __future__ import annotations
 
@@ -68,18 +68,44 @@ def expression_edits(text: str) -> Iterator[Edit]:
                 yield first, end + 1, part
 
 
+def instruction_edits(text: str) -> Iterator[Edit]:
+    """Drops runs of instructions whose results nothing else uses."""
+    lines = list(re.finditer(r"^[^;\n].*\n", text, re.MULTILINE))
+    last_use = {name: i for i, line in enumerate(lines) for name in re.findall(r"%\w+", line[0])}
+    needed_until = [last_use[found[1]] if (found := re.match(r"\s*(%\w+) =", line[0])) else 0 for line in lines]
+    size = len(lines) // 2
+    while size > 0:
+        for i in range(0, len(lines), max(size // 2, 1)):
+            end = min(i + size, len(lines))
+            if max(needed_until[i:end]) < end:
+                yield lines[i].start(), lines[end - 1].end(), ""
+        size //= 2
+    for function in re.finditer(r"^.* = OpFunction (.*\n)*?\s*OpFunctionEnd\n", text, re.MULTILINE):
+        yield function.start(), function.end(), ""
+
+
+def operand_edits(text: str) -> Iterator[Edit]:
+    """Makes a result a copy of one of its operands, or of a constant of its type."""
+    constants = {found[2]: found[1] for found in re.finditer(r"(%\w+) = OpConstant\w* (%\w+)", text)}
+    body = text.find("OpLabel")
+    for found in re.compile(r"= Op(?!CopyObject|Variable|Function\b)\w+ (%\w+)( .*)").finditer(text, body):
+        for source in filter(None, [constants.get(found[1]), *re.findall(r"%\w+", found[2])]):
+            yield found.start(), found.end(), f"= OpCopyObject {found[1]} {source}"
+
+
 def cut_down(text: str, still_fails: Callable[[str], bool], seconds: float) -> str:
     deadline = time.monotonic() + seconds
+    is_assembly = "OpMemoryModel" in text
     before = None
     while text != before:
         before = text
-        for edits in (statement_edits, expression_edits):
+        for edits in (instruction_edits, operand_edits) if is_assembly else (statement_edits, expression_edits):
             # The greatest saving comes first. An edit that was refused waits for the next round.
             refused: set[tuple[str, str]] = set()
             while time.monotonic() < deadline:
                 for start, end, new in sorted(edits(text), key=lambda edit: edit[0] - edit[1] + len(edit[2])):
                     key = (text[start:end], new + text[end : end + 20])
-                    if len(new) >= end - start or key in refused or time.monotonic() > deadline:
+                    if (len(new) >= end - start and not is_assembly) or key in refused or time.monotonic() > deadline:
                         continue
                     if still_fails(text[:start] + new + text[end:]):
                         text = text[:start] + new + text[end:]

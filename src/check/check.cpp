@@ -59,7 +59,7 @@ public:
           backend_(backend),
           options_(options),
           programs_(decode_both(first, second, *usual_)),
-          scout_(*usual_, programs_, options.seed, options.runs) {
+          scout_(*usual_, programs_, options.seed, options.steers ? options.runs : 0) {
         if (!usual_->is_compute)
             throw Unsupported(
                 {Severity::Error, "a vertex or fragment shader is timed only with --script", first.name});

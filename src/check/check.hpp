@@ -25,6 +25,7 @@ struct CheckOptions {
     bool presses_on = true;  ///< makes more runs than `runs`, for code that has not run
     /// A device gets no input on which the executor finds A's path undefined or endless.
     bool screens_inputs = false;
+    bool steers = true;  ///< searches for inputs that turn comparisons, which is most of a short check's time
 };
 
 inline constexpr double kDefaultTolerance = 1e-4;

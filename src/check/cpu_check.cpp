@@ -57,7 +57,7 @@ public:
           usual_(std::make_shared<Plan>(make_plan(a, b, job_for(options.job, device)))),
           a_(decode(a, usual_->a.entry, exec::Probe::Comparisons)),
           b_(decode(b, usual_->b.entry, exec::Probe::Comparisons)),
-          scout_(*usual_, {a_, b_}, options.seed, options.runs),
+          scout_(*usual_, {a_, b_}, options.seed, options.steers ? options.runs : 0),
           backend_(device) {
         report_.tolerance =
             options.tolerance.value_or(device == nullptr || usual_->exact_floats ? 0 : kDefaultTolerance);

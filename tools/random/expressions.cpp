@@ -27,9 +27,26 @@ std::string integer_text(Base base, std::uint32_t bits) {
     return number < 0 ? fmt::format("({})", number) : std::to_string(number);
 }
 
+/// Of the low bits.
+std::string integer_text(const Type* type, std::uint64_t bits) {
+    if (type->bits == 32) return integer_text(type->base, static_cast<std::uint32_t>(bits));
+    const std::uint64_t low = bits & ~std::uint64_t{0} >> (64 - type->bits);
+    return fmt::format("{}int{}_t(0x{:X}u{})", type->base == Base::Uint ? "u" : "", type->bits, low,
+                       type->bits == 64 ? "l" : "");
+}
+
+/// Some patterns are only for 32 bits.
+bool suits(std::string_view pattern, const Type* type) {
+    static constexpr std::string_view kOfWords[] = {"bit", "find", "pack", "255", "31",
+                                                    "32",  "0x",   "$w",   "@F"};
+    const auto has = [&](std::string_view part) { return pattern.find(part) != std::string_view::npos; };
+    if (type->base == Base::Float) return type->bits != 16 || !(has("$b, 128.0") || has("$b, -128.0"));
+    return type->bits == 32 || std::ranges::none_of(kOfWords, has);
+}
+
 bool repeats_an_operand(std::string_view pattern) {
     for (std::size_t at = pattern.find('$'); at != std::string_view::npos; at = pattern.find('$', at + 1)) {
-        if (pattern.rfind(pattern.substr(at, 2)) != at) return true;
+        if (pattern[at + 1] != '<' && pattern.rfind(pattern.substr(at, 2)) != at) return true;
     }
     return false;
 }
@@ -76,8 +93,22 @@ std::string Generator::operation(const Type* type, Depth depth) {
     if (type->width > 1 && random_.percent(20)) return construct(type, depth);
     if (random_.percent(type->width > 1 ? 15 : vector_chance_ / 6)) {
         const std::uint32_t width = random_.between(2, 4);
-        const std::string vector = expression(types_.numeric(type->base, width), std::max(depth, 1U));
+        const std::string vector = expression(types_.resized(type, width), std::max(depth, 1U));
         return vector + swizzle(width, type->width, false);
+    }
+    const std::string text = scalar_or_vector_operation(type, depth);
+    // A literal may have promoted it.
+    return type->bits == 32 ? text : type->name + '(' + text + ')';
+}
+
+std::string Generator::scalar_or_vector_operation(const Type* type, Depth depth) {
+    if (options_.is_mixed && type->base != Base::Bool && random_.percent(sized_chance_ / 2 + 5)) {
+        std::vector<std::string_view> packings;
+        for (const Packing& packing : kPackings) {
+            if (packing.type == type->name) packings.push_back(packing.text);
+        }
+        if (!packings.empty() && random_.percent(30)) return expand(random_.pick(packings), type, depth);
+        return expand(type->integer() ? kSizedInteger : kSizedFloat, type, depth);
     }
     if (type->base == Base::Float) return expand(kFloat, type, depth);
     if (type->base == Base::Bool)
@@ -107,13 +138,17 @@ std::string Generator::comparison(std::uint32_t width, Depth depth) {
         return expand(random_.percent(50) ? "($a == $b)" : "($a != $b)", whole, 0);
     }
     const Base base = random_.percent(float_chance_) ? Base::Float : integer_type()->base;
-    const std::string_view sides = random_.pick(base == Base::Float ? kFloatSides : kIntegerSides);
+    const Type* type = types_.numeric(base, width, size_of(base));
+    std::string_view sides;
+    do {
+        sides = random_.pick(base == Base::Float ? kFloatSides : kIntegerSides);
+    } while (!suits(sides, type));
     const std::string_view left = sides.substr(0, sides.find(';'));
     const std::string_view right = sides.substr(left.size() + 1);
     const std::uint32_t which = random_.below(6);
     return expand(width == 1 ? fmt::format("(({}) {} ({}))", left, kOperators[which], right)
                              : fmt::format("{}({}, {})", kFunctions[which], left, right),
-                  types_.numeric(base, width), depth);
+                  type, depth);
 }
 
 std::string Generator::construct(const Type* type, Depth depth) {
@@ -121,7 +156,7 @@ std::string Generator::construct(const Type* type, Depth depth) {
     if (!type->numeric()) {
         for (const Type* part : type->parts) parts.push_back(expression(part, random_.below(depth + 1)));
     } else if (random_.percent(15)) {
-        parts.push_back(expression(types_.numeric(type->base), depth));
+        parts.push_back(expression(types_.resized(type), depth));
     } else if (random_.percent(25)) {  // a vector taken apart and put together again, or nearly
         const std::string source = pure_expression(type, 0);
         for (std::uint32_t i = 0; i < type->width; ++i) {
@@ -130,7 +165,7 @@ std::string Generator::construct(const Type* type, Depth depth) {
     } else {
         for (std::uint32_t left = type->width; left > 0;) {
             const std::uint32_t width = random_.between(1, std::min(left, type->width - 1));
-            parts.push_back(expression(types_.numeric(type->base, width), random_.below(depth + 1)));
+            parts.push_back(expression(types_.resized(type, width), random_.below(depth + 1)));
             left -= width;
         }
     }
@@ -146,8 +181,10 @@ std::string Generator::leaf(const Type* type) {
     if (auto text = place(type, false)) return *text;
     if (!type->numeric() || type->width > 1) return construct(type, 0);
     const std::string word = leaf(types_.numeric(Base::Uint));
-    if (type->base == Base::Int) return "int(" + word + ')';
-    return type->base == Base::Float ? "float(int(" + word + ") >> 24)" : "((" + word + " & 2u) == 0u)";
+    if (type->integer())
+        return type->name + '(' + word + (type->bits == 64 ? " * 0x9E3779B97F4A7C15ul)" : ")");
+    return type->base == Base::Float ? type->name + "(int(" + word + ") >> 24)"
+                                     : "((" + word + " & 2u) == 0u)";
 }
 
 std::string Generator::literal(const Type* type) {
@@ -155,14 +192,23 @@ std::string Generator::literal(const Type* type) {
     for (const Type* part : type->parts) parts.push_back(literal(part));
     if (type->width > 1) {
         const std::uint32_t count = random_.percent(40) ? 1 : type->width;
-        while (parts.size() < count) parts.push_back(literal(types_.numeric(type->base)));
+        while (parts.size() < count) parts.push_back(literal(types_.resized(type)));
     }
     if (!parts.empty()) return type->name + '(' + join(parts) + ')';
 
     if (type->base == Base::Bool) return random_.percent(50) ? "true" : "false";
     if (type->base == Base::Float) {
         const std::uint32_t quarters = random_.percent(50) ? 2 * random_.below(5) : random_.below(513);
-        return fmt::format("({}{}.{:02})", random_.percent(30) ? "-" : "", quarters / 4, quarters % 4 * 25);
+        return fmt::format("({}{}.{:02}{})", random_.percent(30) ? "-" : "", quarters / 4, quarters % 4 * 25,
+                           type->bits == 16   ? "hf"
+                           : type->bits == 64 ? "lf"
+                                              : "");
+    }
+    if (type->bits != 32) {
+        const std::uint64_t choices[] = {random_.below(20), std::uint64_t{0} - random_.below(9),
+                                         random_.bits64(), random_.edge(type->bits),
+                                         random_.edge(type->bits)};
+        return integer_text(type, random_.pick(choices));
     }
     const std::uint32_t choices[] = {random_.below(4),
                                      random_.below(20),
@@ -178,25 +224,34 @@ std::string Generator::integer_literal(const Type* type, char kind) {
     static constexpr std::uint32_t kShifts[] = {0, 1, 2, 4, 8, 16, 24, 31};
     static constexpr std::uint32_t kDivisors[] = {1,  2,  3,   4,   5,     6,     7,
                                                   10, 16, 255, 641, 65536, 65537, 0x7FFFFFFF};
-    const auto shift = [&] { return random_.percent(60) ? random_.pick(kShifts) : random_.below(32); };
-    const auto bits = [&]() -> std::uint32_t {
+    const std::uint32_t top = type->bits - 1;
+    const std::uint64_t sign = std::uint64_t{1} << top;
+    const auto shift = [&] {
+        if (!random_.percent(60)) return random_.below(type->bits);
+        const std::uint32_t usual = std::min(random_.pick(kShifts), top);
+        return type->bits == 64 && random_.percent(40) ? usual + 32 : usual;
+    };
+    const auto bits = [&]() -> std::uint64_t {
         switch (kind) {
-        case 'p': return 1U << std::min(shift(), 30U);
-        case 'm': return 0x7FFFFFFFU >> (31 - std::max(shift(), 1U));
-        case 'd': return random_.pick(kDivisors);
-        case '9': return 0xFFFFFFFF;
-        case '<': return type->base == Base::Int ? 0x80000000 : 0;
-        case '>': return type->base == Base::Int ? 0x7FFFFFFF : 0xFFFFFFFF;
+        case 'p': return std::uint64_t{1} << std::min(shift(), top - 1);
+        case 'm': return (sign - 1) >> (top - std::max(shift(), 1U));
+        case 'd': return std::min<std::uint64_t>(random_.pick(kDivisors), sign - 1);
+        case '9': return ~std::uint64_t{0};
+        case '<': return type->base == Base::Int ? sign : 0;
+        case '>': return type->base == Base::Int ? sign - 1 : ~std::uint64_t{0};
         default: return kind == '1' ? 1 : 0;
         }
     };
+    if (kind == 'h') return std::to_string(top);
     if (kind == 's' || kind == 't') return std::to_string(shift());
     if (kind == 'b' || kind == 'c') {
         const std::uint32_t offset = shift();
         return fmt::format("{}, {}", offset, random_.percent(20) ? 32 - offset : random_.below(33 - offset));
     }
     std::vector<std::string> parts(random_.percent(70) ? 1 : type->width);
-    for (std::string& part : parts) part = integer_text(type->base, bits());
+    for (std::string& part : parts)
+        part = type->integer() ? integer_text(type, bits())
+                               : integer_text(type->base, static_cast<std::uint32_t>(bits()));
     return type->name + '(' + join(parts) + ')';
 }
 
@@ -298,7 +353,7 @@ std::optional<std::string> Generator::call_returning(const Type* type, Depth dep
     std::vector<Function*> candidates;
     for (Function& function : recent(functions_)) {
         const bool converts = function.result != nullptr && function.result->integer() && type->width == 1 &&
-                              (type->integer() || type == types_.numeric(Base::Bool));
+                              (type->integer() || (type->base == Base::Bool && function.result->bits >= 32));
         if ((function.result == type || converts) && can_call(function)) candidates.push_back(&function);
     }
     if (candidates.empty()) return std::nullopt;
@@ -317,8 +372,24 @@ std::optional<std::string> Generator::call_returning(const Type* type, Depth dep
 
 std::string Generator::expand(const Patterns& patterns, const Type* type, Depth depth) {
     const PatternList shaped = type->width == 1 ? patterns.scalar : patterns.vector;
-    const std::size_t which = random_.below(patterns.any.size() + shaped.size());
-    return expand(which < shaped.size() ? shaped[which] : patterns.any[which - shaped.size()], type, depth);
+    std::string_view pattern;
+    do {
+        const std::size_t which = random_.below(patterns.any.size() + shaped.size());
+        pattern = which < shaped.size() ? shaped[which] : patterns.any[which - shaped.size()];
+    } while (!suits(pattern, type));
+    return expand(pattern, type, depth);
+}
+
+/// What the hole `@name` stands for.
+std::string Generator::type_name(char hole, const Type* type) {
+    if (hole == 'T') return type->name;
+    if (hole == 'O' || hole == 'N') {
+        const Base base = random_.percent(50) ? Base::Int : Base::Uint;
+        return types_.numeric(base, type->width, 8U << random_.below(4))->name;
+    }
+    if (hole == 'H') return types_.numeric(Base::Float, type->width, 16U << random_.below(3))->name;
+    const auto base = static_cast<Base>(std::string_view("IUFB").find(hole));
+    return types_.numeric(base, type->width, type->integer() && base < Base::Float ? type->bits : 32)->name;
 }
 
 std::string Generator::expand(std::string_view pattern, const Type* type, Depth depth) {
@@ -331,6 +402,14 @@ std::string Generator::expand(std::string_view pattern, const Type* type, Depth 
             text += sigil;
             continue;
         }
+        if (pattern.substr(at, 2) == "$<") {
+            const std::size_t end = pattern.find('>', at);
+            const Type* named = types_.named(pattern.substr(at + 2, end - at - 2));
+            const Override effects(side_effects_, side_effects_ && !repeats_an_operand(pattern));
+            text += expression(named, random_.percent(70) ? depth : 0);
+            at = end;
+            continue;
+        }
         const std::string_view hole = pattern.substr(at++, 2);
         const auto [entry, is_new] = filled.try_emplace(hole);
         if (is_new && sigil == '$') {
@@ -340,9 +419,7 @@ std::string Generator::expand(std::string_view pattern, const Type* type, Depth 
         } else if (is_new && sigil == '#') {
             entry->second = hole[1] == 'k' || hole[1] == 'l' ? literal(type) : integer_literal(type, hole[1]);
         } else if (is_new) {
-            const std::size_t base = std::string_view("IUFB").find(hole[1]);
-            entry->second =
-                hole[1] == 'T' ? type->name : types_.numeric(static_cast<Base>(base), type->width)->name;
+            entry->second = type_name(hole[1], type);
         }
         text += entry->second;
     }
@@ -363,12 +440,14 @@ std::string Generator::operand(char hole, const Type* type, std::uint32_t other_
     case 'p':
     case 'q': return expression(types_.numeric(Base::Bool, width), depth);
     case 'w':
-    case 'x': return expand(kWideFloat, types_.numeric(Base::Float, width), depth);
+    case 'x': return expand(kWideFloat, types_.numeric(Base::Float, width, std::max(type->bits, 32U)), depth);
+    case 'o': return expression(types_.resized(sized_number(true), width), depth);
+    case 'h': return expression(types_.numeric(Base::Float, width, 16U << random_.below(3)), depth);
     case 'y':
-    case 'z': return expression(types_.numeric(type->base, other_width), depth);
+    case 'z': return expression(types_.resized(type, other_width), depth);
     case 'm':
     case 'n': return expression(types_.matrix(width, width), depth);
-    default: return expression(name == hole ? type : types_.numeric(type->base), depth);
+    default: return expression(name == hole ? type : types_.resized(type), depth);
     }
 }
 

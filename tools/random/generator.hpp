@@ -1,11 +1,12 @@
-// The state of writing one shader. shader.cpp writes its outline, statements.cpp and expressions.cpp the
-// rest.
+// The state of writing one shader. shader.cpp and mixed.cpp write its outline, statements.cpp and
+// expressions.cpp the rest.
 //
 // C++ leaves open the order in which operands and arguments are evaluated, so no expression here may draw
 // random numbers in two of them: a seed would give another shader under another compiler.
 #pragma once
 
 #include "check/random.hpp"
+#include "random/features.hpp"
 #include "random/idioms.hpp"
 #include "random/patterns.hpp"
 #include "random/shader.hpp"
@@ -71,7 +72,9 @@ private:
     // shader.cpp
     void make_types();
     void declare_interface();
+    void declare_constants();
     void declare_globals();
+    void define_functions(std::uint32_t size);
     void define_function(std::uint32_t size);
     void define_main(std::uint32_t size);
     void exchange();
@@ -79,6 +82,20 @@ private:
     const Type* numeric_type();
     const Type* integer_type();
     const Type* any_type();
+
+    // mixed.cpp
+    std::string mixed_shader();
+    void declare_blocks();
+    void declare_compute_interface();
+    void declare_varyings();
+    void define_mixed_main(std::uint32_t size);
+    std::string used_resources();
+    std::uint32_t size_of(Base base);
+    const Type* sized_number(bool is_integer);
+    void define_tame(const Type* type);
+    Variable input(const std::string& name, const Type* type);
+    bool can_use(const Feature& feature) const;
+    void feature();
 
     // statements.cpp
     void line(const std::string& text);
@@ -113,6 +130,7 @@ private:
     std::string expression(const Type* type, Depth depth);
     std::string pure_expression(const Type* type, Depth depth);
     std::string operation(const Type* type, Depth depth);
+    std::string scalar_or_vector_operation(const Type* type, Depth depth);
     std::string aggregate(const Type* type, Depth depth);
     std::string comparison(std::uint32_t width, Depth depth);
     std::string construct(const Type* type, Depth depth);
@@ -128,6 +146,7 @@ private:
     bool can_call(const Function& callee) const;
     std::string call(Function& callee, const std::vector<std::string>& arguments);
     std::string expand(const Patterns& patterns, const Type* type, Depth depth);
+    std::string type_name(char hole, const Type* type);
     std::string expand(std::string_view pattern, const Type* type, Depth depth);
     std::string operand(char hole, const Type* type, std::uint32_t other_width, Depth depth);
 
@@ -159,6 +178,15 @@ private:
     bool has_shared_ = false;
     bool has_staged_ = false;
     bool has_rounded_floats_ = false;
+    // Of a mixed shader:
+    Stage stage_ = kCompute;
+    std::uint32_t sized_chance_ = 0;
+    std::uint32_t sizes_[2] = {};  ///< that it leans to, beside 32 bits
+    std::uint32_t themes_ = 0;     ///< a bit for each of kThemes
+    const Type* tile_ = nullptr;   ///< of the shared array
+    std::vector<Variable> inputs_;
+    std::vector<Variable> outputs_;  ///< and whatever else main gives its first value
+    std::vector<const Type*> tamed_;
 };
 
 /// Gives a variable another value until the end of the scope.

@@ -95,6 +95,38 @@ constexpr Text kBoolScalar[] = {
 };
 constexpr Text kBoolVector[] = {"not($a)", "not(not($a))", "equal($a, $b)", "notEqual($a, #k)", "not(lessThan($i, $j))"};
 
+constexpr Text kSizedIntegerAny[] = {
+    "@T($o)", "@T($o)", "@T($o)", "@T(@O($a))", "@T(@O(@N($a)))", "@T(@O($o))", "@T(@O($a) + @O($b))", "@T(@O($a) - @O($b))",
+    "@T(@O($a) * @O($b))", "@T((@O($a) * @O($b)) >> 7)", "@T(@O($a) >> 3)", "@T(@O($a) << 5)", "@T(@O($a >> #s))",
+    "@T(@O($a << #s))", "@T(@O($a & #m))", "(@T($o) & #m)", "(@T($o) >> #s)", "(@T($o) << #s)", "(@T($o) / #d)",
+    "((@T($o) << #s) | @T(@O($b)))", "min(@T($o), #k)", "max(@T($o), #k)", "@T(min(@O($a), @O($b)))", "@T(~@O($a))",
+    "@T(-@O($a))", "@T(lessThan(@O($a).xx, @O(#k).xx).x)", "@T(equal(@T($o).xx, @T(#k).xx).x)", "@T(@O($a) & @O(#k))",
+    "@T(@O($a) / @O(3))", "($a << ($u & #hu))", "($a >> (@O($b) & @O(#h)))", "($a >> #h)", "(#k << (@O($b) & @O(#h)))",
+    "@T(mix(@O($a), @O(#k), $p))", "@T(abs($h) * 0.5)", "@T(@H($a & @T(127)))", "@T(@O($p))",
+};
+constexpr Text kSizedFloatAny[] = {
+    "@T($h)", "@T($h)", "@T(@H($a))", "@T(@H($h))", "@T(@O($u & 127u))", "@T(-@H($a))", "@T(max(@H($a), @H($h)))",
+    "(floor($a * @T(0.125)) * floor($b * @T(0.0625)))", "clamp($a + $b, @T(-128), @T(128))", "floor($a * @T(0.5))",
+    "fma(floor($a * @T(0.125)), @T(0.25), trunc($b * @T(0.5)))", "trunc($a / @T(4))", "mix($a, @T($h), $p)",
+};
+constexpr Packing kPackingList[] = {
+    {"uint", "pack32($<u16vec2>)"}, {"uint", "pack32($<u8vec4>)"}, {"int", "pack32($<i16vec2>)"}, {"int", "pack32($<i8vec4>)"},
+    {"uint", "pack32(unpack8($a).zyxw)"}, {"uint", "pack32(unpack16($a) + $<u16vec2>)"}, {"uint", "unpack32($<uint64_t>).y"},
+    {"uint", "packFloat2x16(abs($<f16vec2>) + 1.0hf)"}, {"uint", "unpackDouble2x32($<double> + 129.0lf).y"},
+    {"uint16_t", "pack16($<u8vec2>)"}, {"int16_t", "pack16($<i8vec2>)"}, {"uint16_t", "unpack16($U).y"},
+    {"uint16_t", "float16BitsToUint16($<float16_t> + 129.0hf)"}, {"int16_t", "unpack16($<int64_t>).z"},
+    {"uint8_t", "unpack8($U)[$V & 3u]"}, {"int8_t", "unpack8($I).w"}, {"uint8_t", "unpack8($<uint16_t>).y"},
+    {"uint64_t", "pack64($<uvec2>)"}, {"uint64_t", "pack64($<u16vec4>)"}, {"int64_t", "pack64($<ivec2>)"},
+    {"uint64_t", "(uint64_t($U) << 32 | uint64_t($V))"}, {"uint64_t", "(uint64_t($U) * uint64_t($V))"},
+    {"int64_t", "(int64_t($I) * int64_t($J) >> 32)"}, {"uint64_t", "pack64(unpack32($a).yx)"},
+    {"uint64_t", "doubleBitsToUint64($<double> + 129.0lf)"}, {"u8vec4", "unpack8($U)"}, {"i8vec4", "unpack8($I)"},
+    {"u8vec2", "unpack8($<uint16_t>)"}, {"u16vec2", "unpack16($U)"}, {"i16vec2", "unpack16($I)"},
+    {"u16vec4", "unpack16($<uint64_t>)"}, {"uvec2", "unpack32($<uint64_t>)"}, {"ivec2", "unpack32($<int64_t>)"},
+    {"uvec4", "uvec4(unpack8($U))"}, {"ivec4", "ivec4(unpack8($I))"}, {"f16vec2", "unpackFloat2x16(packFloat2x16($a))"},
+    {"f16vec2", "unpackFloat2x16($U & 0x83FC83FCu | 0x54005400u)"}, {"vec2", "unpackHalf2x16(packHalf2x16($a))"},
+    {"float16_t", "uint16BitsToFloat16($<uint16_t> & 0x83FCus | 0x5400us)"}, {"double", "packDouble2x32(unpackDouble2x32($a))"},
+};
+
 constexpr Text kIntegerSidesAny[] = {
     "$a;$b", "$a;$b", "$a;$b", "$a;#k", "#k;$a", "$a;$a", "$a;#0", "#0;$a", "$a;#1", "$a;#<", "$a;#>", "#>;$a", "$a;#9",
     "$a & #p;#0", "$a & #1;#0", "$a & @T(3);$b & @T(3)", "$a & @T(7);@T(3)", "$a & #m;#m", "$a & #m;#k", "$a | #k;#l",
@@ -129,6 +161,20 @@ constexpr Loop kLoopList[] = {
     {Forever, "int", "0", "%++ < 3", "", 3}, {Forever, "uint", "$U & 3u", "++% < 5u", "", 4},
 };
 
+constexpr Loop kSizedLoopList[] = {
+    {For, "uint8_t", "uint8_t(254)", "% != uint8_t(1)", "%++", 3}, {For, "int8_t", "int8_t(126)", "% > int8_t(0)", "%++", 2},
+    {For, "uint8_t", "uint8_t(32)", "% != uint8_t(0)", "% <<= 1", 3}, {For, "uint8_t", "uint8_t(2)", "% < 3u", "%--", 3},
+    {For, "uint8_t", "uint8_t(0)", "% < uint8_t(250)", "% += uint8_t(85)", 3}, {For, "int8_t", "int8_t(-2)", "uint(%) > 5u", "%++", 2},
+    {For, "uint16_t", "0us", "% < 4us", "%++", 4}, {For, "int16_t", "3s", "% >= 0s", "%--", 4},
+    {For, "uint16_t", "$a & 3us", "% < 4u", "%++", 4}, {For, "uint16_t", "0x7FFFus", "% <= 0x8001us", "%++", 3},
+    {For, "int16_t", "0s", "% < ($I & 3)", "%++", 3}, {For, "uint16_t", "$a", "% > 0us", "% >>= 4", 4},
+    {For, "uint64_t", "0xFFFFFFFEul", "% != 0x100000001ul", "%++", 3}, {For, "int64_t", "-1l", "% <= 1l", "%++", 3},
+    {For, "uint64_t", "1ul", "% != 0ul", "% <<= 20", 4}, {For, "uint64_t", "0ul", "% < 0x300000000ul", "% += 0x100000000ul", 3},
+    {For, "int64_t", "0l", "% < ($a & 3l)", "%++", 3}, {While, "uint64_t", "$a & 3ul", "%-- != 0ul", "", 3},
+    {For, "float16_t", "0.0hf", "% < 1.5hf", "% += 0.5hf", 3}, {For, "double", "1.0lf", "% > 0.0lf", "% -= 0.25lf", 4},
+    {DoWhile, "uint8_t", "$a", "(% >>= 3) != uint8_t(0)", "", 3}, {Forever, "int16_t", "0x7FFDs", "++% > 0s", "", 3},
+};
+
 constexpr RoundedOperation kRoundedList[] = {
     {"A + B", 1}, {"A - B", 1}, {"A * B", 2}, {"-A", 1}, {"A * B + C", 2}, {"C - A * B", 2}, {"(A + B) + C", 1},
     {"A + (B + C)", 1}, {"(A + B) - B", 1}, {"A - A", 1}, {"A + A", 1}, {"A * B + A * C", 2}, {"(A * B) * C", 3},
@@ -150,10 +196,14 @@ const Patterns kUnsigned{kUnsignedAny, kUnsignedScalar, {}};
 const Patterns kFloat{kFloatAny, kFloatScalar, {}};
 const Patterns kWideFloat{kWideAny, kWideScalar, kWideVector};
 const Patterns kBool{kBoolAny, kBoolScalar, kBoolVector};
+const Patterns kSizedInteger{kSizedIntegerAny, {}, {}};
+const Patterns kSizedFloat{kSizedFloatAny, {}, {}};
+const std::span<const Packing> kPackings = kPackingList;
 const PatternList kIntegerSides = kIntegerSidesAny;
 const PatternList kFloatSides = kFloatSidesAny;
 const PatternList kIntegerUpdates = kIntegerUpdatesAny;
 const std::span<const Loop> kLoops = kLoopList;
+const std::span<const Loop> kSizedLoops = kSizedLoopList;
 const std::span<const RoundedOperation> kRoundedOperations = kRoundedList;
 
 }  // namespace whittle::random

@@ -2,12 +2,17 @@
 //
 // A pattern is GLSL with holes, expanded for a scalar or vector type. Holes with one name get one text.
 //
-//   $a $b $c   an expression of that type        $i $j, $u $v, $f $g, $p $q   int, uint, float, bool of its
-//   width $w $x      a wide float (see below)          $y $z   vectors of its base type and any one width $m
-//   $n      square matrices of its width      a capital: the scalar of the same #k #l      a literal #0 #1 #9
-//   #< #>   zero, one, all ones, the least, the greatest #p #m #d   a power of two, a low mask, a positive
-//   divisor #s #t      a shift count                     #b #c   "offset, bits" of a bit field
-//   @T         the type's name                   @I @U @F @B   that of int, uint, float, bool of its width
+// - `$a $b $c` are expressions of that type, and `$i $j`, `$u $v`, `$f $g`, `$p $q` of int, uint, float and
+//   bool, in its width. `$o` is an integer and `$h` a float of any size, and `$w $x` are wide floats (see
+//   below). `$y $z` are vectors of its components and any one width, and `$m $n` square matrices of its
+//   width. A capital gives the scalar of the same. Each `$<type>` is an expression of its own.
+// - `#k #l` are literals, and `#0 #1 #9 #< #>` zero, one, all ones, the least and the greatest. `#p #m #d`
+// are
+//   a power of two, a low mask and a positive divisor. `#s #t` are shift counts and `#h` the greatest one,
+//   and
+//   `#b #c` are the "offset, bits" of a bit field.
+// - `@T` is the type's name, and `@I @U @F @B` that of int, uint, float and bool in its width. `@O @N` name
+//   integers of any size, and `@H` a float.
 //
 // A float is a multiple of 1/4 from -128 to 128. A wide float is a short sum of products of two, so it is
 // exact however a driver fuses or reorders it. Nothing shows the sign of such a zero.
@@ -34,6 +39,16 @@ extern const Patterns kUnsigned;
 extern const Patterns kFloat;
 extern const Patterns kWideFloat;
 extern const Patterns kBool;
+/// Conversions between sizes, for a mixed shader.
+extern const Patterns kSizedInteger;
+extern const Patterns kSizedFloat;
+
+/// An expression of one type, from the bits of others.
+struct Packing {
+    std::string_view type;
+    std::string_view text;
+};
+extern const std::span<const Packing> kPackings;
 
 /// The two sides of a comparison, as "left;right".
 extern const PatternList kIntegerSides;
@@ -54,6 +69,7 @@ struct Loop {
     std::uint32_t most_trips;
 };
 extern const std::span<const Loop> kLoops;
+extern const std::span<const Loop> kSizedLoops;
 
 /// Correctly rounded arithmetic on the operands A, B and C, of `degree` factors at most.
 struct RoundedOperation {

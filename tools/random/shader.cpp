@@ -10,6 +10,10 @@ namespace {
 constexpr std::uint32_t kLargestAggregate = 12;
 constexpr std::uint32_t kStretch = 12;
 
+constexpr const char* kAssumeInclude =
+    "#extension GL_GOOGLE_include_directive : require\n"
+    "#include <whittle/assume.glsl>\n";
+
 // SignedZeroInfNanPreserve and RoundingModeRTE, for 32 bits.
 constexpr const char* kFloatControls = R"(
 spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
@@ -33,12 +37,19 @@ std::string generate_shader(std::uint64_t seed, const ShaderOptions& options) {
     return Generator(seed, options).shader();
 }
 
+std::string extension_of(const std::string& source) {
+    return source.find("shader_stage(vertex)") != std::string::npos     ? ".vert"
+           : source.find("shader_stage(fragment)") != std::string::npos ? ".frag"
+                                                                        : ".comp";
+}
+
 std::string Generator::shader() {
     // Each shader leans its own way: a mix that is always the same seldom piles up one feature.
     static constexpr std::uint32_t kChances[] = {5, 20, 35, 60};
     float_chance_ = random_.pick(kChances) * 2 / 3;
     vector_chance_ = random_.pick(kChances);
     idiom_chance_ = random_.pick(kChances);
+    if (options_.is_mixed) return mixed_shader();
     has_shared_ = random_.percent(15);
     has_staged_ = random_.percent(15);
     has_rounded_floats_ = random_.percent(50);
@@ -47,25 +58,28 @@ std::string Generator::shader() {
     make_types();
     declare_globals();
     const std::uint32_t in_main = std::max(options_.size * 2 / 5, 1U);
-    for (std::uint32_t left = options_.size - std::min(in_main, options_.size); left > 0;) {
-        const std::uint32_t size = random_.between(1, std::min(left, 10U));
-        define_function(size);
-        left -= size;
-    }
+    define_functions(options_.size - std::min(in_main, options_.size));
     define_main(in_main);
-    return preamble() + text_;
+    return "#version 450\n" + preamble() + text_;
+}
+
+void Generator::define_functions(std::uint32_t size) {
+    while (size > 0) {
+        const std::uint32_t share = random_.between(1, std::min(size, 10U));
+        define_function(share);
+        size -= share;
+    }
 }
 
 std::string Generator::preamble() {
     std::string text = fmt::format(
-        "#version 450\n"
         "#extension GL_EXT_spirv_intrinsics : require\n"
-        "#extension GL_GOOGLE_include_directive : require\n"
-        "#include <whittle/assume.glsl>\n"
+        "{}"
         "#define SHOW(x) h = uint(x) + (h << 5 | h >> 27)\n"
-        "#define SPECIAL_FLOATS {}\n"
-        "layout(local_size_x = {}) in;\n",
-        options_.special_floats, options_.divergence ? 16 : 1);
+        "#define SPECIAL_FLOATS {}\n",
+        options_.is_mixed ? "" : kAssumeInclude, options_.special_floats);
+    if (!options_.is_mixed)
+        text += fmt::format("layout(local_size_x = {}) in;\n", options_.divergence ? 16 : 1);
     if (options_.edges) {
         // Drivers need `Aliased`. The optimizer must do without it.
         text += fmt::format("#define RELOADED {}\n#define OVERLAYS {}\n#define ALIASED_IMAGE {}\n",
@@ -80,12 +94,13 @@ std::string Generator::preamble() {
 
 const Type* Generator::integer_type() {
     const Base base = random_.percent(50) ? Base::Int : Base::Uint;
-    return types_.numeric(base, random_.percent(vector_chance_) ? random_.between(2, 4) : 1);
+    const std::uint32_t width = random_.percent(vector_chance_) ? random_.between(2, 4) : 1;
+    return types_.numeric(base, width, size_of(base));
 }
 
 const Type* Generator::numeric_type() {
     const Type* type = integer_type();
-    if (random_.percent(float_chance_)) return types_.numeric(Base::Float, type->width);
+    if (random_.percent(float_chance_)) return types_.numeric(Base::Float, type->width, size_of(Base::Float));
     return random_.percent(12) ? types_.numeric(Base::Bool, type->width) : type;
 }
 
@@ -142,18 +157,7 @@ void Generator::declare_interface() {
         "int gain; uvec4 spans[8]; } limits;");
     line("layout(binding = 7) readonly buffer Table { uvec4 rows[2]; ivec2 pair; uint scale; } table;");
     line("layout(push_constant) uniform Push { uint u; int i; uvec2 v; vec2 f; } push;");
-    line(fmt::format("layout(constant_id = 0) const int SPEC_I = {};", literal(int1)));
-    line(fmt::format("layout(constant_id = 1) const uint SPEC_U = {};", literal(uint1)));
-    line(fmt::format("layout(constant_id = 2) const bool SPEC_B = {};", random_.percent(50)));
-    // glslang writes invalid modules for some operations on specialization constants, so only these see them.
-    static constexpr const char* kInts[] = {"SPEC_I", "SPEC_I * 3 + 1", "SPEC_B ? SPEC_I >> 3 : 5",
-                                            "int(SPEC_U) ^ SPEC_I"};
-    static constexpr const char* kUints[] = {"SPEC_U", "SPEC_U % 7u", "~SPEC_U << 2",
-                                             "uint(SPEC_B) - SPEC_U"};
-    static constexpr const char* kBools[] = {"SPEC_B", "!SPEC_B", "SPEC_I < 0", "SPEC_B != (SPEC_U > 9u)"};
-    line(fmt::format("int spec_i = {};", random_.pick(kInts)));
-    line(fmt::format("uint spec_u = {};", random_.pick(kUints)));
-    line(fmt::format("bool spec_b = {};", random_.pick(kBools)));
+    declare_constants();
     line("uint gid, h;");
     text_ += choose(kIdiomHelpers);
     if (options_.edges) text_ += kEdgeInterface;
@@ -198,6 +202,21 @@ void Generator::declare_interface() {
     }
 }
 
+void Generator::declare_constants() {
+    line(fmt::format("layout(constant_id = 0) const int SPEC_I = {};", literal(types_.numeric(Base::Int))));
+    line(fmt::format("layout(constant_id = 1) const uint SPEC_U = {};", literal(types_.numeric(Base::Uint))));
+    line(fmt::format("layout(constant_id = 2) const bool SPEC_B = {};", random_.percent(50)));
+    // glslang writes invalid modules for some operations on specialization constants, so only these see them.
+    static constexpr const char* kInts[] = {"SPEC_I", "SPEC_I * 3 + 1", "SPEC_B ? SPEC_I >> 3 : 5",
+                                            "int(SPEC_U) ^ SPEC_I"};
+    static constexpr const char* kUints[] = {"SPEC_U", "SPEC_U % 7u", "~SPEC_U << 2",
+                                             "uint(SPEC_B) - SPEC_U"};
+    static constexpr const char* kBools[] = {"SPEC_B", "!SPEC_B", "SPEC_I < 0", "SPEC_B != (SPEC_U > 9u)"};
+    line(fmt::format("int spec_i = {};", random_.pick(kInts)));
+    line(fmt::format("uint spec_u = {};", random_.pick(kUints)));
+    line(fmt::format("bool spec_b = {};", random_.pick(kBools)));
+}
+
 void Generator::declare_globals() {
     for (std::uint32_t left = random_.below(4); left > 0; --left) {
         const Variable global{new_name('g'), any_type()};
@@ -216,7 +235,7 @@ void Generator::declare_globals() {
     line("void finish() {");
     for (const Variable& global : private_globals_) observe(global.name, global.type);
     if (has_shared_) line("SHOW(lanes[gl_LocalInvocationIndex]);");
-    line("hashes[gid] = h;");
+    line(stage_ == kCompute ? "hashes[gid] = h;" : "hash = h;");
     line("}");
 }
 

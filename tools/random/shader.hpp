@@ -1,4 +1,4 @@
-// Random GLSL compute shaders whose modules have one right result on every conformant device.
+// Random GLSL shaders whose modules have one right result on every conformant device.
 #pragma once
 
 #include <cstdint>
@@ -23,13 +23,30 @@ struct ShaderOptions {
     bool overlays = false;
     /// Specialization constants decide many of its branches.
     bool is_ubershader = false;
+    /// A compute, vertex or fragment shader with an interface of its own, for `check` to fill. It mixes types
+    /// of all sizes with what features.cpp lists.
+    bool is_mixed = false;
+    /// A mixed shader also has what only the executor gives one result for: inexact floats, and subgroup
+    /// operations in divergent control flow.
+    bool is_for_executor = false;
 };
 
-/// The same text for the same arguments, on every platform. Of the options only `size`, `edges` and
-/// `is_ubershader` change its shape.
+/// The same text for the same arguments, on every platform. The options that avoid a driver's bugs do not
+/// change its shape, apart from `edges`.
 std::string generate_shader(std::uint64_t seed, const ShaderOptions& options = {});
 
-// Every shader has the same interface, in set 0:
+/// The extension of a file with that text: ".comp", ".vert" or ".frag".
+std::string extension_of(const std::string& source);
+
+// The job that a mixed shader is written for. It stays in bounds, unless it mentions kOutside.
+inline constexpr std::uint32_t kMixedGroups = 2;
+inline constexpr std::uint32_t kMixedWords = 768;
+inline constexpr std::uint32_t kMixedImageSize = 8;
+inline constexpr const char* kOutside = "OUTSIDE";
+/// Its specialization constants below this id may have any value.
+inline constexpr std::uint32_t kFreeConstants = 8;
+
+// Every other shader is a compute shader with the same interface, in set 0:
 //
 //   binding 0      read only: kInputWords for each invocation
 //   bindings 1, 2  one buffer under two types: kSliceWords for each invocation

@@ -46,9 +46,10 @@ void Generator::observe_scope(Scope scope) {
 void Generator::observe(const std::string& value, const Type* type) {
     if (type->width > 1) {
         for (std::uint32_t i = 0; i < type->width; ++i)
-            observe(value + type->selector(i), types_.numeric(type->base));
+            observe(value + type->selector(i), types_.resized(type));
     } else if (type->numeric()) {
         line(type->base == Base::Float ? "SHOW(int(" + value + " * 4.0));" : "SHOW(" + value + ");");
+        if (type->integer() && type->bits == 64) line("SHOW(" + value + " >> 32);");
     }
     for (std::uint32_t i = 0; i < type->parts.size(); ++i) observe(value + type->selector(i), type->parts[i]);
 }
@@ -149,7 +150,9 @@ void Generator::job_value() {
 
 void Generator::simple_statement() {
     if (options_.edges && random_.percent(8)) return idiom(kEdgeIdioms);
-    if (random_.percent(idiom_chance_)) return random_.percent(85) ? idiom(kIdioms) : job_value();
+    if (options_.is_mixed && random_.percent(15)) return feature();
+    if (random_.percent(idiom_chance_))
+        return !random_.percent(85) ? job_value() : options_.is_mixed ? feature() : idiom(kIdioms);
     const std::uint32_t kind = random_.below(100);
     if (kind < 18) {
         const Type* type = any_type();
@@ -162,7 +165,7 @@ void Generator::simple_statement() {
         const Type* type = numeric_type();
         declare(type, value(type));
     } else if (kind < 40 && !current_.pure) {
-        memory_statement();
+        options_.is_mixed ? feature() : memory_statement();
     } else if (kind >= 40 && kind < 42) {
         two_results();
     } else if (kind >= 42 && kind < 47 && has_rounded_floats_) {
@@ -205,7 +208,7 @@ void Generator::declare_then_assign() {
     } else if (type->scalars > 1 && random_.percent(70)) {
         for (auto i = type->numeric() ? type->width : static_cast<std::uint32_t>(type->parts.size());
              i-- > 0;) {
-            const Type* part = type->numeric() ? types_.numeric(type->base) : type->parts[i];
+            const Type* part = type->numeric() ? types_.resized(type) : type->parts[i];
             line(name + type->selector(i) + " = " + expression(part, random_.below(2)) + ';');
         }
     } else {
@@ -276,7 +279,8 @@ void Generator::memory_statement() {
 
 /// The built-ins with out parameters.
 void Generator::two_results() {
-    const Type* type = random_.percent(20) ? types_.numeric(Base::Float) : integer_type();
+    const Type* any = random_.percent(20) ? types_.numeric(Base::Float) : integer_type();
+    const Type* type = types_.numeric(any->base, any->width);
     const std::string first = declare(type, value(type));
     const std::string second = declare(type, leaf(type));
     if (type->base == Base::Float) {
@@ -350,12 +354,9 @@ void Generator::branch(std::uint32_t count) {
 }
 
 void Generator::loop(std::uint32_t count) {
-    const Loop form = random_.pick(kLoops);
+    const Loop form = random_.pick(size_of(Base::Int) == 32 ? kLoops : kSizedLoops);
     if (position_.repeats * form.most_trips > kMostRepeats) return branch(count);
-    const Type* type = nullptr;
-    for (const Base base : {Base::Int, Base::Uint, Base::Float, Base::Bool}) {
-        if (types_.numeric(base)->name == form.type) type = types_.numeric(base);
-    }
+    const Type* type = types_.named(form.type);
     const std::string counter = new_name('i');
     const auto fill = [&](std::string_view pattern) {
         return expand(replaced(pattern, '%', counter), type, 1);
@@ -442,6 +443,8 @@ void Generator::jump() {
         line("continue;");
     } else if (kind < 75 && position_.can_break) {
         line("break;");
+    } else if (position_.can_return && stage_ == kFragment && current_.name == "main" && kind % 2 == 0) {
+        line(kind % 4 == 0 ? "discard;" : "demote;");
     } else if (position_.can_return) {
         return_statement();
     }

@@ -145,16 +145,6 @@ std::vector<FixedUniform> fixed_uniforms(std::uint64_t seed) {
     return fixed;
 }
 
-/// Mesa's unroller miscompiles some of these loops, and the driver is not what is on trial.
-spirv::Words without_unrolling(spirv::WordSpan words) {
-    spirv::Words hinted(words.begin(), words.end());
-    for (const spirv::Instruction inst : spirv::Binary(words)) {
-        if (inst.op != spirv::Op::LoopMerge || inst.words.size() != 4) continue;
-        hinted[inst.offset + 3] = static_cast<std::uint32_t>(spirv::LoopControl::DontUnroll);
-    }
-    return hinted;
-}
-
 std::uint32_t group_size(spirv::WordSpan words) {
     const auto workgroup = spirv::reflect(words).entry_points.at(0).workgroup;
     if (!workgroup || workgroup->size[0] == 0) throw Error("has no workgroup size");
@@ -302,26 +292,34 @@ void require_no_block(spirv::WordSpan words) {
     }
 }
 
-spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
-                       std::uint64_t most_steps = UINT64_MAX) {
+}  // namespace
+
+spirv::Words without_unrolling(spirv::WordSpan words) {
+    spirv::Words hinted(words.begin(), words.end());
+    for (const spirv::Instruction inst : spirv::Binary(words)) {
+        if (inst.op != spirv::Op::LoopMerge || inst.words.size() != 4) continue;
+        hinted[inst.offset + 3] = static_cast<std::uint32_t>(spirv::LoopControl::DontUnroll);
+    }
+    return hinted;
+}
+
+spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options, std::uint64_t most_steps) {
     passes::Trace trace;
     OptimizeResult result =
         passes::optimize(words, options, {.verifies = true, .most_steps = most_steps}, trace);
-    if (result.outcome != Outcome::Optimized)
-        throw Error("not optimized: " +
-                    (result.diagnostics.empty() ? "" : result.diagnostics.back().message));
+    const std::string cause =
+        "not optimized: " + (result.diagnostics.empty() ? "" : result.diagnostics.back().message);
+    if (result.outcome == Outcome::Copied) throw Unsupported(cause);
+    if (result.outcome != Outcome::Optimized) throw Error(cause);
     if (options.skip_passes.empty() && most_steps == UINT64_MAX) require_no_block(result.words);
     return std::move(result.words);
 }
 
-/// With every pass that is only for some GPUs, wherever it can be applied.
 OptimizeOptions with_all_forced() {
     return {.tune_for = TuneFor::Nvidia,
             .force_passes = {"count_products", "share_reciprocals", "sink_values", "stage_tables",
                              "unroll_short_loops"}};
 }
-
-}  // namespace
 
 spirv::Words compile_shader(const std::string& source, std::uint64_t seed) {
     return compile(source, target(seed), seed % 7 == 6);

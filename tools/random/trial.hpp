@@ -1,6 +1,8 @@
 // One seed's trial: its shader before and after optimization, on a device.
 #pragma once
 
+#include <whittle/optimize.hpp>
+
 #include "exec/resources.hpp"
 #include "random/shader.hpp"
 #include "vulkan/device.hpp"
@@ -25,6 +27,14 @@ void require_executors_bytes(spirv::WordSpan words, std::uint64_t seed, const Di
 
 /// Probes the driver, and turns off the options that it is known to get wrong.
 ShaderOptions options_for(const vulkan::Device& device);
+
+/// With the IR verified after each pass. Throws Error, or Unsupported if the module is only copied.
+spirv::Words optimized(spirv::WordSpan words, const OptimizeOptions& options,
+                       std::uint64_t most_steps = UINT64_MAX);
+/// With every pass that is only for some GPUs, wherever it can be applied.
+OptimizeOptions with_all_forced();
+/// Mesa's unroller miscompiles some loops, and the driver is not what is on trial.
+spirv::Words without_unrolling(spirv::WordSpan words);
 
 /// A module that should behave as the original does.
 struct Variant {
@@ -53,6 +63,7 @@ struct TrialResult {
     std::uint64_t digest = 0;  ///< of what the original wrote: the same on every conformant device
     /// Where the device's bytes for the original are not the executor's. A variant may then give either.
     std::string driver_fault;
+    std::string no_verdict{};  ///< why nothing was compared
 };
 
 /// Told of each module before it is made (with no words) and before it is run, so that a crash has a name.

@@ -1,13 +1,31 @@
 #include "random/types.hpp"
 
+#include "support/error.hpp"
+
 #include <algorithm>
+#include <bit>
 
 namespace whittle::random {
+namespace {
+
+struct Spelling {
+    std::string_view scalar;
+    std::string_view vector;
+};
+
+/// By base, for 8, 16, 32 and 64 bits.
+constexpr Spelling kSpellings[4][4] = {
+    {{"int8_t", "i8vec"}, {"int16_t", "i16vec"}, {"int", "ivec"}, {"int64_t", "i64vec"}},
+    {{"uint8_t", "u8vec"}, {"uint16_t", "u16vec"}, {"uint", "uvec"}, {"uint64_t", "u64vec"}},
+    {{}, {"float16_t", "f16vec"}, {"float", "vec"}, {"double", "dvec"}},
+    {{}, {}, {"bool", "bvec"}, {}}};
+
+}  // namespace
 
 bool Type::reaches(const Type* wanted, bool to_write) const {
     if (this == wanted) return true;
     if (numeric())
-        return wanted->numeric() && wanted->base == base && width > 1 &&
+        return wanted->numeric() && wanted->base == base && wanted->bits == bits && width > 1 &&
                (!to_write || wanted->width <= width);
     return std::ranges::any_of(parts, [&](const Type* part) { return part->reaches(wanted, to_write); });
 }
@@ -17,12 +35,24 @@ std::string Type::selector(std::uint32_t index) const {
     return kind == Kind::Struct ? ".m" + std::to_string(index) : '[' + std::to_string(index) + ']';
 }
 
-const Type* Types::numeric(Base base, std::uint32_t width) {
-    static constexpr const char* kScalars[] = {"int", "uint", "float", "bool"};
-    static constexpr const char* kVectors[] = {"ivec", "uvec", "vec", "bvec"};
+const Type* Types::numeric(Base base, std::uint32_t width, std::uint32_t bits) {
     const auto index = static_cast<std::size_t>(base);
-    const std::string name = width == 1 ? kScalars[index] : kVectors[index] + std::to_string(width);
-    return intern({Type::Kind::Numeric, name, base, width, {}, width});
+    const int size = std::countr_zero(bits / 8);
+    const Type*& known = numerics_[index][size][width - 1];
+    if (known != nullptr) return known;
+    const auto& [scalar, vector] = kSpellings[index][size];
+    const std::string name = width == 1 ? std::string(scalar) : std::string(vector) + std::to_string(width);
+    return known = intern({Type::Kind::Numeric, name, base, width, {}, width, bits});
+}
+
+const Type* Types::named(std::string_view name) {
+    for (std::uint32_t i = 0; i < 16; ++i) {
+        const auto& [scalar, vector] = kSpellings[i / 4][i % 4];
+        if (name != scalar && name.substr(0, name.size() - 1) != vector) continue;
+        const auto width = static_cast<std::uint32_t>(name == scalar ? 1 : name.back() - '0');
+        return numeric(static_cast<Base>(i / 4), width, 8U << i % 4);
+    }
+    throw Error("no type is called " + std::string(name));
 }
 
 const Type* Types::matrix(std::uint32_t columns, std::uint32_t rows) {
