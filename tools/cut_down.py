@@ -38,6 +38,8 @@ def pieces(text: str, partners: dict[int, int], start: int, end: int, ends: str)
 
 
 def statement_edits(text: str) -> Iterator[Edit]:
+    for line in re.finditer(r"^(#define|#extension|\w).*[^{\n]\n", text, re.MULTILINE):
+        yield line.start(), line.end(), ""
     partners = brackets(text)
     blocks = [(start + 1, end) for start, end in partners.items() if text[start] == "{"]
     last_directive = max(match.end() for match in re.finditer(r"^#.*\n", text, re.MULTILINE))

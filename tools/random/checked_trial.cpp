@@ -90,7 +90,8 @@ public:
         options_.seed = seed;
         options_.subgroup_size = 4U << seed % 5;
         options_.shrinks = options_.rebinds = options_.needs_evidence = options_.presses_on = false;
-        options_.screens_inputs = options_.steers = !is_mixed;
+        options_.screens_inputs = !is_mixed;
+        options_.steers = !is_mixed && Random(seed).percent(20);  // it takes five times as long
         options_.job.words = is_mixed ? kMixedWords : 4096;
         options_.job.groups = {is_mixed ? kMixedGroups : 1, 1, 1};
         options_.job.image_size = {kMixedImageSize, kMixedImageSize, 2};

@@ -38,7 +38,7 @@ constexpr Feature kSubgroups[] = {
     {"integer", kAnyStage, Subgroup, R"(@T x = $a, total = subgroup`K:Add'Xor'Max'InclusiveAdd`(x); r = $b; if ($P) r = total; `'else r ^= x;` r += `#1'subgroup\K(x)`;)"},
     {"bool", kAnyStage, Subgroup, R"(bool x = $a; r = `subgroupAll(x)'subgroupAny(x)'subgroupElect() != x'subgroupAllEqual($U & 1u)'subgroupAny(x) && !x'x && subgroupAllEqual(gid >> 2)'subgroupInverseBallot(subgroupBallot(x))'subgroupXor(x)`;)"},
     {"uint", kAnyStage, Subgroup, R"(uvec4 votes = subgroupBallot(`$P'$P'true`); r = `votes.x'subgroupBallotBitCount(votes)'subgroupBallotExclusiveBitCount(votes)'subgroupBallotFindLSB(votes | 8u)'(votes & gl_SubgroupLtMask).x'votes.x >> (gl_SubgroupInvocationID & 31u)` `'& 31u'>> 5'/ 33u`;)"},
-    {"uint", kCompute, Nothing, R"(r = `gl_SubgroupInvocationID'gl_SubgroupSize'gl_SubgroupID'gl_NumSubgroups'gl_LocalInvocationIndex` `& 31u'>> 2'% 8u'/ 16u'* $a'- 1u >> 4`;)"},
+    {"uint", kCompute, Nothing, R"(r = `gl_SubgroupInvocationID'gl_SubgroupSize'gl_SubgroupID'gl_NumSubgroups'gl_LocalInvocationIndex`; r = r `& 31u'>> 2'% 8u'/ 16u'* $a'- 1u >> 4`;)"},
     {"number", kCompute, Convergence, R"(@T x = $a, other = `subgroupShuffleXor(x, 1u)'subgroupShuffleXor(x, push.u & 3u)'subgroupShuffle(x, gl_SubgroupInvocationID & ~3u | $U & 3u)'subgroupBroadcast(x, 2u)'subgroupQuadSwapDiagonal(x)'subgroupQuadBroadcast(x, 1u)'subgroupClusteredMax(x, 4u)`;
         `r = other;'r = $b; if ($P) r = other;'r = max(x, other);'r = x == other ? $b : other;`)"},
     {"integer", kCompute, Convergence, R"(r = $a; for (uint k = 1u; k < 4u; k `*= 2u'++`) { `r += subgroupShuffleXor(r, k);'@T below = subgroupShuffleUp(r, k); if (gl_SubgroupInvocationID >= k) r += below;` })"},
@@ -51,7 +51,7 @@ constexpr Feature kQuads[] = {
     {"vec2", kFragment, Convergence, R"(vec2 x = $a, slope = `dFdxFine'dFdyFine'fwidthFine`(`x'x'#k'x * 0.5`); `r = tame(slope);'r = $b; if ($P) r = tame(slope);'r = $P ? tame(slope) : x;`)"},
     {"float", kFragment, ExecutorAndConvergence, R"(float slope = `dFdx'dFdy'fwidth'dFdxCoarse`($a + gl_FragCoord.x); r = $b; for (uint k = $U & 3u; k < 2u; k++) r = tame(slope * 8.0 - r);)"},
     {"number", kFragment, ExecutorAndConvergence, R"(@T other = `subgroupQuadSwapHorizontal'subgroupQuadSwapVertical`($a); r = $P ? other : $b;)"},
-    {"uint", kFragment, Executor, R"(r = `uint(gl_FrontFacing)'uint(helperInvocationEXT())'uint(gl_SampleMaskIn[0])'uint(gl_SampleID)'uint(abs(tame(gl_FragCoord.z * 9.0)))` + $a;)"},
+    {"uint", kFragment, Executor, R"(r = `uint(gl_FrontFacing)'uint(helperInvocationEXT())'uint(gl_SampleMaskIn[0])'uint(gl_SampleID)'uint(abs(tame(gl_FragCoord.z * 9.0)))`; r += $a;)"},
     {"int", kVertex, Nothing, R"(r = `gl_VertexIndex'gl_InstanceIndex` `'>> 1'/ 3'& 7'* $a`;)"},
 };
 
@@ -171,7 +171,7 @@ void bump(WORD_POINTER word) { put(word, get(word) + 1u); })"},
     {"SPEC_HALF", "layout(constant_id = 3) const uint16_t SPEC_HALF = `0us'3us'0x8000us`;"},
     {"SPEC_BYTE", "layout(constant_id = 4) const int8_t SPEC_BYTE = int8_t(`0'9'-128`);"},
     {"SPEC_LONG", "layout(constant_id = 5) const int64_t SPEC_LONG = `1l'-1l'0x100000000l`;"},
-    {"SPEC_DERIVED", "const uint64_t SPEC_DERIVED = `uint64_t(SPEC_LONG) >> 30'uint64_t(SPEC_LONG * 3l + 1l)'uint64_t(int16_t(SPEC_LONG))'uint64_t(SPEC_HALF + 0x8001us)'uint64_t(SPEC_BYTE >> 1)`;"},
+    {"SPEC_DERIVED", "const uint64_t SPEC_DERIVED = `uint64_t(SPEC_LONG) >> 30'uint64_t(SPEC_LONG * 3l + 1l)'uint64_t(int16_t(SPEC_LONG))'uint64_t(int16_t(SPEC_HALF + 0x8001us) + 0l)'uint64_t(SPEC_BYTE >> 1)`;"},
     {"SPEC_REAL", "layout(constant_id = 6) const float SPEC_REAL = `0.0'1.0'2.5`;"},
     {"SPEC_LENGTH", "layout(constant_id = 8) const int SPEC_LENGTH = `1'2'5`;"},
 };
