@@ -40,7 +40,9 @@ bool suits(std::string_view pattern, const Type* type) {
     static constexpr std::string_view kOfWords[] = {"bit", "find", "pack", "255", "31",
                                                     "32",  "0x",   "$w",   "@F"};
     const auto has = [&](std::string_view part) { return pattern.find(part) != std::string_view::npos; };
-    if (type->base == Base::Float) return type->bits != 16 || !(has("$b, 128.0") || has("$b, -128.0"));
+    // A built-in function cannot tell whether to promote a half to a float or to a double.
+    if (type->base == Base::Float)
+        return type->bits != 16 || !(has("$b, 128.0") || has("$b, -128.0") || has("$w;"));
     return type->bits == 32 || std::ranges::none_of(kOfWords, has);
 }
 

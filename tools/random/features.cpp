@@ -103,6 +103,11 @@ constexpr Feature kPointers[] = {
     {"uint", kCompute, Pointers, R"(uint at = gid * 4u; WORD_POINTER p = address(words[at]); r = $a;
         for (uint k = 1u; k < `3u'4u'(push.u & 3u)`; k++) { r = r * 3u + get(p); `'put(p, r);'words[at] = r;` `'if ((r & 2u) != 0u)` p = address(`words[at + k]'spare[gid]`); } `bump(p);'r ^= get(p);`)"},
     {"uint", kCompute, Pointers, R"(WORD_POINTER p = address(spare[gid]); if ($P) { p = address(words[gid * 4u + 2u]); `'put(p, $b);` } r = words[gid * 4u + 2u]; put(p, $a); r += words[gid * 4u + 2u] `'+ spare[gid]`;)"},
+    {"uint", kCompute, Writing, R"(uint at = gid * 4u; WordsAt p = `refs.first'$P ? refs.first : refs.second'WordsAt(uint64_t(refs.first) + 4ul)'either_block($P)'WordsAt(uvec2(refs.first))`;
+        `'refs.first.at[at + 1u] = $b;'SHOW(refs.first.at[at + 1u]);` p.at[at + `0u'1u`] `='+=` $a; `'refs.second.at[at + 1u] = $c;'atomicAdd(p.at[at + 1u], 5u);'stir(p, at);` r = refs.first.at[at + 1u] * 3u + p.at[at + `0u'1u`];)"},
+    {"uint", kCompute, Writing, R"(WordAt p = WordAt(uint64_t(refs.first) + gid * 16u); r = $a;
+        for (uint k = 0u; k < `3u'(push.u & 3u)`; k++) { r = r * 3u + p.value; `'p.value = r;'refs.first.at[gid * 4u + 1u] = r;'ByteAt(p).value++;` `'if ((r & 2u) != 0u)` p = `p + 1'WordAt(uint64_t(p) + 4ul)`; } r ^= p.value;)"},
+    {"uint", kCompute, Writing, R"(WordsAt both[2] = WordsAt[](refs.first, refs.second); Cursor c = Cursor(both[`$U & 1u'1`], gid * 4u); `'if ($P) c.block = both[0];'c.index++;` r = c.block.at[c.index]; both[`0'$V & 1u`].at[gid * 4u] = $a; r += c.block.at[c.index];)"},
     {"uint", kAnyStage, Nothing, R"(uint cell[3] = uint[]($a, $b, 5u); swap_add(cell[$U % 3u], cell[`0'1'$V & 1u`]); r = cell[0] * 3u + cell[`1'2`];)"},
 };
 
@@ -168,6 +173,13 @@ spirv_instruction(id = 169) WORD_POINTER either(bool is_first, WORD_POINTER firs
 spirv_instruction(id = 61) uint get(WORD_POINTER from);
 spirv_instruction(id = 62) void put(WORD_POINTER to, uint value);
 void bump(WORD_POINTER word) { put(word, get(word) + 1u); })"},
+    {"refs.", R"(layout(buffer_reference, buffer_reference_align = 4) buffer WordsAt { uint at[]; };
+layout(buffer_reference, buffer_reference_align = 4) buffer WordAt { uint value; };
+layout(buffer_reference, buffer_reference_align = 1) buffer ByteAt { uint8_t value; };
+layout(binding = 13) uniform Refs { WordsAt first, second; } refs;)"},
+    {"Cursor", "struct Cursor { WordsAt block; uint index; };"},
+    {"either_block", "WordsAt either_block(bool is_first) { if (is_first) return refs.first; return refs.second; }"},
+    {"stir(", "void stir(WordsAt block, uint at) { block.at[at + 1u] ^= block.at[at]; }"},
     {"SPEC_HALF", "layout(constant_id = 3) const uint16_t SPEC_HALF = `0us'3us'0x8000us`;"},
     {"SPEC_BYTE", "layout(constant_id = 4) const int8_t SPEC_BYTE = int8_t(`0'9'-128`);"},
     {"SPEC_LONG", "layout(constant_id = 5) const int64_t SPEC_LONG = `1l'-1l'0x100000000l`;"},

@@ -18,6 +18,8 @@ constexpr Resource kExtensions[] = {
     {"", "GL_EXT_scalar_block_layout"},
     {"atomic", "GL_EXT_shader_atomic_int64"},
     {"nonuniformEXT", "GL_EXT_nonuniform_qualifier"},
+    {"refs.", "GL_EXT_buffer_reference2"},
+    {"refs.", "GL_EXT_buffer_reference_uvec2"},
     {"demote", "GL_EXT_demote_to_helper_invocation"},
     {"helperInvocationEXT", "GL_EXT_demote_to_helper_invocation"},
     {"ubgroup", "GL_KHR_shader_subgroup_arithmetic"},

@@ -14,6 +14,23 @@ constexpr std::uint32_t kDeepestNesting = 4;
 constexpr std::uint32_t kLargestCompound = 12;
 constexpr std::uint32_t kMostRepeats = 40;
 
+/// Those that need nothing of the fixed interface.
+std::span<const Idiom> unbound_idioms() {
+    static const std::vector<Idiom> kUnbound = [] {
+        static constexpr std::string_view kBound[] = {"limits", "raw[",   "table.",  "words[",
+                                                      "cells[", "job.i",  "push.v",  "ASSUME",
+                                                      "load_",  "store_", "channel("};
+        std::vector<Idiom> found(kIdioms.begin(), kIdioms.end());
+        std::erase_if(found, [](const Idiom& idiom) {
+            return std::ranges::any_of(kBound, [&](std::string_view name) {
+                return idiom.text.find(name) != std::string_view::npos;
+            });
+        });
+        return found;
+    }();
+    return kUnbound;
+}
+
 std::string replaced(std::string_view text, char from, const std::string& to) {
     std::string result;
     for (const char c : text) result += c == from ? to : std::string(1, c);
@@ -127,7 +144,8 @@ void Generator::idiom(std::span<const Idiom> forms) {
     line("uint " + name + ';');
     line("{");
     line("uint r;");
-    if (random_.percent(30)) line("ASSUME(" + choose(random_.pick(kAssumptions)) + ");");
+    if (random_.percent(30) && !options_.is_mixed)
+        line("ASSUME(" + choose(random_.pick(kAssumptions)) + ");");
     const std::string chosen = choose(form.text);
     line(expand(chosen, word, random_.percent(25) ? 1 : 0));
     line(name + " = r;");
@@ -150,7 +168,8 @@ void Generator::job_value() {
 
 void Generator::simple_statement() {
     if (options_.edges && random_.percent(8)) return idiom(kEdgeIdioms);
-    if (options_.is_mixed && random_.percent(15)) return feature();
+    if (options_.is_mixed && random_.percent(20))
+        return random_.percent(75) ? feature() : idiom(unbound_idioms());
     if (random_.percent(idiom_chance_))
         return !random_.percent(85) ? job_value() : options_.is_mixed ? feature() : idiom(kIdioms);
     const std::uint32_t kind = random_.below(100);
