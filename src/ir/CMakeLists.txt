@@ -14,6 +14,7 @@ whittle_layer(ir
         read_function.cpp
         read_instruction.cpp
         rewriter.cpp
+        sightings.cpp
         sweep.cpp
         types.cpp
         verify.cpp

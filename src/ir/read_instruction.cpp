@@ -1,7 +1,10 @@
 #include "ir/read_instruction.hpp"
 
+#include "ir/sightings.hpp"
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
+
+#include <algorithm>
 
 namespace whittle::ir {
 
@@ -101,11 +104,25 @@ void InstructionReader::read_extended(const Instruction& inst) {
     read_generic(inst, inst.op, 3);
 }
 
-/// Lines and scopes become locations. What ties a source variable to a value would not survive, and goes.
+void InstructionReader::read_sighting(const Instruction& inst) {
+    const Ref seen = context_.values[context_.checked(inst, inst.word(6))];
+    if (context_.options.is_literal || !seen) return;
+    Refs operands{context_.value(inst, inst.word(5)), context_.value(inst, inst.word(7))};
+    for (const std::uint32_t index : inst.words.subspan(8)) operands.push_back(context_.value(inst, index));
+    if (!std::ranges::all_of(operands, &Ref::is_global)) return;
+    const auto op = static_cast<DebugOp>(inst.word(4));
+    const Ref type = op == DebugOp::Declare ? builder_.type(seen).element : builder_.type_of(seen);
+    if (!type) return;
+    move_location();
+    sight(builder_, make_subject(context_.module, op, type, operands), seen,
+          static_cast<Index>(context_.module.locations.size() - 1));
+}
+
+/// Lines and scopes become locations, and what ties a variable of the source to a value a sighting.
 bool InstructionReader::read_debug_info(const Instruction& inst) {
     switch (static_cast<DebugOp>(inst.word(4))) {
     case DebugOp::Declare:
-    case DebugOp::Value: return true;
+    case DebugOp::Value: read_sighting(inst); return true;
     case DebugOp::Scope:
         location_.scope = context_.value(inst, inst.word(5));
         location_.inlined_at = inst.words.size() > 6 ? context_.value(inst, inst.word(6)) : Ref();

@@ -25,6 +25,7 @@ private:
     void read_generic(const spirv::Instruction& inst, Op op, Index first);
     void read_extended(const spirv::Instruction& inst);
     bool read_debug_info(const spirv::Instruction& inst);
+    void read_sighting(const spirv::Instruction& inst);
     void read_variable(const spirv::Instruction& inst);
     bool read_copy(const spirv::Instruction& inst);
     void check_call(const spirv::Instruction& inst, RefSpan args) const;

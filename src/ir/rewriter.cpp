@@ -1,5 +1,7 @@
 #include "ir/rewriter.hpp"
 
+#include "ir/sightings.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -83,8 +85,18 @@ void Rewriter::define_phi(Index phi, Range phis, Ref value) {
 
 void Rewriter::copy_range(Range range) {
     const bool has_locations = module_.locations.size() > 1;
+    const Index sightings = has_locations ? count_sightings(source_) : 0;
+    const auto copy_sightings = [&](Index position) {
+        for (Index i = find_sighting(source_, position); i < sightings; ++i) {
+            const Sighting seen = sighting_at(source_, i);
+            if (seen.position != position) break;
+            const bool is_gone = seen.value.is_local() && !is_defined(seen.value.index());
+            sight(out_, seen.subject, is_gone ? Ref() : map(seen.value), map_location(seen.location));
+        }
+    };
     for (Index index = range.first; index < range.last && out_.reachable();) {
         const Inst& inst = source_[index];
+        if (sightings != 0) copy_sightings(index);
         if (has_locations) out_.set_location(map_location(inst.location));
         visit(index);
         index = inst.effect == Effect::Control ? source_.next(index) : index + 1;

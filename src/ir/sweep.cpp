@@ -1,6 +1,9 @@
 #include "ir/sweep.hpp"
 
-#include "ir/view.hpp"
+#include "ir/sightings.hpp"
+
+#include <algorithm>
+#include <set>
 
 namespace whittle::ir {
 namespace {
@@ -28,6 +31,7 @@ public:
             }
         }
         places_[0] = 0;
+        if (count_sightings(function_) != 0) move_sightings();
         return compact();
     }
 
@@ -119,6 +123,59 @@ private:
                 if (inst.effect == Effect::Writes) keep(index);
             }
         }
+    }
+
+    /// Appends what is left of a sighting whose value may be dead.
+    void salvage(Sighting seen, std::vector<Sighting>& kept, int depth) {
+        Module& module = view_.module();
+        const auto is_dead = [&] {
+            return seen.value && seen.value.is_local() && places_[seen.value.index()] == 0;
+        };
+        // The debugger takes the sign from the variable's own type.
+        const auto keeps_bits = [&](Ref value) {
+            if (view_.op(value) != Op::Bitcast) return view_.op(value) == Op::CopyObject;
+            const Type from = view_.type(view_.arg(value, 0));
+            const Type to = view_.type(value);
+            return from.lane_kind == to.lane_kind && from.width == to.width;
+        };
+        while (is_dead() && keeps_bits(seen.value)) seen.value = view_.arg(seen.value, 0);
+        if (!is_dead()) return kept.push_back(seen);
+        if (op_of_subject(module, seen.subject) == DebugOp::Declare) return;
+        const Index count = view_.type(seen.value).count;
+        if (view_.op(seen.value) != Op::CompositeConstruct || view_.arg_count(seen.value) != count ||
+            count > kMaxLanes || depth == 0)
+            return kept.push_back({seen.position, seen.location, seen.subject, {}});
+        for (Index i = 0; i < count; ++i)
+            salvage(
+                {seen.position, seen.location, part_of(module, seen.subject, i), view_.arg(seen.value, i)},
+                kept, depth - 1);
+    }
+
+    /// Each goes to the next instruction that lives. Its value is numbered with the other operands.
+    void move_sightings() {
+        constexpr int kDeepestPart = 3;
+        std::vector<Sighting> kept;
+        Index passed = 1;
+        Index place = 1;
+        for (Sighting seen : all_sightings(function_)) {
+            if (seen.position >= function_.size()) break;
+            // What one way through a construct assigns does not hold once that construct is gone.
+            const Index parent = states_[seen.position].parent;
+            if (parent != 0 && places_[parent] == 0) seen.value = {};
+            for (; passed < seen.position; ++passed) place += places_[passed] != 0 ? 1U : 0U;
+            seen.position = place;
+            if (seen.value || op_of_subject(view_.module(), seen.subject) == DebugOp::Value)
+                salvage(seen, kept, kDeepestPart);
+        }
+        // Of those with one position and one subject, only the last can be seen.
+        std::set<std::tuple<Index, std::uint32_t, std::uint32_t>> later;
+        std::ranges::reverse(kept);
+        std::erase_if(kept, [&](const Sighting& seen) {
+            const Ref call = view_.module().locations[seen.location].inlined_at;
+            return !later.emplace(seen.position, seen.subject.bits(), call.bits()).second;
+        });
+        std::ranges::reverse(kept);
+        set_sightings(function_, kept);
     }
 
     bool compact() {

@@ -20,6 +20,11 @@ public:
         check(!region(function_.all(), 0) || function_.is_import, 0, "the function has no terminator");
     }
 
+    bool dominates(Index above, Index index) const {
+        while (run_[index] > above) index = dominator_[run_[index]];
+        return above <= index;
+    }
+
 private:
     void check(bool holds, Index index, const char* cause) const {
         if (holds) return;
@@ -30,11 +35,6 @@ private:
     void place(Index index, Index dominator) {
         dominator_[index] = dominator;
         run_[index] = dominator + 1 == index ? run_[dominator] : index;
-    }
-
-    bool dominates(Index above, Index index) const {
-        while (run_[index] > above) index = dominator_[run_[index]];
-        return above <= index;
     }
 
     void use(Ref value, Index at) const {
@@ -144,5 +144,16 @@ private:
 }  // namespace
 
 void verify(Module& module, const Function& function) { Verifier(module, function).run(); }
+
+std::vector<bool> find_dominance(Module& module, const Function& function,
+                                 std::span<const std::pair<Index, Index>> pairs) {
+    Verifier verifier(module, function);
+    verifier.run();
+    std::vector<bool> answers;
+    answers.reserve(pairs.size());
+    for (const auto& [first, second] : pairs)
+        answers.push_back(first != second && verifier.dominates(first, second));
+    return answers;
+}
 
 }  // namespace whittle::ir

@@ -100,6 +100,7 @@ private:
     void write_range(Range range) {
         for (Index index = range.first; index < range.last; index = function_.next(index)) {
             const Op op = function_[index].op;
+            values_.write_sightings(index);
             switch (op) {
             case Op::If: write_if(index); break;
             case Op::Loop: write_loop(index); break;

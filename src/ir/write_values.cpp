@@ -1,6 +1,10 @@
 #include "ir/write_values.hpp"
 
+#include "ir/verify.hpp"
 #include "support/error.hpp"
+
+#include <algorithm>
+#include <set>
 
 namespace whittle::ir {
 
@@ -10,7 +14,54 @@ ValueWriter::ValueWriter(WriteContext& context, const Function& function, spirv:
       view_(context.module, function),
       out_(out),
       ids_(function.size()),
-      written_in_(function.size()) {}
+      written_in_(function.size()),
+      sightings_(all_sightings(function)) {
+    if (!sightings_.empty()) choose_sightings();
+}
+
+/// A pass may have moved a value away from where it was seen. A variable that never has one is left out.
+void ValueWriter::choose_sightings() {
+    const Module& module = context_.module;
+    std::vector<std::pair<Index, Index>> pairs;
+    pairs.reserve(sightings_.size());
+    for (const Sighting& seen : sightings_)
+        pairs.emplace_back(seen.value.is_local() ? seen.value.index() : 0,
+                           std::min(seen.position, function_.size() - 1));
+    const std::vector<bool> dominates = find_dominance(context_.module, function_, pairs);
+    std::set<std::uint32_t> visible;
+    for (std::size_t i = 0; i < sightings_.size(); ++i) {
+        Sighting& seen = sightings_[i];
+        const Op op = view_.op(seen.value);
+        const bool is_there = seen.value.is_local()
+                                  ? seen.value && dominates[i]
+                                  : module.is_constant(seen.value) || module.global(seen.value).is_kept;
+        const bool fits = op_of_subject(module, seen.subject) == DebugOp::Declare
+                              ? op == Op::Variable || op == Op::FunctionParameter
+                              : view_.type(seen.value).is_plain;
+        if (is_there && fits) {
+            visible.insert(module.arg(seen.subject, 0).bits());
+        } else {
+            seen.value = {};
+        }
+    }
+    std::erase_if(sightings_, [&](const Sighting& seen) {
+        return !seen.value &&
+               (op_of_subject(module, seen.subject) == DebugOp::Declare ||
+                !view_.type(seen.subject).is_plain || !visible.contains(module.arg(seen.subject, 0).bits()));
+    });
+}
+
+void ValueWriter::write_sightings(Index index) {
+    Module& module = context_.module;
+    for (auto seen = std::ranges::lower_bound(sightings_, index, {}, &Sighting::position);
+         seen != sightings_.end() && seen->position == index; ++seen) {
+        move_to(seen->location);
+        const Refs operands = operands_of_subject(module, seen->subject);
+        Refs args{operands[0], seen->value ? seen->value : module.undef(view_.type_of(seen->subject))};
+        args.append(RefSpan(operands).subspan(1));
+        write_debug(op_of_subject(module, seen->subject), args);
+    }
+}
 
 void ValueWriter::begin_block(std::uint32_t label) {
     InstructionWriter(out_, Op::Label) << label;
@@ -170,13 +221,13 @@ void ValueWriter::write_debug(DebugOp op, RefSpan args) {
     inst << context_.id(module.void_type()) << context_.fresh_id() << context_.id(module.debug_set)
          << static_cast<std::uint32_t>(op);
     for (const Ref arg : args) {
-        if (arg) inst << context_.id(arg);
+        if (arg) inst << word(arg);
     }
 }
 
-void ValueWriter::locate(Index index) {
+void ValueWriter::move_to(Index location) {
     if (context_.module.locations.size() == 1) return;
-    const Location here = context_.module.locations[function_[index].location];
+    const Location here = context_.module.locations[location];
     if (here.scope != location_.scope || here.inlined_at != location_.inlined_at) {
         write_debug(here.scope ? DebugOp::Scope : DebugOp::NoScope, Refs{here.scope, here.inlined_at});
     }

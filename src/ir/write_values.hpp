@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/view.hpp"
+#include "ir/sightings.hpp"
 #include "ir/write_context.hpp"
 
 namespace whittle::ir {
@@ -29,9 +29,13 @@ public:
     /// Writes an instruction, unless its place is elsewhere.
     void write(Index index);
     void decorate(Index index);
-    void locate(Index index);
+    void locate(Index index) { move_to(function_[index].location); }
+    /// Those that come before an instruction.
+    void write_sightings(Index index);
 
 private:
+    void choose_sightings();
+    void move_to(Index location);
     bool is_written_at_use(Index index) const;
     bool must_hide(Op op, Index position, Ref operand) const;
     bool has_odd_precision(Index select, Index position) const;
@@ -48,6 +52,7 @@ private:
     std::uint32_t block_ = 0;
     bool has_image_phis_ = false;
     Location location_;
+    std::vector<Sighting> sightings_;
 };
 
 }  // namespace whittle::ir

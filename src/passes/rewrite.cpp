@@ -1,12 +1,49 @@
 #include "passes/rewrite.hpp"
 
 #include "analysis/cost_model.hpp"
+#include "analysis/demanded.hpp"
+#include "analysis/lanes.hpp"
+#include "ir/sightings.hpp"
 #include "ir/sweep.hpp"
 #include "spirv/binary.hpp"
 
 namespace whittle::passes {
 
 using namespace ir;
+
+namespace {
+
+/// A few passes change the bits, the lanes or the rounds that nothing reads. A debugger must not show those.
+void forget_what_may_change(Module& module, Function& function, Pass pass) {
+    using enum Pass;
+    const View view(module, function);
+    std::vector<bool> may_change(function.size());
+    if (pass == drop_unused_bits || pass == drop_unused_masks || pass == merge_byte_loads) {
+        const std::vector<analysis::Word> demanded = analysis::demanded_bits(view);
+        for (const Index index : function.all()) may_change[index] = demanded[index] != ~analysis::Word{0};
+    } else if (pass == remove_dead_lanes) {
+        const std::vector<analysis::LaneMask> needed = analysis::needed_lanes(view);
+        for (const Index index : function.all()) {
+            const Index lanes = view.type(Ref::local(index)).lanes();
+            may_change[index] = (~Index{needed[index]} & ((1U << lanes) - 1)) != 0;
+        }
+    } else if (pass == find_winners) {
+        Index end = 0;
+        for (const Index index : function.all()) {
+            if (function[index].op == Op::Loop) end = std::max(end, function.end_of(index));
+            may_change[index] = index < end && function[index].op != Op::Variable;
+        }
+    } else {
+        return;
+    }
+    std::vector<Sighting> sightings = all_sightings(function);
+    for (Sighting& seen : sightings) {
+        if (seen.value.is_local() && may_change[seen.value.index()]) seen.value = {};
+    }
+    set_sightings(function, sightings);
+}
+
+}  // namespace
 
 bool settle(Context& context, Function& function, bool is_untidy) {
     context.is_untidy = sweep(context.module, function) || is_untidy;
@@ -49,7 +86,14 @@ bool Context::run(Pass pass, Function& function) {
 #define FUNCTION_PASS(name, purpose) name,
 #include "passes/passes.inc"
     };
-    return runner.run(pass, module, &function, [&] { return kFunctions[number(pass)](*this, function); });
+    return runner.run(pass, module, &function, [&] {
+        if (count_sightings(function) == 0) return kFunctions[number(pass)](*this, function);
+        const std::vector<Sighting> before = all_sightings(function);
+        forget_what_may_change(module, function, pass);
+        const bool changed = kFunctions[number(pass)](*this, function);
+        if (!changed) set_sightings(function, before);
+        return changed;
+    });
 }
 
 bool simplify(Context& context, Function& function) { return rewrite<Rewriter>(context, function); }

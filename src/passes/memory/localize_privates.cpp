@@ -3,6 +3,7 @@
 //
 //   float g;  void main() { g = x; ... }   =>   void main() { float g = x; ... }
 #include "analysis/calls.hpp"
+#include "ir/sightings.hpp"
 #include "passes/rewrite.hpp"
 
 #include <map>
@@ -47,21 +48,64 @@ std::vector<Index> note_uses(const View& view, bool runs_once, std::vector<Usage
     return used;
 }
 
+// More instructions of NonSemantic.Shader.DebugInfo.
+constexpr Index kDebugGlobalVariable = 18;
+constexpr Index kDebugLocalVariable = 26;
+constexpr Index kDebugExpression = 31;
+
+/// Each DebugGlobalVariable, by its variable.
+std::map<Index, Ref> find_descriptions(const Module& module) {
+    std::map<Index, Ref> descriptions;
+    for (Index i = 0; module.debug_set && i < module.global_count(); ++i) {
+        const Ref each = Ref::global(i);
+        if (module.op(each) == Op::ExtInst && module.global(each).inst.count > 10 &&
+            module.arg(each, 0) == module.debug_set &&
+            module.arg(each, 1) == Ref::literal(kDebugGlobalVariable) &&
+            is_private(module, module.arg(each, 9)))
+            descriptions[module.arg(each, 9).index()] = each;
+    }
+    return descriptions;
+}
+
 class Localizer : public RetargetingRewriter {
 public:
     /// `attrs` is by global.
     Localizer(Builder& out, const Function& source, const std::vector<Index>& variables,
-              const std::vector<Attrs>& attrs)
+              const std::vector<Attrs>& attrs, const std::map<Index, Ref>& descriptions)
         : RetargetingRewriter(out, source) {
         for (const Index index : variables) {
             const Ref global = Ref::global(index);
             const Ref type = module_.pointer_type(StorageClass::Function, in_.type(global).element);
             locals_[index] = out_.declare(Op::Variable, type, attrs[index], 0);
             if (in_.arg_count(global) == 2) out_.emit(Op::Store, {}, {locals_[index], in_.arg(global, 1)});
+            if (descriptions.contains(index)) describe(descriptions.at(index), locals_[index]);
         }
     }
 
 private:
+    /// To a debugger too, it becomes a variable of the function.
+    void describe(Ref global, Ref variable) {
+        for (const Index index : source_.all()) {
+            const RefSpan args = source_.args(index);
+            if (source_[index].op != Op::ExtInst || args.size() != 4 || args[0] != module_.debug_set ||
+                args[1] != Ref::literal(static_cast<Index>(DebugOp::FunctionDefinition)))
+                continue;
+            // Its name, type, source, line and column, and then its scope and flags.
+            Refs local{module_.debug_set, Ref::literal(kDebugLocalVariable)};
+            for (const Index i : Range{2, 7}) local.push_back(module_.arg(global, i));
+            local.append(Refs{args[2], module_.constant(module_.int_type(false), 0)});
+            const Ref nothing = module_.void_type();
+            const Refs operands{module_.intern(Op::ExtInst, nothing, local),
+                                module_.intern(Op::ExtInst, nothing,
+                                               Refs{module_.debug_set, Ref::literal(kDebugExpression)})};
+            module_.locations.emplace_back().scope = args[2];
+            sight(out_, make_subject(module_, DebugOp::Declare, out_.type(variable).element, operands),
+                  variable, static_cast<Index>(module_.locations.size() - 1));
+            module_.global(global).is_kept = false;
+            return;
+        }
+    }
+
     void visit(Index index) override {
         const Op op = source_[index].op;
         if (op != Op::Load && op != Op::Store && !in_.is_access_chain(Ref::local(index))) return copy(index);
@@ -117,6 +161,7 @@ bool localize_privates(Context& context) {
         used[index] = note_uses(View(module, function), runs_once, usage);
     }
 
+    const std::map<Index, Ref> descriptions = find_descriptions(module);
     bool changed = false;
     for (const Index index : graph.order) {
         if (used[index].empty()) continue;
@@ -125,7 +170,7 @@ bool localize_privates(Context& context) {
             global.is_read_only = !usage[variable].is_written;
             return global.is_read_only || usage[variable].must_stay;
         });
-        changed |= rewrite<Localizer>(context, module.functions[index], used[index], attrs);
+        changed |= rewrite<Localizer>(context, module.functions[index], used[index], attrs, descriptions);
     }
     return changed;
 }

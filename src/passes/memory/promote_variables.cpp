@@ -2,6 +2,7 @@
 //
 //   x = a;  if (c) x.y = b;  use(x);   =>   use(phi(insert(b, a, 1), a));
 #include "analysis/variables.hpp"
+#include "ir/sightings.hpp"
 #include "passes/rewrite.hpp"
 
 #include <set>
@@ -79,12 +80,19 @@ public:
             if (source[index].op == Op::Store && owner_of(source.args(index)[0]) != 0)
                 stores_.push_back(index);
         }
+        for (const Sighting& seen : all_sightings(source)) {
+            if (owner_of(seen.value) == 0 || in_.op(seen.value) != Op::Variable) continue;
+            states_[owner_of(seen.value)].declarations.push_back(
+                {0, seen.location, as_value(module_, seen.subject), {}});
+            has_declarations_ = true;
+        }
     }
 
 private:
     struct State {
         Var var{};
         Index carried_by = 0;
+        std::vector<Sighting> declarations;  // of the source's variables that it holds
     };
 
     /// As in `Variables::owner`, but 0 for a variable that stays.
@@ -96,6 +104,7 @@ private:
     void visit(Index index) override {
         const Op op = source_[index].op;
         const Index accessed = op == Op::Load || op == Op::Store ? owner_of(source_.args(index)[0]) : 0;
+        if (has_declarations_) show_carried(index);
         if (op == Op::Loop) {
             copy_loop(index, carried_by(index));
         } else if (accessed != 0) {
@@ -103,9 +112,44 @@ private:
         } else if (owner_of(Ref::local(index)) == 0) {
             copy(index);
         }
+        if (has_declarations_ && opens_construct(op)) show_assigned(index, source_.end_of(index));
         for (; !deaths_.empty() && deaths_.back().first <= index; deaths_.pop_back()) {
             out_.retire(states_[deaths_.back().second].var);
         }
+    }
+
+    /// Tells a debugger of a variable's value, or of one lane's.
+    void show(Index owner, Ref value, Index at, std::optional<std::uint64_t> lane = {}) {
+        const Location here = module_.locations[source_[at].location];
+        for (const Sighting& declared : states_[owner].declarations) {
+            // A caller stores its arguments before the callee's scope begins.
+            const bool is_in_scope =
+                here.scope && here.inlined_at == module_.locations[declared.location].inlined_at;
+            sight(out_,
+                  lane ? part_of(module_, declared.subject, static_cast<Index>(*lane)) : declared.subject,
+                  value, is_in_scope ? source_[at].location : declared.location);
+        }
+    }
+
+    /// Where the ways through a construct meet, at a Loop or an End: the older variables that it assigns.
+    void show_assigned(Index opener, Index join) {
+        std::set<Index> owners;
+        const Index end = source_.end_of(opener);
+        for (auto store = std::ranges::lower_bound(stores_, opener); store != stores_.end() && *store < end;
+             ++store)
+            owners.insert(owner_of(source_.args(*store)[0]));
+        for (const Index owner : owners) {
+            const Variable& variable = variables_.all[owner - 1];
+            const bool is_alive = variable.birth < opener && variable.death > join;
+            if (variable.birth < opener || variable.death > end)
+                show(owner, is_alive ? out_.get(states_[owner].var) : Ref(), opener);
+        }
+    }
+
+    void show_carried(Index index) {
+        Index marker = index - 1;
+        while (source_[marker].op == Op::Phi) --marker;
+        if (source_[marker].op == Op::Loop) show_assigned(marker, marker);
     }
 
     std::vector<Var> carried_by(Index loop) {
@@ -134,13 +178,19 @@ private:
                                    : whole;
             return define(index, out_.stand_in(value, inst.attrs));
         }
-        if (index > variables_.all[owner - 1].death) return;
         Ref value = map(source_.args(index)[1]);
+        const std::optional<std::uint64_t> fixed_lane = module_.scalar(lane);
+        const bool is_known =
+            !lane || (fixed_lane && *fixed_lane < module_.type(in_.type(in_.arg(pointer, 0)).element).count);
+        if (has_declarations_)
+            show(owner, is_known ? value : Ref(), index, is_known ? fixed_lane : std::nullopt);
+        if (index > variables_.all[owner - 1].death) return;
         if (lane) {
             const Ref whole = out_.get(var);
             value = out_.emit(Op::VectorInsertDynamic, out_.type_of(whole), {whole, value, lane},
                               in_.attrs(in_.arg(pointer, 0)).only(Attrs::kRelaxed));
         }
+        if (has_declarations_ && !is_known) show(owner, value, index);
         out_.set(var, value);
     }
 
@@ -148,6 +198,7 @@ private:
     std::vector<State> states_;                    // by owner
     std::vector<std::pair<Index, Index>> deaths_;  // position and owner, the next one last
     std::vector<Index> stores_;
+    bool has_declarations_ = false;
 };
 
 }  // namespace

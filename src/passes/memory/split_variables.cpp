@@ -1,7 +1,10 @@
 // Splits a struct, array or matrix variable into one for each part, as far down as constant indices reach.
 //
 //   S s;  s.a = x;  s.b[i] = y;  S t = s;   =>   A a;  B b[4];  a = x;  b[i] = y;  S t = S(a, b);
+#include "ir/sightings.hpp"
 #include "passes/rewrite.hpp"
+
+#include <map>
 
 namespace whittle::passes {
 
@@ -149,7 +152,12 @@ private:
 class Splitter : public Rewriter {
 public:
     Splitter(Builder& out, const Function& source, Parts parts)
-        : Rewriter(out, source), parts_(std::move(parts)), split_(source.size()) {}
+        : Rewriter(out, source), parts_(std::move(parts)), split_(source.size()) {
+        for (const Sighting& seen : all_sightings(source)) {
+            if (in_.op(seen.value) == Op::Variable && seen.value.is_local())
+                sightings_.emplace(seen.value.index(), seen);
+        }
+    }
 
 private:
     void visit(Index index) override {
@@ -157,7 +165,10 @@ private:
         const RefSpan args = source_.args(index);
         if (inst.op == Op::Variable && parts_.all[parts_.of[index]].is_split()) {
             split_[index] = parts_.of[index];
-            return declare(split_[index], inst);
+            declare(split_[index], inst);
+            for (auto [seen, end] = sightings_.equal_range(index); seen != end; ++seen)
+                show(split_[index], seen->second.subject, seen->second.location);
+            return;
         }
         Index part = !args.empty() && args[0].is_local() ? split_[args[0].index()] : 0;
         if (part == 0) return copy(index);
@@ -185,6 +196,13 @@ private:
         for (const Index child : part.children) declare(child, whole);
     }
 
+    void show(Index index, Ref subject, Index location) {
+        const Part& part = parts_.all[index];
+        if (!part.is_split()) return sight(out_, subject, part.variable, location);
+        for (const Index child : part.children)
+            show(child, part_of(module_, subject, child - part.children.first), location);
+    }
+
     Ref load(Index index) {
         const Part& part = parts_.all[index];
         if (!part.is_split()) return out_.emit(Op::Load, part.type, {part.variable});
@@ -204,6 +222,7 @@ private:
     }
 
     Parts parts_;
+    std::multimap<Index, Sighting> sightings_;  // by variable
     std::vector<Index>
         split_;  // by instruction: the part that it points to, if that has no variable of its own
 };
