@@ -104,11 +104,13 @@ void BuildLine::declare(Options& options) {
     options.flag("-Werror", "Treat warnings as errors",
                  [this] { batch.warnings = driver::Warnings::AreErrors; });
     options.flag("-c", "Each input makes a module of its own", compiles_only);
-    options.option(
-        "-x", "LANGUAGE", "Only glsl, which the content tells anyway", [](const std::string& text) {
-            if (text != "glsl")
-                throw UsageError("'" + text + "' is not supported: give GLSL, or that language's SPIR-V");
-        });
+    options.option("-x", "LANGUAGE", "glsl or hlsl; without it, only a .hlsl file is HLSL",
+                   [this](const std::string& text) {
+                       if (text != "glsl" && text != "hlsl")
+                           throw UsageError("'" + text +
+                                            "' is not supported: give GLSL, HLSL, or that language's SPIR-V");
+                       batch.build.input.glsl.hlsl.is_language = text == "hlsl";
+                   });
     declare_outputs(options);
     declare_optimize_options(options, batch.build.optimize);
     declare_fix_option(options, batch.build.fixes);
@@ -130,6 +132,33 @@ void BuildLine::declare(Options& options) {
     options.flag("-fnan-clamp", "Have min, max and clamp return the operand that is not a NaN",
                  batch.build.input.glsl.nan_clamp);
     declare_binding_bases(options);
+    declare_hlsl(options);
+}
+
+void BuildLine::declare_hlsl(Options& options) {
+    glsl::Hlsl& hlsl = batch.build.input.glsl.hlsl;
+    options.group("HLSL");
+    options.flag("-fhlsl-iomap", "Take bindings from registers, with HLSL's kinds of resource",
+                 hlsl.maps_registers);
+    options.flag("-fhlsl-offsets", "Pack GLSL's blocks by HLSL's rules too", hlsl.has_its_offsets);
+    options.flag("-fhlsl-functionality1", "Keep semantics and the counters' buffers as decorations",
+                 hlsl.has_reflection);
+    options.flag("-fhlsl-16bit-types", "Give half and the min16 types 16 bits", hlsl.has_16_bit_types);
+    options.flag("-fauto-combined-image-sampler", "Drop the samplers, and give each texture its own",
+                 hlsl.combines_samplers);
+    options.flag("-finvert-y", "Negate the position's y", hlsl.inverts_y);
+    options.option("-fresource-set-binding", "REGISTER,SET,BINDING", "Place a register, such as t4",
+                   [&hlsl](const std::string& text) {
+                       const std::size_t first = text.find(',');
+                       const std::size_t last = text.rfind(',');
+                       const std::string parts[] = {text.substr(0, first),
+                                                    text.substr(first + 1, last - first - 1),
+                                                    text.substr(last + 1)};
+                       if (first == last || !parse_number<std::uint16_t>(parts[1]) ||
+                           !parse_number<std::uint16_t>(parts[2]))
+                           throw UsageError("'" + text + "' is not a register, a set and a binding");
+                       hlsl.places.insert(hlsl.places.end(), std::begin(parts), std::end(parts));
+                   });
 }
 
 void BuildLine::declare_outputs(Options& options) {
@@ -159,7 +188,8 @@ void BuildLine::declare_binding_bases(Options& options) {
                                          {"texture", Resource::Texture},
                                          {"image", Resource::Image},
                                          {"ubo", Resource::UniformBuffer},
-                                         {"ssbo", Resource::StorageBuffer}}) {
+                                         {"ssbo", Resource::StorageBuffer},
+                                         {"uav", Resource::View}}) {
         options.option(std::string("-f") + name + "-binding-base", "[STAGE:]N",
                        std::string("Add N to the binding of each ") + name,
                        [this, kind = resource](const std::string& text) {

@@ -21,6 +21,7 @@ public:
 private:
     void declare_outputs(Options& options);
     void declare_binding_bases(Options& options);
+    void declare_hlsl(Options& options);
 
     bool hides_warnings_ = false;
 };

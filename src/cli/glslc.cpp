@@ -7,9 +7,6 @@
 namespace whittle::cli {
 namespace {
 
-constexpr std::string_view kForHlsl =
-    " -fauto-combined-image-sampler -fhlsl-16bit-types -fhlsl_functionality1 -fhlsl-functionality1"
-    " -fhlsl-iomap -fhlsl-offsets -finvert-y -fresource-set-binding -fuav-binding-base ";
 constexpr std::string_view kForLimits = " -flimit -flimit-file --show-limits ";
 constexpr std::string_view kWithValue = " -o -I -x -MF -MT ";
 
@@ -18,17 +15,27 @@ std::vector<std::string> respelled(const std::vector<std::string>& arguments) {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const std::string& argument = arguments[i];
         const std::string name = argument.substr(0, argument.find('='));
-        if (is_listed(kForHlsl, name))
-            throw UsageError(name + " is not supported: it is for HLSL and its rules");
         if (is_listed(kForLimits, name))
             throw UsageError(name + " is not supported: glslang's default limits hold");
         if (argument == "-fpreserve-bindings") continue;
+        if (argument == "-fresource-set-binding") {
+            if (i + 1 < arguments.size() && glsl::stage_from_name(arguments[i + 1]))
+                throw UsageError(argument + " is not supported for a single stage");
+            const std::size_t flag = i;
+            for (; i + 3 < arguments.size() && !arguments[i + 1].starts_with('-') &&
+                   parse_number<std::uint32_t>(arguments[i + 2]);
+                 i += 3)
+                ours.insert(ours.end(),
+                            {argument, arguments[i + 1] + ',' + arguments[i + 2] + ',' + arguments[i + 3]});
+            if (i != flag) continue;
+        }
 
         const bool is_joined =
             argument.size() > 3 && (argument.starts_with("-MF") || argument.starts_with("-MT"));
         ours.push_back(is_joined                              ? argument.substr(0, 3)
                        : argument == "-MM"                    ? "-M"
                        : argument == "-fcbuffer-binding-base" ? "-fubo-binding-base"
+                       : argument == "-fhlsl_functionality1"  ? "-fhlsl-functionality1"
                                                               : argument);
         if (is_joined) ours.push_back(argument.substr(argument[3] == '=' ? 4 : 3));
         if (is_listed(kWithValue, argument) && i + 1 < arguments.size()) ours.push_back(arguments[++i]);

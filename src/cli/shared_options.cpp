@@ -114,6 +114,8 @@ void declare_input_options(Options& options, driver::InputOptions& input) {
         glsl.entry_point = text;
     });
     options.flag("-g", "Keep source text and line numbers", glsl.debug_info);
+    options.flag("-gVS", "As -g, and describe the variables for a debugger",
+                 [&] { glsl.debug_info = glsl.debug_variables = true; });
     options.flag("-fauto-bind-uniforms", "Number the bindings that the source leaves out",
                  glsl.auto_bind_uniforms);
     options.flag("-fauto-map-locations", "Number the locations that the source leaves out",

@@ -36,6 +36,8 @@ Usage: whittle-opt [OPTIONS] [IN] -o OUT
   --skip-validation             Validate neither the input nor the output
   --strip-debug                 Drop names, source text and line numbers
   --strip-nonsemantic           Drop NonSemantic instructions and HLSL's reflection
+  --legalize-hlsl               Make valid what an HLSL compiler writes before legalization
+  --graphics-robust-access      Clamp each index that may leave its array
   --freeze-spec-const           Bake each specialization constant's default
   --set-spec-const-default-value "ID:VALUE ..."
   --tune-for GPU, --skip-pass NAME, --force-pass NAME, --print-after NAME, --time-passes
@@ -102,6 +104,11 @@ std::optional<driver::Batch> read_spirv_opt(BuildLine& line, const std::vector<s
             inlines |= name.starts_with("--inline-");
         } else if (is_listed(kWithoutValidation, argument)) {
             build.validate = false;
+        } else if (argument == "--legalize-hlsl" || argument == "--fix-storage-class" ||
+                   argument == "--before-hlsl-legalization") {
+            build.input.legalizes = true;
+        } else if (argument == "--graphics-robust-access") {
+            build.clamps_indices = true;
         } else if (argument == "--strip-debug") {
             build.optimize.strip = true;
         } else if (argument == "--strip-nonsemantic" || argument == "--strip-reflect") {

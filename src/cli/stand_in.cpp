@@ -18,7 +18,8 @@ std::optional<Dialect> dialect_of(const std::string& program) {
 
 std::vector<std::string> with_debug_level(std::vector<std::string> arguments) {
     // A level that is given comes later, and wins.
-    if (std::ranges::count(arguments, "-g") != 0) arguments.insert(arguments.begin(), "-O0");
+    if (std::ranges::count(arguments, "-g") + std::ranges::count(arguments, "-gVS") != 0)
+        arguments.insert(arguments.begin(), "-O0");
     return arguments;
 }
 

@@ -1,5 +1,6 @@
 #include "driver/build.hpp"
 
+#include "passes/legalize/legalize.hpp"
 #include "passes/passes.hpp"
 #include "spirv/members.hpp"
 #include "support/error.hpp"
@@ -40,6 +41,11 @@ spirv::Words build(const Input& input, const BuildOptions& options, Diagnostics&
                                              trace != nullptr ? *trace : unwanted);
     take_diagnostics(std::move(result.diagnostics), input.name, diagnostics);
     if (result.outcome == Outcome::Failed) throw Error({Severity::Error, "the optimizer failed", input.name});
+    try {
+        if (options.clamps_indices) result.words = passes::clamp_indices(spirv::Binary(result.words));
+    } catch (const Error&) {
+        rethrow_in(input.name);
+    }
     if (validation.valid()) validate_output(input, validation, result.words, options);
     return std::move(result.words);
 }

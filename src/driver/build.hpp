@@ -19,6 +19,7 @@ struct BuildOptions {
     passes::Watch watch{};
     /// --fix: members of blocks, as BLOCK.MEMBER=VALUES. They become constants after the edits.
     std::vector<std::string> fixes{};
+    bool clamps_indices = false;  ///< after the optimizer
 };
 
 /// With the edits and the fixes.

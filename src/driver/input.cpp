@@ -2,7 +2,9 @@
 
 #include "coverage/emulate.hpp"
 #include "driver/program.hpp"
+#include "passes/legalize/legalize.hpp"
 #include "spirv/coverage.hpp"
+#include "support/default_floats.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -43,10 +45,20 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
         diagnostic.line = input.opcodes[validation.instruction - 1].line;
         diagnostic.column = input.opcodes[validation.instruction - 1].column;
     }
-    if (input.kind == InputKind::Glsl && severity == Severity::Error) {
+    if (input.is_legalized && severity == Severity::Error) {
+        diagnostic.message.insert(0, "it is invalid even after legalization: ");
+    } else if (input.kind == InputKind::Glsl && severity == Severity::Error) {
         diagnostic.message.insert(0, "glslang accepts this shader, but makes invalid SPIR-V of it: ");
     }
     return diagnostic;
+}
+
+void legalize(Input& input) {
+    const DefaultFloats default_floats;
+    spirv::require_complete(spirv::Binary(input.words));
+    input.words = passes::legalize_hlsl(spirv::Binary(input.words));
+    input.opcodes.clear();
+    input.is_legalized = true;
 }
 
 void require_opengl_for_its_flags(const InputOptions& options, const std::string& name) {
@@ -97,9 +109,8 @@ InputKind detect_kind(std::string_view bytes, const std::string& name) {
     if (spirv::looks_like_assembly(as_text(bytes, name)) || lower.ends_with(".spvasm"))
         return InputKind::Text;
     if (lower.ends_with(".spv")) fail("word 0: not SPIR-V: the magic number is wrong");
-    if (lower.ends_with(".hlsl") || lower.ends_with(".wgsl")) {
-        fail("only GLSL and SPIR-V are read: give the SPIR-V that this language's compiler makes");
-    }
+    if (lower.ends_with(".wgsl"))
+        fail("only GLSL, HLSL and SPIR-V are read: give the SPIR-V that this language's compiler makes");
     return InputKind::Glsl;
 }
 
@@ -123,6 +134,8 @@ Input parse_input(std::string_view bytes, const std::string& name, const InputOp
             break;
         }
         [[maybe_unused]] const spirv::Binary whole_instructions(input.words);
+        if (input.kind == InputKind::Glsl ? glsl::is_hlsl(name, options.glsl) : options.legalizes)
+            legalize(input);
         if (input.kind != InputKind::Glsl && options.glsl.opengl) require_made_for_vulkan(input);
         apply_coverage_options(input, options);
     } catch (const Unsupported&) {

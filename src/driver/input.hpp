@@ -33,6 +33,8 @@ struct InputOptions {
     Coverage coverage = Coverage::AsGiven;
     /// Without those: the command's other inputs that have this one's stem.
     std::vector<StageFile> siblings{};
+    /// SPIR-V may be as an HLSL compiler writes it before legalization.
+    bool legalizes = false;
 };
 
 struct Input {
@@ -41,6 +43,7 @@ struct Input {
     spirv::Words words;                       ///< whole instructions, in this machine's byte order
     std::vector<std::string> includes;        ///< of GLSL
     std::vector<spirv::OpcodePlace> opcodes;  ///< of SPIR-V text
+    bool is_legalized = false;
 };
 
 /// Messages in the order they arose. A function that takes one adds its warnings, and all errors but the

@@ -39,6 +39,16 @@ whittle_layer(glsl
         uniforms.cpp
     PUBLIC whittle_reflect whittle_spirv_tools
     PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
+# glslang's headers declare the HLSL front end under this macro, and nothing says whether the library has it.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_LIBRARIES glslang::SPIRV glslang::glslang)
+check_cxx_source_compiles([[
+    #define ENABLE_HLSL
+    #include <glslang/Public/ShaderLang.h>
+    int main() { glslang::TShader(EShLangVertex).setHlslIoMapping(true); }]] WHITTLE_HAS_HLSL)
+if(WHITTLE_HAS_HLSL)
+    set_source_files_properties(compile.cpp PROPERTIES COMPILE_DEFINITIONS ENABLE_HLSL)
+endif()
 if(WHITTLE_SANITIZE MATCHES "undefined")
     # glslang is built without the type information that this check links to.
     set_source_files_properties(compile.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -30,7 +30,7 @@ static_assert(static_cast<int>(Stage::Compute) == EShLangCompute &&
                   static_cast<int>(Stage::Mesh) == EShLangMesh,
               "Stage is in the order of EShLanguage");
 static_assert(static_cast<int>(Resource::Image) == glslang::EResImage &&
-                  static_cast<int>(Resource::StorageBuffer) == glslang::EResSsbo,
+                  static_cast<int>(Resource::View) == glslang::EResUav,
               "Resource is in the order of TResourceType");
 
 constexpr int kDefaultVersion = 110;
@@ -137,6 +137,7 @@ public:
     }
 
     Result run() {
+        require_front_end();
         if (options_.opengl && for_opengl())
             throw Error("--opengl makes a module for Vulkan, so it cannot go with --target-env=opengl");
         // Looking for the pragma takes a run of the preprocessor, so a stage from the extension is tried
@@ -162,6 +163,7 @@ public:
     }
 
     Result run_preprocessor() {
+        require_front_end();
         Stage stage = options_.stage.value_or(stage_from_path(sources_.root().path).value_or(Stage::Vertex));
         if (!options_.stage) stage = stage_from_pragma(stage).value_or(stage);
         if (failed()) return finish();
@@ -186,6 +188,18 @@ public:
     }
 
 private:
+    bool reads_hlsl() const { return is_hlsl(sources_.root().path, options_); }
+
+    void require_front_end() const {
+        if (!reads_hlsl()) return;
+#ifndef ENABLE_HLSL
+        throw Error("glslang " + glslang_version() +
+                    " was built without HLSL: give the SPIR-V that DXC makes");
+#endif
+        if (wants_subroutines())
+            throw Error("--opengl, --subroutines, --bind and --link are for GLSL, and this is HLSL");
+    }
+
     bool failed() const {
         return std::any_of(result_.diagnostics.begin(), result_.diagnostics.end(), is_error);
     }
@@ -202,7 +216,8 @@ private:
     }
 
     Result finish() {
-        if (!failed() && result_.ok()) result_.words = mark_precise(std::move(result_.words), tokens_);
+        if (!failed() && result_.ok() && !reads_hlsl())
+            result_.words = mark_precise(std::move(result_.words), tokens_);
         if (failed()) result_.words.clear();
         for (const Source& file : sources_.all()) {
             if (!file.built_in && file.path != sources_.root().path) result_.includes.push_back(file.path);
@@ -224,6 +239,9 @@ private:
         unsigned messages = EShMsgSpvRules;
         if (!for_opengl()) messages |= EShMsgVulkanRules;
         if (options_.debug_info) messages |= EShMsgDebugInfo;
+        if (reads_hlsl()) messages |= EShMsgReadHlsl | EShMsgHlslLegalization;
+        if (reads_hlsl() || options_.hlsl.has_its_offsets) messages |= EShMsgHlslOffsets;
+        if (options_.hlsl.has_16_bit_types) messages |= EShMsgHlslEnable16BitTypes;
 #if GLSLANG_VERSION_MAJOR >= 15
         messages |= EShMsgDisplayErrorColumn;
 #endif
@@ -240,7 +258,8 @@ private:
     void configure(glslang::TShader& shader) const {
         const glslang::EShClient client = for_opengl() ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
         shader.setPreamble(preamble_.c_str());
-        shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), client, 100);
+        shader.setEnvInput(reads_hlsl() ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
+                           client, 100);
         shader.setEnvClient(client, client_version());
         shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
                                                        target_.effective_spirv_version()));
@@ -251,7 +270,19 @@ private:
             if (!shift.stage || static_cast<EShLanguage>(*shift.stage) == shader.getStage())
                 shader.setShiftBinding(static_cast<glslang::TResourceType>(shift.resource), shift.base);
         }
-        if (options_.entry_point != "main") {
+        const Hlsl& hlsl = options_.hlsl;
+        shader.setInvertY(hlsl.inverts_y);
+        shader.setResourceSetBinding(hlsl.places);
+        if (hlsl.combines_samplers)
+            shader.setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
+#ifdef ENABLE_HLSL
+        shader.setHlslIoMapping(hlsl.maps_registers);
+        if (hlsl.has_reflection) shader.setEnvTargetHlslFunctionality1();
+#endif
+        if (options_.debug_variables) shader.setDebugInfo(true);
+        if (reads_hlsl()) {
+            shader.setEntryPoint(options_.entry_point.c_str());
+        } else if (options_.entry_point != "main") {
             shader.setEntryPoint(options_.entry_point.c_str());
             shader.setSourceEntryPoint("main");
         }
@@ -384,7 +415,7 @@ private:
     }
 
     bool has_version_for(Stage stage) const {
-        if (stage == Stage::Vertex || stage == Stage::Fragment) return true;
+        if (stage == Stage::Vertex || stage == Stage::Fragment || reads_hlsl()) return true;
         int newest = options_.standard ? options_.standard->version : 0;
         for (std::string_view rest = sources_.root().text;
              !rest.empty() && !options_.standard && newest < 150;) {
@@ -419,6 +450,7 @@ private:
             return rewrite_all();
         if (Program program; parse(add_root(program, stage), options_.standard.has_value()))
             link(program, false);
+        if (reads_hlsl()) return;
         if (!failed()) {
             if (!misordered_functions(tokens_).empty()) mend_argument_order(stage);
             return;
@@ -526,14 +558,17 @@ private:
         for (Shader& file : program.shaders) linked.addShader(&file.shader);
         const auto rules =
             static_cast<EShMessages>(messages() | (keep_uncalled ? EShMsgKeepUncalled : EShMsgDefault));
-        const bool maps = !options_.opengl && (options_.auto_bind_uniforms || options_.auto_map_locations ||
-                                               !options_.binding_bases.empty());
+        const bool maps =
+            !options_.opengl && (reads_hlsl() || options_.auto_bind_uniforms || options_.auto_map_locations ||
+                                 !options_.binding_bases.empty());
         const bool done =
             with_glslang(linked, [&] { return linked.link(rules) && (!maps || linked.mapIO()); });
         if (!record(done, linked.getInfoLog())) return;
 
         glslang::SpvOptions spv_options;
         spv_options.generateDebugInfo = options_.debug_info;
+        spv_options.emitNonSemanticShaderDebugInfo = options_.debug_variables;
+        spv_options.emitNonSemanticShaderDebugSource = options_.debug_variables;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
         const auto& tree = *linked.getIntermediate(program.shaders[0].shader.getStage());
@@ -578,6 +613,10 @@ std::optional<Stage> find_stage(std::string_view source, const std::string& path
     } catch (const Error&) {
         return std::nullopt;
     }
+}
+
+bool is_hlsl(const std::string& path, const Options& options) {
+    return options.hlsl.is_language.value_or(lower_case(path).ends_with(".hlsl"));
 }
 
 std::string glslang_version() {

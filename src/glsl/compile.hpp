@@ -41,13 +41,28 @@ struct Bind {
     std::string function;
 };
 
-enum class Resource : std::uint8_t { Sampler, Texture, Image, UniformBuffer, StorageBuffer };
+/// The last is HLSL's unordered access view.
+enum class Resource : std::uint8_t { Sampler, Texture, Image, UniformBuffer, StorageBuffer, View };
 
 /// `-fubo-binding-base [STAGE] N` and its like
 struct BindingBase {
     Resource resource = Resource::Sampler;
     std::optional<Stage> stage;
     std::uint32_t base = 0;
+};
+
+/// `-x hlsl`, and glslc's flags that go with it.
+struct Hlsl {
+    /// Without one, the file's extension decides.
+    std::optional<bool> is_language{};
+    bool maps_registers = false;
+    bool has_its_offsets = false;  ///< for GLSL too
+    bool has_reflection = false;
+    bool has_16_bit_types = false;
+    bool combines_samplers = false;
+    bool inverts_y = false;  ///< for GLSL too
+    /// A register, its set and its binding, for any number of registers.
+    std::vector<std::string> places{};
 };
 
 /// Another stage of an OpenGL program.
@@ -77,6 +92,9 @@ struct Options {
     std::string entry_point = "main";
     /// Keeps the source text and the line of each instruction. Names are kept either way.
     bool debug_info = false;
+    /// With `debug_info`: also describes the variables, in NonSemantic.Shader.DebugInfo.
+    bool debug_variables = false;
+    Hlsl hlsl;
     bool auto_bind_uniforms = false;
     bool auto_map_locations = false;
     /// The source is written for OpenGL.
@@ -119,6 +137,9 @@ Result preprocess(std::string_view source, const std::string& path, const Option
 /// The stage that `compile` would take. Nothing if it would fail to tell.
 std::optional<Stage> find_stage(std::string_view source, const std::string& path, const Options& options,
                                 const spirv::Target& target);
+
+/// The module that `compile` makes of HLSL is yet to be legalized.
+bool is_hlsl(const std::string& path, const Options& options);
 
 /// "16.6.0"
 std::string glslang_version();

@@ -39,7 +39,7 @@ std::optional<Stage> stage_from_name(std::string_view name) {
 
 std::optional<Stage> stage_from_path(std::string_view path) {
     std::string lower = lower_case(path);
-    if (lower.ends_with(".glsl")) lower.erase(lower.rfind('.'));
+    if (lower.ends_with(".glsl") || lower.ends_with(".hlsl")) lower.erase(lower.rfind('.'));
     const std::size_t dot = lower.rfind('.');
     return dot != std::string::npos ? stage_from_name(std::string_view(lower).substr(dot + 1)) : std::nullopt;
 }

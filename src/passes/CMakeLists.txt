@@ -64,6 +64,12 @@ whittle_layer(passes
         interface/make_guard.cpp
         interface/relate_masks.cpp
         interface/uniform_buffers.cpp
+        legalize/choose_resources.cpp
+        legalize/clamp_indices.cpp
+        legalize/flatten_descriptors.cpp
+        legalize/legalize_hlsl.cpp
+        legalize/mend_operands.cpp
+        legalize/place_interlock.cpp
         memory/bounded_accesses.cpp
         memory/forward_memory.cpp
         memory/localize_privates.cpp
