@@ -25,6 +25,8 @@ from server import DEFAULT_PROGRAMS, Server, map_on
 
 # A shader is compiled once and runs for microseconds, so drivers' caches and lavapipe's threads only cost time.
 DRIVER_SETTINGS = {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0", "LP_NUM_THREADS": "0"}
+# A fifth of a small trial is malloc's.
+ALLOCATOR_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=4096:glibc.malloc.trim_threshold=268435456"}
 # One bug can fail thousands of seeds.
 MOST_CUT_DOWN = 10
 
@@ -191,7 +193,7 @@ def main() -> int:
             module = subprocess.check_output([args.worker, "module", str(seed), *shape])
             (args.write / f"size{args.size}_seed{seed}.spv").write_bytes(module)
         return 0
-    for name, value in DRIVER_SETTINGS.items():
+    for name, value in (DRIVER_SETTINGS | ALLOCATOR_SETTINGS).items():
         os.environ.setdefault(name, value)
     with tempfile.TemporaryDirectory() as scratch:
         return run_trials(args, seeds, Path(scratch))

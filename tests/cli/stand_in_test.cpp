@@ -66,6 +66,8 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
         {"-V --shift-SSBO-binding frag 10 --sbb comp 20", "Binding 21"},
         {"-V -e start --source-entrypoint main", "\"start\""},
         {"-V -gVS", "OpFunctionCall"},
+        {"-V -gV", "DebugDeclare"},
+        {"-V -gVS -Os", "DebugValue"},
         {"--client vulkan100 -Od", "OpFunctionCall"},
         {"-G --spec 7=5", "OpConstant %uint 5"}};
     for (const auto& [flags, expected] : cases) {
@@ -188,8 +190,9 @@ TEST_F(StandIn, ResponseFiles) {
 TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
     const Names before = files();
     const std::string cases[][3] = {
-        {"glslc", "-x hlsl", "'hlsl'"},
-        {"glslc", "-fhlsl-iomap", "-fhlsl-iomap is not supported"},
+        {"glslc", "-x wgsl", "'wgsl'"},
+        {"glslc", "-fresource-set-binding frag t0 1 2", "for a single stage"},
+        {"glslc", "-fresource-set-binding t0,1", "not a register, a set and a binding"},
         {"glslc", "'-flimit=MaxLights 8'", "-flimit is not supported"},
         {"glslc", "-fno-such", "-fno-such"},
         {"glslc", "-mfmt=hex", "'hex'"},
@@ -197,7 +200,6 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
         {"glslc", "-fubo-binding-base 010", "'010' may be octal"},
         {"glslc", "-E --check", "--check"},
         {"opt", "--set-spec-const-default-value 0:010", "'010' may be octal"},
-        {"opt", "--legalize-hlsl", "--legalize-hlsl is not supported"},
         {"opt", "--switch-descriptorset=1:2", "--switch-descriptorset is not supported"},
         {"opt", "--target-env=opencl2.0", "opencl2.0"},
     };
@@ -207,6 +209,28 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
         EXPECT_TRUE(contains(ran.err, message));
     }
     EXPECT_EQ(files(), before);
+}
+
+TEST_F(StandIn, GlslcTakesHlsl) {
+    write("s.txt", R"(RWStructuredBuffer<uint> words : register(u1);
+        void put(RWStructuredBuffer<uint> to) { to[0] = VALUE; }
+        [numthreads(2, 1, 1)] void start() { put(words); })");
+    const Ran ran = as("glslc",
+                       "-x hlsl -fshader-stage=comp -fentry-point=start -DVALUE=77 -fhlsl_functionality1 "
+                       "-fresource-set-binding u1 2 5 u2 3 4 -O0 -S s.txt -o -");
+    if (contains(ran.err, "was built without HLSL")) GTEST_SKIP() << ran.err;
+    for (const char* part : {"LocalSize 2 1 1", "%uint_77", "DescriptorSet 2", "Binding 5"})
+        EXPECT_TRUE(contains(ran.out, part)) << ran.err;
+}
+
+TEST_F(StandIn, OptLegalizesAndClamps) {
+    EXPECT_FALSE(contains(optimized_text("--legalize-hlsl"), "OpFunctionCall"));
+    EXPECT_TRUE(contains(optimized_text("--graphics-robust-access -O"), "SClamp"));
+    std::string text = succeeds("dis s.spv");
+    write("bad.spvasm", text.replace(text.find("OpIMul"), 6, "OpFMul"));
+    const Ran ran = as("opt", "--legalize-hlsl bad.spvasm -o bad.spv");
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_TRUE(contains(ran.err, "invalid even after legalization"));
 }
 
 TEST_F(StandIn, OptDoesOnlyWhatIsAsked) {

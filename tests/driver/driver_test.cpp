@@ -23,7 +23,7 @@ TEST(Input, ContentTellsTheKindBeforeTheExtension) {
     EXPECT_EQ(detect_kind("\xEF\xBB\xBF\r\n; SPIR-V", "a.txt"), InputKind::Text);
     EXPECT_EQ(detect_kind("!0x00020011 !1", "A.SPVASM"), InputKind::Text);
     EXPECT_EQ(detect_kind(kEmptyShader, "a"), InputKind::Glsl);
-    for (const char* name : {"a.spv", "a.hlsl"}) EXPECT_THROW(detect_kind(kEmptyShader, name), Error);
+    for (const char* name : {"a.spv", "a.wgsl"}) EXPECT_THROW(detect_kind(kEmptyShader, name), Error);
 }
 
 TEST(Input, ReadsTheOtherByteOrder) {

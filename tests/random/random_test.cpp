@@ -1,6 +1,8 @@
 #include "common/device.hpp"
 #include "common/scratch.hpp"
-#include "random/trial.hpp"
+#include "random/checked_trial.hpp"
+#include "random/relaxed.hpp"
+#include "spirv/editor.hpp"
 #include "spirv/validate.hpp"
 
 #include <set>
@@ -151,6 +153,83 @@ TEST(RandomShadersOnTheExecutor, SurviveSpecialization) {
 
 TEST(RandomShadersOnTheExecutor, SurviveWithAnyOnePassSkipped) {
     expect_right_on_executor(2000, 50, skipping_variants());
+}
+
+constexpr ShaderOptions kMixed{.size = 6, .is_mixed = true, .is_for_executor = true};
+
+TEST(MixedShaders, HaveWhatRealOnesHave) {
+    using enum spirv::Capability;
+    std::set<Op> ops;
+    std::set<spirv::Capability> capabilities;
+    std::set<std::string> stages;
+    std::size_t relaxed = 0;
+    for (std::uint64_t seed = 0; seed < 250; ++seed) {
+        const std::string source = generate_shader(seed, kMixed);
+        const spirv::Words words = compile_mixed(source, seed);
+        stages.insert(extension_of(source));
+        relaxed += with_least_precision(words) != words ? 1U : 0U;
+        for (const spirv::Instruction inst : spirv::Binary(words)) {
+            ops.insert(inst.op);
+            if (inst.op == Op::Capability) capabilities.insert(spirv::Capability{inst.word(1)});
+        }
+    }
+    EXPECT_EQ(stages.size(), 3U);
+    EXPECT_GT(relaxed, 25U);
+    for (const auto capability : {Int8, Int16, Int64, Float16, Float64, Int64Atomics,
+                                  PhysicalStorageBufferAddresses, GroupNonUniformBallot})
+        EXPECT_TRUE(capabilities.contains(capability)) << static_cast<int>(capability);
+    for (const Op op : {Op::ImageSampleImplicitLod, Op::ImageGather, Op::ImageWrite, Op::DPdxFine, Op::Kill,
+                        Op::ControlBarrier, Op::AtomicOr, Op::SpecConstantOp})
+        EXPECT_TRUE(ops.contains(op)) << spirv::info(op).name;
+}
+
+TEST(MixedShaders, SurviveOptimization) {
+    for (std::uint64_t seed = 0; seed < 300 / kThinning; ++seed) {
+        const std::string source = generate_shader(seed, kMixed);
+        for (const Failure& failure :
+             run_mixed_trial({}, source, seed, chosen_builds(seed, 1, true, false)).failures)
+            ADD_FAILURE() << "seed " << seed << ", " << failure.variant << ": " << failure.cause;
+    }
+}
+
+/// Whether some seed shows that `wrong` differs.
+bool is_caught(const Variant& wrong) {
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+        const TrialResult result = run_mixed_trial({}, generate_shader(seed, kMixed), seed, {wrong});
+        if (!result.failures.empty() && result.failures[0].cause.starts_with("differs")) return true;
+    }
+    return false;
+}
+
+TEST(MixedShaders, ShowAWrongConversionAndALostPrecision) {
+    EXPECT_TRUE(is_caught({"wrong", [](spirv::WordSpan original, spirv::WordSpan, std::uint64_t) {
+                               spirv::Words words(original.begin(), original.end());
+                               for (const spirv::Instruction inst : spirv::Binary(original)) {
+                                   if (inst.op == Op::UConvert) ++words[inst.offset];  // to SConvert
+                               }
+                               return words;
+                           }}));
+    EXPECT_TRUE(is_caught({"wrong", [](spirv::WordSpan original, spirv::WordSpan, std::uint64_t) {
+                               spirv::Editor editor(original);
+                               for (const spirv::Instruction& inst :
+                                    spirv::find_all(editor.binary(), Op::IMul))
+                                   editor.decorate(inst.word(2), spirv::Decoration::RelaxedPrecision);
+                               return editor.write();
+                           }}));
+}
+
+TEST(Mutants, AreValidAndSurviveOptimization) {
+    int decided = 0;
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+        const spirv::Words module = compile_mixed(generate_shader(seed, kMixed), seed);
+        const spirv::Words mutant = mutant_of(module, seed);
+        EXPECT_NE(mutant, module);
+        EXPECT_TRUE(spirv::validate(mutant).valid());
+        const TrialResult result = run_module_trial({}, mutant, seed, chosen_builds(seed, 1, false, false));
+        for (const Failure& failure : result.failures) ADD_FAILURE() << seed << ": " << failure.cause;
+        decided += result.no_verdict.empty() ? 1 : 0;
+    }
+    EXPECT_GT(decided, 5);
 }
 
 }  // namespace

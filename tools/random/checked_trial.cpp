@@ -178,7 +178,8 @@ Words compile_mixed(const std::string& source, std::uint64_t seed) {
     glsl::Options options;
     options.stage = glsl::stage_from_path("random" + extension_of(source));
     options.debug_info = seed % 7 == 6;
-    options.debug_variables = seed % 14 == 6;
+    // glslang cannot describe a variable whose type is a `spirv_type`.
+    options.debug_variables = seed % 14 == 6 && source.find("spirv_type") == std::string::npos;
     glsl::Result result = glsl::compile(source, "random", options, target(seed));
     if (!result.ok()) throw Error("does not compile: " + to_string(result.diagnostics.back()));
     return std::move(result.words);
