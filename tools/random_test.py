@@ -44,6 +44,7 @@ class Worker(Server):
     def __init__(self, args: argparse.Namespace, folder: Path, device: str) -> None:
         folder.mkdir()
         self.folder = folder
+        self.loads_pairs = device != "executor" and bool(args.mixed or args.mutate)
         command = [args.worker, "serve", device, args.mode, str(args.size), folder]
         if args.mixed or args.mutate:
             command += ["--mixed" if args.mixed else "--mutate", str(args.builds), *(args.mutate or [])]
@@ -57,9 +58,12 @@ class Worker(Server):
         request = f"{seed} {source}" if source else str(seed)
         answer = self.ask(request)
         failures = answer.tagged("failure")
-        if answer.fault:
+        driver_faults = answer.tagged("driver")
+        if answer.fault and self.loads_pairs and self.ask(f"alone {request}").fault:
+            driver_faults.append(f"original: {answer.fault}")
+        elif answer.fault:
             failures.append(f"{['starting', *answer.tagged('step')][-1]}: {answer.fault}")
-        if keep and (failures or answer.tagged("driver")):
+        if keep and (failures or driver_faults):
             # Files cost as much as a small trial, so only a second run writes them.
             for file in self.folder.iterdir():
                 file.unlink()
@@ -68,7 +72,7 @@ class Worker(Server):
             shutil.rmtree(kept, ignore_errors=True)
             shutil.copytree(self.folder, kept)
             (kept / "log.txt").write_text("\n".join([*answer.lines, answer.fault]), errors="replace")
-        return Trial(seed, answer.value, failures, answer.tagged("driver"), answer.tagged("undecided"))
+        return Trial(seed, answer.value, failures, driver_faults, answer.tagged("undecided"))
 
 
 def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: Path) -> Path:
@@ -82,7 +86,7 @@ def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: 
 
     def kind_of(trial: Trial) -> str:
         """The module, and the first words of what is wrong with it."""
-        return " ".join(trial.failures[0].split()[:2])
+        return " ".join((trial.failures + trial.driver_faults)[0].split()[:2])
 
     def fault_of(text: str) -> tuple[str, bool] | None:
         source.write_text(text)
@@ -90,7 +94,9 @@ def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: 
         if args.device == "executor":
             return (kind_of(right), True) if right.failures else None
         trial = None if right.failures else worker.trial(seed, source, None)
-        return (kind_of(trial), trial.digest == right.digest) if trial and trial.failures else None
+        if not trial or not trial.failures + trial.driver_faults:
+            return None
+        return kind_of(trial), trial.digest == right.digest
 
     text = original.read_text(errors="replace")
     if fault := fault_of(text):
@@ -111,12 +117,12 @@ def run_trials(args: argparse.Namespace, seeds: Sequence[int], scratch: Path) ->
     start = time.monotonic()
     digests: list[str] = []
     failed: list[int] = []
-    miscompiled = 0
+    miscompiled: list[int] = []
     undecided: Counter[str] = Counter()
     for trial in map_on(workers, lambda worker, seed: worker.trial(seed, args.source, args.keep), seeds):
         digests.append(f"{trial.seed} {trial.digest}\n")
         failed += [trial.seed] * bool(trial.failures)
-        miscompiled += bool(trial.driver_faults)
+        miscompiled += [trial.seed] * bool(trial.driver_faults)
         undecided.update(re.sub(r"\d+", "N", cause)[:100] for cause in trial.undecided)
         for failure in trial.driver_faults + trial.failures:
             print(f"seed {trial.seed}: {failure}", flush=True)
@@ -127,17 +133,18 @@ def run_trials(args: argparse.Namespace, seeds: Sequence[int], scratch: Path) ->
         args.digests.write_text("".join(digests))
     total = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
     seconds = time.monotonic() - start
-    passed = len(seeds) - len(failed) - sum(undecided.values())
+    # A mixed shader is compared only with its original on the same device, so a fault there leaves no verdict.
+    passed = len(seeds) - len(failed) - sum(undecided.values()) - len(miscompiled) * workers[0].loads_pairs
     digest = "" if args.mixed or args.mutate else f"; digest {total}"
     print(f"{passed} of {len(seeds)} shaders passed in {seconds:.0f} s{digest}")
     for cause, count in undecided.most_common(10):
         print(f"{count} had no verdict: {cause}")
     if miscompiled:
-        print(f"the driver gets {miscompiled} wrong before they are optimized")
+        print(f"the driver gets {len(miscompiled)} wrong before they are optimized")
     if failed or miscompiled:
         print(f"their sources and modules are in {args.keep}")
     if args.cut_down:
-        first = failed[:MOST_CUT_DOWN]
+        first = list(dict.fromkeys(failed + miscompiled))[:MOST_CUT_DOWN]
         for folder in map_on(workers, lambda worker, seed: cut_down_seed(args, worker, seed, scratch), first):
             print(f"cut down in {folder}" if folder.exists() else f"{folder.parents[1]} cannot be cut down")
     return 1 if failed else 0 if passed else 3

@@ -510,6 +510,7 @@ private:
     }
 
     void rewrite(Stage stage, const std::vector<Text>& preprocessed) {
+        is_rewritten_ = true;
         const std::vector<Diagnostic> earlier = std::move(result_.diagnostics);
         const auto translate_plain = [&](const std::vector<Text>& texts, bool keep_uncalled) {
             result_ = {};
@@ -568,7 +569,8 @@ private:
         glslang::SpvOptions spv_options;
         spv_options.generateDebugInfo = options_.debug_info;
         spv_options.emitNonSemanticShaderDebugInfo = options_.debug_variables;
-        spv_options.emitNonSemanticShaderDebugSource = options_.debug_variables;
+        // The lines and columns would not be those of that text.
+        spv_options.emitNonSemanticShaderDebugSource = options_.debug_variables && !is_rewritten_;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
         const auto& tree = *linked.getIntermediate(program.shaders[0].shader.getStage());
@@ -583,6 +585,7 @@ private:
     std::string preamble_;
     std::deque<Expansion> expansions_;
     std::vector<std::string_view> tokens_;  ///< of those
+    bool is_rewritten_ = false;
     Result result_;
 };
 

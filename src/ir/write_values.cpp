@@ -109,6 +109,18 @@ void ValueWriter::write_variables() {
         if (initializer) inst << context_.id(initializer);
         decorate(index);
     }
+    // It must stand in the first block, whatever a pass has put before it.
+    for (const Index index : function_.has(Op::ExtInst) ? function_.all() : Range{}) {
+        if (!defines_function(index)) continue;
+        locate(index);
+        write_here(index, 0);
+    }
+}
+
+bool ValueWriter::defines_function(Index index) const {
+    const RefSpan args = function_.args(index);
+    return function_[index].op == Op::ExtInst && args[0] == context_.module.debug_set &&
+           args[1] == Ref::literal(static_cast<Index>(DebugOp::FunctionDefinition));
 }
 
 /// SPIR-V wants an image or sampler loaded, and the two combined, in the block that uses them.
@@ -123,7 +135,8 @@ bool ValueWriter::is_written_at_use(Index index) const {
 
 void ValueWriter::write(Index index) {
     const Op op = function_[index].op;
-    if (op == Op::Variable || (op == Op::Store && written_in_[index] != 0) || is_written_at_use(index))
+    if (op == Op::Variable || (op == Op::Store && written_in_[index] != 0) || is_written_at_use(index) ||
+        defines_function(index))
         return;
     locate(index);
     write_here(index, 0);

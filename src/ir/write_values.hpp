@@ -36,6 +36,7 @@ public:
 private:
     void choose_sightings();
     void move_to(Index location);
+    bool defines_function(Index index) const;
     bool is_written_at_use(Index index) const;
     bool must_hide(Op op, Index position, Ref operand) const;
     bool has_odd_precision(Index select, Index position) const;

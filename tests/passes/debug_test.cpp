@@ -6,6 +6,7 @@
 #include "random/shader.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/editor.hpp"
+#include "spirv/validate.hpp"
 
 #include <algorithm>
 
@@ -128,6 +129,21 @@ TEST(DebugVariables, ThoseInMemoryStayDeclared) {
                      ? 1
                      : 0;
     EXPECT_EQ(count, 1);
+}
+
+TEST(DebugVariables, StayValidBehindAPrologueAndInARewrittenSource) {
+    const spirv::Words words = with_variables(R"(#version 450
+        #define LONG_NAME /* so that the line of the source is longer than the rewritten one before it */ uint
+
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer B { LONG_NAME a, b, c, words[]; };
+        const uint table[8] = uint[](900001u, 7u, 80000003u, 5u, 1234567u, 99u, 0xFFFFFFF0u, 3u);
+        uint both(uint x, uint y) { return x * 3u + y; }
+        void main() { uint k = a; words[gl_LocalInvocationIndex] = table[words[gl_LocalInvocationIndex] & 7u] + both(k, k++); })");
+    ASSERT_TRUE(spirv::validate(words).valid());
+    const spirv::Words staged = optimize(words, {.force_passes = {"stage_tables"}}).words;
+    EXPECT_TRUE(contains(ir_text(staged), "ControlBarrier"));
+    EXPECT_EQ(spirv::validate(staged).message, "");
 }
 
 /// Each instruction's opcode, which is all that ids and the order of constants leave the same.

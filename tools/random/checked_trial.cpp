@@ -4,6 +4,7 @@
 
 #include "check/check.hpp"
 #include "check/random.hpp"
+#include "check/trial.hpp"
 #include "glsl/compile.hpp"
 #include "mutate/mutation.hpp"
 #include "random/relaxed.hpp"
@@ -13,6 +14,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cstring>
 
 namespace whittle::random {
 namespace {
@@ -80,6 +82,25 @@ Words prepared_variant(WordSpan original, std::uint64_t seed, Effort effort) {
     return std::move(result.words);
 }
 
+/// Whether the executor gives the first shader another value than the device did, where the two shaders
+/// differ.
+bool is_drivers_fault(const check::Shader& first, const check::Report& report,
+                      const check::Difference& found) {
+    const exec::Program program(first.words, "main");
+    check::Case input = report.telling;
+    const check::Ran ran = check::run_in_place(*report.plan, program, input, {});
+    if (const std::optional<std::uint32_t> index = found.resource_index) {
+        const auto offset = static_cast<std::size_t>(found.offset + report.plan->contents[*index].begin);
+        return std::memcmp(&input.data.resources[*index][offset], &found.a_bits, found.size) != 0;
+    }
+    for (std::size_t i = 0; found.invocation && i < program.ports().size(); ++i) {
+        const exec::Port& port = program.ports()[i];
+        if (port.storage == spirv::StorageClass::Output && port.key == found.resource)
+            return ran.invocations.values[i][*found.invocation] != found.a_bits;
+    }
+    return false;
+}
+
 class Trial {
 public:
     Trial(const std::optional<vulkan::Device>& device, std::uint64_t seed, bool is_mixed,
@@ -88,7 +109,7 @@ public:
         if (device) backend_.emplace(*device, kSecondsPerRun);
         options_.runs = is_mixed ? kMixedRuns : kModuleRuns;
         options_.seed = seed;
-        options_.subgroup_size = 4U << seed % 5;
+        if (!device) options_.subgroup_size = 4U << seed % 5;
         options_.shrinks = options_.rebinds = options_.needs_evidence = options_.presses_on = false;
         options_.screens_inputs = !is_mixed;
         options_.steers = !is_mixed && Random(seed).percent(20);  // it takes five times as long
@@ -158,8 +179,10 @@ private:
         if (is_mixed_ && !report.faults.empty())
             return result_.failures.push_back({"original", report.faults[0].message});
         if (const auto& found = report.difference) {
-            throw Error(fmt::format("differs: in run {}, {} {} is {}, not {}", report.runs, found->resource,
-                                    found->member, found->b, found->a));
+            const std::string cause = fmt::format("differs: in run {}, {} {} is {}, not {}", report.runs,
+                                                  found->resource, found->member, found->b, found->a);
+            if (!backend_ || !is_mixed_ || !is_drivers_fault(a, report, *found)) throw Error(cause);
+            result_.driver_fault = cause;
         }
         if (report.verdict == check::Verdict::None) throw Unsupported(report.reason);
     }

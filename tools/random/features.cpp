@@ -103,11 +103,11 @@ constexpr Feature kPointers[] = {
     {"uint", kCompute, Pointers, R"(uint at = gid * 4u; WORD_POINTER p = address(words[at]); r = $a;
         for (uint k = 1u; k < `3u'4u'(push.u & 3u)`; k++) { r = r * 3u + get(p); `'put(p, r);'words[at] = r;` `'if ((r & 2u) != 0u)` p = address(`words[at + k]'spare[gid]`); } `bump(p);'r ^= get(p);`)"},
     {"uint", kCompute, Pointers, R"(WORD_POINTER p = address(spare[gid]); if ($P) { p = address(words[gid * 4u + 2u]); `'put(p, $b);` } r = words[gid * 4u + 2u]; put(p, $a); r += words[gid * 4u + 2u] `'+ spare[gid]`;)"},
-    {"uint", kCompute, Writing, R"(uint at = gid * 4u; WordsAt p = `refs.first'$P ? refs.first : refs.second'WordsAt(uint64_t(refs.first) + 4ul)'either_block($P)'WordsAt(uvec2(refs.first))`;
+    {"uint", kCompute, Addresses, R"(uint at = gid * 4u; WordsAt p = `refs.first'$P ? refs.first : refs.second'WordsAt(uint64_t(refs.first) + 4ul)'either_block($P)'WordsAt(uvec2(refs.first))`;
         `'refs.first.at[at + 1u] = $b;'SHOW(refs.first.at[at + 1u]);` p.at[at + `0u'1u`] `='+=` $a; `'refs.second.at[at + 1u] = $c;'atomicAdd(p.at[at + 1u], 5u);'stir(p, at);` r = refs.first.at[at + 1u] * 3u + p.at[at + `0u'1u`];)"},
-    {"uint", kCompute, Writing, R"(WordAt p = WordAt(uint64_t(refs.first) + gid * 16u); r = $a;
+    {"uint", kCompute, Addresses, R"(WordAt p = WordAt(uint64_t(refs.first) + gid * 16u); r = $a;
         for (uint k = 0u; k < `3u'(push.u & 3u)`; k++) { r = r * 3u + p.value; `'p.value = r;'refs.first.at[gid * 4u + 1u] = r;'ByteAt(p).value++;` `'if ((r & 2u) != 0u)` p = `p + 1'WordAt(uint64_t(p) + 4ul)`; } r ^= p.value;)"},
-    {"uint", kCompute, Writing, R"(WordsAt both[2] = WordsAt[](refs.first, refs.second); Cursor c = Cursor(both[`$U & 1u'1`], gid * 4u); `'if ($P) c.block = both[0];'c.index++;` r = c.block.at[c.index]; both[`0'$V & 1u`].at[gid * 4u] = $a; r += c.block.at[c.index];)"},
+    {"uint", kCompute, Addresses, R"(WordsAt both[2] = WordsAt[](refs.first, refs.second); Cursor c = Cursor(both[`$U & 1u'1`], gid * 4u); `'if ($P) c.block = both[0];'c.index++;` r = c.block.at[c.index]; both[`0'$V & 1u`].at[gid * 4u] = $a; r += c.block.at[c.index];)"},
     {"uint", kAnyStage, Nothing, R"(uint cell[3] = uint[]($a, $b, 5u); swap_add(cell[$U % 3u], cell[`0'1'$V & 1u`]); r = cell[0] * 3u + cell[`1'2`];)"},
 };
 

@@ -18,7 +18,8 @@ enum class Needs : std::uint8_t {
     Subgroup,     ///< convergence in a compute shader, or else the executor
     Executor,
     ExecutorAndConvergence,
-    Pointers,  ///< writing, and a glslang that can spell their types
+    Addresses,  ///< writing, and the executor, since `check` gives a device no addresses
+    Pointers,   ///< writing, and a glslang that can spell their types
 };
 
 struct Feature {

@@ -238,6 +238,7 @@ bool Generator::can_use(const Feature& feature) const {
     case Needs::Subgroup: return options_.is_for_executor || (is_converged && stage_ == kCompute);
     case Needs::Executor: return options_.is_for_executor;
     case Needs::ExecutorAndConvergence: return options_.is_for_executor && is_converged;
+    case Needs::Addresses: return !current_.pure && options_.is_for_executor;
     case Needs::Pointers: return !current_.pure && can_spell_pointers();
     default: return true;
     }

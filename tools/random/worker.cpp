@@ -9,7 +9,7 @@
 //
 // A server answers "device" with its name, and "SEED" or "SEED SOURCE" with a trial: a "step" line before
 // each thing that could crash, a "failure" line for each failure, and then "done". After "keep ", it writes
-// the trial's files to FOLDER.
+// the trial's files to FOLDER. After "alone ", it runs a mixed shader or a mutant with no build.
 #include "random/checked_trial.hpp"
 #include "spirv/text.hpp"
 #include "spirv/validate.hpp"
@@ -82,6 +82,7 @@ public:
     void answer(std::string_view request) {
         if (request == "device") return say("done " + describe_device());
         keeps_ = take_prefix(request, "keep ");
+        is_alone_ = take_prefix(request, "alone ");
         const std::size_t space = request.find(' ');
         const auto seed = number<std::uint64_t>(std::string(request.substr(0, space)));
         const std::string path(space == std::string::npos ? "" : request.substr(space + 1));
@@ -113,13 +114,19 @@ private:
         };
     }
 
+    std::vector<Variant> builds(std::uint64_t seed, bool stays_in_bounds) const {
+        if (!is_alone_) return chosen_builds(seed, builds_, options_.is_mixed, stays_in_bounds);
+        return {{"itself", [](spirv::WordSpan original, spirv::WordSpan, std::uint64_t) {
+                     return spirv::Words(original.begin(), original.end());
+                 }}};
+    }
+
     TrialResult try_shader(std::uint64_t seed, const std::string& path) const {
         const std::string source = path.empty() ? generate_shader(seed, options_) : read_file(path);
         if (keeps_) write_file(folder_ + "/source" + extension_of(source), source);
         if (!options_.is_mixed) return run_trial(device_, source, seed, variants_, observer());
         const bool stays_in_bounds = source.find(kOutside) == std::string::npos;
-        return run_mixed_trial(device_, source, seed, chosen_builds(seed, builds_, true, stays_in_bounds),
-                               observer());
+        return run_mixed_trial(device_, source, seed, builds(seed, stays_in_bounds), observer());
     }
 
     TrialResult try_mutant(std::uint64_t seed, const std::string& path) const {
@@ -135,7 +142,7 @@ private:
         }
         if (path.empty()) words = mutant_of(words, seed);
         if (keeps_) write_file(folder_ + "/source.spvasm", spirv::disassemble(words));
-        return run_module_trial(device_, words, seed, chosen_builds(seed, builds_, false, false), observer());
+        return run_module_trial(device_, words, seed, builds(seed, false), observer());
     }
 
     std::string folder_;
@@ -146,6 +153,7 @@ private:
     std::uint32_t builds_ = 0;  ///< for each mixed shader or mutant
     std::vector<std::string> modules_;
     bool keeps_ = false;
+    bool is_alone_ = false;
 };
 
 void run(const std::vector<std::string>& arguments) {
