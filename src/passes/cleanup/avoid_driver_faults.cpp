@@ -27,6 +27,7 @@ enum Form : std::uint8_t {
 using Forms = std::bitset<kFormCount>;
 
 constexpr Index kLongestTest = 8;
+constexpr Index kLongestCase = 64;
 
 bool is_private(StorageClass storage) {
     return storage == StorageClass::Function || storage == StorageClass::Private;
@@ -200,6 +201,42 @@ private:
     const std::map<Index, Form>& found_;
 };
 
+/// The cases that end by discarding, perhaps after falling through, and that another case falls into.
+std::set<Index> find_fatal_cases(const Function& function) {
+    std::set<Index> fatal;
+    if (!function.has(Op::Switch) || (!function.has(Op::Kill) && !function.has(Op::TerminateInvocation)))
+        return fatal;
+    std::map<Index, Index> sizes;  // by case: up to the discard
+    for (Index one = function.size(); one-- > 1;) {
+        if (function[one].op != Op::Case) continue;
+        const Index next = function[one].link;
+        const Op last = function[next - 1].op;
+        const bool falls =
+            sizes.contains(next) && function.ends_in_jump(one, next) && sizes[next] <= kLongestCase;
+        if (falls) fatal.insert(next);
+        if (falls || last == Op::Kill || last == Op::TerminateInvocation)
+            sizes[one] = next - one + (falls ? sizes[next] : 0);
+    }
+    return fatal;
+}
+
+/// Copies such a case to the end of the one before it.
+class CaseCopier : public Rewriter {
+public:
+    CaseCopier(Builder& out, const Function& source, const std::set<Index>& fatal)
+        : Rewriter(out, source), fatal_(fatal) {}
+
+private:
+    void visit(Index index) override {
+        const Index next = source_[index].link;
+        if (source_[index].op != Op::Jump || next != index + 1 || !fatal_.contains(next)) return copy(index);
+        for (const Index phi : source_.phis(next)) define(phi, map(source_.args(phi)[source_.edge(index)]));
+        copy_range(source_.region(next));
+    }
+
+    const std::set<Index>& fatal_;
+};
+
 }  // namespace
 
 FormsOfInput FormsOfInput::settled(const spirv::Binary& input) {
@@ -217,6 +254,8 @@ bool avoid_driver_faults(Context& context, const FormsOfInput& input) {
     Module& module = context.module;
     bool changed = false;
     for (Function& function : module.functions) {
+        const std::set<Index> fatal = find_fatal_cases(function);
+        changed |= !fatal.empty() && rewrite<CaseCopier, false>(context, function, fatal);
         const View view(module, function);
         const Surroundings around(view);
         std::map<Index, Form> found;

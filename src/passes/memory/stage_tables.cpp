@@ -26,12 +26,25 @@ constexpr std::uint64_t kSmallestGroup = 32;
 constexpr std::uint32_t kWorkgroupScope = 2;
 constexpr std::uint32_t kAcquireReleaseShared = 0x108;
 
+/// NVIDIA's driver (580) then loads wrong components from a shared array of three-component vectors.
+bool has_variable_pointers(const Module& module) {
+    for (const Annotation& annotation : module.annotations) {
+        if (annotation.op != Op::Capability) break;
+        const spirv::Capability capability{module.words[annotation.words.first]};
+        if (capability == spirv::Capability::VariablePointers ||
+            capability == spirv::Capability::VariablePointersStorageBuffer)
+            return true;
+    }
+    return false;
+}
+
 bool is_table(const View& view, Ref root) {
     if (!root.is_global() || !view.module().global(root).is_read_only || view.arg_count(root) != 2)
         return false;
     const Type array = view.module().type(view.type(root).element);
     const Type entry = view.module().type(innermost_type(view.module(), view.type(root).element));
-    return array.kind == TypeKind::Array && array.count != 0 && !array.is_storage_only && entry.lanes() != 0;
+    return array.kind == TypeKind::Array && array.count != 0 && !array.is_storage_only &&
+           entry.lanes() != 0 && (entry.lanes() != 3 || !has_variable_pointers(view.module()));
 }
 
 /// The table that an instruction looks up, if the lanes may differ in where.
