@@ -63,6 +63,9 @@ class Worker(Server):
             driver_faults.append(f"original: {answer.fault}")
         elif answer.fault:
             failures.append(f"{['starting', *answer.tagged('step')][-1]}: {answer.fault}")
+        undecided = answer.tagged("undecided")
+        if undecided and self.loads_pairs and not self.ask(f"alone {request}").tagged("undecided"):
+            failures.append(f"{answer.tagged('step')[-1]}: {undecided.pop()}")
         if keep and (failures or driver_faults):
             # Files cost as much as a small trial, so only a second run writes them.
             for file in self.folder.iterdir():
@@ -72,7 +75,7 @@ class Worker(Server):
             shutil.rmtree(kept, ignore_errors=True)
             shutil.copytree(self.folder, kept)
             (kept / "log.txt").write_text("\n".join([*answer.lines, answer.fault]), errors="replace")
-        return Trial(seed, answer.value, failures, driver_faults, answer.tagged("undecided"))
+        return Trial(seed, answer.value, failures, driver_faults, undecided)
 
 
 def cut_down_seed(args: argparse.Namespace, worker: Worker, seed: int, scratch: Path) -> Path:

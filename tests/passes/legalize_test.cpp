@@ -250,6 +250,17 @@ TEST_F(Hlsl, ArraysOfDescriptorsGetOneDimension) {
         float4 main(nointerpolation uint key : A) : SV_Target { return grid[key % 2][key % 3].Load(int3(1, 1, 0)); })"));
 }
 
+TEST_F(Hlsl, AnAtomicReachesAnImageThroughAParameter) {
+    expect_same(compile(R"(#version 450
+        #pragma shader_stage(fragment)
+        layout(binding = 0, r32ui) uniform uimage2D one; layout(binding = 1, r32ui) uniform uimage2D two;
+        layout(location = 0) flat in uint key;
+        void main() { if (key % 2u == 0u) imageAtomicAdd(one, ivec2(1), key); else imageAtomicAdd(two, ivec2(1), key); })"),
+                built(R"(RWTexture2D<uint> one : register(u0); RWTexture2D<uint> two : register(u1);
+        void add(RWTexture2D<uint> to, uint key) { InterlockedAdd(to[int2(1, 1)], key); }
+        void main(nointerpolation uint key : A) { RWTexture2D<uint> to = two; if (key % 2 == 0) to = one; add(to, key); })"));
+}
+
 TEST_F(Hlsl, InterpolationReadsTheInputItself) {
     const std::string text = spirv::disassemble(built(R"(
         float2 centred(float4 value) { return EvaluateAttributeAtCentroid(value.zx); }

@@ -16,6 +16,7 @@ SAMPLE = 300
 FRAGMENT = "out vec4 colour;\nvoid main() { colour = vec4(VALUE); }\n"
 
 sys.path.insert(0, str(ROOT / "tools"))
+from cut_down import cut_down  # noqa: E402
 from server import Server  # noqa: E402
 
 
@@ -67,6 +68,18 @@ class Tools(InScratch):
     def test_a_folder_with_no_valid_module_does_not_pass(self) -> None:
         self.write("text.spv", "not a module")
         self.assertEqual(run("bench/compare.py", "verify", self.scratch / "in").returncode, 1)
+
+    def test_glsl_and_assembly_are_cut_down_to_what_fails(self) -> None:
+        source = "#version 450\n#define UNUSED 1\nvoid main() {\n    a = b + c;\n    if (d) { e = f(g, 1 / h); }\n}\n"
+        short = cut_down(source, lambda text: text.startswith("#version") and "main() {" in text and "/ h" in text, 60)
+        self.assertNotRegex(short, "UNUSED|a =|if")
+        self.assertIn("/ h", short)
+        lines = ["OpMemoryModel Logical GLSL450", "%1 = OpLabel", "%2 = OpLoad %t %p", "%3 = OpIAdd %t %2 %2",
+                 "%4 = OpSDiv %t %3 %2", "OpStore %p %4", "%5 = OpNot %t %2", "OpStore %q %5", ""]
+        needed = ["OpMemoryModel", "OpLabel", "OpSDiv", "OpStore %p"]
+        short = cut_down("\n".join(lines), lambda text: all(part in text for part in needed), 60)
+        self.assertNotRegex(short, "OpNot|OpIAdd|%q")
+        self.assertIn("OpSDiv", short)
 
     def test_a_server_outlives_a_crash_and_a_hang(self) -> None:
         server = Server([sys.executable, "-uc", "import os, sys, time\nfor line in sys.stdin: exec(line)"], 60)

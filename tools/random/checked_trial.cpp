@@ -109,6 +109,8 @@ public:
         if (device) backend_.emplace(*device, kSecondsPerRun);
         options_.runs = is_mixed ? kMixedRuns : kModuleRuns;
         options_.seed = seed;
+        // Its floats are exact but for the sign of zero, so no difference is to be put down to rounding.
+        if (device && is_mixed) options_.tolerance = 1e-9;
         if (!device) options_.subgroup_size = 4U << seed % 5;
         options_.shrinks = options_.rebinds = options_.needs_evidence = options_.presses_on = false;
         options_.screens_inputs = !is_mixed;

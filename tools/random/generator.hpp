@@ -183,7 +183,7 @@ private:
     std::uint32_t sized_chance_ = 0;
     std::uint32_t sizes_[2] = {};      ///< that it leans to, beside 32 bits
     std::uint32_t themes_ = 0;         ///< a bit for each of kThemes
-    bool has_packed_triples_ = false;  ///< in an array in shared memory, or in a buffer with scalar layout
+    bool has_packed_vectors_ = false;  ///< in shared memory, or in a buffer with scalar layout
     const Type* tile_ = nullptr;       ///< of the shared array
     std::vector<Variable> inputs_;
     std::vector<Variable> outputs_;  ///< and whatever else main gives its first value

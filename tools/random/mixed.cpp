@@ -158,9 +158,7 @@ void Generator::declare_compute_interface() {
     line(fmt::format("layout(binding = 1, {}) readonly buffer Sources {{ {} sources[]; }};", layout,
                      source->name));
     line(fmt::format("layout(binding = 2, {}) buffer Cells {{ {} cells[]; }};", layout, cell->name));
-    const auto is_triple = [](const Type* type) { return type->width == 3; };
-    has_packed_triples_ = layout == "scalar" && (std::ranges::any_of(source->parts, is_triple) ||
-                                                 std::ranges::any_of(cell->parts, is_triple));
+    has_packed_vectors_ = layout == "scalar";
     line("layout(binding = 3) restrict writeonly buffer Hashes { uint hashes[]; };");
     for (std::uint32_t i = 0; i < 3; ++i)
         inputs_.push_back(input("sources[gid]" + source->selector(i), source->parts[i]));
@@ -171,7 +169,7 @@ void Generator::declare_compute_interface() {
     const auto is_shared = [](const Theme& theme) { return theme.name == "shared memory"; };
     if ((themes_ >> (std::ranges::find_if(kThemes, is_shared) - kThemes.begin()) & 1) == 0) return;
     tile_ = sized_number(false);
-    has_packed_triples_ |= is_triple(tile_);
+    has_packed_vectors_ |= tile_->width == 3;
     line(fmt::format("shared {} tile[GROUP];", tile_->name));
     outputs_.push_back({"tile[LANE]", tile_});
     private_globals_.push_back(outputs_.back());
@@ -245,7 +243,7 @@ bool Generator::can_use(const Feature& feature) const {
     case Needs::Addresses: return !current_.pure && options_.is_for_executor;
     case Needs::Pointers:
         // NVIDIA's driver (580) gets those wrong in a module with variable pointers.
-        return !current_.pure && can_spell_pointers() && (options_.is_for_executor || !has_packed_triples_);
+        return !current_.pure && can_spell_pointers() && (options_.is_for_executor || !has_packed_vectors_);
     default: return true;
     }
 }

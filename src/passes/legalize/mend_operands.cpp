@@ -1,9 +1,10 @@
 // An HLSL compiler gives every parameter a pointer to Function storage, and does not tell a struct with a
-// layout from one without. It also leaves two kinds of operand for the optimizer to find.
+// layout from one without. It also leaves some operands for the optimizer to find.
 //
 //   chain Function* (shared, 1)           =>   chain Workgroup* (shared, 1)
 //   store(pointer to S', S value)         =>   store(pointer, S'(value.a, value.b))
 //   interpolateAt(a copy of an input)     =>   interpolateAt(the input)
+//   texelPointer(a copy of an image)      =>   texelPointer(the image)
 //   sample(…, Offset of a constant)       =>   sample(…, ConstOffset)
 #include "passes/legalize/steps.hpp"
 #include "spirv/grammar.hpp"
@@ -52,14 +53,14 @@ private:
         } else if (inst.op == Op::Load && out_.type(args[0]).element) {
             return define(index,
                           convert(out_.emit(Op::Load, out_.type(args[0]).element, args, inst.attrs), type));
+        } else if (inst.op == Op::ImageTexelPointer) {
+            args[0] = loaded_if_copy(args[0], StorageClass::UniformConstant);
+            if (const Ref pointer = pointer_to(args[0], StorageClass::UniformConstant)) args[0] = pointer;
         } else if (inst.op == Op::Store) {
             args[1] = convert(args[1], out_.type(args[0]).element);
         } else if (inst.op == Op::GlslInterpolateAtCentroid || inst.op == Op::GlslInterpolateAtSample ||
                    inst.op == Op::GlslInterpolateAtOffset) {
-            const Type pointer = out_.type(args[0]);
-            if (pointer.kind == TypeKind::Pointer && pointer.storage != StorageClass::Input &&
-                out_.op(out_.root(args[0])) == Op::Variable)
-                args[0] = out_.emit(Op::Load, pointer.element, {args[0]});
+            args[0] = loaded_if_copy(args[0], StorageClass::Input);
             if (const Ref value = interpolate(inst, args, args[0])) return define(index, value);
         } else if (const auto found = find_offset(module_, inst.op, args);
                    found && module_.is_constant(args[found->second])) {
@@ -97,17 +98,28 @@ private:
         return out_.emit(Op::CompositeConstruct, type, parts);
     }
 
-    /// To the input that a value was loaded from; none if there is none.
-    Ref pointer_to(Ref value) {
-        if (out_.op(value) == Op::Load)
-            return out_.type(out_.arg(value, 0)).storage == StorageClass::Input ? out_.arg(value, 0) : Ref();
-        const Ref whole = out_.op(value) == Op::CompositeExtract ? pointer_to(out_.arg(value, 0)) : Ref();
-        if (!whole) return {};
+    /// In place of a pointer to a variable that should be in this storage class: its value, which can be
+    /// traced once that variable is promoted.
+    Ref loaded_if_copy(Ref pointer, StorageClass wanted) {
+        const Type type = out_.type(pointer);
+        const bool is_copy = type.kind == TypeKind::Pointer && type.storage != wanted &&
+                             out_.op(out_.root(pointer)) == Op::Variable;
+        return is_copy ? out_.emit(Op::Load, type.element, {pointer}) : pointer;
+    }
+
+    /// To where a value was loaded from, if that is in this storage class.
+    Ref pointer_to(Ref value, StorageClass storage) {
+        const Op op = out_.op(value);
+        if (op == Op::Load)
+            return out_.type(out_.arg(value, 0)).storage == storage ? out_.arg(value, 0) : Ref();
+        const Ref whole = op == Op::CompositeExtract || op == Op::CopyObject
+                              ? pointer_to(out_.arg(value, 0), storage)
+                              : Ref();
+        if (!whole || op == Op::CopyObject) return whole;
         Refs chain{whole};
         for (const Ref index : out_.args(value, 1))
             chain.push_back(module_.index_constant(module_.word(index)));
-        return out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::Input, out_.type_of(value)),
-                         chain);
+        return out_.emit(Op::AccessChain, module_.pointer_type(storage, out_.type_of(value)), chain);
     }
 
     /// What `inst` gives for `value`; none unless that is made of inputs. Lanes are interpolated one by one.
@@ -117,7 +129,7 @@ private:
                                  op == Op::CompositeInsert ||
                                  (op == Op::CompositeExtract && out_.type(out_.arg(value, 0)).is_vector());
         if (!moves_lanes || parts_left_ == 0) {
-            args[0] = pointer_to(value);
+            args[0] = pointer_to(value, StorageClass::Input);
             return args[0] ? out_.emit(inst.op, out_.type_of(value), args, inst.attrs) : Ref();
         }
         --parts_left_;

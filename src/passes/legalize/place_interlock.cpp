@@ -41,6 +41,7 @@ bool place_interlock(Context& context, Function& function) {
                 section = {section.empty() ? first : section.first, function.next(first)};
         }
     }
+    if (!function.has(Op::EndInvocationInterlockEXT)) section.last = function.size();
     return rewrite<Placer>(context, function, section);
 }
 
