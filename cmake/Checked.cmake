@@ -2,7 +2,7 @@
 # for clang, and is included after all targets are made.
 
 # Only the code in which the tests spend their time is optimized.
-set(hot support threads spirv spirv_tools reflect ir analysis hoist passes link glsl exec raster vulkan check astc vic
+set(hot support threads spirv spirv_tools interface reflect ir analysis hoist passes link glsl exec raster vulkan check astc vic
         kernel_common random astc_testing vic_testing)
 list(TRANSFORM hot PREPEND whittle_)
 

@@ -4,23 +4,24 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/whittle)
 set(private_dir ${CMAKE_INSTALL_LIBDIR}/whittle)
 set(made ${PROJECT_BINARY_DIR}/install)
 
-install(TARGETS whittle_library whittle_optimize EXPORT whittle)
+install(TARGETS whittle_library whittle_optimize whittle_shared EXPORT whittle)
+install(FILES cmake/WhittleAddShader.cmake DESTINATION ${package_dir})
 install(DIRECTORY include/whittle TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 set(pc_libraries whittle)
 
 if(WHITTLE_PROGRAM)
-    install(TARGETS whittle EXPORT whittle)
+    install(TARGETS whittle whittle_shaderc EXPORT whittle)
     install(PROGRAMS $<TARGET_FILE_DIR:whittle>/whittle-glslang${CMAKE_EXECUTABLE_SUFFIX}
                      $<TARGET_FILE_DIR:whittle>/whittle-glslc${CMAKE_EXECUTABLE_SUFFIX}
                      $<TARGET_FILE_DIR:whittle>/whittle-opt${CMAKE_EXECUTABLE_SUFFIX} TYPE BIN)
-    install(FILES cmake/WhittleAddShader.cmake DESTINATION ${package_dir})
 
     # Khronos libraries that are not the system's come along.
     if(khronos_prefix AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
         file(RELATIVE_PATH to_private ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/whittle)
         set_target_properties(whittle PROPERTIES INSTALL_RPATH $ORIGIN/${to_private})
+        set_target_properties(whittle_shaderc PROPERTIES INSTALL_RPATH $ORIGIN/whittle)
         install(CODE "
             file(GET_RUNTIME_DEPENDENCIES EXECUTABLES [[$<TARGET_FILE:whittle>]] RESOLVED_DEPENDENCIES_VAR needed
                  CONFLICTING_DEPENDENCIES_PREFIX twice)
@@ -50,16 +51,6 @@ if(WHITTLE_PROGRAM)
     target_link_libraries(whittle_execute INTERFACE $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${private_dir}/${validator_name}>)
     install(TARGETS whittle_execute EXPORT whittle)
 
-    foreach(name astc vic)
-        install(TARGETS whittle_${name} EXPORT whittle-kernels)
-        install(FILES $<TARGET_PROPERTY:whittle_${name},WHITTLE_MODULES> DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle/${name})
-        list(APPEND pc_libraries whittle_${name})
-    endforeach()
-    install(DIRECTORY kernels/astc kernels/common kernels/vic DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle
-            FILES_MATCHING PATTERN *.glsl PATTERN *.comp)
-    install(EXPORT whittle-kernels NAMESPACE whittle:: FILE whittle-kernels-config.cmake
-            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/whittle-kernels)
-
     # whittle_printed(FOLDER FILE ARGUMENT...) installs what the program prints.
     function(whittle_printed folder file)
         install(CODE "execute_process(COMMAND [[$<TARGET_FILE:whittle>]] ${ARGN} OUTPUT_FILE [[${made}/${file}]]
@@ -74,6 +65,18 @@ if(WHITTLE_PROGRAM)
         whittle_printed(${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _whittle "--completion zsh")
         whittle_printed(${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d whittle.fish "--completion fish")
     endif()
+endif()
+
+if(TARGET whittle_astc)
+    foreach(name astc vic)
+        install(TARGETS whittle_${name} EXPORT whittle-kernels)
+        install(FILES $<TARGET_PROPERTY:whittle_${name},WHITTLE_MODULES> DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle/${name})
+        list(APPEND pc_libraries whittle_${name})
+    endforeach()
+    install(DIRECTORY kernels/astc kernels/common kernels/vic DESTINATION ${CMAKE_INSTALL_DATADIR}/whittle
+            FILES_MATCHING PATTERN *.glsl PATTERN *.comp)
+    install(EXPORT whittle-kernels NAMESPACE whittle:: FILE whittle-kernels-config.cmake
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/whittle-kernels)
 endif()
 
 install(EXPORT whittle NAMESPACE whittle:: FILE whittle-targets.cmake DESTINATION ${package_dir})

@@ -15,26 +15,44 @@ if(PROJECT_IS_TOP_LEVEL AND NOT MSVC)
         set(CMAKE_C_COMPILER_LAUNCHER ${WHITTLE_CCACHE})
         set(CMAKE_CXX_COMPILER_LAUNCHER ${WHITTLE_CCACHE})
     endif()
-    include(CheckLinkerFlag)
-    check_linker_flag(CXX -fuse-ld=mold WHITTLE_HAS_MOLD)
+    if(NOT CMAKE_CROSSCOMPILING)
+        include(CheckLinkerFlag)
+        check_linker_flag(CXX -fuse-ld=mold WHITTLE_HAS_MOLD)
+    endif()
     if(WHITTLE_HAS_MOLD)
         add_link_options(-fuse-ld=mold)
     endif()
 endif()
 
-# A project that fetches whittle runs it on every shader, also in its own debug builds.
+# A project that fetches whittle runs it on every shader, also in its own debug builds. Its flags for floats
+# must not reach the constant folder.
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT MSVC)
-    add_compile_options("$<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2;-DNDEBUG>")
+    add_compile_options("$<$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>:-O2;-DNDEBUG>" -fno-fast-math)
 endif()
 
 if(MSVC)
-    add_compile_options(/utf-8)
+    add_compile_options(/utf-8 /bigobj)
 else()
     # Constant folding must round each operation on its own, on every host.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-ffp-contract=off>")
+    if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+        include(CheckCXXSymbolExists)
+        check_cxx_symbol_exists(__i386__ "" WHITTLE_IS_I386)
+        add_compile_options("$<$<BOOL:${WHITTLE_IS_I386}>:-msse2;-mfpmath=sse>")
+    endif()
+    if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        # GCC cannot align the stack for AVX on Windows, but moves its vectors as if it had.
+        add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj;-Wa,-muse-unaligned-vector-move>")
+    endif()
     if(WHITTLE_WERROR)
         add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
     endif()
+endif()
+
+# For add_library and add_subdirectory: a project that fetches whittle builds such a target only if it links to it.
+set(unless_used "")
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT WHITTLE_INSTALL)
+    set(unless_used EXCLUDE_FROM_ALL)
 endif()
 
 # The kernels' C structs end in members for which 0 is the default. After this, a folder's new targets may leave

@@ -9,7 +9,7 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
-# Checks the arguments, and sets `flags`, `folder` and `stem`. `sources` is the keyword of the files.
+# Checks the arguments, and sets `program`, `flags`, `folder` and `stem`. `sources` is the keyword of the files.
 macro(_whittle_begin sources)
     if(NOT TARGET ${target})
         message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: there is no target '${target}'")
@@ -23,6 +23,13 @@ macro(_whittle_begin sources)
         message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: NAME '${arg_NAME}' is not a C identifier")
     elseif(TARGET ${target}.${arg_NAME})
         message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: ${target} has a shader named ${arg_NAME} already")
+    endif()
+
+    set(program whittle::whittle)
+    if(TARGET whittle::host)
+        set(program whittle::host)
+    elseif(CMAKE_CROSSCOMPILING AND NOT TARGET whittle::whittle)
+        message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: set WHITTLE_HOST_PROGRAM to a whittle that runs on this machine")
     endif()
 
     list(TRANSFORM arg_DEFINES REPLACE "^-D" "")
@@ -78,8 +85,8 @@ function(whittle_add_shader target)
     add_custom_command(
         OUTPUT "${stem}.h"
         COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
-        COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --header ${arg_NAME} -o "${stem}.h" -MF "${stem}.d"
-        DEPENDS whittle::whittle "${arg_SOURCE}" ${arg_RECIPE}
+        COMMAND ${program} build "${arg_SOURCE}" "${flags}" --header ${arg_NAME} -o "${stem}.h" -MF "${stem}.d"
+        DEPENDS ${program} $<TARGET_FILE:${program}> "${arg_SOURCE}" ${arg_RECIPE}
         DEPFILE "${stem}.d"
         COMMENT "Building the shader ${arg_NAME}"
         COMMAND_EXPAND_LISTS VERBATIM)
@@ -88,12 +95,12 @@ function(whittle_add_shader target)
     if(arg_CHECK)
         # The same flags give the same module, so this checks the one in the header.
         add_test(NAME ${target}.${arg_NAME}
-            COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --check -o "${stem}.checked.spv"
+            COMMAND ${program} build "${arg_SOURCE}" "${flags}" --check -o "${stem}.checked.spv"
             COMMAND_EXPAND_LISTS)
     endif()
     if(arg_PROVE)
         add_test(NAME ${target}.${arg_NAME}.proof
-            COMMAND whittle::whittle build "${arg_SOURCE}" "${flags}" --prove -o "${stem}.proved.spv"
+            COMMAND ${program} build "${arg_SOURCE}" "${flags}" --prove -o "${stem}.proved.spv"
             COMMAND_EXPAND_LISTS)
     endif()
 endfunction()
@@ -110,15 +117,15 @@ function(whittle_add_pipeline target)
 
     add_custom_command(
         OUTPUT "${stem}.h"
-        COMMAND whittle::whittle link ${stages} "${flags}" --header ${arg_NAME} --out-dir "${folder}" -MF "${stem}.d"
-        DEPENDS whittle::whittle ${stages}
+        COMMAND ${program} link ${stages} "${flags}" --header ${arg_NAME} --out-dir "${folder}" -MF "${stem}.d"
+        DEPENDS ${program} $<TARGET_FILE:${program}> ${stages}
         DEPFILE "${stem}.d"
         COMMENT "Linking the pipeline ${arg_NAME}"
         COMMAND_EXPAND_LISTS VERBATIM)
     _whittle_end()
 
     if(arg_CHECK)
-        add_test(NAME ${target}.${arg_NAME} COMMAND whittle::whittle check --pipeline ${stages} "${flags}" COMMAND_EXPAND_LISTS)
+        add_test(NAME ${target}.${arg_NAME} COMMAND ${program} check --pipeline ${stages} "${flags}" COMMAND_EXPAND_LISTS)
     endif()
 endfunction()
 

@@ -1,5 +1,7 @@
-add_executable(whittle-build-shader build_shader.cpp)
-target_link_libraries(whittle-build-shader PRIVATE whittle_driver)
+if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(whittle-build-shader build_shader.cpp)
+    target_link_libraries(whittle-build-shader PRIVATE whittle_driver)
+endif()
 
 # whittle_shader(LIST NAME SOURCE [DEFINE...]) builds NAME.spv and NAME.h in WHITTLE_SHADER_DIR, and adds both
 # to LIST.
@@ -7,10 +9,23 @@ set(WHITTLE_SHADER_DIR ${PROJECT_BINARY_DIR}/shaders CACHE INTERNAL "")
 function(whittle_shader list name source)
     set(stem ${WHITTLE_SHADER_DIR}/${name})
     cmake_path(ABSOLUTE_PATH source)
+    if(CMAKE_CROSSCOMPILING)
+        # With the options of build_shader.cpp.
+        list(TRANSFORM ARGN PREPEND -D)
+        set(builder whittle::host $<TARGET_FILE:whittle::host>)
+        set(commands
+            COMMAND ${CMAKE_COMMAND} -E make_directory ${WHITTLE_SHADER_DIR}
+            COMMAND whittle::host build ${source} ${ARGN} --target-env=vulkan1.1 --assume-in-bounds --tune-for literal
+                    -o ${stem}.spv -MD
+            COMMAND whittle::host build ${stem}.spv -O0 --header ${name} -o ${stem}.h)
+    else()
+        set(builder whittle-build-shader)
+        set(commands COMMAND whittle-build-shader ${source} ${WHITTLE_SHADER_DIR} ${name} ${ARGN})
+    endif()
     add_custom_command(
         OUTPUT ${stem}.spv ${stem}.h
-        COMMAND whittle-build-shader ${source} ${WHITTLE_SHADER_DIR} ${name} ${ARGN}
-        DEPENDS whittle-build-shader ${source}
+        ${commands}
+        DEPENDS ${builder} ${source}
         DEPFILE ${stem}.spv.d
         COMMENT "Building the shader ${name}")
     set(${list} ${${list}} ${stem}.spv ${stem}.h PARENT_SCOPE)

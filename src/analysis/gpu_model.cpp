@@ -7,6 +7,7 @@
 #include "analysis/run_counts.hpp"
 #include "analysis/spread.hpp"
 #include "ir/ops.hpp"
+#include "support/elementary.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -377,7 +378,7 @@ Estimate estimate_time(Demand demand, Gpu gpu) {
     double sum = 0;
     for (const double cycles : demand.cycles) sum += cycles * cycles * cycles;
     const auto limit = static_cast<Unit>(std::ranges::max_element(demand.cycles) - demand.cycles.begin());
-    return {kStartCycles + std::pow(sum, 1 / kOverlap), limit, demand.registers, subgroups};
+    return {kStartCycles + elementary::pow(sum, 1 / kOverlap), limit, demand.registers, subgroups};
 }
 
 Usage GpuModel::guess_usage() const {

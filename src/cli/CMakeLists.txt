@@ -56,10 +56,8 @@ foreach(name glslang glslc opt)
         VERBATIM)
 endforeach()
 
-if(MSVC)
-    target_sources(whittle PRIVATE utf8.manifest)
-    target_link_options(whittle PRIVATE /STACK:67108864) # see prepare_process
-else()
+whittle_prepare_program(whittle)
+if(NOT MSVC)
     # CLI11 takes long to optimize, and runs once.
     set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()

@@ -19,7 +19,7 @@ Compiles and optimizes one GLSL file, with the command line of glslang.
   -o FILE, --vn NAME, -x, -E        The output: a module, a C header, numbers or the preprocessed text
   --depfile FILE                    Also write a depfile
   -DNAME[=VALUE], -UNAME, -IDIR     Macros and includes
-  -PTEXT                            A preamble of #define lines
+  -PTEXT                            Text that is read before the source
   -Od, -Os, -g, -gV, -gVS, -g0      The level, and debug information
   --amb, --aml, --shift-*-binding   Bindings and locations
   --glsl-version, --nan-clamp, -w
@@ -75,6 +75,7 @@ public:
 
     std::vector<std::string> ours;
     std::string stage;
+    std::string preamble;
     bool makes_spirv = false;
     bool writes_numbers = false;
 
@@ -99,7 +100,8 @@ private:
         if (is_listed(" -I -U -P ", flag)) throw UsageError(flag + " takes its value with no blank between");
         if (letter == "-D" || is_listed(" --d --define-macro ", flag)) return define(value());
         if (letter == "-U" || is_listed(" --u --undef-macro ", flag)) return undefine(value());
-        if (letter == "-P" || is_listed(" --p --preamble-text ", flag)) return take_preamble(value());
+        if (letter == "-P" || is_listed(" --p --preamble-text ", flag))
+            return void(preamble += value() + '\n');
         if (letter == "-I") return void(ours.insert(ours.end(), {"-I", value()}));
         if (flag == "-S") return void(stage = next(argument));
         if (flag == "-x") return void(writes_numbers = true);
@@ -135,29 +137,19 @@ private:
         if (name != "main") throw UsageError(flag + ' ' + name + " is not supported: GLSL starts at main");
     }
 
-    void define(const std::string& text) { macros_[text.substr(0, text.find_first_of("(="))] = text; }
+    /// Macros and the preamble are read in the order of the command line.
+    void define(const std::string& text) {
+        const std::optional<glsl::Macro> macro = glsl::parse_macro(text);
+        if (macro && !preamble.empty())
+            return void(preamble += "#define " + macro->name + ' ' + macro->value + '\n');
+        macros_[text.substr(0, text.find_first_of("(="))] = text;
+    }
 
     void undefine(const std::string& name) {
         if (name == "VULKAN" || name.starts_with("GL_") || name.starts_with("__"))
             throw UsageError("-U" + name + " is not supported: the compiler defines that macro");
+        if (!preamble.empty()) return void(preamble += "#undef " + name + '\n');
         macros_.erase(name);
-    }
-
-    void take_preamble(std::string_view text) {
-        while (!text.empty()) {
-            const std::string_view whole = trim(take_line(text));
-            std::string_view line = whole;
-            // Includes need no extension.
-            if (line.empty() || (take_prefix(line, "#extension") &&
-                                 trim(line.substr(0, line.find(':'))) == "GL_GOOGLE_include_directive"))
-                continue;
-            if (!take_prefix(line, "#define "))
-                throw UsageError("-P takes only #define lines, and not '" + std::string(whole) + '\'');
-            line = trim(line);
-            std::size_t end = std::min(line.find_first_of(" \t("), line.size());
-            if (line.substr(end).starts_with('(')) end = std::min(line.find(')'), line.size() - 1) + 1;
-            define(std::string(line.substr(0, end)) + '=' + std::string(trim(line.substr(end))));
-        }
     }
 
     std::span<const std::string> rest_;
@@ -201,6 +193,7 @@ std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std
         throw UsageError("give -V or -G: a shader is only compiled to SPIR-V");
     if (respelled.writes_numbers && batch.header.empty()) batch.format = driver::Format::Numbers;
     batch.build.warns_unvalidated = false;
+    batch.build.input.glsl.preamble = respelled.preamble;
     batch.inputs[0].output_name = output_name(batch.inputs[0].path, respelled.stage);
     return batch;
 }

@@ -20,6 +20,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <deque>
 #include <utility>
 
@@ -128,12 +129,18 @@ public:
                 const spirv::Target& target)
         : options_(options),
           target_(target),
-          sources_(source, path, options.include_folders),
+          sources_(source, path, options.include_folders, options.resolver),
           includer_(sources_) {
         [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
         for (const Macro& macro : options.macros)
             preamble_ += "#define " + macro.name + ' ' + macro.value + '\n';
         preamble_ += kIncludeExtension;
+        own_preamble_ = preamble_;
+        if (!options.preamble.empty()) preamble_ += options.preamble + '\n';
+        for (const auto& [place, value] : options.limits) {
+            if (place < offsetof(TBuiltInResource, limits) / sizeof value)
+                std::memcpy(reinterpret_cast<char*>(&limits_) + place * sizeof value, &value, sizeof value);
+        }
     }
 
     Result run() {
@@ -291,9 +298,8 @@ private:
 
     bool preprocess_into(std::string& output, glslang::TShader& shader, unsigned rules) {
         return with_glslang(shader, [&] {
-            return shader.preprocess(GetDefaultResources(), version(), profile(),
-                                     options_.standard.has_value(), false, static_cast<EShMessages>(rules),
-                                     &output, includer_);
+            return shader.preprocess(&limits_, version(), profile(), options_.standard.has_value(), false,
+                                     static_cast<EShMessages>(rules), &output, includer_);
         });
     }
 
@@ -460,12 +466,13 @@ private:
         for (const std::string& path : options_.linked) files.push_back(&sources_.link(path));
         // Without the blank lines, glslang would count the pragma as a line of the source file.
         const std::string preamble =
-            preamble_ + (offers_subroutines ? kOwnMacros : "") + std::string(kStartPragma) + "\n\n\n";
-        expand_all(files, stage, preamble, options_.opengl);
+            own_preamble_ + (offers_subroutines ? kOwnMacros : "") + std::string(kStartPragma) + "\n\n\n";
+        expand_all(files, stage, preamble + options_.preamble, options_.opengl);
         std::vector<Text> texts;
         for (const Source* file : files) {
             std::string& output = texts.emplace_back(Text{file->name, {}}).text;
-            Shader unit(stage, file->name, file->text);
+            const std::string text = with_preamble(file->text, options_.preamble);
+            Shader unit(stage, file->name, text);
             // With --opengl, the versions and predefined macros are OpenGL's.
             if (!options_.opengl) configure(unit.shader);
             unit.shader.setPreamble(preamble.c_str());
@@ -515,8 +522,7 @@ private:
 
     bool parse(glslang::TShader& shader, bool force_version) {
         const bool parsed = with_glslang(shader, [&] {
-            return shader.parse(GetDefaultResources(), version(), profile(), force_version, false, messages(),
-                                includer_);
+            return shader.parse(&limits_, version(), profile(), force_version, false, messages(), includer_);
         });
         return record(parsed, shader.getInfoLog());
     }
@@ -546,6 +552,8 @@ private:
     Sources sources_;
     Includer includer_;
     std::string preamble_;
+    std::string own_preamble_;  ///< without the user's
+    TBuiltInResource limits_ = *GetDefaultResources();
     std::deque<Expansion> expansions_;
     std::vector<std::string_view> tokens_;  ///< of those
     Result result_;

@@ -3,6 +3,7 @@
 
 #include <whittle/diagnostic.hpp>
 
+#include "glsl/sources.hpp"
 #include "glsl/stage.hpp"
 #include "spirv/binary.hpp"
 #include "spirv/subroutines.hpp"
@@ -72,7 +73,13 @@ struct Options {
     /// Overrides #version.
     std::optional<Standard> standard;
     std::vector<Macro> macros;
+    /// Text that is read after the macros, as if it followed the source's #version.
+    std::string preamble;
     std::vector<std::string> include_folders;
+    /// Finds includes in place of the folders and the file system.
+    Resolver resolver;
+    /// Values for glslang's limits, by their place among the numbers of TBuiltInResource.
+    std::map<std::size_t, int> limits;
     /// What the module calls `main`.
     std::string entry_point = "main";
     /// Keeps the source text and the line of each instruction. Names are kept either way.

@@ -47,9 +47,28 @@ std::string shortened(const fs::path& path) {
 
 }  // namespace
 
+std::string with_preamble(std::string_view text, const std::string& preamble) {
+    if (preamble.empty()) return std::string(text);
+    std::size_t split = 0;
+    bool in_comment = false;
+    for (std::string_view rest = text; !rest.empty() && split == 0;) {
+        std::string_view line = trim(take_line(rest));
+        while (!line.empty() && (in_comment || take_prefix(line, "/*"))) {
+            const std::size_t end = line.find("*/");
+            in_comment = end == std::string_view::npos;
+            line = in_comment ? "" : trim(line.substr(end + 2));
+        }
+        if (take_prefix(line, "#") && trim(line).starts_with("version")) split = text.size() - rest.size();
+    }
+    const std::string_view head = text.substr(0, split);
+    // Before GLSL 3.30, #line numbers the directive's own line.
+    return std::string(head) + preamble + "\n#line " + std::to_string(std::ranges::count(head, '\n') + 1) +
+           " - (__VERSION__ < 330 && !defined(GL_ES))\n" + std::string(text.substr(split));
+}
+
 Sources::Sources(std::string_view bytes, const std::string& path,
-                 const std::vector<std::string>& include_folders)
-    : folders_(include_folders), open_{&add(path, bytes, false)} {}
+                 const std::vector<std::string>& include_folders, const Resolver& resolver)
+    : folders_(include_folders), resolver_(resolver), open_{&add(path, bytes, false)} {}
 
 const Source* Sources::named(std::string_view name) const {
     const auto found =
@@ -92,6 +111,17 @@ const Source& Sources::find(const std::string& header, bool quoted) {
         const Source*& file = by_path_[portable];
         if (file == nullptr) file = &add('<' + portable + '>', text, true);
         return *file;
+    }
+
+    if (resolver_) {
+        // A source is read more than once, but the resolver is asked once for each directive.
+        const std::string& from = open_.back()->path;
+        const Source*& answer = by_path_[(quoted ? "quoted:" : "angled:") + from + '\0' + header];
+        if (answer == nullptr) {
+            const auto [path, text] = resolver_(header, quoted, from, open_.size());
+            answer = &add(path, text, false);
+        }
+        return *answer;
     }
 
     std::vector<fs::path> folders(folders_.begin(), folders_.end());

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,10 +20,18 @@ struct Source {
     bool built_in = false;
 };
 
+/// Gives the path and the text of the file that an #include in the file `from` names. Throws Error.
+using Resolver = std::function<std::pair<std::string, std::string>(
+    const std::string& header, bool quoted, const std::string& from, std::size_t depth)>;
+
+/// `text` with `preamble` after its #version. Its own lines keep their numbers.
+std::string with_preamble(std::string_view text, const std::string& preamble);
+
 class Sources {
 public:
     /// Throws Error if `bytes` is not text.
-    Sources(std::string_view bytes, const std::string& path, const std::vector<std::string>& include_folders);
+    Sources(std::string_view bytes, const std::string& path, const std::vector<std::string>& include_folders,
+            const Resolver& resolver);
 
     const Source& root() const { return files_.front(); }
     const std::deque<Source>& all() const { return files_; }
@@ -47,6 +56,7 @@ private:
     [[noreturn]] void fail_too_deep(const Source& last) const;
 
     const std::vector<std::string>& folders_;
+    const Resolver& resolver_;
     std::deque<Source> files_;
     std::unordered_map<std::string, const Source*> by_path_;
     std::vector<const Source*> open_;  ///< from the root to the file being read

@@ -5,6 +5,7 @@ add_custom_command(
             ${WHITTLE_GRAMMAR_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/overlay.json ${generated}
     DEPENDS generate_grammar.py overlay.json ${WHITTLE_GRAMMAR_DIR}/spirv.core.grammar.json
     COMMENT "Generating the SPIR-V grammar tables")
+add_custom_target(whittle-grammar DEPENDS ${generated}/enums.gen.hpp)
 
 # Words, instructions and their editor. It needs no Khronos library, so neither does the optimizer.
 whittle_layer(spirv
@@ -22,16 +23,17 @@ whittle_layer(spirv
         precise.cpp
         ${generated}/enums.gen.hpp
     PUBLIC whittle_support)
+add_dependencies(whittle_spirv whittle-grammar)
 target_include_directories(whittle_spirv PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
-# A module's interface, its JSON, and the records that add to it.
-whittle_layer(reflect
-    SOURCES opengl_records.cpp reflect.cpp reflect_json.cpp reflect_types.cpp subroutines.cpp
-    PUBLIC whittle_spirv
-    PRIVATE nlohmann_json::nlohmann_json)
+# A module's interface, and the records that add to it.
+whittle_layer(interface SOURCES opengl_records.cpp reflect.cpp reflect_types.cpp subroutines.cpp PUBLIC whittle_spirv)
 
-# Text and validation, through SPIRV-Tools.
 if(WHITTLE_PROGRAM)
+    # The same with its JSON.
+    whittle_layer(reflect SOURCES reflect_json.cpp PUBLIC whittle_interface PRIVATE nlohmann_json::nlohmann_json)
+
+    # Text and validation, through SPIRV-Tools.
     whittle_layer(spirv_tools
         SOURCES coverage_rules.cpp flow_rules.cpp members.cpp novelty.cpp source_text.cpp target.cpp text.cpp
                 validate.cpp

@@ -2,6 +2,7 @@
 
 #include "spirv/editor.hpp"
 #include "spirv/record.hpp"
+#include "support/decimal.hpp"
 #include "support/error.hpp"
 #include "support/number.hpp"
 
@@ -140,7 +141,7 @@ std::optional<std::uint64_t> parse_float(std::string_view text, unsigned width) 
     if (text.ends_with('f') && !text.ends_with("inf")) text.remove_suffix(1);
     // Going through a double would round twice.
     const std::optional<double> value =
-        width == 32 ? std::optional<double>(parse_all<float>(text)) : parse_all<double>(text);
+        width == 32 ? std::optional<double>(parse_decimal<float>(text)) : parse_decimal<double>(text);
     if (!value || (std::isfinite(*value) && !std::isfinite(round_to_width(*value, width))))
         return std::nullopt;
     return encode_float(*value, width);

@@ -1,5 +1,6 @@
 #include "spirv/host_program.hpp"
 #include "spirv/reflect.hpp"
+#include "support/decimal.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -132,9 +133,7 @@ double from_float(std::uint64_t bits) {
     char digits[32];
     const char* end =
         std::to_chars(digits, std::end(digits), std::bit_cast<float>(static_cast<std::uint32_t>(bits))).ptr;
-    double value = 0;
-    std::from_chars(digits, end, value);
-    return value;
+    return parse_decimal<double>({digits, static_cast<std::size_t>(end - digits)}).value_or(0);
 }
 
 Json default_value(const Type& type, std::uint64_t bits) {

@@ -1,4 +1,5 @@
-whittle_layer(support SOURCES error.cpp PUBLIC Threads::Threads)
+whittle_layer(support SOURCES decimal.cpp elementary.cpp error.cpp PUBLIC Threads::Threads)
+target_include_directories(whittle_support SYSTEM PRIVATE ${WHITTLE_FAST_FLOAT_DIR})
 target_include_directories(whittle_support SYSTEM PUBLIC ${WHITTLE_ABSEIL_DIR} ${WHITTLE_FP16_DIR})
 if(NOT WHITTLE_PROGRAM)
     return()

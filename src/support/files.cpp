@@ -13,13 +13,14 @@
 #include <mutex>
 #include <random>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #ifdef _WIN32
 #include <io.h>
 #else
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
@@ -72,8 +73,24 @@ std::error_code write_and_close(std::FILE* file, std::string_view bytes) {
     return std::fclose(file) != 0 && !error ? last_error() : error;
 }
 
+/// Null if there is such a file already.
+std::FILE* open_new_file(const std::string& path) {
+#ifdef _WIN32
+    // The C library that comes with Windows lacks the mode x.
+    const int descriptor =
+        _open(path.c_str(), _O_CREAT | _O_EXCL | _O_WRONLY | _O_BINARY, _S_IREAD | _S_IWRITE);
+    return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
+#else
+    return std::fopen(path.c_str(), "wbx");
+#endif
+}
+
 /// The names of open descriptors count even when a file is behind them: the shell holds that file open.
 bool is_stream(const std::string& path, fs::file_status status) {
+#ifdef _WIN32
+    const std::string lower = lower_case(path);
+    if (lower == "nul" || lower == "con" || lower.starts_with(R"(\\.\pipe\)")) return true;
+#endif
     return path == kStandardStream || path == "/dev/stdout" || path == "/dev/stderr" ||
            path.starts_with("/dev/fd/") || fs::is_other(status);
 }
@@ -106,6 +123,19 @@ fs::path follow_links(fs::path path) {
 std::string temporary_beside(const fs::path& file) {
     static std::atomic<std::uint64_t> next = std::uint64_t{std::random_device()()} << 20;
     return (file.parent_path() / (".whittle-" + std::to_string(next++) + ".tmp")).string();
+}
+
+std::error_code replace_file(const std::string& temporary, const std::string& path) {
+    std::error_code error;
+    fs::rename(temporary, path, error);
+#ifdef _WIN32
+    // A file that is open cannot be replaced, and virus scanners open every new one for a moment.
+    for (int tries = 0; error && tries < 20; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        fs::rename(temporary, path, error);
+    }
+#endif
+    return error;
 }
 
 #ifdef __linux__
@@ -156,7 +186,8 @@ std::string read_file(const std::string& path, bool is_replaced) {
     const bool is_standard = path == kStandardStream;
     std::error_code error;
     const std::uintmax_t size = is_standard ? 0 : fs::file_size(path, error);
-    if (error == std::errc::is_a_directory) fail(path, "read", error);
+    if (std::error_code unknown; error && fs::is_directory(path, unknown))
+        fail(path, "read", std::make_error_code(std::errc::is_a_directory));
     // What has no size is a stream, and cannot be read twice.
     const bool is_streamed = is_standard || error;
     refuse_if_begun(key, input_name(path));
@@ -174,6 +205,7 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
     const fs::file_status status = fs::status(path_, error);
     if (is_stream(path_, status)) return;
     if (!fs::status_known(status)) fail(path_, "write", error);
+    if (fs::is_directory(status)) fail(path_, "write", std::make_error_code(std::errc::is_a_directory));
     // A rename would replace a read-only file too, so ask first.
     if (fs::exists(status) && !File(std::fopen(path_.c_str(), "r+b"))) fail(path_, "write", last_error());
 
@@ -185,7 +217,7 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
         return;
     }
     std::string temporary = temporary_beside(destination);
-    std::FILE* file = std::fopen(temporary.c_str(), "wbx");
+    std::FILE* file = open_new_file(temporary);
     if (file == nullptr) fail(path_, "write", last_error());
     // Some file systems have no permissions to keep, so a failure here is none.
     if (fs::exists(status)) fs::permissions(temporary, status.permissions(), error);
@@ -206,7 +238,7 @@ void StagedFile::commit() {
         error = name_file(unnamed_.get(), destination_);
         unnamed_.reset();
     } else if (!temporary_.empty()) {
-        fs::rename(temporary_, destination_, error);
+        error = replace_file(temporary_, destination_);
     } else if (path_ == kStandardStream) {
         error = write_all(in_binary_mode(stdout), bytes_);
     } else if (const std::string key = key_of_write(path_, bytes_); recall(key) == nullptr) {

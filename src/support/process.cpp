@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -17,6 +18,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#elif defined(_WIN32)
+#include <fcntl.h>
+#include <io.h>
 #endif
 
 namespace whittle {
@@ -187,7 +191,12 @@ int run_apart(const std::function<int()>& work) {
 #else
 }  // namespace
 
-void prepare_process() {}  // the linker sets the stack size
+// The linker sets the stack size.
+void prepare_process() {
+#ifdef _WIN32
+    for (std::FILE* stream : {stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+#endif
+}
 std::optional<std::string> become_worker() { return {}; }
 void remember(const std::string&, std::string_view) {}
 #endif

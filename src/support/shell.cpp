@@ -5,9 +5,85 @@
 #include <uv.h>
 
 #include <algorithm>
+#include <cwchar>
+#include <memory>
 
 namespace whittle {
 
+#ifdef _WIN32
+namespace {
+
+using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
+
+std::wstring widened(const std::string& text) { return std::filesystem::path(text).wstring(); }
+
+Handle open_for_child(const std::string& path, DWORD access, DWORD creation) {
+    SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
+    constexpr DWORD kShared = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    HANDLE file = CreateFileW(widened(path).c_str(), access, kShared, &inherited, creation, 0, nullptr);
+    if (file == INVALID_HANDLE_VALUE) throw Error("cannot open " + path + " for cmd.exe");
+    return {file, CloseHandle};
+}
+
+/// This process's variables and one more, each with a zero after it.
+std::wstring environment_with(const std::pair<std::string, std::string>& variable) {
+    const std::wstring name = widened(variable.first + '=');
+    std::wstring block = name + widened(variable.second) + L'\0';
+    wchar_t* const own = GetEnvironmentStringsW();
+    for (const wchar_t* entry = own; *entry != 0; entry += std::wcslen(entry) + 1) {
+        if (_wcsnicmp(entry, name.c_str(), name.size()) != 0) block.append(entry).push_back(0);
+    }
+    FreeEnvironmentStringsW(own);
+    return block;
+}
+
+}  // namespace
+
+// No path on Windows has a quote.
+std::string quote_for_shell(const std::string& word) { return '"' + word + '"'; }
+
+// libuv cannot end what a process has started, which takes a job object.
+ShellResult run_shell(const std::string& command, const std::pair<std::string, std::string>& variable,
+                      std::optional<double> seconds, const std::string& log) {
+    const Handle job(CreateJobObjectW(nullptr, nullptr), CloseHandle);
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits);
+
+    const Handle input = open_for_child("NUL", GENERIC_READ, OPEN_EXISTING);
+    const Handle output = open_for_child(log.empty() ? "NUL" : log, GENERIC_WRITE, CREATE_ALWAYS);
+    STARTUPINFOW files{};
+    files.cb = sizeof files;
+    files.dwFlags = STARTF_USESTDHANDLES;
+    files.hStdInput = input.get();
+    files.hStdOutput = files.hStdError = output.get();
+    // Without a path, a cmd.exe in the current folder would come first.
+    std::wstring shell(MAX_PATH, 0);
+    shell.resize(GetSystemDirectoryW(shell.data(), MAX_PATH));
+    shell += L"\\cmd.exe";
+    std::wstring line = widened("cmd.exe /d /s /c \"" + command + '"');
+    std::wstring environment = environment_with(variable);
+    PROCESS_INFORMATION started{};
+    const std::uint64_t start = uv_hrtime();
+    if (!CreateProcessW(shell.c_str(), line.data(), nullptr, nullptr, TRUE,
+                        CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT, environment.data(), nullptr, &files,
+                        &started))
+        throw Error("cannot start cmd.exe: " +
+                    std::system_category().message(static_cast<int>(GetLastError())));
+    const Handle process(started.hProcess, CloseHandle), thread(started.hThread, CloseHandle);
+    AssignProcessToJobObject(job.get(), process.get());
+    ResumeThread(thread.get());
+
+    ShellResult result;
+    const auto milliseconds = static_cast<DWORD>(std::min(seconds.value_or(4e6), 4e6) * 1000);
+    if (DWORD status = 0; WaitForSingleObject(process.get(), milliseconds) == WAIT_OBJECT_0 &&
+                          GetExitCodeProcess(process.get(), &status))
+        result.status = static_cast<int>(status);
+    result.seconds = static_cast<double>(uv_hrtime() - start) / 1e9;
+    TerminateJobObject(job.get(), 1);
+    return result;
+}
+#else
 std::string quote_for_shell(const std::string& word) {
     std::string quoted = "'";
     for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
@@ -61,6 +137,7 @@ ShellResult run_shell(const std::string& command, const std::pair<std::string, s
     if (error != 0) throw Error(std::string("cannot start /bin/sh: ") + uv_strerror(error));
     return in_time;
 }
+#endif
 
 TemporaryFolder::TemporaryFolder() {
     std::error_code unset;

@@ -14,8 +14,31 @@ std::string_view environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
+#ifdef _WIN32
+/// A console understands escape sequences only when it is asked to.
+bool has_escapes() {
+    HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
+    DWORD mode = 0;
+    return GetConsoleMode(console, &mode) &&
+           SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+/// A console would read bytes in its own code page.
+void print(const std::string& text) {
+    std::wstring wide(text.size(), 0);
+    const int size = static_cast<int>(text.size());
+    DWORD count = static_cast<DWORD>(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
+    if (uv_guess_handle(2) != UV_TTY ||
+        !WriteConsoleW(GetStdHandle(STD_ERROR_HANDLE), wide.data(), count, &count, nullptr))
+        std::fputs(text.c_str(), stderr);
+}
+#else
+bool has_escapes() { return true; }
+void print(const std::string& text) { std::fputs(text.c_str(), stderr); }
+#endif
+
 /// Whether standard error is a terminal that understands escape sequences.
-bool on_terminal() { return uv_guess_handle(2) == UV_TTY && environment("TERM") != "dumb"; }
+bool on_terminal() { return uv_guess_handle(2) == UV_TTY && environment("TERM") != "dumb" && has_escapes(); }
 
 }  // namespace
 
@@ -38,7 +61,7 @@ std::string render(const Diagnostic& diagnostic, bool colour) {
 }
 
 void report(const Diagnostic& diagnostic) {
-    std::fputs((render(diagnostic, on_terminal() && environment("NO_COLOR").empty()) + '\n').c_str(), stderr);
+    print(render(diagnostic, on_terminal() && environment("NO_COLOR").empty()) + '\n');
 }
 
 ProgressBar::ProgressBar(std::size_t total) : total_(total), visible_(total > 1 && on_terminal()) {

@@ -1,5 +1,3 @@
-find_path(WHITTLE_VOLK_DIR volk.h REQUIRED)
-
 whittle_layer(vulkan
     SOURCES
         canvas.cpp

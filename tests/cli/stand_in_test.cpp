@@ -62,6 +62,9 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
         {"-V --D SIZE=8 -USIZE", "LocalSize 4 1 1"},
         {"-V '-P#define TWICE(x) (x + x)' -DSIZE='TWICE(3)'", "LocalSize 6 1 1"},
         {"-V -P'#extension GL_GOOGLE_include_directive : require' --P '#define SIZE 2'", "LocalSize 2 1 1"},
+        {"-V -DN=3 '-P#if N == 3' '-P#define SIZE 5' '-P#endif'", "LocalSize 5 1 1"},
+        {"-V '-P#define SIZE 9' -USIZE '-Pconst int k = 7;' -DSIZE=k", "LocalSize 7 1 1"},
+        {"-V --opengl '-Pconst int k = 7;' -DSIZE=k", "LocalSize 7 1 1"},
         {"-V --sbb 10", "Binding 11"},
         {"-V --shift-SSBO-binding frag 10 --sbb comp 20", "Binding 21"},
         {"-V -e start --source-entrypoint main", "\"start\""},
@@ -83,7 +86,6 @@ TEST_F(StandIn, GlslangNamesWhatItRefuses) {
                                                          {"-V --invert-y", "--invert-y"},
                                                          {"-V --sbb 10 0", "single descriptor sets"},
                                                          {"-V -UVULKAN", "defines that macro"},
-                                                         {"-V '-Pint x;'", "not 'int x;'"},
                                                          {"-V a.comp", "one input"},
                                                          {"-V --sep other", "--sep other is not supported"},
                                                          {"-V --vn", "--vn needs a value"}};

@@ -62,7 +62,10 @@ Ran Scratch::shell(const std::string& command) const {
 
 Ran Scratch::whittle(const std::string& arguments) const { return shell(program() + ' ' + arguments); }
 
-std::string Scratch::program() { return "\"" WHITTLE_PROGRAM "\""; }
+std::string Scratch::program() {
+    const char* other = std::getenv("WHITTLE_TESTED_PROGRAM");
+    return '"' + std::string(other != nullptr ? other : WHITTLE_PROGRAM) + '"';
+}
 
 ::testing::AssertionResult contains(std::string_view text, std::string_view part) {
     const bool found = text.find(part) != std::string_view::npos;

@@ -122,19 +122,38 @@ add_executable(by_cmake optimize.c)
 target_link_libraries(by_cmake whittle::optimize whittle::subroutines whittle::coverage)
 add_executable(astc "{ROOT}/tests/astc/embed.c")
 target_link_libraries(astc whittle::astc)
+add_executable(shared optimize.c)
+target_link_libraries(shared whittle::shared)
 """})
         self.shell("cmake -B build -G Ninja && cmake --build build && build/astc")
         self.shell("cc -std=c99 -pedantic -Werror optimize.c $(pkg-config --cflags --libs whittle) -o by_pkg_config")
         self.shell("cc -shared -fPIC optimize.c $(pkg-config --cflags --libs whittle) -Wl,--no-undefined -o plugin.so")
         self.shell(f"whittle-glslc -O0 '{ROOT}/examples/blur.comp' && whittle-opt -O a.spv -o b.spv && ! cmp a.spv b.spv")
-        for program in ("build/by_cmake", "./by_pkg_config"):
+        for program in ("build/by_cmake", "build/shared", "./by_pkg_config"):
             self.shell(f"{program} <a.spv | cmp - b.spv")
             self.assertNotRegex(self.shell(f"ldd {program}"), "(?i)spirv|glslang|vulkan|llvm|fmt")
+
+    def test_the_shared_libraries_export_their_c_functions_and_nothing_else(self):
+        self.needs("nm")
+        self.enter("exports")
+
+        def defined(options, name):
+            lines = self.shell(f"nm --defined-only {options} '{next(self.prefix.rglob(name))}'").splitlines()
+            return {line.split()[-1] for line in lines if line.strip()}
+
+        in_c = {name for name in defined("-g", "libwhittle.a") if name.startswith("whittle_")}
+        self.assertIn("whittle_optimize", in_c)
+        self.assertEqual(defined("-D", "libwhittle-c.so"), in_c)
+        self.assertEqual({name.split("_")[0] for name in defined("-D", "libwhittle-shaderc.so")}, {"shaderc"})
+
+    def test_meson_has_the_version_of_the_headers(self):
+        self.enter("version")
+        self.assertIn(f"version: '{self.shell('whittle --version').split()[1]}'", (ROOT / "meson.build").read_text())
 
     def test_the_program_loads_nothing_from_the_cache_of_the_set_up(self):
         self.needs("ldd")
         self.enter("libraries")
-        self.assertNotRegex(self.shell("ldd $(command -v whittle)"), "khronos|not found")
+        self.assertNotRegex(self.shell("ldd $(command -v whittle) $(find ../moved -name libwhittle-shaderc.so)"), "khronos|not found")
 
     def test_the_manual_page_and_the_completions_have_the_options(self):
         self.enter("help")

@@ -1,5 +1,6 @@
 // The values are from the SPIR-V, GLSL.std.450 and IEEE 754 specifications.
 #include "spirv/evaluate.hpp"
+#include "support/decimal.hpp"
 #include "support/number.hpp"
 
 #include <gtest/gtest.h>
@@ -75,6 +76,53 @@ TEST(Evaluate, FloatsRoundOnceToNearestEven) {
     EXPECT_EQ(word(Op::ConvertUToF, {Scalar{(1ULL << 60) + (1ULL << 36) + 1, 64}}), f32(0x1.000002p60F).bits);
     EXPECT_EQ(evaluate(Op::FUnordNotEqual, 1, {f32(kNan), f32(kNan)}), 1U);
     EXPECT_EQ(evaluate(Op::FOrdNotEqual, 1, {f32(kNan), f32(1)}), 0U);
+}
+
+TEST(Evaluate, ElementaryFunctionsAreRoundedRightOrLeftAlone) {
+    EXPECT_EQ(word(Op::GlslSin, {f32(1)}), f32(0.8414709848078965F).bits);
+    EXPECT_EQ(word(Op::GlslSin, {f32(0x1.921FB6p1F)}), f32(-8.742278000372475e-8F).bits);
+    EXPECT_EQ(word(Op::GlslSin, {f32(-0.0F)}), 0x80000000U);
+    EXPECT_EQ(word(Op::GlslPow, {f32(2), f32(10)}), f32(1024).bits);
+    EXPECT_EQ(word(Op::GlslLog2, {f32(0x1p-149F)}), f32(-149).bits);
+    EXPECT_EQ(word(Op::GlslExp, {f32(-kInfinity)}), 0U);
+    // 4097 squared lies halfway between two floats, so the last bit of a library's double would decide.
+    EXPECT_EQ(word(Op::GlslPow, {f32(4097), f32(2)}), kUndefined);
+    EXPECT_EQ(word(Op::GlslSin, {f32(1e22F)}), kUndefined);
+}
+
+#ifdef __GLIBC__
+TEST(Evaluate, ElementaryFunctionsAgreeWithTheCLibrary) {
+    const std::pair<Op, double (*)(double)> functions[] = {
+        {Op::GlslSin, sin},   {Op::GlslCos, cos},     {Op::GlslTan, tan},     {Op::GlslAsin, asin},
+        {Op::GlslAcos, acos}, {Op::GlslAtan, atan},   {Op::GlslSinh, sinh},   {Op::GlslCosh, cosh},
+        {Op::GlslTanh, tanh}, {Op::GlslAsinh, asinh}, {Op::GlslAcosh, acosh}, {Op::GlslAtanh, atanh},
+        {Op::GlslExp, exp},   {Op::GlslExp2, exp2},   {Op::GlslLog, log},     {Op::GlslLog2, log2}};
+    const auto expect = [](Op op, float x, float y, double right) {
+        const std::optional<std::uint64_t> bits = word(op, {f32(x), f32(y)});
+        if (bits || (std::fabs(x) < 0x1p20F && x != 0 && !std::isnan(right))) {
+            EXPECT_EQ(bits, f32(static_cast<float>(right)).bits)
+                << static_cast<int>(op) << ' ' << x << ' ' << y;
+        }
+    };
+    for (std::uint32_t i = 0; i < 3000; ++i) {
+        const auto x = std::bit_cast<float>(i * 0x9E3779B9U);
+        const float y = static_cast<float>(i % 601) / 37 - 8.1F;
+        for (const auto& [op, function] : functions) {
+            for (const float each : {x, y}) expect(op, each, 0, function(each));
+        }
+        expect(Op::GlslAtan2, x, y, atan2(double{x}, double{y}));
+        expect(Op::GlslPow, x, y, x < 0 ? NAN : pow(double{x}, double{y}));
+    }
+}
+#endif
+
+TEST(Decimal, IsNearestOrRefused) {
+    EXPECT_EQ(parse_decimal<float>("16777217.0000001"), 16777218.0F);
+    EXPECT_EQ(parse_decimal<float>("-1.5e-45"), -0x1p-149F);
+    EXPECT_EQ(parse_decimal<double>("0e999"), 0.0);
+    EXPECT_EQ(parse_decimal<float>("inf"), kInfinity);
+    for (const char* text : {"", "1e39", "1e-46", "+1", " 1", "1,5", "0x1p3"})
+        EXPECT_EQ(parse_decimal<float>(text), std::nullopt) << text;
 }
 
 TEST(Half, KnownValues) {

@@ -54,6 +54,23 @@ TEST(Files, NothingChangesBeforeTheCommit) {
     EXPECT_EQ(scratch.files(), Names{"a"});
 }
 
+#ifdef _WIN32
+TEST(Files, AFileThatIsHeldOpenStaysWhole) {
+    const Scratch scratch;
+    const File held(std::fopen(scratch.write("ż", "old").c_str(), "rb"));
+    EXPECT_THROW(write_file(scratch.path("ż"), "new"), Error);
+    EXPECT_EQ(scratch.read("ż"), "old");
+    EXPECT_EQ(scratch.files(), Names{"ż"});
+}
+
+TEST(Files, IdentityIsTheSameForEverySpelling) {
+    const Scratch scratch;
+    scratch.write("d/a", "");
+    EXPECT_EQ(file_identity(scratch.path("d/a")), file_identity(scratch.path("D\\..\\d\\.\\A")));
+    EXPECT_NE(file_identity(scratch.path("d/a")), file_identity(scratch.path("d/new")));
+    EXPECT_EQ(file_identity("NUL"), "");
+}
+#else
 TEST(Files, WritingFollowsLinksAndKeepsPermissions) {
     const Scratch scratch;
     const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
@@ -79,6 +96,7 @@ TEST(Files, IdentityIsTheSameForEverySpelling) {
     EXPECT_NE(file_identity(scratch.path("d/a")), file_identity(scratch.path("d/new")));
     EXPECT_EQ(file_identity("-"), "");
 }
+#endif
 
 }  // namespace
 }  // namespace whittle::testing

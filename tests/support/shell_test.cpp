@@ -8,7 +8,22 @@
 namespace whittle {
 namespace {
 
-#ifndef _WIN32
+#ifdef _WIN32
+TEST(Shell, GivesTheStatusAndBothOutputs) {
+    const TemporaryFolder folder;
+    const std::string log = folder.path("it's a łog");
+    EXPECT_EQ(run_shell("echo %V%& >&2 echo b& exit 4", {"V", "a ' $x"}, std::nullopt, log).status, 4);
+    EXPECT_EQ(read_file(log), "a ' $x\r\nb\r\n");
+    parallel_for(8, 4, [](std::size_t i) {
+        EXPECT_EQ(run_shell("exit %V%", {"V", std::to_string(i)}, 600, "").status, static_cast<int>(i));
+    });
+}
+
+TEST(Shell, EndsACommandWhoseTimeIsUp) {
+    EXPECT_EQ(run_shell("for /l %i in (1,1,2000000000) do @set V=%i", {"V", "0"}, 0.1, "").status,
+              std::nullopt);
+}
+#else
 TEST(Shell, GivesTheStatusAndBothOutputs) {
     const TemporaryFolder folder;
     const std::string log = folder.path("it's a log");

@@ -1,10 +1,10 @@
 #include "passes/rules/rule.hpp"
 #include "spirv/grammar.hpp"
+#include "support/decimal.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 namespace whittle::passes {
 namespace {
@@ -87,13 +87,13 @@ private:
         if (word.empty()) fail("it ends too early");
         if (word == "(") return operation(is_pattern);
         Term result;
-        const char* end = word.data() + word.size();
         if (word == "width" || word == "min") {
             result.kind = word == "width" ? Term::Kind::Width : Term::Kind::Least;
         } else if (word == "true" || word == "false") {
             result.kind = Term::Kind::Truth;
             result.number = word == "true" ? 1 : 0;
-        } else if (std::from_chars(word.data(), end, result.number).ptr == end) {
+        } else if (const std::optional<double> number = parse_decimal<double>(word)) {
+            result.number = *number;
             result.kind = word.find('.') != std::string_view::npos ? Term::Kind::Real : Term::Kind::Integer;
         } else {
             result.kind = word[0] == '#' ? Term::Kind::Constant : Term::Kind::Value;

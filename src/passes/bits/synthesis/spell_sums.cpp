@@ -67,7 +67,7 @@ WordSum factored(WordGraph& graph, std::vector<Monomial> terms) {
         terms = std::move(without);
     }
     for (Monomial& term : terms) {
-        std::ranges::sort(term.factors, {}, [](const Factor& each) { return each.first != Op::IMul; });
+        std::ranges::stable_sort(term.factors, {}, [](const Factor& each) { return each.first != Op::IMul; });
         Id product = graph.constant(1);
         for (const auto& [op, id] : term.factors) product = graph.make(op, product, id);
         const std::optional<Word> constant = graph.value(product);

@@ -1,0 +1,11 @@
+# Libraries come only from the folder that scripts/setup-target fills for `whittle_target`.
+if(DEFINED ENV{XDG_CACHE_HOME})
+    set(whittle_root "$ENV{XDG_CACHE_HOME}/whittle/${whittle_target}")
+else()
+    set(whittle_root "$ENV{HOME}/.cache/whittle/${whittle_target}")
+endif()
+set(CMAKE_FIND_ROOT_PATH ${whittle_root})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind INCLUDE LIBRARY PACKAGE)
+    set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()

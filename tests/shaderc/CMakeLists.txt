@@ -1,0 +1,12 @@
+# A C program that knows only libshaderc's own header.
+whittle_find_headers(WHITTLE_SHADERC_DIR shaderc/shaderc.h shaderc OPTIONAL)
+if(WHITTLE_SHADERC_DIR)
+    add_executable(shaderc_test client.c)
+    target_include_directories(shaderc_test SYSTEM PRIVATE ${WHITTLE_SHADERC_DIR})
+    target_link_libraries(shaderc_test PRIVATE whittle::shaderc)
+    set_target_properties(shaderc_test PROPERTIES LINKER_LANGUAGE CXX)
+    add_test(NAME shaderc COMMAND shaderc_test)
+else()
+    add_test(NAME shaderc COMMAND ${CMAKE_COMMAND} -E echo "skipped: libshaderc's header is not installed")
+    set_tests_properties(shaderc PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
