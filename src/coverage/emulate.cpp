@@ -87,9 +87,9 @@ public:
 private:
     void enter_array(Id element, StorageClass storage) {
         type_ = element;
-        pointer_ =
-            editor_.make(editor_.code(), Op::AccessChain, editor_.type(Op::TypePointer, storage, element),
-                         pointer_, editor_.constant(0));
+        const Id first = editor_.constant(0);
+        pointer_ = editor_.make(editor_.code(), Op::AccessChain,
+                                editor_.type(Op::TypePointer, storage, element), pointer_, first);
     }
     Id cast(Id to, Id value) const {
         return type_ == editor_.int_type() ? value : editor_.make(editor_.code(), Op::Bitcast, to, value);

@@ -100,9 +100,10 @@ private:
         for (std::uint32_t i = 0; i < count_of(type); ++i) {
             if (++parts_ > kMostParts) refuse_here("an input is too large");
             const Id part = type.word(type.op == Op::TypeStruct ? 2 + i : 2);
+            const Id number = editor_.constant(i);
             const Id place =
                 editor_.make(out, Op::AccessChain, editor_.type(Op::TypePointer, StorageClass::Input, part),
-                             pointer, editor_.constant(i));
+                             pointer, number);
             parts.push_back(editor_.fresh());
             if (type.op == Op::TypeStruct && is_constant({of, i})) {
                 emit(out, Op::Load, part, parts.back(), place);

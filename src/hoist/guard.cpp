@@ -137,7 +137,8 @@ private:
         } else {
             const Index first = function_[opener].op == Op::Switch ? opener + 1 : opener;
             for (Index marker = first; marker != end; marker = function_[marker].link) {
-                reach_ = joined(under(entry, lowering_.takes(marker)), take_arrivals(marker));
+                const auto arrivals = take_arrivals(marker);
+                reach_ = joined(under(entry, lowering_.takes(marker)), arrivals);
                 walk(function_.region(marker));
             }
         }
@@ -298,7 +299,8 @@ private:
         const Cell side = maker_.constant(static_cast<std::uint32_t>(*size));
         if (built_in == BuiltIn::LocalInvocationId) return below(side);
         if (built_in != BuiltIn::GlobalInvocationId) return {};
-        return grown(Op::IAdd, grown(Op::IMul, below(groups), {side, side}), below(side));
+        const auto within = below(side);
+        return grown(Op::IAdd, grown(Op::IMul, below(groups), {side, side}), within);
     }
 
     Span span(Ref value, Index lane, int depth) {

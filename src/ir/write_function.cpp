@@ -139,7 +139,8 @@ private:
             // A conditional break or continue needs no merge block.
             values_.locate(index);
             finish_header();
-            conditional_branch(index, take_edge(index + 1), values_.id(end));
+            const std::uint32_t rest = values_.id(end);
+            conditional_branch(index, take_edge(index + 1), rest);
             begin_block(values_.id(end));
             can_be_continue_target_ = true;
             return;

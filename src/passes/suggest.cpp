@@ -46,9 +46,9 @@ private:
     void visit(Index index) override {
         copy(index);
         if (subject_of(in_, index) != subject_) return;
+        const Ref limit = module_.constant(source_[index].type, limit_);
         out_.emit(Op::AssumeTrueKHR, {},
-                  {out_.emit(Op::ULessThan, module_.bool_type(),
-                             {map(Ref::local(index)), module_.constant(source_[index].type, limit_)})});
+                  {out_.emit(Op::ULessThan, module_.bool_type(), {map(Ref::local(index)), limit})});
     }
 
     Subject subject_;

@@ -163,8 +163,9 @@ private:
         if (words.size() == 1) return word(words[0]);
         const std::size_t half = words.size() / 2;
         const Word middle = first + static_cast<Word>(half) * per_word;
+        const Ref limit = word(middle);
         return out_.emit(Op::Select, word_type_,
-                         {out_.emit(Op::ULessThan, module_.bool_type(), {index, word(middle)}),
+                         {out_.emit(Op::ULessThan, module_.bool_type(), {index, limit}),
                           pick(words.first(half), first, per_word, index),
                           pick(words.subspan(half), middle, per_word, index)});
     }

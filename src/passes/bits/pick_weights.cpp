@@ -124,7 +124,8 @@ private:
         }
         total =
             emit(Op::IAdd, total, pick(index, [&](Ref choice) { return sums->at(choice.bits()).constant; }));
-        define(index, cast(emit(Op::UDiv, cast(total, word_type_), word(divisor)), source_[index].type));
+        const Ref by = word(divisor);
+        define(index, cast(emit(Op::UDiv, cast(total, word_type_), by), source_[index].type));
     }
 
     bool& has_picked_;

@@ -140,10 +140,11 @@ private:
             if (i == 0 && (atom || sum.terms.empty())) result.constant = sum.constant;
             if (sum.terms.empty()) break;
             Ref total = word(atom ? 0 : sum.constant);
-            for (; i < sum.terms.size() && sum.terms[i].atom == atom; ++i)
+            for (; i < sum.terms.size() && sum.terms[i].atom == atom; ++i) {
+                const Ref factor = word(sum.terms[i].factor);
                 total = emit(Op::IAdd, total,
-                             emit(Op::IMul, sum.terms[i].scale ? sum.terms[i].scale : word(1),
-                                  word(sum.terms[i].factor)));
+                             emit(Op::IMul, sum.terms[i].scale ? sum.terms[i].scale : word(1), factor));
+            }
             const std::optional<Word> constant = analysis::word_constant(out_, total);
             if (constant && !atom) {
                 result.constant = *constant;

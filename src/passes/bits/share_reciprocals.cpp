@@ -66,7 +66,8 @@ private:
         for (auto [at, end] = waiting_.equal_range(index); at != end; ++at) {
             const Ref size = size_of(map(Ref::local(at->second.first)), at->second.second);
             // It may be 0 where no division runs.
-            reciprocals_[at->second] = {size, emit(Op::UDiv, word(~0U), emit(Op::GlslUMax, size, word(1)))};
+            const Ref nonzero = emit(Op::GlslUMax, size, word(1));
+            reciprocals_[at->second] = {size, emit(Op::UDiv, word(~0U), nonzero)};
         }
         const std::optional<Divisor> divisor = divisor_of(in_, index);
         const auto found = divisor ? reciprocals_.find(*divisor) : reciprocals_.end();
@@ -92,11 +93,15 @@ private:
             return emit(Op::GlslUMin, value, emit(Op::ISub, value, by.size));
         };
         if (op == Op::UMod) return reduced(rest);
-        if (op == Op::SRem) return with_sign(reduced(rest), sign_of(args[0]));
+        if (op == Op::SRem) {
+            const Ref sign = sign_of(args[0]);
+            return with_sign(reduced(rest), sign);
+        }
         // Between operands of unlike signs, it counts from the other end.
         const Ref unlike = sign_of(emit(Op::BitwiseXor, args[0], args[1]));
         const Ref mirrored = with_sign(reduced(rest), unlike);
-        return with_sign(emit(Op::GlslUMin, mirrored, emit(Op::IAdd, mirrored, by.size)), sign_of(args[1]));
+        const Ref sign = sign_of(args[1]);
+        return with_sign(emit(Op::GlslUMin, mirrored, emit(Op::IAdd, mirrored, by.size)), sign);
     }
 
     const Ref word_type_;

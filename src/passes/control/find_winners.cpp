@@ -184,7 +184,8 @@ private:
         exit_ = out_.begin_loop(source_.args(loop_), {&left, 1});
         route(next, {exit_.depth, true});
         const Op beyond = counter.running.is_signed ? Op::SGreaterThan : Op::UGreaterThan;
-        out_.begin_if(out_.emit(goes_up ? beyond : analysis::mirrored(beyond), module_.bool_type(),
+        const Ref truth = module_.bool_type();
+        out_.begin_if(out_.emit(goes_up ? beyond : analysis::mirrored(beyond), truth,
                                 {out_.get(left), map(counter.start)}),
                       true);
         out_.jump(exit_);

@@ -189,8 +189,9 @@ private:
     void visit(Index index) override {
         const Ref type = module_.vector_type(module_.int_type(false), 4);
         for (auto [at, end] = waiting_.equal_range(index); at != end; ++at) {
+            const Ref member = module_.index_constant(plan_.vectors[at->second].number);
             const Ref pointer = out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::Uniform, type),
-                                          {block_, module_.index_constant(plan_.vectors[at->second].number)});
+                                          {block_, member});
             loaded_[at->second] = out_.emit(Op::Load, type, {pointer});
         }
         Replacer::visit(index);

@@ -55,8 +55,9 @@ private:
 
     Ref load_mask() {
         const Ref word = module_.type(in_.type(mask_).element).element;
-        const Ref place = out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::Input, word),
-                                    {mask_, module_.index_constant(0)});
+        const Ref first = module_.index_constant(0);
+        const Ref place =
+            out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::Input, word), {mask_, first});
         return out_.emit(Op::Load, word, {place});
     }
 

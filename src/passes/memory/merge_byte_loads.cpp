@@ -186,9 +186,9 @@ private:
         const Word per_word = 1U << first.per_word;
         const Word bits = 32 >> first.per_word;
         const auto word_of = [&](Word offset) {
-            const Ref at =
-                emit(Op::ShiftRightLogical, emit(Op::IAdd, map(first.base), word(first.offset + offset)),
-                     word(first.per_word));
+            const Ref places = word(first.per_word);
+            const Ref at = emit(Op::ShiftRightLogical,
+                                emit(Op::IAdd, map(first.base), word(first.offset + offset)), places);
             return first.first_word ? emit(Op::IAdd, map(first.first_word), at) : at;
         };
         const auto load_word = [&](Ref at) {
@@ -198,22 +198,23 @@ private:
             return out_.emit(Op::Load, source_[load].type,
                              {out_.emit(Op::AccessChain, source_[pointer].type, chain)});
         };
-        const Ref shift = emit(
-            Op::IMul,
-            emit(Op::BitwiseAnd, emit(Op::IAdd, map(first.base), word(first.offset)), word(per_word - 1)),
-            word(bits));
+        const Ref width = word(bits);
+        const Ref within = word(per_word - 1);
+        const Ref shift =
+            emit(Op::IMul, emit(Op::BitwiseAnd, emit(Op::IAdd, map(first.base), word(first.offset)), within),
+                 width);
         std::vector<Ref> windows;
         Ref low = load_word(word_of(0));
         for (Word at = 0; at < run.size; at += per_word) {
             Ref window = emit(Op::ShiftRightLogical, low, shift);
             if (at + 1 < run.size) {
-                low = load_word(at + per_word < run.size && !may_wrap
-                                    ? emit(Op::IAdd, word_of(0), word(at / per_word + 1))
-                                    : word_of(std::min(at + per_word, run.size - 1)));
+                const Ref step = at + per_word < run.size && !may_wrap ? word(at / per_word + 1) : Ref();
+                low = load_word(step ? emit(Op::IAdd, word_of(0), step)
+                                     : word_of(std::min(at + per_word, run.size - 1)));
                 // In two steps, since a shift by 32 is undefined.
+                const Ref back = emit(Op::ISub, word(31), shift);
                 window = emit(Op::BitwiseOr, window,
-                              emit(Op::ShiftLeftLogical, emit(Op::ShiftLeftLogical, low, word(1)),
-                                   emit(Op::ISub, word(31), shift)));
+                              emit(Op::ShiftLeftLogical, emit(Op::ShiftLeftLogical, low, word(1)), back));
             }
             windows.push_back(window);
         }

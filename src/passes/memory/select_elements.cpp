@@ -93,8 +93,8 @@ private:
             chain[1] = module_.index_constant(i);
             const Ref element = out_.emit(Op::AccessChain, in_.type_of(pointer), chain);
             const Ref old = out_.emit(Op::Load, type, {element}, inst.attrs);
-            const Ref is_it =
-                out_.emit(Op::IEqual, module_.bool_type(), {at, module_.constant(out_.type_of(at), i)});
+            const Ref number = module_.constant(out_.type_of(at), i);
+            const Ref is_it = out_.emit(Op::IEqual, module_.bool_type(), {at, number});
             if (inst.op == Op::Store)
                 out_.emit(Op::Store, {},
                           {element, emit_select(out_, is_it, map(source_.args(index)[1]), old, {})});

@@ -140,10 +140,10 @@ private:
             const Type array = module_.type(out_.type(table).element);
             for (Index first = 0; first < array.count; first += plan_.group_size) {
                 const bool is_partial = array.count - first < plan_.group_size;
-                if (is_partial)
-                    out_.begin_if(out_.emit(Op::ULessThan, module_.bool_type(),
-                                            {invocation, word(array.count - first)}),
-                                  false);
+                if (is_partial) {
+                    const Ref left = word(array.count - first);
+                    out_.begin_if(out_.emit(Op::ULessThan, module_.bool_type(), {invocation, left}), false);
+                }
                 const Ref at = out_.emit(Op::IAdd, word_type_, {invocation, word(first)});
                 const auto entry_of = [&](Ref variable) {
                     return out_.emit(Op::AccessChain,

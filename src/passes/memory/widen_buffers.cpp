@@ -172,17 +172,19 @@ private:
             group.base ? emit(Op::IAdd, map(group.base), word(group.offset)) : word(group.offset);
         const Ref at =
             out_.emit(Op::UDiv, word_type_, {cast(first, word_type_), word(per_word * buffer.lanes)});
+        const Ref member = module_.index_constant(0);
         const Ref pointer =
             out_.emit(Op::AccessChain, module_.pointer_type(StorageClass::StorageBuffer, type),
-                      {buffer.wide, module_.index_constant(0), at});
+                      {buffer.wide, member, at});
         const Ref loaded = stores ? Ref() : out_.emit(Op::Load, type, {pointer});
         std::vector<Ref> words(buffer.lanes, word(0));
         for (const auto& [place, index] : group.accesses) {
             const Word shift = place % per_word * buffer.bits;
             Ref& whole = words[place / per_word];
             if (stores) {
+                const Ref places = word(shift);
                 whole = emit(Op::BitwiseOr, whole,
-                             emit(Op::ShiftLeftLogical, extended(source_.args(index)[1]), word(shift)));
+                             emit(Op::ShiftLeftLogical, extended(source_.args(index)[1]), places));
             } else {
                 whole = buffer.lanes == 1 ? loaded : out_.extract(loaded, place / per_word);
                 parts_[Ref::local(index).bits()] =

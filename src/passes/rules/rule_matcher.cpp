@@ -230,9 +230,10 @@ private:
         const Ref a = build(term.args[0], type);
         const Ref b = build(term.args[1], type);
         if (!a || !b) return {};
+        const Ref pair = module_.pair_type(type);
         return builder_.extract(
-            builder_.emit(term.helper == Helper::Shigh ? Op::SMulExtended : Op::UMulExtended,
-                          module_.pair_type(type), {cast(a, type), cast(b, type)}),
+            builder_.emit(term.helper == Helper::Shigh ? Op::SMulExtended : Op::UMulExtended, pair,
+                          {cast(a, type), cast(b, type)}),
             1);
     }
 

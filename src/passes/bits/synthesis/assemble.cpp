@@ -113,10 +113,11 @@ private:
         for (std::size_t i = 0; i < fields.size(); ++i) {
             if (fields[i] == 0) continue;
             const int first = lowest_place(fields[i]);
-            total = graph_.make(Op::BitFieldInsert, total,
-                                graph_.shift(map_.moves[i].source, map_.moves[i].shift - first),
-                                graph_.constant(static_cast<Word>(first)),
-                                graph_.constant(static_cast<Word>(std::popcount(fields[i]))));
+            const Id count = graph_.constant(static_cast<Word>(std::popcount(fields[i])));
+            const Id offset = graph_.constant(static_cast<Word>(first));
+            total =
+                graph_.make(Op::BitFieldInsert, total,
+                            graph_.shift(map_.moves[i].source, map_.moves[i].shift - first), offset, count);
         }
         return graph_.with((constant & varying_) == 0 ? Op::BitwiseOr : Op::BitwiseXor, total, constant);
     }

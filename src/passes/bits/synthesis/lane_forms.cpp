@@ -82,12 +82,11 @@ private:
     /// The sum of the low `width` bits of each. The top bits are added apart, so that nothing carries out.
     BitMap add_lanes(Id a, Id b, Word carry, int width) {
         const Word low = low_ones(width - 1);
+        const Id low_of_b = graph_.with(Op::BitwiseAnd, b, low);
         const Id rest = graph_.with(
-            Op::IAdd,
-            graph_.make(Op::IAdd, graph_.with(Op::BitwiseAnd, a, low), graph_.with(Op::BitwiseAnd, b, low)),
-            carry);
-        const Id majority = graph_.make(Op::BitwiseOr, graph_.make(Op::BitwiseAnd, a, b),
-                                        graph_.make(Op::BitwiseAnd, graph_.make(Op::BitwiseOr, a, b), rest));
+            Op::IAdd, graph_.make(Op::IAdd, graph_.with(Op::BitwiseAnd, a, low), low_of_b), carry);
+        const Id passed_on = graph_.make(Op::BitwiseAnd, graph_.make(Op::BitwiseOr, a, b), rest);
+        const Id majority = graph_.make(Op::BitwiseOr, graph_.make(Op::BitwiseAnd, a, b), passed_on);
         return map(rest) ^ ((map(a) ^ map(b)) & (low + 1)) ^ shifted(map(majority) & (low + 1), 1);
     }
 
@@ -112,7 +111,8 @@ private:
         switch (node.op) {
         case Op::IEqual:
         case Op::INotEqual: {
-            const Id differs = at_least(graph_.make(Op::BitwiseXor, a, b), graph_.constant(1), 0, false);
+            const Id one = graph_.constant(1);
+            const Id differs = at_least(graph_.make(Op::BitwiseXor, a, b), one, 0, false);
             return differs != 0 ? graph_.with(Op::BitwiseXor, differs, node.op == Op::IEqual ? 1 : 0) : 0;
         }
         case Op::UGreaterThanEqual: return at_least(a, b, 0, false);
@@ -137,8 +137,8 @@ private:
         }
         if (multiplies && graph_.value(no) == 0U) return graph_.make(Op::IMul, flag, yes);
         const Id mask = graph_.with(Op::IMul, flag, bits);
-        return graph_.make(Op::BitwiseXor, graph_.with(Op::BitwiseAnd, no, bits),
-                           graph_.make(Op::BitwiseAnd, graph_.make(Op::BitwiseXor, yes, no), mask));
+        const Id change = graph_.make(Op::BitwiseAnd, graph_.make(Op::BitwiseXor, yes, no), mask);
+        return graph_.make(Op::BitwiseXor, graph_.with(Op::BitwiseAnd, no, bits), change);
     }
 
     Id lesser(Id a, Id b, bool is_signed, Word bits) {

@@ -92,8 +92,8 @@ Id Speller::spell_lookup(Id root) {
     Id table = spell(words[0]);
     Id place = graph_.with(Op::IMul, index, stride);
     if (stride * count > 32) {
-        table =
-            graph_.make(Op::Select, graph_.with(Op::ULessThan, index, 32 / stride), table, spell(words[1]));
+        const Id upper = spell(words[1]);
+        table = graph_.make(Op::Select, graph_.with(Op::ULessThan, index, 32 / stride), table, upper);
         place = graph_.with(Op::BitwiseAnd, place, 31);
     }
     return noted(

@@ -313,10 +313,11 @@ void Speller::try_signs(Search& search) {
         // On NVIDIA, two shifts of a wider field took longer than a test and a subtraction.
         if (!graph_.has_bit_fields() && width > 1) continue;
         const auto word = [&](int number) { return graph_.constant(static_cast<Word>(number)); };
-        const Id node =
-            graph_.has_bit_fields() && place != 31
-                ? graph_.make(Op::BitFieldSExtract, source, word(place + 1 - width), word(width))
-                : graph_.make(Op::ShiftRightArithmetic, graph_.shift(source, 31 - place), word(32 - width));
+        const bool extracts = graph_.has_bit_fields() && place != 31;
+        const Id last = word(extracts ? width : 32 - width);
+        const Id node = extracts
+                            ? graph_.make(Op::BitFieldSExtract, source, word(place + 1 - width), last)
+                            : graph_.make(Op::ShiftRightArithmetic, graph_.shift(source, 31 - place), last);
         const int first = top + 1 - width;
         result = folded(result, {(result & (low_ones(end) & ~low_ones(first))).moves},
                         noted(node, "a field is extended by its sign"), first);

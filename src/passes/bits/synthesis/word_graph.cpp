@@ -161,8 +161,8 @@ Id WordGraph::simplify(Op op, Id a, Id b, Id c) {
     const Word field =
         masks_last ? k & analysis::lshr(~Word{0}, place) : analysis::lshr(*value(arg(a, 1)), k);
     if (field == 0 || (field & (field + 1)) != 0) return 0;
-    return make(Op::BitFieldUExtract, arg(a, 0), constant(place),
-                constant(static_cast<Word>(std::popcount(field))));
+    const Id count = constant(static_cast<Word>(std::popcount(field)));
+    return make(Op::BitFieldUExtract, arg(a, 0), constant(place), count);
 }
 
 Id WordGraph::make(Op op, Id a, Id b, Id c, Id d) {
