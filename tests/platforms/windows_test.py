@@ -16,6 +16,8 @@ SHADER = """#version 450
 layout(binding = 0) buffer B {{ uint word; }};
 void main() {{ word = word * VALUE + 0x0A0D1A0Au; }}
 """
+# These need signals, limits, terminals, pipes or links of POSIX, or start the program hundreds of times.
+LEFT_OUT = ["Program.*Killed*", "*.AWriteThatFailsHalfWay*", "*.WritesIntoAPipe*", "*.ShowsColour*", "Damage.*"]
 
 
 def on_drive(path):
@@ -93,6 +95,14 @@ class Windows(unittest.TestCase):
         self.whittle("build", "é.comp", "--check", "--prove", "-o", "a.spv")
         self.whittle("run", ROOT / "examples/blur.amber")
         self.assertEqual(self.whittle("reflect", "a.spv"), self.native("reflect", "a.spv"))
+
+    def test_this_machines_tests_of_the_command_line(self):
+        for program in self.bin.glob("whittle*.exe"):
+            (self.folder / program.stem).write_text(f"#!/bin/sh\nexec wine '{program}' \"$@\"\n")
+            (self.folder / program.stem).chmod(0o755)
+        ran = subprocess.run([NATIVE / "cli_test", "--gtest_brief=1", f"--gtest_filter=-{':'.join(LEFT_OUT)}"], text=True,
+                             stdout=subprocess.PIPE, env={**os.environ, "WHITTLE_TESTED_PROGRAM": str(self.folder / "whittle")})
+        self.assertEqual(ran.returncode, 0, ran.stdout)
 
 
 if __name__ == "__main__":
