@@ -24,6 +24,10 @@ if cpp.get_argument_syntax() != 'msvc'
   endif
   if host_machine.system() == 'windows'
     flags += cpp.get_supported_arguments('-Wa,-mbig-obj')
+    # Else each inline function has a section, and the assembler takes minutes.
+    if cpp.get_id() == 'gcc' and get_option('optimization') not in ['2', '3']
+      flags += ['-fno-weak']
+    endif
   endif
 endif
 

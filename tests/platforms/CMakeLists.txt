@@ -10,7 +10,12 @@ endif()
 
 # The same from the amalgamation, which is by far the quickest way to compile the library.
 add_executable(whittle-replay-joined EXCLUDE_FROM_ALL replay.cpp ${PROJECT_BINARY_DIR}/generated/whittle.cpp)
-set_source_files_properties(${PROJECT_BINARY_DIR}/generated/whittle.cpp PROPERTIES GENERATED ON COMPILE_OPTIONS -O0)
+set(options -O0)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Else each inline function has a section, and the assembler's time grows with the square of their number.
+    list(APPEND options -fno-weak)
+endif()
+set_source_files_properties(${PROJECT_BINARY_DIR}/generated/whittle.cpp PROPERTIES GENERATED ON COMPILE_OPTIONS "${options}")
 add_dependencies(whittle-replay-joined whittle-amalgamation)
 target_include_directories(whittle-replay-joined PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(whittle-replay-joined PRIVATE Threads::Threads)
