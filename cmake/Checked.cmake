@@ -2,7 +2,7 @@
 # for clang, and is included after all targets are made.
 
 # Only the code in which the tests spend their time is optimized.
-set(hot support threads spirv spirv_tools reflect ir analysis hoist passes link glsl exec raster vulkan check astc vic
+set(hot support threads spirv spirv_tools interface reflect ir analysis hoist passes link glsl exec raster vulkan check astc vic
         kernel_common random astc_testing vic_testing)
 list(TRANSFORM hot PREPEND whittle_)
 
@@ -41,6 +41,12 @@ function(whittle_hasten folder)
             set(kind cold)
         endif()
         target_compile_options(${target} PRIVATE ${options} ${${kind}_level})
+        get_target_property(type ${target} TYPE)
+        if(type STREQUAL "SHARED_LIBRARY")
+            # It has another visibility than the headers, and is built only if a test links it.
+            set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+            continue()
+        endif()
         target_precompile_headers(${target} REUSE_FROM whittle_${kind}_headers)
         list(FILTER sources INCLUDE REGEX "\\.c$")
         list(TRANSFORM sources PREPEND ${folder}/)
