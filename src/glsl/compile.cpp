@@ -293,6 +293,7 @@ private:
         for (Diagnostic& diagnostic : parse_log(log, sources_)) {
             // glslang stops reading at an error, so what it says after that is about the sudden end.
             if (failed()) break;
+            if (diagnostic.message.starts_with("AST will form illegal SPIR-V")) continue;  // it is legalized
             if (!includer_.failure().empty() && diagnostic.message.starts_with("'#include'")) {
                 diagnostic.message = includer_.failure();
             }
