@@ -14,6 +14,7 @@
 namespace whittle::driver {
 namespace {
 
+constexpr const char* kInvalidFromGlslang = "glslang accepts this shader, but makes invalid SPIR-V of it: ";
 constexpr std::string_view kLittleEndianMagic = "\x03\x02\x23\x07";
 constexpr std::string_view kBigEndianMagic = "\x07\x23\x02\x03";
 
@@ -48,7 +49,7 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
     if (input.is_legalized && severity == Severity::Error) {
         diagnostic.message.insert(0, "it is invalid even after legalization: ");
     } else if (input.kind == InputKind::Glsl && severity == Severity::Error) {
-        diagnostic.message.insert(0, "glslang accepts this shader, but makes invalid SPIR-V of it: ");
+        diagnostic.message.insert(0, kInvalidFromGlslang);
     }
     return diagnostic;
 }
@@ -56,7 +57,12 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
 void legalize(Input& input) {
     const DefaultFloats default_floats;
     spirv::require_complete(spirv::Binary(input.words));
-    input.words = passes::legalize_hlsl(spirv::Binary(input.words));
+    try {
+        input.words = passes::legalize_hlsl(spirv::Binary(input.words));
+    } catch (const Error& error) {
+        if (input.kind != InputKind::Glsl) throw;
+        throw Error(kInvalidFromGlslang + std::string(error.what()));
+    }
     input.opcodes.clear();
     input.is_legalized = true;
 }

@@ -213,8 +213,8 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
 
 TEST_F(StandIn, GlslcTakesHlsl) {
     write("s.txt", R"(RWStructuredBuffer<uint> words : register(u1);
-        void put(RWStructuredBuffer<uint> to) { to[0] = VALUE; }
-        [numthreads(2, 1, 1)] void start() { put(words); })");
+        void put(uint at) { words[at] = VALUE; }
+        [numthreads(2, 1, 1)] void start() { put(1); })");
     const Ran ran = as("glslc",
                        "-x hlsl -fshader-stage=comp -fentry-point=start -DVALUE=77 -fhlsl_functionality1 "
                        "-fresource-set-binding u1 2 5 u2 3 4 -O0 -S s.txt -o -");

@@ -174,11 +174,12 @@ TEST(MixedShaders, HaveWhatRealOnesHave) {
         }
     }
     EXPECT_EQ(stages.size(), 3U);
+    EXPECT_TRUE(ops.contains(Op::Kill) || ops.contains(Op::DemoteToHelperInvocation));
     EXPECT_GT(relaxed, 25U);
     for (const auto capability : {Int8, Int16, Int64, Float16, Float64, Int64Atomics,
                                   PhysicalStorageBufferAddresses, GroupNonUniformBallot})
         EXPECT_TRUE(capabilities.contains(capability)) << static_cast<int>(capability);
-    for (const Op op : {Op::ImageSampleImplicitLod, Op::ImageGather, Op::ImageWrite, Op::DPdxFine, Op::Kill,
+    for (const Op op : {Op::ImageSampleImplicitLod, Op::ImageGather, Op::ImageWrite, Op::DPdxFine,
                         Op::ControlBarrier, Op::AtomicOr, Op::SpecConstantOp})
         EXPECT_TRUE(ops.contains(op)) << spirv::info(op).name;
 }

@@ -96,7 +96,7 @@ public:
 
 private:
     std::string describe_device() const {
-        const std::string name = device_ ? device_->name() + ", " + device_->driver() : "the CPU executor";
+        std::string name = device_ ? device_->name() + ", " + device_->driver() : "the CPU executor";
         if (builds_ != 0) return name;
         return name + (options_.special_floats ? "" : ", without special floats") +
                (options_.divergence ? "" : ", without divergence") +
