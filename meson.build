@@ -26,7 +26,7 @@ if cpp.get_argument_syntax() != 'msvc'
     flags += cpp.get_supported_arguments('-Wa,-mbig-obj')
     # Else each inline function has a section, and the assembler takes minutes.
     if cpp.get_id() == 'gcc' and get_option('optimization') not in ['2', '3']
-      flags += ['-fno-weak']
+      flags += ['-fno-weak', '-w']
     endif
   endif
 endif

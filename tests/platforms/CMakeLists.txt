@@ -13,7 +13,8 @@ add_executable(whittle-replay-joined EXCLUDE_FROM_ALL replay.cpp ${PROJECT_BINAR
 set(options -O0)
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # Else each inline function has a section, and the assembler's time grows with the square of their number.
-    list(APPEND options -fno-weak)
+    # GCC then warns that an inline variable could have a copy in each source, but there is only one.
+    list(APPEND options -fno-weak -w)
 endif()
 set_source_files_properties(${PROJECT_BINARY_DIR}/generated/whittle.cpp PROPERTIES GENERATED ON COMPILE_OPTIONS "${options}")
 add_dependencies(whittle-replay-joined whittle-amalgamation)
