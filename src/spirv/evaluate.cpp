@@ -77,6 +77,12 @@ Computed compute(Op op, unsigned result_width, const Scalars& args) {
         if (const auto value = elementary_value(op, lane.args[0].as_real(), lane.args[1].as_real()))
             settle(result, *value, result_width);
     }
+    if (op == Op::GlslFma) {
+        const double x = lane.args[0].as_real(), y = lane.args[1].as_real(), z = lane.args[2].as_real();
+        result.certainty = semantics::agreed(
+            result_width == 64 ? elementary::has_exact_product(x, y)
+                               : encode_float(elementary::fused(x, y, z), result_width) == result.bits);
+    }
     if (gives_float && std::isnan(decode_float(result.bits, result_width)))
         result.certainty = std::min(result.certainty, Certainty::Chosen);
     return result;

@@ -1,8 +1,10 @@
 #include "support/elementary.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cfloat>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 
 #if defined(__FAST_MATH__) || FLT_EVAL_METHOD == 2
@@ -93,6 +95,23 @@ double asinh(double x) {
     const double size = std::fabs(x), root = std::sqrt(1 + x * x);
     const double t = size / (1 + root);
     return std::copysign(size < 0.4 ? 2 * t * odd_series(t * t) : log(size + root), x);
+}
+
+double fused(double x, double y, double z) {
+    const double product = x * y, sum = product + z, part = sum - product;
+    const double error = (product - (sum - part)) + (z - part);
+    // Of the two doubles around an inexact sum, the odd one is never a tie.
+    if (!std::isfinite(sum) || error == 0 || (std::bit_cast<std::uint64_t>(sum) & 1) != 0) return sum;
+    return std::nextafter(sum, std::copysign(HUGE_VAL, error));
+}
+
+bool has_exact_product(double x, double y) {
+    const auto digits = [](double value) {
+        return 53 - std::countr_zero(std::bit_cast<std::uint64_t>(value) | std::uint64_t{1} << 52);
+    };
+    const int most = std::min(digits(x), digits(y)) == 1 ? 54 : 53;
+    return x == 0 || y == 0 ||
+           (std::fabs(x * y) > DBL_MIN && std::isfinite(x * y) && digits(x) + digits(y) <= most);
 }
 
 }  // namespace whittle::elementary

@@ -17,4 +17,10 @@ double sinh(double x);
 double tanh(double x);
 double asinh(double x);
 
+/// x y + z for three floats, as a double that rounds to the same float or half as the exact value does.
+/// MinGW's fma rounds twice.
+double fused(double x, double y, double z);
+/// Whether x y is sure to need no rounding.
+bool has_exact_product(double x, double y);
+
 }  // namespace whittle::elementary
