@@ -1,5 +1,5 @@
 // Probe::Rounding: the floats that Vulkan lets a device choose, by "Precision and Operation of SPIR-V
-// Instructions". Operands are moved as well as results, since a device may also fuse and reorder.
+// Instructions". The operands of a function are moved as well as its result, since it may have edges within.
 #include "exec/compiler.hpp"
 
 #include <cmath>
@@ -40,6 +40,22 @@ bool is_exact(Op op) {
 bool is_correctly_rounded(Op op) {
     return op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::VectorTimesScalar ||
            op == Op::MatrixTimesScalar || op == Op::OuterProduct;
+}
+
+/// Where an addition or a product needs no rounding, a device has nothing to choose, so a run that moves
+/// results gives `moved` the value of `plain` back. `b` may be a scalar.
+std::function<void(Machine&)> keep_unrounded(Op op, const Cells& a, const Cells& b, const Cells& plain,
+                                             const Cells& moved) {
+    return [=](Machine& machine) {
+        for (std::size_t i = 0; i < plain.size() && machine.options.rounding != 0; ++i) {
+            machine.for_active([&](Index lane) {
+                const double x = machine.real(a[i], lane);
+                const double y = machine.real(b[i % b.size()], lane);
+                if (machine.real(plain[i], lane) == (op == Op::FAdd ? x + y : op == Op::FSub ? x - y : x * y))
+                    machine.set(moved[i], lane, machine.get(plain[i], lane), machine.poison(plain[i], lane));
+            });
+        }
+    };
 }
 
 double absolute_error(Op op) {
@@ -90,7 +106,15 @@ Cells Compiler::blur(Cells values, Blur error) {
 
 void Compiler::compile_with_leeway(Index index) {
     const ir::Inst& inst = (*function_)[index];
-    operand_blur_ = leeway(index);
+    const Blur own = leeway(index);
+    if (own.units != 0 && is_correctly_rounded(inst.op) && inst.op != Op::OuterProduct &&
+        !inst.attrs.has(ir::Attrs::kRelaxed) && shapes_.cells(inst.type)[0].width <= 32) {
+        compile_instruction(index);
+        Cells& result = frame_->values[index].cells;
+        const Cells plain = std::exchange(result, blur(result, own));
+        return emit(keep_unrounded(inst.op, arg(0), arg(1), plain, result));
+    }
+    operand_blur_ = own;
     compile_instruction(index);
     const double units = std::exchange(operand_blur_, {}).units;
     const Blur error{inst.attrs.has(ir::Attrs::kRelaxed) ? kRelaxedUnits : units, absolute_error(inst.op)};

@@ -74,6 +74,13 @@ TEST(Leeway, ExcusesNothingElse) {
               Verdict::Different);
 }
 
+TEST(Leeway, ExcusesNoArithmeticThatNeedsNoRounding) {
+    const std::string quarters = "float q = float(i % 64u) * 0.25 + 1.0; ";
+    EXPECT_EQ(on_model(quarters + "w[i] = floatBitsToUint(q);", quarters + "w[i] = floatBitsToUint(q) ^ 1u;")
+                  .verdict,
+              Verdict::Different);
+}
+
 TEST(Leeway, HoldsPreciseValuesToTheirBits) {
     const std::string store = "f[i] = p; f[i + 1024] = sqrt(abs(x[i]));";
     EXPECT_EQ(on_model(kLeft + store, kRight + store).verdict, Verdict::Same);
