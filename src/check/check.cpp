@@ -161,7 +161,7 @@ private:
         if (ran.outcome.find(exec::FaultKind::UndefinedChoice) != nullptr || ran.unsound_fault() != nullptr)
             return std::nullopt;
         if (has_atomics_)
-            mark_unordered(*plan_, programs_[0], input, {options_.subgroup_size, kStepLimit}, marks);
+            mark_unordered(*plan_, programs_, input, {options_.subgroup_size, kStepLimit}, marks);
         return marks;
     }
 
@@ -238,12 +238,12 @@ private:
         races_ = unstable_ = false;
         Case tried = input;
         std::optional<Comparison> result = compare_on(tried);
-        // One workgroup may be free of the races that several have. Shaders that share the work out
-        // differently agree only on the whole job, so a difference there counts for nothing.
-        if ((races_ || unstable_) && !(result && (result->wrote || result->first)) && !options_.job.groups) {
+        // One workgroup may be free of the races that several have, and is the same job for both if it has
+        // one size.
+        if ((races_ || unstable_) && !(result && (result->wrote || result->first)) && !options_.job.groups &&
+            plan_->a.group_size == plan_->b.group_size) {
             tried.data.groups = {1, 1, 1};
-            if (const std::optional<Comparison> alone = compare_on(tried); alone && !alone->first)
-                result = alone;
+            if (const std::optional<Comparison> alone = compare_on(tried)) result = alone;
         }
         racing_runs_ += !result && (races_ || unstable_) ? 1 : 0;
         races_ |= was_racing;

@@ -257,7 +257,7 @@ private:
         Comparison result = compare_results(data, a, b, b_);
         if (result.first && is_on_device && has_atomics_) {
             std::vector<Bytes> marks(a.resources.size());
-            mark_unordered(*plan_, a_, input, {options_.subgroup_size, kStepLimit}, marks);
+            mark_unordered(*plan_, std::array{a_, b_}, input, {options_.subgroup_size, kStepLimit}, marks);
             for (std::size_t i = 0; i < marks.size(); ++i)
                 apply_undefined(data.resources[i], a.resources[i], marks[i], b.resources[i], {});
             result = compare_results(data, a, b, b_);

@@ -5,6 +5,7 @@
 #include "check/work.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace whittle::check {
 namespace {
@@ -26,6 +27,21 @@ void copy_scalar(const Bytes& from, const Scalar& scalar, Bytes& a, Bytes& b) {
     const std::uint64_t bits = load_bits(from, scalar);
     store_bits(a, scalar, bits);
     store_bits(b, scalar, bits);
+}
+
+double number_of(const Scalar& scalar, std::uint64_t bits) {
+    using enum workload::Channel;
+    if (scalar.kind == Float) return float_value(bits, scalar.size);
+    return scalar.kind == Sint || scalar.kind == Snorm ? static_cast<double>(signed_value(bits, scalar.size))
+                                                       : static_cast<double>(bits);
+}
+
+/// Whether the second shader's exact result is no further from the first one's than rounding has moved that,
+/// give or take. A device then only chose otherwise for one of them.
+bool explains(const Scalar& scalar, std::uint64_t first, std::uint64_t moved, std::uint64_t second) {
+    const double from = number_of(scalar, first);
+    const double move = std::abs(number_of(scalar, moved) - from);
+    return first == second || !std::isfinite(move) || std::abs(number_of(scalar, second) - from) <= 2 * move;
 }
 
 bool is_small(const Plan& plan, const Case& input) {
@@ -64,25 +80,44 @@ Comparison Leeway::compare_all(const Plan& plan, const Case& input, const Result
     return result;
 }
 
-/// Leaves out each result that lies apart in two runs of the first shader.
-void Leeway::drop_moved(const Plan& plan, const Case& input, const Model& exact, const Model& moved,
-                        Results& a, Results& b) const {
+/// Leaves out each result that rounding explains. `exact` has the executor's results of both shaders.
+void Leeway::drop_moved(const Plan& plan, const Case& input, const std::array<Model, 2>& exact,
+                        const Model& moved, Results& a, Results& b) const {
     for (std::size_t i = 0; i < plan.contents.size(); ++i) {
         const Bytes& before = input.data.resources[i];
-        if (exact.resources[i] == moved.resources[i]) continue;
+        const Bytes& first = exact[0].resources[i];
+        if (first == moved.resources[i]) continue;
         for (const Scalar& scalar :
-             unlike_scalars(plan.contents[i], before, exact.resources[i], moved.resources[i], kLeastMove))
-            copy_scalar(before, scalar, a.resources[i], b.resources[i]);
+             unlike_scalars(plan.contents[i], before, first, moved.resources[i], kLeastMove)) {
+            if (explains(scalar, load_bits(first, scalar), load_bits(moved.resources[i], scalar),
+                         load_bits(exact[1].resources[i], scalar)))
+                copy_scalar(before, scalar, a.resources[i], b.resources[i]);
+        }
+    }
+    const std::array<const exec::Invocations*, 3> runs{&exact[0].invocations, &moved.invocations,
+                                                       &exact[1].invocations};
+    for (std::size_t lane = 0; lane < a.invocations.endings.size(); ++lane) {
+        if (runs[0]->endings[lane] != runs[1]->endings[lane]) a.invocations.endings[lane] = Ending::Faulted;
     }
     const std::vector<exec::Port>& ports = rounding_.ports();
-    for (std::size_t lane = 0; lane < a.invocations.endings.size(); ++lane) {
-        if (exact.invocations.endings[lane] != moved.invocations.endings[lane])
-            a.invocations.endings[lane] = Ending::Faulted;
-        for (std::size_t i = 0; i < ports.size(); ++i) {
-            if (ports[i].storage != spirv::StorageClass::Output || ports[i].is_invariant) continue;
-            const std::optional<std::uint64_t>& x = exact.invocations.values[i][lane];
-            const std::optional<std::uint64_t>& y = moved.invocations.values[i][lane];
-            if (x != y && !(x && y && close(scalar_of(ports[i]), *x, *y, kLeastMove, 1)))
+    const std::vector<exec::Port>& others = programs_[1].ports();
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+        const auto twin = static_cast<std::size_t>(
+            std::ranges::find_if(others,
+                                 [&](const exec::Port& port) {
+                                     return port.storage == spirv::StorageClass::Output &&
+                                            port.key == ports[i].key;
+                                 }) -
+            others.begin());
+        if (ports[i].storage != spirv::StorageClass::Output || ports[i].is_invariant || twin == others.size())
+            continue;
+        const Scalar scalar = scalar_of(ports[i]);
+        for (std::size_t lane = 0; lane < a.invocations.endings.size(); ++lane) {
+            const std::optional<std::uint64_t>& x = runs[0]->values[i][lane];
+            const std::optional<std::uint64_t>& y = runs[1]->values[i][lane];
+            const std::optional<std::uint64_t>& z = runs[2]->values[twin][lane];
+            if (!x || !y ||
+                (*x != *y && z && !close(scalar, *x, *y, kLeastMove, 1) && explains(scalar, *x, *y, *z)))
                 a.invocations.values[i][lane].reset();
         }
     }
@@ -112,7 +147,7 @@ void Leeway::drop_chosen(const Plan& plan, const Case& input, const Model& model
 Comparison Leeway::judge(const Plan& plan, const Case& input, const Comparison& plain, Results a, Results b) {
     Comparison result = plain;
     if (result.first && excuses) {
-        const Model exact = run(plan, programs_[0], input, 0);
+        const std::array exact{run(plan, programs_[0], input, 0), run(plan, programs_[1], input, 0)};
         for (std::uint32_t rounding = 1; result.first && rounding <= kMostRoundings; ++rounding) {
             drop_moved(plan, input, exact, run(plan, rounding_, input, rounding), a, b);
             result = compare_all(plan, input, a, b, kDefaultTolerance);

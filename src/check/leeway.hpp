@@ -42,8 +42,8 @@ private:
     Model run(const Plan& plan, const exec::Program& program, Case input, std::uint32_t rounding);
     Comparison compare_all(const Plan& plan, const Case& input, const Results& a, const Results& b,
                            double tolerance) const;
-    void drop_moved(const Plan& plan, const Case& input, const Model& exact, const Model& moved, Results& a,
-                    Results& b) const;
+    void drop_moved(const Plan& plan, const Case& input, const std::array<Model, 2>& exact,
+                    const Model& moved, Results& a, Results& b) const;
     void drop_chosen(const Plan& plan, const Case& input, const Model& model, Results& a, Results& b) const;
 
     std::vector<exec::Program> programs_;

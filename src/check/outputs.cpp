@@ -100,7 +100,13 @@ private:
 
     static std::span<const exec::Call> calls_of(const Outputs& outputs, std::uint32_t lane) {
         const auto& calls = outputs.invocations.calls;
-        return lane < calls.size() ? std::span(calls[lane]) : std::span<const exec::Call>();
+        std::span<const exec::Call> own;
+        if (lane < calls.size()) own = calls[lane];
+        // The last primitive ends by itself.
+        while (!own.empty() &&
+               (own.back().op == spirv::Op::EndPrimitive || own.back().op == spirv::Op::EndStreamPrimitive))
+            own = own.first(own.size() - 1);
+        return own;
     }
 
     void compare_calls(std::uint32_t lane) {

@@ -8,7 +8,7 @@
 #include "spirv/host_program.hpp"
 #include "spirv/members.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -139,6 +139,32 @@ std::vector<std::string> fragment_state(const spirv::Reflection& interface, cons
     return state;
 }
 
+/// The same for the stages that make primitives: their kind, their number, and what belongs to each.
+std::vector<std::string> primitive_state(const spirv::Reflection& interface, const Program& program) {
+    using enum spirv::ExecutionModel;
+    std::vector<std::string> state;
+    for (const reflection::EntryPoint& entry : interface.entry_points) {
+        if (entry.name != program.entry || entry.model != program.stage ||
+            (entry.model != Geometry && entry.model != TessellationControl &&
+             entry.model != TessellationEvaluation && entry.model != MeshEXT))
+            continue;
+        for (const std::string& mode : entry.modes) {
+            for (const char* start : {"Input", "Output", "Invocations", "Spacing", "VertexOrder", "PointMode",
+                                      "Triangles", "Quads", "Isolines"}) {
+                if (mode.starts_with(start)) state.push_back(mode);
+            }
+        }
+        for (const reflection::Field& output : entry.outputs) {
+            for (const std::string& each : output.decorations) {
+                if (output.location && (each.starts_with("PerPrimitive") || each == "Patch" ||
+                                        (each.starts_with("Stream") && each != "Stream 0")))
+                    state.push_back(fmt::format("{} {}", *output.location, each));
+            }
+        }
+    }
+    return state;
+}
+
 class Planner {
 public:
     Planner(const Shader& a, const Shader& b, const JobOptions& options) : options_(options) {
@@ -189,6 +215,13 @@ private:
                          "when fragments are tested",
                          shader.name});
         fragment_state_ = state;
+        const std::vector<std::string> primitives = primitive_state(interface, program);
+        if (!traits_.empty() && primitives != primitive_state_)
+            throw Error({Severity::Error,
+                         fmt::format("its primitives are declared as [{}], but the first shader's as [{}]",
+                                     fmt::join(primitives, ", "), fmt::join(primitive_state_, ", ")),
+                         shader.name});
+        primitive_state_ = primitives;
         add_resources(shader, interface);
         return program;
     }
@@ -463,6 +496,7 @@ private:
     Plan plan_;
     std::vector<Traits> traits_;
     std::vector<std::string> fragment_state_;
+    std::vector<std::string> primitive_state_;
     std::map<Slot, Declared> declared_;
     spirv::Reflection names_;
     std::vector<reflection::Type> pointees_;

@@ -102,27 +102,30 @@ void separate_bindings(std::array<Shader, 2>& shaders, std::map<Slot, Slot>& ori
 }
 
 /// glslang gives `local_size_x_id` a constant of its own, which is 1. A host that sets the id sets both.
-void unite_group_sizes(std::array<Shader, 2>& shaders) {
-    const spirv::Reflection interface = spirv::reflect(shaders[0].words);
-    std::vector<Specialization> defaults;
+std::map<std::uint32_t, std::uint64_t> meant_group_sizes(const Shader& shader) {
+    const spirv::Reflection interface = spirv::reflect(shader.words);
+    std::map<std::uint32_t, std::uint64_t> sizes;
     for (const spirv::reflection::EntryPoint& entry : interface.entry_points) {
         for (std::size_t axis = 0; entry.workgroup && axis < 3; ++axis) {
             for (const spirv::reflection::SpecConstant& constant : interface.spec_constants) {
                 if (entry.workgroup->spec_ids[axis] == constant.id && entry.workgroup->size[axis] == 1 &&
-                    constant.default_bits > 1 &&
-                    std::ranges::count(defaults, constant.id, &Specialization::id) == 0)
-                    defaults.push_back({constant.id, spirv::spell_bits(constant.default_bits)});
+                    constant.default_bits > 1)
+                    sizes.emplace(constant.id, constant.default_bits);
             }
         }
     }
-    if (defaults.empty()) return;
-    std::array<spirv::Words, 2> united;
-    for (std::size_t i = 0; i < 2; ++i) {
-        std::vector<Diagnostic> missing;
-        united[i] = spirv::set_defaults(spirv::Binary(shaders[i].words), defaults, missing);
-        if (!missing.empty()) return;  // the second has the constants baked in
-    }
-    for (std::size_t i = 0; i < 2; ++i) shaders[i].words = std::move(united[i]);
+    return sizes;
+}
+
+void unite_group_sizes(std::array<Shader, 2>& shaders) {
+    const std::map<std::uint32_t, std::uint64_t> sizes = meant_group_sizes(shaders[0]);
+    if (sizes.empty() || sizes != meant_group_sizes(shaders[1])) return;
+    std::vector<Specialization> defaults;
+    defaults.reserve(sizes.size());
+    for (const auto& [id, size] : sizes) defaults.push_back({id, spirv::spell_bits(size)});
+    std::vector<Diagnostic> none;
+    for (Shader& shader : shaders)
+        shader.words = spirv::set_defaults(spirv::Binary(shader.words), defaults, none);
 }
 
 std::string name_of(const Instruction& entry) { return std::string(entry.string(3)); }

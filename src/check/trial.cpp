@@ -111,20 +111,27 @@ Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, e
     return run_in_place(plan, program, input, options, &undefined);
 }
 
-void mark_unordered(const Plan& plan, const exec::Program& program, const Case& input,
+void mark_unordered(const Plan& plan, std::span<const exec::Program> programs, const Case& input,
                     exec::RunOptions options, std::vector<Bytes>& undefined) {
-    std::array<Case, 2> after{input, input};
-    run_in_place(plan, program, after[0], options);
+    std::array<Case, 3> after{input, input, input};
+    run_in_place(plan, programs[0], after[0], options);
+    run_in_place(plan, programs[1], after[1], options);
     options.is_reversed = true;
-    run_in_place(plan, program, after[1], options);
+    run_in_place(plan, programs[0], after[2], options);
     for (std::size_t i = 0; i < plan.contents.size(); ++i) {
         // Floats that were only summed in another order are close.
-        const Bytes& first = after[0].data.resources[i];
-        const Bytes& second = after[1].data.resources[i];
-        if (first != second &&
-            !unlike_scalars(plan.contents[i], input.data.resources[i], first, second, kDefaultTolerance)
-                 .empty())
-            undefined[i].assign(first.size(), exec::kRacedByte);
+        const auto unlike = [&](const Case& other) {
+            return unlike_scalars(plan.contents[i], input.data.resources[i], after[0].data.resources[i],
+                                  other.data.resources[i], kDefaultTolerance);
+        };
+        const std::vector<Scalar> unordered = unlike(after[2]);
+        if (unordered.empty()) continue;
+        const std::size_t size = input.data.resources[i].size();
+        undefined[i].resize(size);
+        // Two orders may agree by chance where a third does not.
+        if (unlike(after[1]).empty()) undefined[i].assign(size, exec::kRacedByte);
+        for (const Scalar& scalar : unordered)
+            std::fill_n(&undefined[i][scalar.offset], scalar.size, exec::kRacedByte);
     }
 }
 

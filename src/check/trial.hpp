@@ -40,9 +40,10 @@ Ran run_and_undo(const Plan& plan, const exec::Program& program, Case& input, ex
 Ran run_for_races(const Plan& plan, const exec::Program& program, Case& input, exec::RunOptions options,
                   exec::Sharing least_ordered, std::vector<Bytes>& undefined);
 
-/// Adds to `undefined` the whole of each resource that depends on the order in which workgroups and atomic
-/// operations run.
-void mark_unordered(const Plan& plan, const exec::Program& program, const Case& input,
+/// Adds to `undefined` what depends on the order in which the first program's workgroups and atomic
+/// operations run: all of such a resource, if the second program leaves the same in it, and else the scalars
+/// that show it.
+void mark_unordered(const Plan& plan, std::span<const exec::Program> programs, const Case& input,
                     exec::RunOptions options, std::vector<Bytes>& undefined);
 
 /// The global id of the last invocation that wrote this byte of a resource.

@@ -98,7 +98,14 @@ void collect_group(Machine& machine, Invocations& results) {
         if (low.poison > 1) machine.fault(FaultKind::UndefinedResult, 0, low.poison);
     }
     std::vector<Call>& calls = results.calls.emplace_back();
-    for (std::vector<Call>& own : machine.calls) std::ranges::move(own, std::back_inserter(calls));
+    for (std::vector<Call>& own : machine.calls) {
+        for (Call& call : own) {
+            // All invocations make these together, however many there are.
+            const bool is_of_group = call.op == Op::SetMeshOutputsEXT || call.op == Op::EmitMeshTasksEXT;
+            if (!is_of_group || std::ranges::count(calls, call.op, &Call::op) == 0)
+                calls.push_back(std::move(call));
+        }
+    }
 }
 
 void forget_groups(const Code& code, Invocations& results) {

@@ -122,9 +122,11 @@ Ref fold_pack_half(Module& module, const Node& node, const Reals& halves) {
 }  // namespace
 
 Ref fold_formula(Module& module, const Node& node) {
-    if (!module.has_ieee_floats || module.wants_exact_floats || node.attrs.has(Attrs::kNoContraction) ||
-        node.args.size() > 2)
-        return {};
+    if (!module.has_ieee_floats || node.attrs.has(Attrs::kNoContraction) || node.args.size() > 2) return {};
+    // Every device agrees on these.
+    const bool is_exact = node.op == Op::Transpose || node.op == Op::OuterProduct ||
+                          node.op == Op::MatrixTimesScalar || node.op == Op::GlslPackHalf2x16;
+    if (module.wants_exact_floats && !is_exact) return {};
     const std::optional<Reals> a = read_reals(module, node.args.front());
     const std::optional<Reals> b = read_reals(module, node.args.back());
     if (!a || !b) return {};

@@ -66,6 +66,8 @@ TEST(Leeway, ExcusesWhatRoundingMagnifies) {
 }
 
 TEST(Leeway, ExcusesNothingElse) {
+    EXPECT_EQ(on_model("w[i] = i; f[i] = sin(x[i]);", "w[i] = i; f[i] = sin(x[i]) + 0.1;").verdict,
+              Verdict::Different);
     const std::string noise = "f[i] = fract(sin(p) * 43758.5); ";
     const Report report =
         on_model(kLeft + noise + "f[i + 1024] = p;", kRight + noise + "f[i + 1024] = p * 1.001;");
@@ -99,12 +101,16 @@ TEST(Races, WhatDependsOnTheOrderOfAtomicsIsNotCompared) {
     const std::string append = "w[atomicAdd(count, 1u) % 1024u] = i; ";
     EXPECT_EQ(on_model(append + "f[i] = x[i];", append + "f[i] = x[i];").verdict, Verdict::Same);
     EXPECT_EQ(on_model(append + "f[i] = x[i];", append + "f[i] = -x[i];").verdict, Verdict::Different);
+    EXPECT_EQ(on_model(append + "f[i] = 1;", append + "f[i] = 1; atomicAdd(count, 1u);").verdict,
+              Verdict::Different);
     EXPECT_EQ(on_model("atomicAdd(count, i);", "atomicAdd(count, i + 1);").verdict, Verdict::Different);
 }
 
 TEST(Races, BetweenWorkgroupsAreAvoidedWithOne) {
     const std::string racy = "w[gl_LocalInvocationIndex] = w[gl_LocalInvocationIndex] * 3 + i;";
     EXPECT_EQ(on_model(racy, racy).verdict, Verdict::Same);
+    EXPECT_EQ(on_model(racy, racy + "if (count % 2u == 1u) w[gl_LocalInvocationIndex] = 7;").verdict,
+              Verdict::Different);
 }
 
 }  // namespace

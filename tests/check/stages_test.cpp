@@ -175,6 +175,38 @@ INSTANTIATE_TEST_SUITE_P(Check, RealPrograms, ::testing::ValuesIn(kCases), [](co
     return name;
 });
 
+Report compare_forms(const char* name, const std::string& source, const char* first, const char* second) {
+    const Example example{name, source, "", "", "", ""};
+    return check_on_cpu(with(example, first), with(example, second), brief());
+}
+
+TEST(Stages, AgreeOnTheirPrimitivesButNotOnHowTheyMakeThem) {
+    const std::string body = "void main() { gl_Position = vec4(1); EmitVertex(); ";
+    EXPECT_THROW(compare_forms("a.geom", "layout(points) in; layout(@, max_vertices = 3) out;" + body + '}',
+                               "points", "line_strip"),
+                 Error);
+    EXPECT_EQ(
+        compare_forms("a.geom", "layout(points) in; layout(points, max_vertices = 1) out;" + body + "@ }",
+                      "EndPrimitive();", "")
+            .verdict,
+        Verdict::Same);
+    EXPECT_EQ(compare_forms("a.task",
+                            "#extension GL_EXT_mesh_shader : require\nlayout(local_size_x = @) in; void "
+                            "main() { EmitMeshTasksEXT(2, 1, 1); }",
+                            "1", "4")
+                  .verdict,
+              Verdict::Same);
+}
+
+TEST(GroupSizes, KeepEachShadersOwnDefault) {
+    EXPECT_EQ(compare_forms("a.comp",
+                            R"(layout(local_size_x_id = 0) in; layout(constant_id = 0) const uint kSize = @;
+        layout(binding = 0) buffer B { uint w; }; void main() { w = kSize; })",
+                            "64", "32")
+                  .verdict,
+              Verdict::Different);
+}
+
 TEST(AliasedBindings, ADifferenceNamesTheBindingAsDeclared) {
     const Example& heap = *std::ranges::find(kCases, std::string("heap.comp"), &Example::name);
     EXPECT_EQ(check_on_cpu(with(heap, heap.first), with(heap, heap.slip), brief())

@@ -1,5 +1,6 @@
 // Forms that are known to break a driver are spelled in another way.
 #include "analysis/memory.hpp"
+#include "analysis/uses.hpp"
 #include "passes/rewrite.hpp"
 
 #include <bitset>
@@ -207,14 +208,19 @@ std::set<Index> find_fatal_cases(const Function& function) {
     if (!function.has(Op::Switch) || (!function.has(Op::Kill) && !function.has(Op::TerminateInvocation)))
         return fatal;
     std::map<Index, Index> sizes;  // by case: up to the discard
+    const std::vector<Index> last_uses = analysis::last_uses(function);
+    std::map<Index, Index> ends;  // by case: that of its switch
     for (Index one = function.size(); one-- > 1;) {
         if (function[one].op != Op::Case) continue;
         const Index next = function[one].link;
+        const Index end = ends[one] = function[next].op == Op::Case ? ends[next] : next;
         const Op last = function[next - 1].op;
         const bool falls =
             sizes.contains(next) && function.ends_in_jump(one, next) && sizes[next] <= kLongestCase;
         if (falls) fatal.insert(next);
-        if (falls || last == Op::Kill || last == Op::TerminateInvocation)
+        // With two copies, a value that is used after the switch would no longer dominate that use.
+        if ((falls || last == Op::Kill || last == Op::TerminateInvocation) &&
+            std::none_of(&last_uses[one], &last_uses[next], [&](Index use) { return use >= end; }))
             sizes[one] = next - one + (falls ? sizes[next] : 0);
     }
     return fatal;

@@ -162,12 +162,15 @@ private:
 
 void refuse_pointers(const spirv::Binary& binary) {
     using enum spirv::Capability;
+    // Older grammars lack these two.
+    constexpr std::uint32_t kRawAccessChains = 5414;
+    constexpr std::uint32_t kUntypedPointers = 4473;
     for (const spirv::Instruction inst : binary) {
         if (inst.op != Op::Capability) return;
         const spirv::Capability capability{inst.word(1)};
         if (capability == VariablePointers || capability == VariablePointersStorageBuffer ||
             capability == PhysicalStorageBufferAddresses || capability == Addresses ||
-            capability == RawAccessChainsNV || capability == UntypedPointersKHR)
+            inst.word(1) == kRawAccessChains || inst.word(1) == kUntypedPointers)
             throw Unsupported("the bounds of its pointers are not known: it has the capability " +
                               spirv::enumerant_name(spirv::Kind::Capability, inst.word(1)));
     }
