@@ -16,7 +16,7 @@ using spirv::reflection::TypeKind;
 /// More addresses than this share them.
 constexpr std::size_t kMostBuffersOfType = 6;
 constexpr std::size_t kMostBuffers = 24;
-constexpr std::uint32_t kMostWords = 1U << 22;
+constexpr std::uint32_t kMostWords = 1U << 17;
 /// Stands for the pointee of an address that has no type.
 constexpr std::uint32_t kUntyped = 0xFFFFFFFF;
 

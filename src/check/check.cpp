@@ -303,6 +303,7 @@ private:
         if (report_.runs == 0)
             return "no generated input meets the first shader's ASSUMEs and has a defined path; --data gives "
                    "an input of your own";
+        if (leeway_ && leeway_->has_excused()) return kAllExcused;
         if (skipped_floats_)
             return "the first shader wrote only infinities and NaNs; give inputs with --data";
         return skipped_undefined_ ? "no run wrote anything that is defined" : "no run wrote anything";

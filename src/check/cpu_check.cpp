@@ -135,6 +135,11 @@ private:
                           : report_.runs_that_wrote > 0 || are_idle ? Verdict::Same
                                                                     : Verdict::None;
         if (report_.verdict == Verdict::Same) {
+            const auto invariants = [](const exec::Program& program) {
+                return std::ranges::count(program.ports(), true, &exec::Port::is_invariant);
+            };
+            if (invariants(b_) < invariants(a_))
+                report_.warnings.emplace_back("an output is invariant only in the first shader");
             if (are_idle) report_.warnings.emplace_back(kIdle);
             if (unstable_) report_.warnings.emplace_back(kSomeUnstable);
             if (leeway_ && leeway_->has_excused()) report_.warnings.emplace_back(kExcused);
@@ -142,7 +147,8 @@ private:
         const std::vector<exec::Reach> reach = scout_.reach();
         if (report_.verdict == Verdict::None) {
             report_.reason =
-                unstable_ ? kUnstable
+                unstable_                           ? kUnstable
+                : leeway_ && leeway_->has_excused() ? kAllExcused
                 : report_.runs != 0
                     ? "no run wrote anything that is defined" + missed_stores(reach[0], shaders_[0]->name)
                     : "on every generated input, " + last_refusal_ + "; --data gives an input of your own";

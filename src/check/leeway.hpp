@@ -10,7 +10,11 @@ namespace whittle::check {
 inline constexpr const char* kExcused =
     "some results differ by more than the tolerance, but the rounding that Vulkan allows the first shader "
     "moves "
-    "them as far; `precise` narrows it";
+    "them as far; --on cpu or --tolerance compares them";
+
+inline constexpr const char* kAllExcused =
+    "the rounding that Vulkan allows the first shader moves all that it writes; --on cpu or --tolerance "
+    "compares them";
 
 /// What one shader left on a device.
 struct Results {

@@ -24,6 +24,8 @@ using workload::Descriptor;
 constexpr std::uint32_t kGuardBytes = 256;
 constexpr std::uint64_t kMostBytes = 1U << 30;
 constexpr std::uint32_t kUnboundedArrayLength = 4;
+/// Odd, so that an index which is wrong by a power of two leads to another one.
+constexpr std::uint32_t kRepeatedDescriptors = 5;
 constexpr std::uint32_t kLongestArray = 1024;
 constexpr std::uint32_t kMostGroupsWithOutputs = 8;
 
@@ -316,7 +318,9 @@ private:
         declared.size =
             std::max(declared.size, block_size(descriptor.type, std::uint64_t{options_.words} * 4));
         declared.count =
-            std::max(declared.count, descriptor.count == 0 ? kUnboundedArrayLength : descriptor.count);
+            std::max(declared.count, descriptor.count != 0                           ? descriptor.count
+                                     : options_.for_executor && options_.is_compared ? kRepeatedDescriptors
+                                                                                     : kUnboundedArrayLength);
     }
 
     LoopRole role(Slot slot, std::uint32_t member) const {

@@ -42,7 +42,7 @@ public:
         const workload::Format* format = workload::find_format(number(12));
         if (format == nullptr || format->has_stencil)
             fail(fmt::format(
-                "the Vulkan format {} is not one of plain texels; `whittle astc` decodes ASTC to those",
+                "the Vulkan format {} cannot be read: it is compressed, or has packed floats or stencil",
                 number(12)));
         set_format({1, 1, 1}, WHITTLE_ASTC_LDR);
         block_size_ = format->texel_size();

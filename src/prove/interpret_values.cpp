@@ -8,6 +8,8 @@
 
 #include <algorithm>
 
+#include <bit>
+
 namespace whittle::prove {
 
 using ir::Effect;
@@ -393,6 +395,16 @@ Interpreter::Value Interpreter::run_instruction(Index index) {
             (is_ordered || ir::is_ordered_access(view, inst.op, args)))
             return {unmodelled(inst.op, inst.type, args, Effect::Writes,
                                variant + decorations_of(target.variable))};
+        // A device address must be as aligned as its access says.
+        if (const std::size_t mask = inst.op == Op::Load ? 1 : 2;
+            type(args[0]).storage == StorageClass::PhysicalStorageBuffer && args.size() > mask + 1 &&
+            (module_.word(args[mask]) & static_cast<std::uint32_t>(spirv::MemoryAccess::Aligned)) != 0 &&
+            module_.word(args[mask + 1]) > 1) {
+            const auto bits = static_cast<unsigned>(std::countr_zero(module_.word(args[mask + 1])));
+            const Term low = terms_.resize(as_memory(value(args[0])).cells[1].value, std::max(bits, 1U));
+            fault(terms_.invert(terms_.equal(low, terms_.constant(std::max(bits, 1U), 0))), true,
+                  "a device address is misaligned");
+        }
         if (inst.op == Op::Load) return marked({load(value(args[0]), inst.type)});
         store(value(args[0]), type(args[0]).element, cells(args[1]));
         return {};

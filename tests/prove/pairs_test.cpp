@@ -46,6 +46,21 @@ TEST(ProveCommand, ProvesTheTwinsOfTheBenchmark) {
     }
 }
 
+TEST(Prove, TakesNoAlignmentForGranted) {
+    const auto aligned = [](const std::string& bytes) {
+        return check::Shader{bytes, compile("#version 460\n#extension GL_EXT_buffer_reference : require\n"
+                                            "layout(buffer_reference, buffer_reference_align = " +
+                                            bytes + R"() buffer U { uint v; };
+            layout(push_constant) uniform P { U from; }; layout(binding = 0) buffer O { uint o; };
+            void main() { o = from.v; })")};
+    };
+    prove::ProveOptions options;
+    options.most_work = 1'000'000;
+    options.seeks_difference = false;
+    EXPECT_NE(prove::prove(aligned("4"), aligned("16"), options).verdict, prove::Verdict::Proved);
+    EXPECT_EQ(prove::prove(aligned("16"), aligned("4"), options).verdict, prove::Verdict::Proved);
+}
+
 class ProveFiles : public ::testing::Test {
 protected:
     void shader(const std::string& name, const std::string& code) const {

@@ -23,6 +23,8 @@ enum Form : std::uint8_t {
     kVectorDivision,
     kLaneOfConstant,
     kTestBesideLoop,
+    kShortRotation,
+    kWidenedNegation,
     kFormCount,
 };
 using Forms = std::bitset<kFormCount>;
@@ -91,11 +93,40 @@ Range test_beside_loop(const View& view, Index branch) {
     return {};
 }
 
+/// Whether it joins two shifts of one vector of 16-bit integers, which leave no bit in common.
+bool rotates_shorts(const View& view, Index index) {
+    const Type type = view.type(Ref::local(index));
+    if (!type.is_vector() || type.width != 16) return false;
+    Ref left = view.function().args(index)[0];
+    Ref right = view.function().args(index)[1];
+    if (view.op(left) != Op::ShiftLeftLogical) std::swap(left, right);
+    if (view.op(left) != Op::ShiftLeftLogical || view.op(right) != Op::ShiftRightLogical ||
+        view.arg(left, 0) != view.arg(right, 0))
+        return false;
+    const auto amount = [&](Ref shift) { return view.module().splat_value(view.arg(shift, 1)).value_or(0); };
+    return amount(left) + amount(right) == 16;
+}
+
+/// Whether it extends, to 32 bits, a 16-bit integer that a driver may take for a negation.
+bool widens_negation(const View& view, Index index) {
+    Ref value = view.function().args(index)[0];
+    if (view.type(Ref::local(index)).width != 32 || view.type(value).width != 16) return false;
+    while (view.op(value) == Op::CompositeExtract || view.op(value) == Op::Bitcast ||
+           view.op(value) == Op::VectorShuffle)
+        value = view.arg(value, 0);
+    return view.op(value) == Op::SNegate ||
+           (view.op(value) == Op::ISub &&
+            (view.module().splat_value(view.arg(value, 0)) == 0U || view.op(view.arg(value, 1)) == Op::IAdd));
+}
+
 Form form_of(const View& view, const Surroundings& around, Index index) {
     const Inst& inst = view.function()[index];
     const auto type = [&] { return view.module().type(inst.type); };
     switch (inst.op) {
     case Op::BitwiseAnd: return type().is_vector() ? kVectorAnd : kNone;
+    case Op::BitwiseOr:
+    case Op::BitwiseXor: return rotates_shorts(view, index) ? kShortRotation : kNone;
+    case Op::SConvert: return widens_negation(view, index) ? kWidenedNegation : kNone;
     case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
     case Op::IEqual: {
         const Ref other = view.function().args(index)[1];
@@ -168,6 +199,13 @@ private:
         case kUnsignedIsZero: {
             const Ref one = module_.constant(out_.type_of(args[1]), 1);
             return define(index, out_.emit(Op::ULessThan, inst.type, {args[0], one}, inst.attrs));
+        }
+        case kShortRotation: return define(index, out_.emit(Op::IAdd, inst.type, args, inst.attrs));
+        case kWidenedNegation: {
+            const Ref wide = out_.emit(Op::SConvert, inst.type, args, inst.attrs);
+            return define(
+                index, out_.emit(Op::BitFieldSExtract, inst.type,
+                                 {wide, module_.index_constant(0), module_.index_constant(16)}, inst.attrs));
         }
         case kLaneOfConstant: return store_whole_vector(args[0], args[1]);
         case kTestBesideLoop: copy_range(test_beside_loop(in_, index)); [[fallthrough]];

@@ -1,6 +1,7 @@
 // HLSL keeps resources in variables, structs, parameters and results, and SPIR-V does not. So this inlines
 // the calls and promotes the variables, until each use names its resource.
 #include "analysis/calls.hpp"
+#include "ir/decorations.hpp"
 #include "passes/legalize/legalize.hpp"
 #include "passes/legalize/steps.hpp"
 
@@ -60,6 +61,26 @@ void legalize(Context& context, Function& function, ResourceTypes& types) {
     place_interlock(context, function);
 }
 
+/// glslang leaves out the layout of the counter that it passes beside a structured buffer.
+void lay_out_counters(Module& module) {
+    const Decorations decorations(module);
+    for (Index i = 0; i < module.global_count(); ++i) {
+        const Ref ref = Ref::global(i);
+        if (module.op(ref) != Op::TypeStruct || module.type(ref).count != 1 ||
+            module.type(module.arg(ref, 0)).kind != TypeKind::Int ||
+            decorations.find(ref, spirv::Decoration::Offset, 0) ||
+            (!decorations.find(ref, spirv::Decoration::BufferBlock) &&
+             !decorations.find(ref, spirv::Decoration::Block)) ||
+            decorations.find(ref, spirv::Decoration::BuiltIn, 0) ||
+            decorations.find(ref, spirv::Decoration::Location, 0))
+            continue;
+        const auto first = static_cast<Index>(module.words.size());
+        module.words.insert(module.words.end(),
+                            {0, static_cast<std::uint32_t>(spirv::Decoration::Offset), 0});
+        module.annotations.push_back({Op::MemberDecorate, ref, {first, first + 3}, {}});
+    }
+}
+
 }  // namespace
 
 ResourceTypes::~ResourceTypes() {
@@ -115,6 +136,7 @@ spirv::Words legalize_hlsl(const spirv::Binary& binary) {
         for_each_function([&](Function& function) { legalize(context, function, types); });
     }
     remove_uncalled(module);
+    lay_out_counters(module);
     flatten_descriptors(context);
     return finish(runner, module, binary);
 }
