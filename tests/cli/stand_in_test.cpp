@@ -225,6 +225,16 @@ TEST_F(StandIn, GlslcTakesHlsl) {
         EXPECT_TRUE(contains(ran.out, part)) << ran.err;
 }
 
+TEST_F(StandIn, GlslcPassesAStructuredBufferToAFunction) {
+    write("s.hlsl", R"(RWStructuredBuffer<uint> words : register(u0);
+        void put(RWStructuredBuffer<uint> to, uint at) { to[at] = at; }
+        [numthreads(8, 1, 1)] void main(uint3 id : SV_DispatchThreadID) { put(words, id.x); })");
+    const Ran ran = as("glslc", "-x hlsl -fshader-stage=comp s.hlsl -o out.spv");
+    if (contains(ran.err, "was built without HLSL")) GTEST_SKIP() << ran.err;
+    EXPECT_EQ(ran.status, 0) << ran.err;
+    succeeds("val out.spv");
+}
+
 TEST_F(StandIn, OptLegalizesAndClamps) {
     EXPECT_FALSE(contains(optimized_text("--legalize-hlsl"), "OpFunctionCall"));
     EXPECT_TRUE(contains(optimized_text("--graphics-robust-access -O"), "SClamp"));

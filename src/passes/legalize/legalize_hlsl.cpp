@@ -63,16 +63,14 @@ void legalize(Context& context, Function& function, ResourceTypes& types) {
 
 /// glslang leaves out the layout of the counter that it passes beside a structured buffer.
 void lay_out_counters(Module& module) {
-    const Decorations decorations(module);
     for (Index i = 0; i < module.global_count(); ++i) {
-        const Ref ref = Ref::global(i);
-        if (module.op(ref) != Op::TypeStruct || module.type(ref).count != 1 ||
+        if (module.op(Ref::global(i)) != Op::Variable) continue;
+        const Type pointer = module.type(module.global(Ref::global(i)).inst.type);
+        const Ref ref = pointer.element;
+        if ((pointer.storage != StorageClass::Uniform && pointer.storage != StorageClass::StorageBuffer) ||
+            module.op(ref) != Op::TypeStruct || module.type(ref).count != 1 ||
             module.type(module.arg(ref, 0)).kind != TypeKind::Int ||
-            decorations.find(ref, spirv::Decoration::Offset, 0) ||
-            (!decorations.find(ref, spirv::Decoration::BufferBlock) &&
-             !decorations.find(ref, spirv::Decoration::Block)) ||
-            decorations.find(ref, spirv::Decoration::BuiltIn, 0) ||
-            decorations.find(ref, spirv::Decoration::Location, 0))
+            Decorations(module).find(ref, spirv::Decoration::Offset, 0))
             continue;
         const auto first = static_cast<Index>(module.words.size());
         module.words.insert(module.words.end(),
