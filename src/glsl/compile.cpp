@@ -195,6 +195,9 @@ public:
     }
 
 private:
+    /// glslang 12 crashes on that for many shaders, so it gives only their lines.
+    bool describes_variables() const { return options_.debug_variables && GLSLANG_VERSION_MAJOR >= 13; }
+
     bool reads_hlsl() const { return is_hlsl(sources_.root().path, options_); }
 
     void require_front_end() const {
@@ -286,7 +289,7 @@ private:
         shader.setHlslIoMapping(hlsl.maps_registers);
         if (hlsl.has_reflection) shader.setEnvTargetHlslFunctionality1();
 #endif
-        if (options_.debug_variables) shader.setDebugInfo(true);
+        if (describes_variables()) shader.setDebugInfo(true);
         if (reads_hlsl()) {
             shader.setEntryPoint(options_.entry_point.c_str());
         } else if (options_.entry_point != "main") {
@@ -575,9 +578,9 @@ private:
 
         glslang::SpvOptions spv_options;
         spv_options.generateDebugInfo = options_.debug_info;
-        spv_options.emitNonSemanticShaderDebugInfo = options_.debug_variables;
+        spv_options.emitNonSemanticShaderDebugInfo = describes_variables();
         // The lines and columns would not be those of that text.
-        spv_options.emitNonSemanticShaderDebugSource = options_.debug_variables && !is_rewritten_;
+        spv_options.emitNonSemanticShaderDebugSource = describes_variables() && !is_rewritten_;
         spv_options.disableOptimizer = true;
         spv::SpvBuildLogger logger;
         const auto& tree = *linked.getIntermediate(program.shaders[0].shader.getStage());

@@ -71,7 +71,7 @@ private:
     void make() {
         result_.status = Status::ConfigurationError;
         for (const auto& [setter, cause] : options_.refusals)
-            throw Error("shaderc_compile_options_" + setter + ": " + cause);
+            throw Error(std::string("shaderc_compile_options_").append(setter).append(": ").append(cause));
         if (request_.product == Product::Assembled) {
             result_.status = Status::InvalidAssembly;
             spirv::Target target = options_.target;

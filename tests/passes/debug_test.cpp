@@ -74,7 +74,14 @@ spirv::Words built(const std::string& code, TuneFor target = TuneFor::Literal) {
         {.tune_for = target});
 }
 
-TEST(DebugVariables, HaveTheirValuesAfterCallsBranchesAndLoops) {
+class DebugVariables : public ::testing::Test {
+protected:
+    void SetUp() override {
+        if (glsl::glslang_version().starts_with("12.")) GTEST_SKIP() << "this glslang describes no variables";
+    }
+};
+
+TEST_F(DebugVariables, HaveTheirValuesAfterCallsBranchesAndLoops) {
     for (const TuneFor target : {TuneFor::Any, TuneFor::Literal}) {
         const spirv::Words words = built(R"(
             struct Pair { uint low, high; };
@@ -102,7 +109,7 @@ TEST(DebugVariables, HaveTheirValuesAfterCallsBranchesAndLoops) {
     }
 }
 
-TEST(DebugVariables, AreUnknownRatherThanWrong) {
+TEST_F(DebugVariables, AreUnknownRatherThanWrong) {
     // The first is computed no more, the second has lost its mask, and the third its branch.
     const spirv::Words words = built(R"(void main() {
         uint gone = a;
@@ -119,7 +126,7 @@ TEST(DebugVariables, AreUnknownRatherThanWrong) {
     EXPECT_TRUE(last_seen(words, "guarded") == kUnknown || last_seen(words, "guarded") == 7);
 }
 
-TEST(DebugVariables, ThoseInMemoryStayDeclared) {
+TEST_F(DebugVariables, ThoseInMemoryStayDeclared) {
     const spirv::Words words = built(
         "void main() { uint table[100]; for (uint i = 0u; i < a; i++) table[i] = b + i; c = table[d]; }");
     const spirv::Editor editor(words);
@@ -131,7 +138,7 @@ TEST(DebugVariables, ThoseInMemoryStayDeclared) {
     EXPECT_EQ(count, 1);
 }
 
-TEST(DebugVariables, StayValidBehindAPrologueAndInARewrittenSource) {
+TEST_F(DebugVariables, StayValidBehindAPrologueAndInARewrittenSource) {
     const spirv::Words words = with_variables(R"(#version 450
         #define LONG_NAME /* so that the line of the source is longer than the rewritten one before it */ uint
 
@@ -154,7 +161,7 @@ std::vector<Op> code_of(const spirv::Words& words) {
     return code;
 }
 
-TEST(DebugVariables, ChangeNoCode) {
+TEST_F(DebugVariables, ChangeNoCode) {
     for (std::uint64_t seed = 0; seed < 30; ++seed) {
         const spirv::Words words = with_variables(random::generate_shader(seed, {.size = 8, .edges = false}));
         const spirv::Words unseen = spirv::Editor(words).write(
