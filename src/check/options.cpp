@@ -1,5 +1,6 @@
 // Reads the options of plan.hpp and given.hpp from text.
 #include "check/plan.hpp"
+#include "support/decimal.hpp"
 #include "support/text.hpp"
 
 #include <bit>
@@ -14,7 +15,7 @@ std::optional<std::uint32_t> parse_word(std::string_view text) {
         return error == std::errc() && end == text.data() + text.size() ? std::optional(word) : std::nullopt;
     }
     if (text.find('.') != std::string_view::npos) {
-        const auto number = parse_number<float>(text);
+        const auto number = parse_decimal<float>(text);
         return number ? std::optional(std::bit_cast<std::uint32_t>(*number)) : std::nullopt;
     }
     if (const auto number = parse_number<std::int32_t>(text)) return static_cast<std::uint32_t>(*number);

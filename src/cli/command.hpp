@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/batch.hpp"
+#include "support/decimal.hpp"
 #include "support/text.hpp"
 
 #include <concepts>
@@ -51,7 +52,11 @@ public:
     void option(std::string name, std::string value_name, std::string help, Number& value, Number least = 0) {
         option(std::move(name), std::move(value_name), std::move(help),
                [&value, least](const std::string& text) {
-                   const auto number = parse_number<Number>(text);
+                   std::optional<Number> number;
+                   if constexpr (std::is_integral_v<Number>)
+                       number = parse_number<Number>(text);
+                   else
+                       number = parse_decimal<Number>(text);
                    if (!number || !(*number >= least)) {
                        throw UsageError("'" + text + "' is not a number from " + std::to_string(least) +
                                         " that fits");

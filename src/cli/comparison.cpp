@@ -7,6 +7,7 @@
 #include "spirv/coverage.hpp"
 #include "spirv/edit.hpp"
 #include "spirv/members.hpp"
+#include "support/decimal.hpp"
 #include "support/files.hpp"
 #include "support/terminal.hpp"
 #include "support/text.hpp"
@@ -218,7 +219,7 @@ void Comparison::declare_comparison(Options& options) {
     declare_job_options(options, options_.job, options_.seed);
     options.option("--tolerance", "T", "The relative difference allowed in floats; 0 is bit for bit",
                    [this](const std::string& text) {
-                       const double tolerance = parse_number<double>(text).value_or(-1);
+                       const double tolerance = parse_decimal<double>(text).value_or(-1);
                        if (!(tolerance >= 0 && tolerance < 1))
                            throw UsageError("'" + text + "' is not a number from 0 and below 1");
                        options_.tolerance = tolerance;

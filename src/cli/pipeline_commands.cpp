@@ -3,6 +3,7 @@
 #include "cli/pipeline_input.hpp"
 #include "cost/pipeline.hpp"
 #include "spirv/edit.hpp"
+#include "support/decimal.hpp"
 #include "support/files.hpp"
 
 #include <algorithm>
@@ -68,7 +69,7 @@ public:
                        0.001);
         options.option("--tolerance", "T", "The relative difference allowed in floats; 0 is bit for bit",
                        [this](const std::string& text) {
-                           options_.tolerance = parse_number<double>(text).value_or(-1);
+                           options_.tolerance = parse_decimal<double>(text).value_or(-1);
                            if (!(options_.tolerance >= 0 && options_.tolerance < 1))
                                throw UsageError("'" + text + "' is not a number from 0 and below 1");
                        });

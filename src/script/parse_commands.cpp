@@ -1,5 +1,6 @@
 // RUN, CLEAR, COPY, EXPECT and REPEAT.
 #include "script/parser.hpp"
+#include "support/decimal.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -221,7 +222,7 @@ std::vector<Tolerance> Parser::tolerances() {
         std::string_view text = in_.word("a tolerance");
         const bool has_sign = text.ends_with('%');
         text.remove_suffix(has_sign ? 1 : 0);
-        const double amount = parse_number<double>(text).value_or(-1);
+        const double amount = parse_decimal<double>(text).value_or(-1);
         if (!(amount >= 0)) in_.expected("a tolerance such as 0.5 or 2%");
         result.push_back({amount, has_sign || in_.accept("%")});
     } while (result.size() < 4 && in_.at_number());

@@ -1,5 +1,6 @@
 #include "script/types.hpp"
 
+#include "support/decimal.hpp"
 #include "support/error.hpp"
 #include "support/number.hpp"
 #include "support/text.hpp"
@@ -94,7 +95,7 @@ std::optional<std::uint64_t> Scalar::parse(std::string_view text) const {
     const bool is_integer = error == std::errc() && end == digits.data() + digits.size();
     const std::optional<double> real =
         is_integer ? std::copysign(static_cast<double>(magnitude), is_negative ? -1 : 1)
-                   : parse_number<double>(text);
+                   : parse_decimal<double>(text);
     if (!real) return std::nullopt;
     if (kind == Channel::Float) {
         const std::uint64_t bits = encode_float(*real, width);
