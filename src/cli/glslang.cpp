@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kUsage = R"(Usage: whittle-glslang -V|-G [option]... FILE
 
-Compiles and optimizes one GLSL file, with the command line of glslang.
+Compiles and optimizes one GLSL or HLSL file, with the command line of glslang.
 
   -V, -G, --client, --target-env    Vulkan or OpenGL, and their versions
   -S STAGE, --stdin, -e NAME        The stage, the input and the entry point's name
@@ -22,7 +22,8 @@ Compiles and optimizes one GLSL file, with the command line of glslang.
   -PTEXT                            Text that is read before the source
   -Od, -Os, -g, -gV, -gVS, -g0      The level, and debug information
   --amb, --aml, --shift-*-binding   Bindings and locations
-  --glsl-version, --nan-clamp, -w
+  -D, --hlsl-iomap, --hlsl-offsets  HLSL, and its rules
+  --glsl-version, --nan-clamp, --invert-y, -w
 
 It also takes the options of `whittle build` that start with two dashes.
 )";
@@ -42,6 +43,12 @@ constexpr Spelling kFlags[] = {{" -E ", "-E"},
                                {" -w -s --suppress-warnings ", "-w"},
                                {" --stdin ", "-"},
                                {" --nan-clamp ", "-fnan-clamp"},
+                               {" --invert-y --iy ", "-finvert-y"},
+                               {" --hlsl-iomap --hlsl-iomapper --hlsl-iomapping ", "-fhlsl-iomap"},
+                               {" --hlsl-offsets ", "-fhlsl-offsets"},
+                               {" --hlsl-enable-16bit-types ", "-fhlsl-16bit-types"},
+                               {" -fhlsl_functionality1 -fhlsl-functionality1 ", "-fhlsl-functionality1"},
+                               {" --auto-sampled-textures ", "-fauto-combined-image-sampler"},
                                {" --auto-map-binding --auto-map-bindings --amb ", "-fauto-bind-uniforms"},
                                {" --auto-map-locations --aml ", "-fauto-map-locations"}};
 constexpr Spelling kWithValue[] = {{" -o ", "-o"},
@@ -53,6 +60,7 @@ constexpr Spelling kShifts[] = {
     {" --shift-sampler-binding --shift-sampler-bindings --ssb ", "-fsampler-binding-base"},
     {" --shift-texture-binding --shift-texture-bindings --stb ", "-ftexture-binding-base"},
     {" --shift-image-binding --shift-image-bindings --sib ", "-fimage-binding-base"},
+    {" --shift-uav-binding --shift-uav-bindings --suavb ", "-fuav-binding-base"},
     {" --shift-ssbo-binding --shift-ssbo-bindings --sbb ", "-fssbo-binding-base"},
     {" --shift-ubo-binding --shift-ubo-bindings --sub --shift-cbuffer-binding --shift-cbuffer-bindings "
      "--scb ",
@@ -97,7 +105,9 @@ private:
             return void(ours.insert(ours.end(), {name, next(argument)}));
         if (const std::string name = our_name(kShifts, flag); !name.empty())
             return take_shift(argument, name);
-        if (flag == "-D") throw UsageError("-D is not supported: it is for HLSL");
+        if (flag == "-D") return void(ours.insert(ours.end(), {"-x", "hlsl"}));
+        if (is_listed(" --resource-set-binding --resource-set-bindings --rsb ", flag))
+            return take_places(argument);
         if (is_listed(" -I -U -P ", flag)) throw UsageError(flag + " takes its value with no blank between");
         if (letter == "-D" || is_listed(" --d --define-macro ", flag)) return define(value());
         if (letter == "-U" || is_listed(" --u --undef-macro ", flag)) return undefine(value());
@@ -134,8 +144,22 @@ private:
         ours.insert(ours.end(), {name, base});
     }
 
+    void take_places(const std::string& flag) {
+        const auto is_next = [&] {
+            return rest_.size() >= 3 && !rest_[0].starts_with('-') && !glsl::stage_from_name(rest_[0]) &&
+                   parse_number<std::uint32_t>(rest_[1]);
+        };
+        if (!is_next())
+            throw UsageError(
+                flag + " is only supported with registers, each with its set and binding, for all stages");
+        for (; is_next(); rest_ = rest_.subspan(3))
+            ours.insert(ours.end(), {"-fresource-set-binding", rest_[0] + ',' + rest_[1] + ',' + rest_[2]});
+    }
+
     static void expect_main(const std::string& flag, const std::string& name) {
-        if (name != "main") throw UsageError(flag + ' ' + name + " is not supported: GLSL starts at main");
+        if (name != "main")
+            throw UsageError(flag + ' ' + name +
+                             " is not supported: GLSL starts at main, and HLSL where -e says");
     }
 
     /// Macros and the preamble are read in the order of the command line.
@@ -162,7 +186,7 @@ private:
 std::string output_name(const std::string& input, const std::string& stage) {
     if (!stage.empty()) return stage + ".spv";
     std::filesystem::path name = lower_case(input);
-    if (name.extension() == ".glsl") name.replace_extension();
+    if (is_listed(" .glsl .hlsl ", name.extension().string())) name.replace_extension();
     return name.has_extension() ? name.extension().string().substr(1) + ".spv" : "a.spv";
 }
 

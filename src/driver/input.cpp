@@ -54,19 +54,6 @@ Diagnostic about(const Input& input, const spirv::Validation& validation, Severi
     return diagnostic;
 }
 
-void legalize(Input& input) {
-    const DefaultFloats default_floats;
-    spirv::require_complete(spirv::Binary(input.words));
-    try {
-        input.words = passes::legalize_hlsl(spirv::Binary(input.words));
-    } catch (const Error& error) {
-        if (input.kind != InputKind::Glsl) throw;
-        throw Error(kInvalidFromGlslang + std::string(error.what()));
-    }
-    input.opcodes.clear();
-    input.is_legalized = true;
-}
-
 void require_opengl_for_its_flags(const InputOptions& options, const std::string& name) {
     if (options.glsl.opengl) return;
     if (!options.previous_stages.empty())
@@ -118,6 +105,19 @@ InputKind detect_kind(std::string_view bytes, const std::string& name) {
     if (lower.ends_with(".wgsl"))
         fail("only GLSL, HLSL and SPIR-V are read: give the SPIR-V that this language's compiler makes");
     return InputKind::Glsl;
+}
+
+void legalize(Input& input) {
+    const DefaultFloats default_floats;
+    spirv::require_complete(spirv::Binary(input.words));
+    try {
+        input.words = passes::legalize_hlsl(spirv::Binary(input.words));
+    } catch (const Error& error) {
+        if (input.kind != InputKind::Glsl) throw;
+        throw Error(kInvalidFromGlslang + std::string(error.what()));
+    }
+    input.opcodes.clear();
+    input.is_legalized = true;
 }
 
 Input load_input(const std::string& path, const InputOptions& options, Diagnostics& diagnostics) {

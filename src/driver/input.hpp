@@ -53,6 +53,9 @@ using Diagnostics = std::vector<Diagnostic>;
 /// The content tells the kind; the extension only where the content does not. Throws Error.
 InputKind detect_kind(std::string_view bytes, const std::string& name);
 
+/// Makes valid what an HLSL compiler wrote. Throws Error.
+void legalize(Input& input);
+
 /// Reads a file ("-" is standard input), and compiles or assembles it if need be. It does not validate.
 /// Throws Error, which names the file.
 Input load_input(const std::string& path, const InputOptions& options, Diagnostics& diagnostics);

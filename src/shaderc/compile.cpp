@@ -85,6 +85,10 @@ private:
 
         result_.status = Status::CompilationError;
         glsl.stage = find_stage(glsl);
+        for (const Place& place : options_.places) {
+            if (place.stage && place.stage != glsl.stage) continue;
+            glsl.hlsl.places.insert(glsl.hlsl.places.end(), {place.name, place.set, place.binding});
+        }
         const bool only_preprocesses = request_.product == Product::Preprocessed;
         // The preprocessor needs no stage, and has the better message if it is what failed.
         glsl::Result made = (only_preprocesses || !glsl.stage ? glsl::preprocess : glsl::compile)(
@@ -99,14 +103,18 @@ private:
         result_.status = Status::ValidationError;
         build.optimize.level = options_.level.value_or(glsl.debug_info ? Level::None : Level::Speed);
         build.warns_unvalidated = false;
-        result_.words = driver::build({request_.name, driver::InputKind::Glsl, std::move(made.words), {}, {}},
-                                      build, diagnostics_);
+        driver::Input input{request_.name, driver::InputKind::Glsl, std::move(made.words), {}, {}};
+        if (glsl::is_hlsl(request_.name, glsl)) driver::legalize(input);
+        result_.words = driver::build(input, build, diagnostics_);
         if (request_.product == Product::Assembly)
             result_.text = spirv::disassemble(std::exchange(result_.words, {}));
     }
 
     glsl::Options glsl_options() const {
         glsl::Options glsl = options_.glsl;
+        // The name is only a tag, so its extension must not count.
+        glsl.hlsl.is_language = glsl.hlsl.is_language.value_or(false);
+        if (glsl::is_hlsl(request_.name, glsl)) glsl.entry_point = request_.entry_point;
         for (const auto& [name, value] : options_.macros) glsl.macros.push_back({name, value});
         glsl.resolver = [this](const std::string& header, bool quoted, const std::string& from,
                                std::size_t depth) {
@@ -117,7 +125,6 @@ private:
 
     std::optional<Stage> find_stage(const glsl::Options& glsl) const {
         if (const std::optional<Stage> forced = forced_stage(request_.kind)) return forced;
-        // The name is only a tag, so its extension must not count.
         const std::optional<Stage> stated =
             glsl::find_stage(request_.source, "source", glsl, options_.target);
         return stated ? stated : stage_with(&Kinds::fallback, request_.kind);

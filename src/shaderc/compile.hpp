@@ -35,8 +35,15 @@ struct Includer {
     void* user_data;
 };
 
+/// Where an HLSL register goes, in one stage or in all.
+struct Place {
+    std::optional<glsl::Stage> stage;
+    std::string name, set, binding;
+};
+
 struct Options {
     glsl::Options glsl;
+    std::vector<Place> places;
     std::map<std::string, std::string> macros;
     spirv::Target target;
     std::optional<Level> level;
@@ -55,6 +62,7 @@ struct Request {
     std::string_view source;
     int kind = 0;  ///< shaderc_shader_kind
     std::string name;
+    std::string entry_point;  ///< of HLSL: in GLSL it is main
     Product product = Product::Module;
 };
 

@@ -29,28 +29,32 @@ void refuse_if(bool is_refused, Options* options, const char* setter, const char
     });
 }
 
-constexpr const char* kForHlsl = "HLSL and its rules are not supported";
 constexpr const char* kUnknown = "the value is unknown";
 
 void add_binding_base(Options* options, std::optional<glsl::Stage> stage, unsigned kind, std::uint32_t base) {
     using enum glsl::Resource;
-    // The kind that follows these is only in HLSL.
-    constexpr glsl::Resource kResources[] = {Image, Sampler, Texture, UniformBuffer, StorageBuffer};
+    constexpr glsl::Resource kResources[] = {Image, Sampler, Texture, UniformBuffer, StorageBuffer, View};
     if (kind < std::size(kResources))
         change(options, [&](Options& own) {
             own.glsl.binding_bases.push_back({kResources[kind], stage, base});
         });
 }
 
+void add_place(Options* options, std::optional<glsl::Stage> stage, const char* name, const char* set,
+               const char* binding) {
+    change(options, [&](Options& own) { own.places.push_back({stage, name, set, binding}); });
+}
+
 Result* run(Product product, const char* source, std::size_t size, int kind, const char* name,
-            const Options* options) noexcept try {
+            const char* entry_point, const Options* options) noexcept try {
     if (options != nullptr && options->ran_out_of_memory) return nullptr;
     if (name == nullptr)
         return new Result{shaderc::Status::CompilationError,   {}, {},
                           "error: the input's name is NULL\n", 0,  1};
     const std::string_view text = source != nullptr ? std::string_view(source, size) : "";
     return new Result(
-        shaderc::compile({text, kind, name, product}, options != nullptr ? *options : Options{}));
+        shaderc::compile({text, kind, name, entry_point != nullptr ? entry_point : "main", product},
+                         options != nullptr ? *options : Options{}));
 } catch (...) {
     return nullptr;
 }
@@ -136,49 +140,59 @@ void shaderc_compile_options_set_auto_map_locations(Options* options, bool is_on
 }
 
 void shaderc_compile_options_set_source_language(Options* options, int language) {
-    refuse_if(language != 0, options, "set_source_language", kForHlsl);
+    options->glsl.hlsl.is_language = language == 1;
 }
 void shaderc_compile_options_set_hlsl_io_mapping(Options* options, bool is_on) {
-    refuse_if(is_on, options, "set_hlsl_io_mapping", kForHlsl);
+    options->glsl.hlsl.maps_registers = is_on;
 }
 void shaderc_compile_options_set_hlsl_offsets(Options* options, bool is_on) {
-    refuse_if(is_on, options, "set_hlsl_offsets", kForHlsl);
+    options->glsl.hlsl.has_its_offsets = is_on;
+}
+void shaderc_compile_options_set_hlsl_functionality1(Options* options, bool is_on) {
+    options->glsl.hlsl.has_reflection = is_on;
+}
+void shaderc_compile_options_set_hlsl_16bit_types(Options* options, bool is_on) {
+    options->glsl.hlsl.has_16_bit_types = is_on;
 }
 void shaderc_compile_options_set_auto_combined_image_sampler(Options* options, bool is_on) {
-    refuse_if(is_on, options, "set_auto_combined_image_sampler", kForHlsl);
+    options->glsl.hlsl.combines_samplers = is_on;
 }
 void shaderc_compile_options_set_invert_y(Options* options, bool is_on) {
-    refuse_if(is_on, options, "set_invert_y", kForHlsl);
+    options->glsl.hlsl.inverts_y = is_on;
 }
+void shaderc_compile_options_set_hlsl_register_set_and_binding(Options* options, const char* name,
+                                                               const char* set, const char* binding) {
+    add_place(options, std::nullopt, name, set, binding);
+}
+void shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(Options* options, int kind,
+                                                                         const char* name, const char* set,
+                                                                         const char* binding) {
+    if (const auto stage = shaderc::forced_stage(kind)) add_place(options, stage, name, set, binding);
+}
+
 void shaderc_compile_options_set_vulkan_rules_relaxed(Options* options, bool is_on) {
     refuse_if(is_on, options, "set_vulkan_rules_relaxed", "it is not supported");
 }
 
-// Bindings always stay and ids are dense, and the others mean nothing in GLSL.
+// Bindings always stay and ids are dense.
 void shaderc_compile_options_set_preserve_bindings(Options*, bool) {}
 void shaderc_compile_options_set_max_id_bound(Options*, std::uint32_t) {}
-void shaderc_compile_options_set_hlsl_functionality1(Options*, bool) {}
-void shaderc_compile_options_set_hlsl_16bit_types(Options*, bool) {}
-void shaderc_compile_options_set_hlsl_register_set_and_binding(Options*, const char*, const char*,
-                                                               const char*) {}
-void shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(Options*, int, const char*,
-                                                                         const char*, const char*) {}
 
-// The entry point's name is for HLSL: in GLSL it is main.
 Result* shaderc_compile_into_spv(void*, const char* source, std::size_t size, int kind, const char* name,
-                                 const char*, const Options* options) {
-    return run(Product::Module, source, size, kind, name, options);
+                                 const char* entry_point, const Options* options) {
+    return run(Product::Module, source, size, kind, name, entry_point, options);
 }
 Result* shaderc_compile_into_spv_assembly(void*, const char* source, std::size_t size, int kind,
-                                          const char* name, const char*, const Options* options) {
-    return run(Product::Assembly, source, size, kind, name, options);
+                                          const char* name, const char* entry_point, const Options* options) {
+    return run(Product::Assembly, source, size, kind, name, entry_point, options);
 }
 Result* shaderc_compile_into_preprocessed_text(void*, const char* source, std::size_t size, int kind,
-                                               const char* name, const char*, const Options* options) {
-    return run(Product::Preprocessed, source, size, kind, name, options);
+                                               const char* name, const char* entry_point,
+                                               const Options* options) {
+    return run(Product::Preprocessed, source, size, kind, name, entry_point, options);
 }
 Result* shaderc_assemble_into_spv(void*, const char* source, std::size_t size, const Options* options) {
-    return run(Product::Assembled, source, size, 0, "input", options);
+    return run(Product::Assembled, source, size, 0, "input", nullptr, options);
 }
 
 void shaderc_result_release(Result* result) { delete result; }

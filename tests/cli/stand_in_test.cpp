@@ -85,9 +85,8 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
 
 TEST_F(StandIn, GlslangNamesWhatItRefuses) {
     const std::pair<const char*, const char*> cases[] = {{"", "give -V or -G"},
-                                                         {"-V -D", "HLSL"},
                                                          {"-V -R", "-R is not supported"},
-                                                         {"-V --invert-y", "--invert-y"},
+                                                         {"-V --rsb 2", "only supported with registers"},
                                                          {"-V --sbb 10 0", "single descriptor sets"},
                                                          {"-V -UVULKAN", "defines that macro"},
                                                          {"-V a.comp", "one input"},
@@ -213,6 +212,17 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
         EXPECT_TRUE(contains(ran.err, message));
     }
     EXPECT_EQ(files(), before);
+}
+
+TEST_F(StandIn, GlslangTakesHlsl) {
+    write("s.vert", R"(RWStructuredBuffer<uint> words : register(u1);
+Texture2D picture : register(t4);
+float4 start() : SV_Position { words[0] = 1; Texture2D own = picture; return own.Load(int3(0, 0, 0)); })");
+    const Ran ran = as("glslang", "-V -D -e start --hlsl-iomap --suavb 20 --rsb t4 2 9 --iy s.vert");
+    if (contains(ran.err, "was built without HLSL")) GTEST_SKIP() << ran.err;
+    const std::string text = succeeds("dis vert.spv");
+    for (const char* expected : {"\"start\"", "Binding 21", "DescriptorSet 2", "Binding 9", "OpFNegate"})
+        EXPECT_TRUE(contains(text, expected)) << expected;
 }
 
 TEST_F(StandIn, GlslcTakesHlsl) {

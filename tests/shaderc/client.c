@@ -141,16 +141,45 @@ static void settings(void) {
            shaderc_compilation_status_invalid_assembly);
 }
 
+static int as_hlsl_text(const char* source, const char* name) {
+    return keep(shaderc_compile_into_spv_assembly(compiler, source, strlen(source), shaderc_fragment_shader,
+                                                  name, "start", options));
+}
+
+static void hlsl(void) {
+    const char* source =
+        "Texture2D picture : register(t4);\nRWStructuredBuffer<uint> words : register(u1);\n"
+        "float4 start() : SV_Target {\n    Texture2D own = picture;\n    words[0] = 1;\n"
+        "    return own.Load(int3(0, 0, 0));\n}\n";
+    renew_options();
+    EXPECT(as_hlsl_text("#version 450\nvoid main() {}\n", "tag.hlsl") == 0);
+    shaderc_compile_options_set_source_language(options, shaderc_source_language_hlsl);
+    shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_zero);
+    if (as_hlsl_text(source, "a") != 0 && said("was built without HLSL")) {
+        puts("skipped HLSL: this glslang lacks it");
+        return;
+    }
+    EXPECT(wrote("\"start\"") && wrote("Binding 4") && !wrote("OpVariable %_ptr_Function"));
+    shaderc_compile_options_set_hlsl_io_mapping(options, true);
+    shaderc_compile_options_set_binding_base(options, shaderc_uniform_kind_unordered_access_view, 20);
+    EXPECT(as_hlsl_text(source, "a") == 0 && wrote("Binding 21"));
+    shaderc_compile_options_set_hlsl_register_set_and_binding_for_stage(options, shaderc_vertex_shader, "t4",
+                                                                        "5", "6");
+    shaderc_compile_options_set_hlsl_register_set_and_binding(options, "t4", "2", "9");
+    EXPECT(as_hlsl_text(source, "a") == 0 && wrote("DescriptorSet 2") && wrote("Binding 9") &&
+           !wrote("DescriptorSet 5"));
+}
+
 static void whittle_alone(void) {
     const char* calls = "#version 450\nvoid f() { gl_Position = vec4(1); }\nvoid main() { f(); }\n";
     renew_options();
     EXPECT(as_text(calls, shaderc_vertex_shader) == 0 && !wrote("OpFunctionCall"));
     shaderc_compile_options_set_optimization_level(options, shaderc_optimization_level_zero);
     EXPECT(as_text(calls, shaderc_vertex_shader) == 0 && wrote("OpFunctionCall"));
-    shaderc_compile_options_set_invert_y(options, true);
+    shaderc_compile_options_set_target_spirv(options, (shaderc_spirv_version)0x20000);
     EXPECT(as_text(calls, shaderc_vertex_shader) == shaderc_compilation_status_configuration_error &&
-           said("invert_y"));
-    shaderc_compile_options_set_invert_y(options, false);
+           said("set_target_spirv"));
+    shaderc_compile_options_set_target_spirv(options, shaderc_spirv_version_1_0);
     EXPECT(as_text(calls, shaderc_vertex_shader) == 0);
 }
 
@@ -159,6 +188,7 @@ int main(int count, char** arguments) {
     includes_and_macros();
     stages();
     settings();
+    hlsl();
     if (count < 2 || strcmp(arguments[1], "--peer") != 0) whittle_alone();
     shaderc_result_release(result);
     shaderc_compile_options_release(options);
