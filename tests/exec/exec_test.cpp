@@ -186,7 +186,10 @@ TEST(CheckOnCpu, ComparesOnlyWhatTheFirstShaderDefines) {
     const spirv::Words total = compute("w[i] = 100u / max(w[i] & 3u, 1u);");
     EXPECT_EQ(on_cpu(partial, total).verdict, Verdict::Same);
     EXPECT_EQ(on_cpu(total, partial).verdict, Verdict::Different);
-    EXPECT_EQ(on_cpu(compute(""), compute("")).verdict, Verdict::None);
+    // No square is 2, so the store is never seen. A shader with no store hides nothing.
+    const spirv::Words unseen = compute("if (w[i] * w[i] == 2u) w[i] = 1u;");
+    EXPECT_EQ(on_cpu(unseen, unseen).verdict, Verdict::None);
+    EXPECT_EQ(on_cpu(compute(""), compute("")).verdict, Verdict::Same);
 }
 
 TEST(CheckOnCpu, DoesNotCompareWhatIsRacedOn) {
