@@ -25,6 +25,7 @@ enum Form : std::uint8_t {
     kTestBesideLoop,
     kShortRotation,
     kWidenedNegation,
+    kWidenedTexel,
     kFormCount,
 };
 using Forms = std::bitset<kFormCount>;
@@ -41,7 +42,9 @@ struct Surroundings {
     explicit Surroundings(const View& view) {
         for (const Index index : view.function().all()) {
             const Ref value = Ref::local(index);
-            if (view.op(value) == Op::VectorShuffle) {
+            if (traits(view.op(value)).reads_texels) {
+                reads_integer_texels |= view.type(value).lane_kind == TypeKind::Int;
+            } else if (view.op(value) == Op::VectorShuffle) {
                 const Index first = view.type(view.arg(value, 0)).count;
                 lengthens_a_vector |=
                     first != view.type(view.arg(value, 1)).count || first < view.type(value).count;
@@ -52,6 +55,7 @@ struct Surroundings {
         }
     }
 
+    bool reads_integer_texels = false;
     bool lengthens_a_vector = false;          // in a shuffle
     std::set<std::uint32_t> given_constants;  // variables
 };
@@ -126,7 +130,12 @@ Form form_of(const View& view, const Surroundings& around, Index index) {
     case Op::BitwiseAnd: return type().is_vector() ? kVectorAnd : kNone;
     case Op::BitwiseOr:
     case Op::BitwiseXor: return rotates_shorts(view, index) ? kShortRotation : kNone;
-    case Op::SConvert: return widens_negation(view, index) ? kWidenedNegation : kNone;
+    case Op::SConvert:
+        if (widens_negation(view, index)) return kWidenedNegation;
+        [[fallthrough]];
+    case Op::UConvert:
+        return around.reads_integer_texels && type().is_vector() && type().width == 64 ? kWidenedTexel
+                                                                                       : kNone;
     case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
     case Op::IEqual: {
         const Ref other = view.function().args(index)[1];
@@ -191,6 +200,7 @@ private:
         const Refs args = map_args(index);
         switch (form->second) {
         case kVectorAnd:
+        case kWidenedTexel:
         case kVectorDivision: return define(index, by_lanes(inst, args));
         case kFloatNegation: {
             const Ref factor = module_.constant(inst.type, encode_float(-1, module_.type(inst.type).width));
@@ -216,9 +226,11 @@ private:
     Ref by_lanes(const Inst& inst, const Refs& args) {
         const Type type = module_.type(inst.type);
         Refs lanes;
-        for (Index i = 0; i < type.count; ++i)
-            lanes.push_back(out_.emit(inst.op, type.element,
-                                      {out_.extract(args[0], i), out_.extract(args[1], i)}, inst.attrs));
+        for (Index i = 0; i < type.count; ++i) {
+            Refs operands;
+            for (const Ref arg : args) operands.push_back(out_.extract(arg, i));
+            lanes.push_back(out_.emit(inst.op, type.element, operands, inst.attrs));
+        }
         return out_.emit(Op::CompositeConstruct, inst.type, lanes,
                          inst.attrs.only(Attrs::kRelaxed | Attrs::kNonUniform));
     }
