@@ -16,6 +16,7 @@ whittle_layer(glsl
         clip_depth.cpp
         compile.cpp
         condition.cpp
+        debug_places.cpp
         descriptor_arrays.cpp
         dispatch.cpp
         expansion.cpp

@@ -1,6 +1,7 @@
 #include "glsl/compile.hpp"
 
 #include "glsl/argument_order.hpp"
+#include "glsl/debug_places.hpp"
 #include "glsl/expansion.hpp"
 #include "glsl/log.hpp"
 #include "glsl/precise.hpp"
@@ -586,6 +587,8 @@ private:
         const auto& tree = *linked.getIntermediate(program.shaders[0].shader.getStage());
         with_glslang(linked, [&] { return GlslangToSpv(tree, result_.words, &logger, &spv_options), true; });
         record(!result_.words.empty(), logger.getAllMessages());
+        if (spv_options.emitNonSemanticShaderDebugSource && !result_.words.empty())
+            result_.words = mend_debug_places(result_.words);
     }
 
     const Options& options_;

@@ -214,6 +214,22 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
     EXPECT_EQ(files(), before);
 }
 
+TEST_F(StandIn, GlslangDescribesOnlyPlacesThatTheSourceHas) {
+    write("pair.glsl",
+          "\n\n\nstruct Pair {\n        uint first;\n\n\n\n\n\n\n\n\n\n\n        uint second;\n};\n");
+    const std::string head =
+        "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"pair.glsl\"\n\n\n"
+        "layout(binding = 0) buffer B { Pair pair; };\n";
+    const std::string code = "void main() { uint own = pair.first; pair.second = own; } // last\n";
+    write("included.comp", head + code);
+    write("renumbered.comp", head + "#line 500\n" + code);
+    for (const std::string flags : {" -V -gVS", " --target-env vulkan1.3 -gVS", " -V -gVS -Os"}) {
+        quietly("glslang", "renumbered.comp" + flags);
+        quietly("glslang", "included.comp" + flags);
+        EXPECT_TRUE(contains(succeeds("dis comp.spv"), "// last")) << flags;
+    }
+}
+
 TEST_F(StandIn, GlslangTakesHlsl) {
     write("s.vert", R"(RWStructuredBuffer<uint> words : register(u1);
 Texture2D picture : register(t4);
