@@ -123,6 +123,11 @@ bool widens_negation(const View& view, Index index) {
             (view.module().splat_value(view.arg(value, 0)) == 0U || view.op(view.arg(value, 1)) == Op::IAdd));
 }
 
+bool widens_words(const View& view, Index index) {
+    const Type from = view.type(view.function().args(index)[0]);
+    return from.is_vector() && from.width == 32 && view.type(Ref::local(index)).width == 64;
+}
+
 Form form_of(const View& view, const Surroundings& around, Index index) {
     const Inst& inst = view.function()[index];
     const auto type = [&] { return view.module().type(inst.type); };
@@ -134,8 +139,7 @@ Form form_of(const View& view, const Surroundings& around, Index index) {
         if (widens_negation(view, index)) return kWidenedNegation;
         [[fallthrough]];
     case Op::UConvert:
-        return around.reads_integer_texels && type().is_vector() && type().width == 64 ? kWidenedTexel
-                                                                                       : kNone;
+        return around.reads_integer_texels && widens_words(view, index) ? kWidenedTexel : kNone;
     case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
     case Op::IEqual: {
         const Ref other = view.function().args(index)[1];
