@@ -2,8 +2,7 @@
 #include "cli/shared_options.hpp"
 #include "spirv/text.hpp"
 #include "support/files.hpp"
-
-#include <filesystem>
+#include "support/paths.hpp"
 
 namespace whittle::cli {
 namespace {
@@ -19,8 +18,7 @@ public:
 
     Exit run() override {
         if (output_.empty() && path_ == kStandardStream) throw UsageError("with standard input, give -o");
-        if (output_.empty())
-            output_ = std::filesystem::path(path_).filename().replace_extension(".spv").string();
+        if (output_.empty()) output_ = to_path(path_).filename().replace_extension(".spv").string();
 
         driver::Input input;
         input.name = input_name(path_);

@@ -9,13 +9,13 @@
 #include "spirv/members.hpp"
 #include "support/decimal.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/terminal.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <filesystem>
 
 namespace whittle::cli {
 namespace {
@@ -181,7 +181,7 @@ void refuse_to_save_over(const std::string& save, const std::string& a, const st
 
 std::string save_repro(const std::string& save, const std::string& a, driver::Diagnostics& diagnostics,
                        const std::function<std::string()>& script) {
-    const std::string name = a == kStandardStream ? "stdin" : std::filesystem::path(a).filename().string();
+    const std::string name = a == kStandardStream ? "stdin" : to_path(a).filename().string();
     std::string path = save.empty() ? name + ".repro.amber" : save;
     try {
         write_file(path, script());

@@ -1,9 +1,9 @@
 // glslang's command line, respelled as that of `build`.
 #include "cli/stand_in.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -185,7 +185,7 @@ private:
 /// a.frag and a.frag.glsl make frag.spv.
 std::string output_name(const std::string& input, const std::string& stage) {
     if (!stage.empty()) return stage + ".spv";
-    std::filesystem::path name = lower_case(input);
+    std::filesystem::path name = to_path(lower_case(input));
     if (is_listed(" .glsl .hlsl ", name.extension().string())) name.replace_extension();
     return name.has_extension() ? name.extension().string().substr(1) + ".spv" : "a.spv";
 }

@@ -1,8 +1,7 @@
 // glslc's command line. `build` has most of its flags; here are the rest, and glslc's names for outputs.
 #include "cli/stand_in.hpp"
 #include "support/files.hpp"
-
-#include <filesystem>
+#include "support/paths.hpp"
 
 namespace whittle::cli {
 namespace {
@@ -50,7 +49,7 @@ std::vector<std::string> respelled(const std::vector<std::string>& arguments) {
 
 /// a.comp makes a.comp.spv. a.glsl makes a.spv, and so do a.rgen and a.COMP.
 std::string output_name(const std::string& input, driver::Product product) {
-    std::filesystem::path name = std::filesystem::path(input).filename();
+    std::filesystem::path name = to_path(input).filename();
     if (!is_listed(" .vert .tesc .tese .geom .frag .comp ", name.extension().string()))
         name.replace_extension();
     return name.string() + (product == driver::Product::Assembly ? ".spvasm" : ".spv");

@@ -7,10 +7,10 @@
 #include "driver/uniform_header.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/paths.hpp"
 #include "support/process.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <new>
 #include <numeric>
 #include <set>
@@ -195,7 +195,7 @@ std::vector<TaskResult> run_tasks(const std::vector<Task>& tasks, unsigned threa
     sizes.reserve(tasks.size());
     for (const Task& task : tasks) {
         std::error_code unreadable;
-        sizes.push_back(fs::file_size(task.input.path, unreadable));
+        sizes.push_back(fs::file_size(to_path(task.input.path), unreadable));
     }
     std::vector<std::size_t> order(tasks.size());
     std::iota(order.begin(), order.end(), 0);

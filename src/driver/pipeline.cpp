@@ -9,10 +9,10 @@
 #include "link/link.hpp"
 #include "spirv/walk.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 
 namespace whittle::driver {
 namespace {
@@ -59,7 +59,7 @@ std::pair<std::string, std::uint32_t> find_declaration(const glsl::TokenList& to
 /// `a` of a.vert, a.vert.glsl, a.vert.spv and a.spv.
 std::string stem_of(const PipelineStage& stage) {
     if (stage.input.name == input_name(std::string(kStandardStream))) return "stdin";
-    fs::path name = fs::path(stage.input.name).stem();
+    fs::path name = to_path(stage.input.name).stem();
     if (name.extension() == '.' + stage_extension(stage.model)) name.replace_extension();
     return name.string();
 }
@@ -131,7 +131,7 @@ void write_pipeline(const Pipeline& pipeline, const LinkResult& linked, const Pi
     std::vector<std::pair<std::string, std::string>> files;
     std::vector<std::string> sources;
     const auto add = [&](const std::string& name) {
-        files.emplace_back((fs::path(outputs.folder) / name).string(), "");
+        files.emplace_back((to_path(outputs.folder) / to_path(name)).string(), "");
     };
     if (!outputs.header.empty()) add(outputs.header + ".h");
     for (std::size_t i = 0; i < pipeline.stages.size(); ++i) {

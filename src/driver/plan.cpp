@@ -4,15 +4,13 @@
 #include "driver/program.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
 
-#include <filesystem>
 #include <unordered_map>
 
 namespace whittle::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 [[noreturn]] void refuse(const Batch& batch, const std::string& cause) {
     throw UsageError({Severity::Error, cause, batch.file, batch.line});
@@ -26,13 +24,13 @@ std::string module_path(const Batch& batch, const BatchInput& input) {
     if (name.empty()) {
         if (input.path == kStandardStream && !only_preprocesses(batch))
             refuse(batch, "standard input has no name to make an output's from: give -o");
-        name = fs::path(input.path).filename().string();
+        name = to_path(input.path).filename().string();
         if (!lower_case(name).ends_with(".spv")) name += ".spv";
         if (batch.product == Product::Assembly) name += "asm";
         if (batch.product == Product::Glsl) name.replace(name.size() - 3, 3, "glsl");
         if (!batch.header.empty()) name += ".h";
     }
-    return (fs::path(batch.output_dir) / name).generic_string();
+    return (to_path(batch.output_dir) / to_path(name)).generic_string();
 }
 
 Task task_for(const Batch& batch, const BatchInput& input) {

@@ -3,10 +3,10 @@
 #include "spirv/declarations.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace whittle::driver {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using glsl::Stage;
 
 std::string stem_of(const std::string& path) {
-    std::filesystem::path name = std::filesystem::path(path).filename();
+    std::filesystem::path name = to_path(path).filename();
     const std::string last = lower_case(name.extension().string());
     if (last == ".glsl" || last == ".spv" || last == ".spvasm") name.replace_extension();
     return name.stem().string();

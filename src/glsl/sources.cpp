@@ -2,10 +2,10 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace whittle::glsl {
 namespace {
@@ -124,13 +124,15 @@ const Source& Sources::find(const std::string& header, bool quoted) {
         return *answer;
     }
 
-    std::vector<fs::path> folders(folders_.begin(), folders_.end());
-    if (quoted) folders.insert(folders.begin(), fs::path(open_.back()->path).parent_path());
-    if (fs::path(portable).is_absolute()) folders.assign(1, {});
+    std::vector<fs::path> folders;
+    for (const std::string& folder : folders_) folders.push_back(to_path(folder));
+    if (quoted) folders.insert(folders.begin(), to_path(open_.back()->path).parent_path());
+    if (to_path(portable).is_absolute()) folders.assign(1, {});
     std::string tried;
     for (const fs::path& folder : folders) {
         std::error_code error;
-        if (fs::is_regular_file(folder / portable, error)) return link(shortened(folder / portable));
+        if (const fs::path path = folder / to_path(portable); fs::is_regular_file(path, error))
+            return link(shortened(path));
         tried += (tried.empty() ? " in " : ", ") + (folder.empty() ? "." : folder.generic_string());
     }
     throw Error("cannot find the include '" + header + "'" +

@@ -6,10 +6,10 @@
 #include "media/bc_error.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/paths.hpp"
 #include "support/png.hpp"
 #include "support/text.hpp"
 
-#include <filesystem>
 #include <mutex>
 
 namespace whittle::astc {
@@ -31,17 +31,17 @@ std::vector<FileTask> plan_folder(const Batch& batch, FileKind kind) {
         throw std::invalid_argument("the output of a folder must be a folder");
     std::vector<FileTask> tasks;
     std::error_code error;
-    for (fs::recursive_directory_iterator at(batch.input, error), end; !error && at != end;
+    for (fs::recursive_directory_iterator at(to_path(batch.input), error), end; !error && at != end;
          at.increment(error)) {
         std::error_code ignored;
         if (at->is_directory(ignored)) {
-            if (fs::equivalent(at->path(), batch.output, ignored)) at.disable_recursion_pending();
+            if (fs::equivalent(at->path(), to_path(batch.output), ignored)) at.disable_recursion_pending();
             continue;
         }
         const std::string extension = extension_of(at->path());
         const bool is_resource_fork = at->path().filename().string().starts_with("._");
         if (is_resource_fork || (extension != "astc" && extension != "ktx" && extension != "ktx2")) continue;
-        fs::path output = batch.output / at->path().lexically_relative(batch.input);
+        fs::path output = to_path(batch.output) / at->path().lexically_relative(to_path(batch.input));
         output.replace_extension(kExtensions[static_cast<std::size_t>(kind)]);
         tasks.push_back({at->path().string(), output.string(), kind, true});
     }
@@ -132,7 +132,7 @@ public:
             : task.kind == FileKind::Png
                 ? encode_png_fast(first, texels.shape.width, texels.profile == WHITTLE_ASTC_SRGB)
                 : std::move(first);
-        if (task.makes_folder) make_folder(fs::path(task.output).parent_path().string());
+        if (task.makes_folder) make_folder(to_path(task.output).parent_path().string());
         write_file(task.output, bytes);
         return is_bc(texture.target) ? error.report(texture.target) : "";
     }
@@ -239,14 +239,15 @@ std::optional<FileKind> file_kind(const std::string& extension) {
 std::vector<FileTask> plan_files(const Batch& batch) {
     const bool is_hdr = batch.profile == WHITTLE_ASTC_HDR;
     std::error_code ignored;
-    const bool is_folder = batch.input != kStandardStream && fs::is_directory(batch.input, ignored);
+    const bool is_folder = batch.input != kStandardStream && fs::is_directory(to_path(batch.input), ignored);
     std::optional<FileKind> kind = batch.kind;
     if (!kind)
-        kind = !is_folder                                      ? file_kind(extension_of(batch.output))
+        kind = !is_folder ? file_kind(extension_of(to_path(batch.output)))
                : is_hdr || batch.target != WHITTLE_ASTC_NATIVE ? FileKind::Ktx2
                                                                : FileKind::Png;
     if (!kind) {
-        if (batch.input != kStandardStream && !fs::exists(batch.input, ignored)) read_file(batch.input);
+        if (batch.input != kStandardStream && !fs::exists(to_path(batch.input), ignored))
+            read_file(batch.input);
         throw std::invalid_argument("'" + batch.output +
                                     "' does not end in .png, .ktx2, .dds or .raw; give --format");
     }

@@ -3,13 +3,13 @@
 #include "media/json_value.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/png.hpp"
 #include "support/text.hpp"
 #include "vic/colour_space.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 namespace whittle::vic {
 namespace {
@@ -214,7 +214,7 @@ class Reader {
 public:
     Reader(std::string_view text, const std::string& path, FileKind output, std::vector<Diagnostic>& warnings)
         : root_(JsonValue::parse(text, input_name(path))),
-          folder_(fs::path(path).parent_path()),
+          folder_(to_path(path).parent_path()),
           output_(output),
           warnings_(warnings) {}
 
@@ -232,7 +232,7 @@ public:
 
 private:
     std::string path_of(const JsonValue& value) const {
-        const std::string path = (folder_ / value.text()).string();
+        const std::string path = (folder_ / to_path(value.text())).string();
         return path == kStandardStream ? "./-" : path;
     }
 
@@ -457,7 +457,7 @@ std::uint64_t pack_planes(const SurfaceConfig& config, std::uint64_t start, whit
 }
 
 FileKind file_kind(const std::string& path) {
-    const std::string extension = lower_case(fs::path(path).extension().string());
+    const std::string extension = lower_case(to_path(path).extension().string());
     return extension == ".png" ? FileKind::Png : extension == ".y4m" ? FileKind::Y4m : FileKind::Raw;
 }
 

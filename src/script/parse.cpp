@@ -2,9 +2,8 @@
 #include "script/parser.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
-
-#include <filesystem>
 
 namespace whittle::script {
 namespace {
@@ -78,8 +77,8 @@ std::uint32_t Parser::lookup(const Names& names, const char* kind) {
 }
 
 std::pair<std::string, std::string> Parser::read_named_file() {
-    const std::filesystem::path name(in_.word("a file's name"));
-    std::string path = (std::filesystem::path(path_).parent_path() / name).string();
+    const std::filesystem::path name = to_path(in_.word("a file's name"));
+    std::string path = (to_path(path_).parent_path() / name).string();
     if (path == kStandardStream) path = "./-";
     script_.files.push_back(path);
     try {

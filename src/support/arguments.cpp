@@ -2,10 +2,10 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace whittle {
 namespace {
@@ -57,7 +57,7 @@ std::vector<std::string> read_response_file(const std::string& path) {
 /// A file whose own name starts with @ is an input.
 bool names_response_file(const std::string& argument) {
     std::error_code error;
-    return argument.size() > 1 && argument[0] == '@' && !std::filesystem::exists(argument, error);
+    return argument.size() > 1 && argument[0] == '@' && !std::filesystem::exists(to_path(argument), error);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include "support/error.hpp"
+#include "support/paths.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -8,7 +9,6 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <random>
@@ -127,12 +127,12 @@ std::string temporary_beside(const fs::path& file) {
 
 std::error_code replace_file(const std::string& temporary, const std::string& path) {
     std::error_code error;
-    fs::rename(temporary, path, error);
+    fs::rename(to_path(temporary), to_path(path), error);
 #ifdef _WIN32
     // A file that is open cannot be replaced, and virus scanners open every new one for a moment.
     for (int tries = 0; error && tries < 20; ++tries) {
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
-        fs::rename(temporary, path, error);
+        fs::rename(to_path(temporary), to_path(path), error);
     }
 #endif
     return error;
@@ -160,7 +160,7 @@ std::error_code name_file(std::FILE* file, const std::string& path) {
         return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
     };
     if (const int error = link_as(path); error != EEXIST) return {error, std::generic_category()};
-    const std::string temporary = temporary_beside(path);
+    const std::string temporary = temporary_beside(to_path(path));
     const auto replace = [&] {
         const int error = link_as(temporary) == 0 && rename(temporary.c_str(), path.c_str()) == 0 ? 0 : errno;
         if (error != 0) unlink(temporary.c_str());
@@ -185,8 +185,8 @@ std::string read_file(const std::string& path, bool is_replaced) {
     if (const std::string* bytes = recall(key)) return *bytes;
     const bool is_standard = path == kStandardStream;
     std::error_code error;
-    const std::uintmax_t size = is_standard ? 0 : fs::file_size(path, error);
-    if (std::error_code unknown; error && fs::is_directory(path, unknown))
+    const std::uintmax_t size = is_standard ? 0 : fs::file_size(to_path(path), error);
+    if (std::error_code unknown; error && fs::is_directory(to_path(path), unknown))
         fail(path, "read", std::make_error_code(std::errc::is_a_directory));
     // What has no size is a stream, and cannot be read twice.
     const bool is_streamed = is_standard || error;
@@ -202,14 +202,14 @@ std::string read_file(const std::string& path, bool is_replaced) {
 
 StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::move(path)), bytes_(bytes) {
     std::error_code error;
-    const fs::file_status status = fs::status(path_, error);
+    const fs::file_status status = fs::status(to_path(path_), error);
     if (is_stream(path_, status)) return;
     if (!fs::status_known(status)) fail(path_, "write", error);
     if (fs::is_directory(status)) fail(path_, "write", std::make_error_code(std::errc::is_a_directory));
     // A rename would replace a read-only file too, so ask first.
     if (fs::exists(status) && !File(std::fopen(path_.c_str(), "r+b"))) fail(path_, "write", last_error());
 
-    const fs::path destination = follow_links(path_);
+    const fs::path destination = follow_links(to_path(path_));
     destination_ = destination.string();
     unnamed_ = open_unnamed_file(destination.parent_path(), status);
     if (unnamed_) {
@@ -220,7 +220,7 @@ StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::mo
     std::FILE* file = open_new_file(temporary);
     if (file == nullptr) fail(path_, "write", last_error());
     // Some file systems have no permissions to keep, so a failure here is none.
-    if (fs::exists(status)) fs::permissions(temporary, status.permissions(), error);
+    if (fs::exists(status)) fs::permissions(to_path(temporary), status.permissions(), error);
     if (const std::error_code cause = write_and_close(file, bytes)) {
         std::remove(temporary.c_str());
         fail(path_, "write", cause);
@@ -256,14 +256,14 @@ void write_file(const std::string& path, std::string_view bytes) { StagedFile(pa
 
 void make_folder(const std::string& path) {
     std::error_code error;
-    fs::create_directories(path, error);
+    fs::create_directories(to_path(path), error);
     if (error) fail(path, "make the folder", error);
 }
 
 std::string file_identity(const std::string& path) {
     std::error_code error;
-    if (is_stream(path, fs::status(path, error))) return {};
-    const fs::path absolute = fs::absolute(follow_links(path), error);
+    if (is_stream(path, fs::status(to_path(path), error))) return {};
+    const fs::path absolute = fs::absolute(follow_links(to_path(path)), error);
     const fs::path canonical = fs::weakly_canonical(absolute, error);
     std::string identity = (error ? absolute.lexically_normal() : canonical).generic_string();
 #if defined(_WIN32) || defined(__APPLE__)

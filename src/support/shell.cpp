@@ -15,7 +15,7 @@ namespace {
 
 using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
 
-std::wstring widened(const std::string& text) { return std::filesystem::path(text).wstring(); }
+std::wstring widened(const std::string& text) { return to_path(text).wstring(); }
 
 Handle open_for_child(const std::string& path, DWORD access, DWORD creation) {
     SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
@@ -144,7 +144,7 @@ TemporaryFolder::TemporaryFolder() {
     const std::string pattern = (std::filesystem::temp_directory_path(unset) / "whittle-XXXXXX").string();
     uv_fs_t request{};
     const int error = unset ? UV_ENOENT : uv_fs_mkdtemp(nullptr, &request, pattern.c_str(), nullptr);
-    if (error == 0) root_ = request.path;
+    if (error == 0) root_ = to_path(request.path);
     uv_fs_req_cleanup(&request);
     if (error != 0) throw Error(std::string("cannot make a temporary folder: ") + uv_strerror(error));
 }

@@ -1,7 +1,8 @@
 // Running a user's command, and a folder for the files that it is given.
 #pragma once
 
-#include <filesystem>
+#include "support/paths.hpp"
+
 #include <optional>
 #include <string>
 #include <utility>
@@ -29,7 +30,7 @@ public:
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;
     ~TemporaryFolder();
 
-    std::string path(const std::string& name) const { return (root_ / name).string(); }
+    std::string path(const std::string& name) const { return (root_ / to_path(name)).string(); }
 
 private:
     std::filesystem::path root_;

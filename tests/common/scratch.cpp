@@ -1,10 +1,10 @@
 #include "common/scratch.hpp"
 
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <random>
 
 namespace whittle::testing {
@@ -15,36 +15,36 @@ Scratch::Scratch() {
     do {
         root_ = (fs::temp_directory_path() / ("whittle-test-" + std::to_string(std::random_device()())))
                     .generic_string();
-    } while (!fs::create_directory(root_));
-    fs::create_directory(path(""));
+    } while (!fs::create_directory(to_path(root_)));
+    fs::create_directory(to_path(path("")));
 }
 
 Scratch::~Scratch() {
     std::error_code error;
-    fs::remove_all(root_, error);
+    fs::remove_all(to_path(root_), error);
 }
 
 std::string Scratch::path(const std::string& name) const { return root_ + "/files/" + name; }
 
 std::string Scratch::write(const std::string& name, std::string_view bytes) const {
-    fs::create_directories(fs::path(path(name)).parent_path());
+    fs::create_directories(to_path(path(name)).parent_path());
     write_file(path(name), bytes);
     // scripts/fuzz takes its seeds from there.
     if (const char* kept = std::getenv("WHITTLE_KEEP_INPUTS"); kept != nullptr && bytes.size() <= 65536) {
-        const fs::path folder = fs::path(kept) / std::to_string(std::hash<std::string_view>()(bytes));
+        const fs::path folder = to_path(kept) / std::to_string(std::hash<std::string_view>()(bytes));
         fs::create_directories(folder);
-        write_file((folder / fs::path(name).filename()).string(), bytes);
+        write_file((folder / to_path(name).filename()).string(), bytes);
     }
     return path(name);
 }
 
 std::string Scratch::read(const std::string& name) const { return read_file(path(name)); }
 
-bool Scratch::exists(const std::string& name) const { return fs::exists(path(name)); }
+bool Scratch::exists(const std::string& name) const { return fs::exists(to_path(path(name))); }
 
 std::vector<std::string> Scratch::files() const {
     std::vector<std::string> names;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path(""))) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(to_path(path("")))) {
         if (!entry.is_directory()) names.push_back(entry.path().generic_string().substr(path("").size()));
     }
     std::sort(names.begin(), names.end());

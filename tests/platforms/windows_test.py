@@ -36,6 +36,8 @@ class Windows(unittest.TestCase):
         # Wine's server lives as long as one of its programs does.
         keeper = subprocess.Popen(["wine", "cmd"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         cls.addClassCleanup(keeper.communicate, b"exit\n")
+        # Wine's services inherit the pipes of whichever program starts them, and never close those.
+        subprocess.run(["wine", "cmd", "/c", "exit"], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="żółw 漢字 ", dir=self.top))
@@ -62,6 +64,18 @@ class Windows(unittest.TestCase):
         folder = f"Z:{self.folder}".replace(" ", "\\ ")
         self.assertIn(f" {folder}/głąb/ü.glsl", (out / "é.comp.spv.d").read_text(encoding="utf-8"))
         self.assertIn("brak-ż.comp: error: cannot read", self.whittle("build", "brak-ż.comp", status=1))
+
+    def test_so_have_those_in_scripts_response_files_and_folders_of_textures(self):
+        (self.folder / "głąb/ö.glsl").write_text("#version 450\nvoid main() {}\n")
+        (self.folder / "głąb/ś.amber").write_text("#!amber\nSHADER compute s GLSL FILE ö.glsl\n", encoding="utf-8")
+        self.whittle("run", "głąb\\ś.amber")
+        (self.folder / "ą.txt").write_text('é.comp -o "ź ź.spv"', encoding="utf-8")
+        self.whittle("@ą.txt", name="whittle-glslc")
+        self.native("val", "ź ź.spv")
+        # One block of 4x4 texels, which is a constant colour.
+        (self.folder / "głąb/ń.astc").write_bytes(bytes.fromhex("13aba15c040401040000040000010000" "fcfd" + "ff" * 14))
+        self.whittle("astc", "głąb", "-o", "ęś")
+        self.assertEqual([file.name for file in (self.folder / "ęś").iterdir()], ["ń.png"])
 
     def test_pipes_keep_every_byte_and_the_optimizer_writes_the_same(self):
         for source in ("é.comp", ROOT / "examples/blur.comp"):

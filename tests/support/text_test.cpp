@@ -47,11 +47,17 @@ TEST(Text, ReadsUtf16AndUtf32) {
 
 TEST(Arguments, AreSplitAsAShellDoesButKeepWindowsPaths) {
     using List = std::vector<std::string>;
+#ifdef _WIN32
+    EXPECT_EQ(split_arguments(R"( it's  "b c"d\" C:\(x)\ "" # no)"),
+              (List{"it's", "b cd\"", R"(C:\(x)\)", ""}));
+#else
     EXPECT_EQ(split_arguments(R"( a  'b c'"d\"" e\ f '' -DX=f\(1\) # no)"),
               (List{"a", "b cd\"", "e f", "", "-DX=f(1)"}));
+    EXPECT_THROW(split_arguments("a 'b"), Error);
+#endif
     EXPECT_EQ(split_arguments(R"(C:\a\..\b.comp "\\host\my dir\x" a#b $HOME)"),
               (List{R"(C:\a\..\b.comp)", R"(\\host\my dir\x)", "a#b", "$HOME"}));
-    EXPECT_THROW(split_arguments("a 'b"), Error);
+    EXPECT_THROW(split_arguments("a \"b"), Error);
 }
 
 TEST(Terminal, ColoursTheLabelAndHidesControlCharacters) {
