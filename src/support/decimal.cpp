@@ -4,6 +4,11 @@
 
 #include <cmath>
 
+#if defined(__GXX_WEAK__) && !__GXX_WEAK__
+// With -fno-weak, GCC leaves out a template's static data unless it is asked for.
+template struct fast_float::powers_template<void>;
+#endif
+
 namespace whittle {
 
 template <class Real>

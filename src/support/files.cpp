@@ -20,6 +20,7 @@
 #include <sys/stat.h>
 #ifdef _WIN32
 #include <io.h>
+#include <uv.h>
 #else
 #include <sys/wait.h>
 #include <unistd.h>
@@ -265,11 +266,23 @@ std::string file_identity(const std::string& path) {
     if (is_stream(path, fs::status(to_path(path), error))) return {};
     const fs::path absolute = fs::absolute(follow_links(to_path(path)), error);
     const fs::path canonical = fs::weakly_canonical(absolute, error);
-    std::string identity = (error ? absolute.lexically_normal() : canonical).generic_string();
-#if defined(_WIN32) || defined(__APPLE__)
-    identity = lower_case(identity);
+    const fs::path spelling = error ? absolute.lexically_normal() : canonical;
+#ifdef _WIN32
+    // There, a file also has short names, and std::filesystem may follow no link or junction.
+    uv_fs_t request{};
+    const bool has_number =
+        uv_fs_stat(nullptr, &request, path.c_str(), nullptr) == 0 && request.statbuf.st_ino != 0;
+    uv_fs_req_cleanup(&request);
+    if (has_number)
+        return std::to_string(request.statbuf.st_dev) + '*' + std::to_string(request.statbuf.st_ino);
+    std::wstring upper = spelling.generic_wstring();
+    CharUpperBuffW(upper.data(), static_cast<DWORD>(upper.size()));
+    return fs::path(upper).string();
+#elif defined(__APPLE__)
+    return lower_case(spelling.generic_string());
+#else
+    return spelling.generic_string();
 #endif
-    return identity;
 }
 
 }  // namespace whittle

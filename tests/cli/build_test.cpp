@@ -17,10 +17,14 @@ TEST_F(Build, NamesItsOutputs) {
 TEST_F(Build, StreamsAndInPlace) {
     succeeds("build a.comp -o a.spv");
     EXPECT_EQ(succeeds("build -fshader-stage=compute - -o - <a.comp"), read("a.spv"));
-    EXPECT_EQ(shell("echo x; " + program() + " build a.comp -o /dev/stdout").out, "x\n" + read("a.spv"));
     const std::string optimized = succeeds("build m.spv -o -");
     succeeds("build m.spv -o m.spv");
     EXPECT_EQ(read("m.spv"), optimized);
+}
+
+TEST_F(Build, AddsToADescriptorThatIsNamed) {
+    succeeds("build a.comp -o a.spv");
+    EXPECT_EQ(shell("echo x; " + program() + " build a.comp -o /dev/stdout").out, "x\n" + read("a.spv"));
 }
 
 TEST_F(Build, AStageTooNewForItsVersionPrintsOneLine) {
@@ -131,8 +135,8 @@ TEST_F(Build, CompilesAVeryLongExpression) {
 }
 
 TEST_F(Build, TheHeaderCompilesToTheModule) {
-    write("a*/m.spv", module);
-    succeeds("build -O0 'a*/m.spv' --header shader_code -o m.h");
+    write("a/m.spv", module);
+    succeeds("build -O0 a/m.spv --header shader_code -o m.h");
     write("main.c",
           "#include \"m.h\"\n#include \"m.h\"\n#include <stdio.h>\n"
           "int main(void) { return fwrite(shader_code, sizeof shader_code, 1, stdout) != 1; }\n");

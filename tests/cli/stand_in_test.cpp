@@ -310,7 +310,7 @@ TEST_F(StandIn, ABatchGivesWhatItsLinesGiveAlone) {
     write("lines",
           "# Each way to write a line.\r\n\r\n"
           "src/s.comp -o 1.spv\r\n"
-          "whittle build src/s.comp -DSIZE=2 -o 'two words.spv' -MD\r\n"
+          "whittle build src/s.comp -DSIZE=2 -o \"two words.spv\" -MD\r\n"
           "/sdk/bin/glslc -c -Os src/s.comp\r\n"
           "spirv-opt.exe --strip-debug m.spv -o 4.spv");
     succeeds("build --batch lines -DSIZE=32");
@@ -324,7 +324,7 @@ TEST_F(StandIn, ABatchGivesWhatItsLinesGiveAlone) {
 TEST_F(StandIn, AWrongLineStopsABatchBeforeItStarts) {
     const std::pair<const char*, const char*> cases[] = {
         {"a.comp -O3", "lines:2: error: unknown option -O3"},
-        {"a.comp -o 'x", "lines:2: error: a ' is not closed"},
+        {"a.comp -o \"x", "lines:2: error: a \" is not closed"},
         {"a.comp -Os -o 1.spv", "lines:2: error: line 1 writes 1.spv too"},
         {"1.spv -o 2.spv", "lines:1: error: 1.spv is the input of line 2"},
         {"a.comp --help", "lines:2: error: a line cannot ask for help"},

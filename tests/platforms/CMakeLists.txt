@@ -21,8 +21,9 @@ add_dependencies(whittle-replay-joined whittle-amalgamation)
 target_include_directories(whittle-replay-joined PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(whittle-replay-joined PRIVATE Threads::Threads)
 
+# add_test would run the target Python3::Interpreter under the emulator, and Wine then reports success at once.
 cmake_path(GET WHITTLE_HOST_PROGRAM PARENT_PATH native)
-set(compare Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/same_bytes.py ${native})
+set(compare ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/same_bytes.py ${native})
 add_test(NAME same_bytes COMMAND ${compare} all ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:whittle-replay>)
 add_test(NAME same_kernels COMMAND ${compare} kernels ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:whittle-replay-kernels>)
 add_custom_target(whittle-compare-joined
@@ -45,8 +46,8 @@ if(GTest_FOUND)
 endif()
 
 add_test(NAME projects
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/projects_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CROSSCOMPILING_EMULATOR})
+    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/projects_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CROSSCOMPILING_EMULATOR})
 
 if(WIN32 AND WHITTLE_PROGRAM)
-    add_test(NAME windows COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/windows_test.py ${native} ${PROJECT_BINARY_DIR})
+    add_test(NAME windows COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/windows_test.py ${native} ${PROJECT_BINARY_DIR})
 endif()

@@ -47,7 +47,7 @@ void replay_module(const std::string& path) {
 
 void replay_variant(const std::string& path) {
     const PreparedModule prepared(read_module(path), {.tune_for = TuneFor::Amd});
-    const std::array<std::uint32_t, 3> values{2, 1, 0};
+    const std::array<std::uint32_t, 3> values{2, 1, 1};
     const std::array<MapEntry, 3> map{{{0, 0, 4}, {1, 4, 4}, {2, 8, 4}}};
     for (const Effort effort : {Effort::FoldAndPrune, Effort::Full}) {
         const OptimizeResult result = prepared.specialize({effort, map, std::as_bytes(std::span(values))});

@@ -16,8 +16,9 @@ SHADER = """#version 450
 layout(binding = 0) buffer B {{ uint word; }};
 void main() {{ word = word * VALUE + 0x0A0D1A0Au; }}
 """
-# These need signals, limits, terminals, pipes or links of POSIX, or start the program hundreds of times.
-LEFT_OUT = ["Program.*Killed*", "*.AWriteThatFailsHalfWay*", "*.WritesIntoAPipe*", "*.ShowsColour*", "Damage.*"]
+# These need signals, limits, terminals, pipes or file names of POSIX, or start the program hundreds of times.
+LEFT_OUT = ["Program.*Killed*", "*.AWriteThatFailsHalfWay*", "*.WritesIntoAPipe*", "*.ShowsColour*", "Damage.*",
+            "*.AddsToADescriptor*", "*.NoNameBecomesCode*"]
 
 
 def on_drive(path):
@@ -88,7 +89,7 @@ class Windows(unittest.TestCase):
         before = set(self.folder.iterdir())
         self.assertIn("error", self.whittle("build", "é.comp", "-Dword=", "-o", "out.spv", status=1))
         self.assertEqual((self.folder / "out.spv").read_bytes(), b"old")
-        self.assertIn("input", self.whittle("build", "é.comp", "-o", ".\\É.COMP", status=2))
+        self.assertIn("would replace", self.whittle("build", "é.comp", "-o", ".\\É.COMP", status=1))
         self.whittle("-V", "é.comp", "-o", "out.spv", name="whittle-glslang")
         self.whittle("é.comp", "-o", "NUL", name="whittle-glslc")
         self.native("val", "out.spv")

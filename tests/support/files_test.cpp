@@ -68,6 +68,7 @@ TEST(Files, IdentityIsTheSameForEverySpelling) {
     scratch.write("d/a", "");
     EXPECT_EQ(file_identity(scratch.path("d/a")), file_identity(scratch.path("D\\..\\d\\.\\A")));
     EXPECT_NE(file_identity(scratch.path("d/a")), file_identity(scratch.path("d/new")));
+    EXPECT_EQ(file_identity(scratch.path("d/ż")), file_identity(scratch.path("D\\Ż")));
     EXPECT_EQ(file_identity("NUL"), "");
 }
 #else
