@@ -13,9 +13,15 @@ set(pc_libraries whittle)
 
 if(WHITTLE_PROGRAM)
     install(TARGETS whittle whittle_shaderc EXPORT whittle)
-    install(PROGRAMS $<TARGET_FILE_DIR:whittle>/whittle-glslang${CMAKE_EXECUTABLE_SUFFIX}
-                     $<TARGET_FILE_DIR:whittle>/whittle-glslc${CMAKE_EXECUTABLE_SUFFIX}
-                     $<TARGET_FILE_DIR:whittle>/whittle-opt${CMAKE_EXECUTABLE_SUFFIX} TYPE BIN)
+    foreach(name glslang glslc opt)
+        if(WIN32)
+            # A copy of the installed program, which may be stripped.
+            set(stem "\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/whittle")
+            install(CODE "file(COPY_FILE \"${stem}.exe\" \"${stem}-${name}.exe\")")
+        else()
+            install(PROGRAMS $<TARGET_FILE_DIR:whittle>/whittle-${name} TYPE BIN)
+        endif()
+    endforeach()
 
     # Khronos libraries that are not the system's come along.
     if(khronos_prefix AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -39,6 +45,8 @@ if(WHITTLE_PROGRAM)
         install(DIRECTORY ${khronos_prefix}/share/licenses TYPE DOC OPTIONAL)
     elseif(WIN32)
         install(FILES $<TARGET_RUNTIME_DLLS:whittle> TYPE BIN)
+        # scripts/setup-target gathers those of the libraries that are linked statically.
+        install(DIRECTORY ${WHITTLE_LIBUV_DIR}/../share/licenses TYPE DOC OPTIONAL)
     endif()
 
     # whittle::execute validates, with the SPIRV-Tools that it was compiled against.

@@ -94,7 +94,7 @@ std::optional<driver::Batch> read_batch_line(BuildLine line, std::string_view te
 /// Each line starts from `common`. Throws for the first that is wrong.
 std::vector<driver::Batch> read_batch_file(const std::string& path, const BuildLine& common) {
     const std::string name = input_name(path);
-    const std::string text = as_text(read_file(path), name);
+    const std::string text = read_command_file(path);
     std::vector<std::string_view> lines;
     for (std::string_view rest = text; !rest.empty();) lines.push_back(take_line(rest));
 

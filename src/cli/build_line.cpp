@@ -76,6 +76,22 @@ glsl::BindingBase parse_binding_base(glsl::Resource resource, std::string_view t
     return {resource, stage, *base};
 }
 
+glsl::Place parse_place(const std::string& whole) {
+    const std::size_t colon = whole.find(':');
+    const auto stage =
+        colon != std::string::npos ? glsl::stage_from_name(whole.substr(0, colon)) : std::nullopt;
+    const std::string text = stage ? whole.substr(colon + 1) : whole;
+    if (parse_number<std::uint16_t>(text)) return {stage, {}, text, {}};
+    const std::size_t first = text.find(',');
+    const std::size_t last = text.rfind(',');
+    glsl::Place place{stage, text.substr(0, first), text.substr(first + 1, last - first - 1),
+                      text.substr(last + 1)};
+    if (first == 0 || first == last || text.find(':') != std::string::npos ||
+        !parse_number<std::uint16_t>(place.set) || !parse_number<std::uint16_t>(place.binding))
+        throw UsageError("'" + whole + "' is not a register, a set and a binding");
+    return place;
+}
+
 }  // namespace
 
 void refuse_octal(std::string_view number) {
@@ -146,19 +162,10 @@ void BuildLine::declare_hlsl(Options& options) {
     options.flag("-fhlsl-16bit-types", "Give half and the min16 types 16 bits", hlsl.has_16_bit_types);
     options.flag("-fauto-combined-image-sampler", "Drop the samplers, and give each texture its own",
                  hlsl.combines_samplers);
-    options.flag("-finvert-y", "Negate the position's y", hlsl.inverts_y);
-    options.option("-fresource-set-binding", "REGISTER,SET,BINDING", "Place a register, such as t4",
-                   [&hlsl](const std::string& text) {
-                       const std::size_t first = text.find(',');
-                       const std::size_t last = text.rfind(',');
-                       const std::string parts[] = {text.substr(0, first),
-                                                    text.substr(first + 1, last - first - 1),
-                                                    text.substr(last + 1)};
-                       if (first == last || !parse_number<std::uint16_t>(parts[1]) ||
-                           !parse_number<std::uint16_t>(parts[2]))
-                           throw UsageError("'" + text + "' is not a register, a set and a binding");
-                       hlsl.places.insert(hlsl.places.end(), std::begin(parts), std::end(parts));
-                   });
+    options.flag("-finvert-y", "Negate the y of HLSL's position", hlsl.inverts_y);
+    options.option("-fresource-set-binding", "[STAGE:]REGISTER,SET,BINDING",
+                   "Place a register, such as t4; a set alone is for all resources",
+                   [&hlsl](const std::string& text) { hlsl.places.push_back(parse_place(text)); });
 }
 
 void BuildLine::declare_outputs(Options& options) {
@@ -189,7 +196,8 @@ void BuildLine::declare_binding_bases(Options& options) {
                                          {"image", Resource::Image},
                                          {"ubo", Resource::UniformBuffer},
                                          {"ssbo", Resource::StorageBuffer},
-                                         {"uav", Resource::View}}) {
+                                         {"uav", Resource::View},
+                                         {"combined-sampler", Resource::CombinedSampler}}) {
         options.option(std::string("-f") + name + "-binding-base", "[STAGE:]N",
                        std::string("Add N to the binding of each ") + name,
                        [this, kind = resource](const std::string& text) {

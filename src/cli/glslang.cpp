@@ -15,7 +15,7 @@ constexpr std::string_view kUsage = R"(Usage: whittle-glslang -V|-G [option]... 
 Compiles and optimizes one GLSL or HLSL file, with the command line of glslang.
 
   -V, -G, --client, --target-env    Vulkan or OpenGL, and their versions
-  -S STAGE, --stdin, -e NAME        The stage, the input and the entry point's name
+  -S STAGE, --stdin, -e, --sep      The stage, the input and the entry point's name
   -o FILE, --vn NAME, -x, -E        The output: a module, a C header, numbers or the preprocessed text
   --depfile FILE                    Also write a depfile
   -DNAME[=VALUE], -UNAME, -IDIR     Macros and includes
@@ -60,6 +60,8 @@ constexpr Spelling kShifts[] = {
     {" --shift-sampler-binding --shift-sampler-bindings --ssb ", "-fsampler-binding-base"},
     {" --shift-texture-binding --shift-texture-bindings --stb ", "-ftexture-binding-base"},
     {" --shift-image-binding --shift-image-bindings --sib ", "-fimage-binding-base"},
+    {" --shift-combined-sampler-binding --shift-combined-sampler-bindings --scsb ",
+     "-fcombined-sampler-binding-base"},
     {" --shift-uav-binding --shift-uav-bindings --suavb ", "-fuav-binding-base"},
     {" --shift-ssbo-binding --shift-ssbo-bindings --sbb ", "-fssbo-binding-base"},
     {" --shift-ubo-binding --shift-ubo-bindings --sub --shift-cbuffer-binding --shift-cbuffer-bindings "
@@ -85,6 +87,7 @@ public:
     std::vector<std::string> ours;
     std::string stage;
     std::string preamble;
+    std::string function;  ///< at which the source starts
     bool makes_spirv = false;
     bool writes_numbers = false;
 
@@ -116,7 +119,7 @@ private:
         if (letter == "-I") return void(ours.insert(ours.end(), {"-I", value()}));
         if (flag == "-S") return void(stage = next(argument));
         if (flag == "-x") return void(writes_numbers = true);
-        if (is_listed(" --source-entrypoint --sep ", flag)) return expect_main(argument, next(argument));
+        if (is_listed(" --source-entrypoint --sep ", flag)) return void(function = next(argument));
         if (argument.starts_with('-') && letter != "--")
             throw UsageError(argument + " is not supported (see whittle-glslang --help)");
         ours.push_back(argument);
@@ -145,21 +148,9 @@ private:
     }
 
     void take_places(const std::string& flag) {
-        const auto is_next = [&] {
-            return rest_.size() >= 3 && !rest_[0].starts_with('-') && !glsl::stage_from_name(rest_[0]) &&
-                   parse_number<std::uint32_t>(rest_[1]);
-        };
-        if (!is_next())
-            throw UsageError(
-                flag + " is only supported with registers, each with its set and binding, for all stages");
-        for (; is_next(); rest_ = rest_.subspan(3))
-            ours.insert(ours.end(), {"-fresource-set-binding", rest_[0] + ',' + rest_[1] + ',' + rest_[2]});
-    }
-
-    static void expect_main(const std::string& flag, const std::string& name) {
-        if (name != "main")
-            throw UsageError(flag + ' ' + name +
-                             " is not supported: GLSL starts at main, and HLSL where -e says");
+        const std::size_t taken = respell_places(rest_, ours);
+        if (taken == 0) throw UsageError(flag + " needs a set, or registers with their sets and bindings");
+        rest_ = rest_.subspan(taken);
     }
 
     /// Macros and the preamble are read in the order of the command line.
@@ -218,7 +209,18 @@ std::optional<driver::Batch> read_glslang(BuildLine& line, const std::vector<std
         throw UsageError("give -V or -G: a shader is only compiled to SPIR-V");
     if (respelled.writes_numbers && batch.header.empty()) batch.format = driver::Format::Numbers;
     batch.build.warns_unvalidated = false;
-    batch.build.input.glsl.preamble = respelled.preamble;
+    glsl::Options& glsl = batch.build.input.glsl;
+    glsl.preamble = respelled.preamble;
+    for (glsl::BindingBase& base : glsl.binding_bases) {
+        if (base.resource == glsl::Resource::Texture) base.resource = glsl::Resource::PlainTexture;
+    }
+    if (glsl::is_hlsl(batch.inputs[0].path, glsl))
+        glsl.hlsl.function = respelled.function;
+    else if (respelled.function.empty())
+        glsl.entry_point = "main";
+    else if (respelled.function != "main")
+        throw UsageError("--source-entrypoint " + respelled.function +
+                         " is not supported: GLSL starts at main");
     batch.inputs[0].output_name = output_name(batch.inputs[0].path, respelled.stage);
     return batch;
 }

@@ -18,15 +18,9 @@ std::vector<std::string> respelled(const std::vector<std::string>& arguments) {
             throw UsageError(name + " is not supported: glslang's default limits hold");
         if (argument == "-fpreserve-bindings") continue;
         if (argument == "-fresource-set-binding") {
-            if (i + 1 < arguments.size() && glsl::stage_from_name(arguments[i + 1]))
-                throw UsageError(argument + " is not supported for a single stage");
-            const std::size_t flag = i;
-            for (; i + 3 < arguments.size() && !arguments[i + 1].starts_with('-') &&
-                   parse_number<std::uint32_t>(arguments[i + 2]);
-                 i += 3)
-                ours.insert(ours.end(),
-                            {argument, arguments[i + 1] + ',' + arguments[i + 2] + ',' + arguments[i + 3]});
-            if (i != flag) continue;
+            const std::size_t taken = respell_places(std::span(arguments).subspan(i + 1), ours);
+            i += taken;
+            if (taken != 0) continue;
         }
 
         const bool is_joined =
@@ -56,6 +50,21 @@ std::string output_name(const std::string& input, driver::Product product) {
 }
 
 }  // namespace
+
+std::size_t respell_places(std::span<const std::string> values, std::vector<std::string>& ours) {
+    const std::size_t first = !values.empty() && glsl::stage_from_name(values[0]) ? 1 : 0;
+    const auto is_number = [&](std::size_t at) {
+        return at < values.size() && parse_number<std::uint32_t>(values[at]);
+    };
+    const auto add = [&](const std::string& place) {
+        ours.insert(ours.end(), {"-fresource-set-binding", first != 0 ? values[0] + ':' + place : place});
+    };
+    if (is_number(first)) return add(values[first]), first + 1;
+    std::size_t at = first;
+    for (; is_number(at + 1) && is_number(at + 2) && !values[at].starts_with('-'); at += 3)
+        add(values[at] + ',' + values[at + 1] + ',' + values[at + 2]);
+    return at != first ? at : 0;
+}
 
 std::optional<driver::Batch> read_glslc(BuildLine& line, const std::vector<std::string>& arguments) {
     if (!line.parse("whittle-glslc", with_debug_level(respelled(arguments)))) return std::nullopt;

@@ -28,4 +28,8 @@ inline bool is_listed(std::string_view list, const std::string& word) {
 
 std::optional<driver::Batch> read_line(Dialect dialect, BuildLine& line, std::vector<std::string> arguments);
 
+/// Adds the -fresource-set-binding flags for `[STAGE] SET` or `[STAGE] REGISTER SET BINDING...`, with which
+/// `values` start. Says how many of them it took.
+std::size_t respell_places(std::span<const std::string> values, std::vector<std::string>& ours);
+
 }  // namespace whittle::cli

@@ -1,5 +1,6 @@
 #include "coverage/refuse.hpp"
 
+#include "spirv/debug_info.hpp"
 #include "spirv/declarations.hpp"
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
@@ -11,8 +12,6 @@ namespace {
 
 using spirv::Instruction;
 using spirv::Op;
-
-constexpr std::uint32_t kDebugLine = 103;
 
 Diagnostic refusal(const std::string& reason) {
     return {Severity::Error, "cannot emulate the coverage mask: " + reason, {}};
@@ -31,7 +30,7 @@ void refuse_at(const spirv::Binary& module, const Instruction& inst, const std::
         if (before.op == Op::Line) {
             placed.file = operand(1).string(2);
             placed.line = before.word(2);
-        } else if (before.op == Op::ExtInst && before.word(4) == kDebugLine &&
+        } else if (before.op == Op::ExtInst && before.word(4) == spirv::debug::kLine &&
                    operand(3).string(2).starts_with("NonSemantic.Shader.DebugInfo")) {
             placed.file = declared.definition(operand(5).word(5), before).string(2);
             placed.line = operand(6).word(3);

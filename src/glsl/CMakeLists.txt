@@ -38,6 +38,7 @@ whittle_layer(glsl
         tokens.cpp
         uniform_records.cpp
         uniforms.cpp
+        wrong_constants.cpp
     PUBLIC whittle_reflect whittle_spirv_tools
     PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
 # glslang's headers declare the HLSL front end under this macro, and nothing says whether the library has it.

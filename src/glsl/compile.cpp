@@ -9,6 +9,7 @@
 #include "glsl/rewrite.hpp"
 #include "glsl/sources.hpp"
 #include "glsl/tokens.hpp"
+#include "glsl/wrong_constants.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -124,6 +125,21 @@ struct Program {
     glslang::TProgram linked;  ///< goes first, as glslang asks
 };
 
+/// Recent versions of glslang count combined samplers apart from textures.
+template <class Kind = glslang::TResourceType>
+void shift_bindings(glslang::TShader& shader, const BindingBase& shift) {
+    const Resource resource = shift.resource;
+    if constexpr (requires { Kind::EResCombinedSampler; }) {
+        if (resource == Resource::Texture || resource == Resource::CombinedSampler)
+            shader.setShiftBinding(Kind::EResCombinedSampler, shift.base);
+    } else if (resource == Resource::CombinedSampler) {
+        throw Error("glslang " + glslang_version() + " shifts combined samplers only with the textures");
+    }
+    if (resource != Resource::CombinedSampler)
+        shader.setShiftBinding(
+            resource == Resource::PlainTexture ? Kind::EResTexture : static_cast<Kind>(resource), shift.base);
+}
+
 class Compilation {
 public:
     Compilation(std::string_view source, const std::string& path, const Options& options,
@@ -227,8 +243,16 @@ private:
     }
 
     Result finish() {
-        if (!failed() && result_.ok() && !reads_hlsl())
+        if (!failed() && result_.ok() && !reads_hlsl()) {
+            refuse_wrong_constants(spirv::Binary(result_.words));
             result_.words = mark_precise(std::move(result_.words), tokens_);
+        }
+        if (!failed() && result_.ok() && options_.debug_variables && !describes_variables()) {
+            result_.diagnostics.push_back(
+                {Severity::Warning,
+                 "the variables are not described: that needs glslang 13, and this is " + glslang_version(),
+                 sources_.root().path});
+        }
         if (failed()) result_.words.clear();
         for (const Source& file : sources_.all()) {
             if (!file.built_in && file.path != sources_.root().path) result_.includes.push_back(file.path);
@@ -277,13 +301,27 @@ private:
         shader.setAutoMapBindings(options_.auto_bind_uniforms);
         shader.setAutoMapLocations(options_.auto_map_locations);
         shader.setNanMinMaxClamp(options_.nan_clamp);
-        for (const BindingBase& shift : options_.binding_bases) {
-            if (!shift.stage || static_cast<EShLanguage>(*shift.stage) == shader.getStage())
-                shader.setShiftBinding(static_cast<glslang::TResourceType>(shift.resource), shift.base);
+        const auto applies = [&](std::optional<Stage> stage) {
+            return !stage || static_cast<EShLanguage>(*stage) == shader.getStage();
+        };
+        for (const BindingBase& base : options_.binding_bases) {
+            if (applies(base.stage)) shift_bindings(shader, base);
         }
         const Hlsl& hlsl = options_.hlsl;
+        std::vector<std::string> places, common_set;
+        for (const Place& place : hlsl.places) {
+            if (!applies(place.stage)) continue;
+            if (place.name.empty())
+                common_set = {place.set};
+            else
+                places.insert(places.end(), {place.name, place.set, place.binding});
+        }
+        shader.setResourceSetBinding(places.empty() ? common_set : places);
+        // For GLSL, some versions of glslang ignore it, and others negate at each assignment.
+        if (hlsl.inverts_y && !reads_hlsl() && shader.getStage() != EShLangFragment &&
+            shader.getStage() != EShLangCompute)
+            throw Error("the position's y is inverted only in HLSL: in GLSL, negate gl_Position.y");
         shader.setInvertY(hlsl.inverts_y);
-        shader.setResourceSetBinding(hlsl.places);
         if (hlsl.combines_samplers)
             shader.setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
 #ifdef ENABLE_HLSL
@@ -293,6 +331,7 @@ private:
         if (describes_variables()) shader.setDebugInfo(true);
         if (reads_hlsl()) {
             shader.setEntryPoint(options_.entry_point.c_str());
+            if (!hlsl.function.empty()) shader.setSourceEntryPoint(hlsl.function.c_str());
         } else if (options_.entry_point != "main") {
             shader.setEntryPoint(options_.entry_point.c_str());
             shader.setSourceEntryPoint("main");
@@ -305,6 +344,14 @@ private:
             // glslang stops reading at an error, so what it says after that is about the sudden end.
             if (failed()) break;
             if (diagnostic.message.starts_with("AST will form illegal SPIR-V")) continue;  // it is legalized
+            // glslang would write an empty function.
+            if (diagnostic.message.find("Entry point not found") != std::string::npos) {
+                const std::string& function = options_.hlsl.function;
+                diagnostic = {Severity::Error,
+                              "there is no function '" +
+                                  (function.empty() ? options_.entry_point : function) + "' to start at",
+                              sources_.root().path};
+            }
             if (!includer_.failure().empty() && diagnostic.message.starts_with("'#include'")) {
                 diagnostic.message = includer_.failure();
             }
@@ -572,7 +619,7 @@ private:
             static_cast<EShMessages>(messages() | (keep_uncalled ? EShMsgKeepUncalled : EShMsgDefault));
         const bool maps =
             !options_.opengl && (reads_hlsl() || options_.auto_bind_uniforms || options_.auto_map_locations ||
-                                 !options_.binding_bases.empty());
+                                 !options_.binding_bases.empty() || !options_.hlsl.places.empty());
         const bool done =
             with_glslang(linked, [&] { return linked.link(rules) && (!maps || linked.mapIO()); });
         if (!record(done, linked.getInfoLog())) return;

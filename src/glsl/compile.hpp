@@ -42,14 +42,30 @@ struct Bind {
     std::string function;
 };
 
-/// The last is HLSL's unordered access view.
-enum class Resource : std::uint8_t { Sampler, Texture, Image, UniformBuffer, StorageBuffer, View };
+/// A View is HLSL's unordered access view. A Texture may have a sampler, and so may a PlainTexture before
+/// glslang told the two apart.
+enum class Resource : std::uint8_t {
+    Sampler,
+    Texture,
+    Image,
+    UniformBuffer,
+    StorageBuffer,
+    View,
+    CombinedSampler,
+    PlainTexture
+};
 
 /// `-fubo-binding-base [STAGE] N` and its like
 struct BindingBase {
     Resource resource = Resource::Sampler;
     std::optional<Stage> stage;
     std::uint32_t base = 0;
+};
+
+/// `-fresource-set-binding`: where a register goes. With no register, it gives the set of all.
+struct Place {
+    std::optional<Stage> stage;
+    std::string name, set, binding;
 };
 
 /// `-x hlsl`, and glslc's flags that go with it.
@@ -61,9 +77,10 @@ struct Hlsl {
     bool has_reflection = false;
     bool has_16_bit_types = false;
     bool combines_samplers = false;
-    bool inverts_y = false;  ///< for GLSL too
-    /// A register, its set and its binding, for any number of registers.
-    std::vector<std::string> places{};
+    bool inverts_y = false;
+    std::vector<Place> places{};
+    /// The function that becomes the entry point, if it has another name.
+    std::string function{};
 };
 
 /// Another stage of an OpenGL program.

@@ -1,5 +1,6 @@
 #include "glsl/debug_places.hpp"
 
+#include "spirv/debug_info.hpp"
 #include "spirv/editor.hpp"
 #include "spirv/source_text.hpp"
 
@@ -10,20 +11,7 @@ using spirv::Id;
 using spirv::Instruction;
 using spirv::Op;
 
-enum Debug : std::uint8_t {
-    kTypedef = 7,
-    kTypeEnum = 9,
-    kTypeComposite = 10,
-    kTypeMember = 11,
-    kGlobalVariable = 18,
-    kFunctionDeclaration = 19,
-    kFunction = 20,
-    kLexicalBlock = 21,
-    kLocalVariable = 26,
-    kSource = 35,
-    kSourceContinued = 102,
-    kLine = 103,
-};
+using namespace spirv::debug;
 
 /// The word that holds a declaration's source, before its line and its column. 0 for other instructions.
 std::size_t place_of(std::uint32_t instruction) {
@@ -50,11 +38,10 @@ struct File {
 class Mender {
 public:
     explicit Mender(spirv::WordSpan words) : editor_(words) {
-        std::map<Id, std::string_view> strings;
         Id set = 0;
         File* latest = nullptr;
         for (const Instruction inst : editor_.binary()) {
-            if (inst.op == Op::String) strings[inst.word(1)] = inst.string(2);
+            if (inst.op == Op::String) strings_[inst.word(1)] = inst;
             if (inst.op == Op::ExtInstImport && inst.string(2).starts_with("NonSemantic.Shader.DebugInfo"))
                 set = inst.word(1);
             if ((inst.op != Op::ExtInst && inst.op != Op::ExtInstWithForwardRefsKHR) || inst.word(3) != set)
@@ -63,7 +50,7 @@ public:
             if (has_text) latest = &files_[inst.word(2)];
             if (latest != nullptr && (has_text || inst.word(4) == kSourceContinued)) {
                 latest->parts.push_back(inst);
-                latest->text += strings[inst.words.back()];
+                latest->text += strings_.at(inst.words.back()).string(2);
             }
             if (inst.word(4) == kLine) lines_.push_back(inst);
             if (place_of(inst.word(4)) != 0) declarations_.push_back(inst);
@@ -78,6 +65,11 @@ public:
                 drop_text(source);
         }
         for (const Instruction& declaration : declarations_) mend(declaration);
+        // Files with equal text share their strings.
+        for (const auto& [id, file] : files_) {
+            for (const Instruction& part : file.parts) unused_.erase(part.words.back());
+        }
+        for (const Id text : unused_) editor_.replace(strings_.at(text));
         return editor_.write();
     }
 
@@ -95,7 +87,10 @@ private:
 
     void drop_text(Id source) {
         const std::vector<Instruction>& parts = files_.at(source).parts;
-        for (const Instruction& part : parts) editor_.replace(part);
+        for (const Instruction& part : parts) {
+            editor_.replace(part);
+            unused_.insert(part.words.back());
+        }
         spirv::append_instruction(editor_.replace(parts[0]), Op::ExtInst, parts[0].words.subspan(1, 5));
         files_.erase(source);
     }
@@ -119,6 +114,8 @@ private:
     spirv::Editor editor_;
     std::map<Id, File> files_;  ///< by DebugSource, if it has text
     std::vector<Instruction> lines_, declarations_;
+    std::map<Id, Instruction> strings_;
+    std::set<Id> unused_;  ///< strings
     Id zero_ = 0;
 };
 

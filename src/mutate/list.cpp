@@ -1,4 +1,5 @@
 #include "mutate/mutation.hpp"
+#include "spirv/debug_info.hpp"
 #include "spirv/emit.hpp"
 #include "spirv/operands.hpp"
 #include "support/error.hpp"
@@ -19,8 +20,6 @@ using namespace spirv;
 namespace {
 
 constexpr std::size_t kMostTableEntries = 256;
-constexpr std::uint32_t kDebugSource = 35;
-constexpr std::uint32_t kDebugLine = 103;
 
 struct Swap {
     Op from;
@@ -125,8 +124,8 @@ private:
         if (inst.op == Op::Line) {
             here_.file = defined(inst.word(1)).string(2);
             here_.line = inst.word(2);
-        } else if (is_from_set(inst, "NonSemantic.Shader.DebugInfo") && inst.word(4) == kDebugLine &&
-                   defined(inst.word(5)).word(4) == kDebugSource) {
+        } else if (is_from_set(inst, "NonSemantic.Shader.DebugInfo") && inst.word(4) == spirv::debug::kLine &&
+                   defined(inst.word(5)).word(4) == spirv::debug::kSource) {
             here_.file = defined(defined(inst.word(5)).word(5)).string(2);
             here_.line = defined(inst.word(6)).word(3);
         }

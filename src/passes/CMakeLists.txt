@@ -66,6 +66,7 @@ whittle_layer(passes
         interface/uniform_buffers.cpp
         legalize/choose_resources.cpp
         legalize/clamp_indices.cpp
+        legalize/counters.cpp
         legalize/flatten_descriptors.cpp
         legalize/legalize_hlsl.cpp
         legalize/mend_operands.cpp

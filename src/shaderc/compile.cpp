@@ -39,6 +39,8 @@ std::pair<std::string, std::string> include(const Includer& includer, const std:
     };
     const std::unique_ptr<Included, decltype(release)> found(
         includer.resolve(includer.user_data, header.c_str(), quoted ? 0 : 1, from.c_str(), depth), release);
+    // As in C, a name in quotes is also looked for among the standard ones.
+    if (quoted && (!found || found->name_length == 0)) return include(includer, header, false, from, depth);
     if (!found) throw Error(failure);
     std::string content = found->content != nullptr ? std::string(found->content, found->content_length) : "";
     if (found->name == nullptr || found->name_length == 0) throw Error(failure + ": " + content);
@@ -85,10 +87,6 @@ private:
 
         result_.status = Status::CompilationError;
         glsl.stage = find_stage(glsl);
-        for (const Place& place : options_.places) {
-            if (place.stage && place.stage != glsl.stage) continue;
-            glsl.hlsl.places.insert(glsl.hlsl.places.end(), {place.name, place.set, place.binding});
-        }
         const bool only_preprocesses = request_.product == Product::Preprocessed;
         // The preprocessor needs no stage, and has the better message if it is what failed.
         glsl::Result made = (only_preprocesses || !glsl.stage ? glsl::preprocess : glsl::compile)(
@@ -113,8 +111,8 @@ private:
     glsl::Options glsl_options() const {
         glsl::Options glsl = options_.glsl;
         // The name is only a tag, so its extension must not count.
-        glsl.hlsl.is_language = glsl.hlsl.is_language.value_or(false);
-        if (glsl::is_hlsl(request_.name, glsl)) glsl.entry_point = request_.entry_point;
+        glsl.hlsl.is_language = glsl.hlsl.is_language == true;
+        if (glsl.hlsl.is_language == true) glsl.entry_point = request_.entry_point;
         for (const auto& [name, value] : options_.macros) glsl.macros.push_back({name, value});
         glsl.resolver = [this](const std::string& header, bool quoted, const std::string& from,
                                std::size_t depth) {

@@ -35,15 +35,8 @@ struct Includer {
     void* user_data;
 };
 
-/// Where an HLSL register goes, in one stage or in all.
-struct Place {
-    std::optional<glsl::Stage> stage;
-    std::string name, set, binding;
-};
-
 struct Options {
     glsl::Options glsl;
-    std::vector<Place> places;
     std::map<std::string, std::string> macros;
     spirv::Target target;
     std::optional<Level> level;

@@ -42,7 +42,7 @@ void add_binding_base(Options* options, std::optional<glsl::Stage> stage, unsign
 
 void add_place(Options* options, std::optional<glsl::Stage> stage, const char* name, const char* set,
                const char* binding) {
-    change(options, [&](Options& own) { own.places.push_back({stage, name, set, binding}); });
+    change(options, [&](Options& own) { own.glsl.hlsl.places.push_back({stage, name, set, binding}); });
 }
 
 Result* run(Product product, const char* source, std::size_t size, int kind, const char* name,

@@ -1,14 +1,9 @@
 #include "spirv/source_text.hpp"
 
+#include "spirv/debug_info.hpp"
 #include "support/text.hpp"
 
 namespace whittle::spirv {
-namespace {
-
-constexpr std::uint32_t kDebugSource = 35;
-constexpr std::uint32_t kDebugSourceContinued = 102;
-
-}  // namespace
 
 std::vector<std::string> split_lines(std::string_view text) {
     take_prefix(text, "\xEF\xBB\xBF");
@@ -31,9 +26,9 @@ SourceTexts embedded_sources(const Binary& binary) {
             latest = &(texts[strings[inst.word(3)]] = inst.string(4));
         if (inst.op == Op::SourceContinued && latest != nullptr) *latest += inst.string(1);
         if (inst.op != Op::ExtInst || inst.word(3) != debug_set) continue;
-        if (inst.word(4) == kDebugSource && inst.words.size() > 6)
+        if (inst.word(4) == debug::kSource && inst.words.size() > 6)
             latest = &(texts[strings[inst.word(5)]] = strings[inst.word(6)]);
-        if (inst.word(4) == kDebugSourceContinued && latest != nullptr) *latest += strings[inst.word(5)];
+        if (inst.word(4) == debug::kSourceContinued && latest != nullptr) *latest += strings[inst.word(5)];
     }
     SourceTexts sources;
     for (const auto& [name, text] : texts) {

@@ -31,6 +31,14 @@ std::string take_argument(std::string_view& text) {
     std::size_t i = 0;
     for (; i < text.size() && (quote != 0 || !is_one_of(kBlanks, text[i])); ++i) {
         const char c = text[i];
+#ifdef _WIN32
+        // Before a quote, two backslashes stand for one.
+        const std::size_t after = text.find_first_not_of('\\', i);
+        if (after != std::string_view::npos && after >= i + 2 && text[after] == '"') {
+            argument += text[++i];
+            continue;
+        }
+#endif
         const bool may_escape = c == '\\' && quote != '\'' && i + 1 < text.size();
         if (may_escape && is_one_of(quote != 0 ? kEscapableInQuotes : kEscapable, text[i + 1])) {
             argument += text[++i];
@@ -46,7 +54,7 @@ std::string take_argument(std::string_view& text) {
 }
 
 std::vector<std::string> read_response_file(const std::string& path) {
-    const std::string text = as_text(read_file(path), path);
+    const std::string text = read_command_file(path);
     try {
         return split_arguments(text);
     } catch (const Error& error) {

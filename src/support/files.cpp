@@ -12,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <random>
+#include <set>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -32,6 +33,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
+
+std::mutex command_files_mutex;
+std::set<std::string> command_files;  // their identities
+
+bool holds_commands(const std::string& path) {
+    const std::lock_guard lock(command_files_mutex);
+    return !command_files.empty() && command_files.contains(file_identity(path));
+}
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
@@ -201,14 +210,29 @@ std::string read_file(const std::string& path, bool is_replaced) {
     return bytes;
 }
 
+std::string read_command_file(const std::string& path) {
+    std::string text = as_text(read_file(path), input_name(path));
+    const std::lock_guard lock(command_files_mutex);
+    command_files.insert(file_identity(path));
+    return text;
+}
+
 StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::move(path)), bytes_(bytes) {
     std::error_code error;
     const fs::file_status status = fs::status(to_path(path_), error);
     if (is_stream(path_, status)) return;
     if (!fs::status_known(status)) fail(path_, "write", error);
     if (fs::is_directory(status)) fail(path_, "write", std::make_error_code(std::errc::is_a_directory));
-    // A rename would replace a read-only file too, so ask first.
+        // A rename would replace a read-only file too, so ask first.
+#ifdef _WIN32
+    // Opening it would fail while another program reads it, which the commit waits for.
+    if (fs::exists(status) && (status.permissions() & fs::perms::owner_write) == fs::perms::none)
+        fail(path_, "write", std::make_error_code(std::errc::permission_denied));
+#else
     if (fs::exists(status) && !File(std::fopen(path_.c_str(), "r+b"))) fail(path_, "write", last_error());
+#endif
+    if (fs::exists(status) && holds_commands(path_))
+        throw Error({Severity::Error, "the output would replace the file that holds its command", path_});
 
     const fs::path destination = follow_links(to_path(path_));
     destination_ = destination.string();
@@ -257,7 +281,7 @@ void write_file(const std::string& path, std::string_view bytes) { StagedFile(pa
 
 void make_folder(const std::string& path) {
     std::error_code error;
-    fs::create_directories(to_path(path), error);
+    if (!fs::is_directory(to_path(path), error)) fs::create_directories(to_path(path), error);
     if (error) fail(path, "make the folder", error);
 }
 

@@ -25,6 +25,9 @@ std::string input_name(const std::string& path);
 /// gets the same bytes. Throws Error.
 std::string read_file(const std::string& path, bool is_replaced = false);
 
+/// The text of a response file or a batch, which no output may then replace. Throws Error.
+std::string read_command_file(const std::string& path);
+
 /// New contents for a file, written beside it until `commit` puts them in its place. Several outputs that
 /// belong together are all staged before any is committed.
 ///

@@ -68,6 +68,8 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
         {"-V --sbb 10", "Binding 11"},
         {"-V --shift-SSBO-binding frag 10 --sbb comp 20", "Binding 21"},
         {"-V -e start --source-entrypoint main", "\"start\""},
+        {"-V -e start", "\"main\""},
+        {"-V --rsb 3", "DescriptorSet 3"},
         {"-V -gVS", "OpFunctionCall"},
         {"-V -gV", "DebugDeclare"},
         {"-V -gVS -Os", "DebugValue"},
@@ -75,7 +77,7 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
         {"-G --spec 7=5", "OpConstant %uint 5"}};
     const bool has_variables = succeeds("--version").find("glslang 12.") == std::string::npos;
     for (const auto& [flags, expected] : cases) {
-        if (!has_variables && std::string_view(expected).starts_with("Debug")) continue;
+        if (!has_variables && contains(flags, "-gV")) continue;
         quietly("glslang", flags + std::string(" src/s.comp -o out.spv"));
         EXPECT_TRUE(contains(succeeds("dis out.spv"), expected)) << flags;
     }
@@ -86,11 +88,11 @@ TEST_F(StandIn, GlslangRespellsItsFlags) {
 TEST_F(StandIn, GlslangNamesWhatItRefuses) {
     const std::pair<const char*, const char*> cases[] = {{"", "give -V or -G"},
                                                          {"-V -R", "-R is not supported"},
-                                                         {"-V --rsb 2", "only supported with registers"},
+                                                         {"-V --rsb frag", "--rsb needs a set"},
                                                          {"-V --sbb 10 0", "single descriptor sets"},
                                                          {"-V -UVULKAN", "defines that macro"},
                                                          {"-V a.comp", "one input"},
-                                                         {"-V --sep other", "--sep other is not supported"},
+                                                         {"-V --sep other", "other is not supported"},
                                                          {"-V --vn", "--vn needs a value"}};
     for (const auto& [flags, message] : cases) {
         const Ran ran = as("glslang", std::string("src/s.comp ") + flags);
@@ -194,7 +196,6 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
     const Names before = files();
     const std::string cases[][3] = {
         {"glslc", "-x wgsl", "'wgsl'"},
-        {"glslc", "-fresource-set-binding frag t0 1 2", "for a single stage"},
         {"glslc", "-fresource-set-binding t0,1", "not a register, a set and a binding"},
         {"glslc", "'-flimit=MaxLights 8'", "-flimit is not supported"},
         {"glslc", "-fno-such", "-fno-such"},
@@ -215,6 +216,8 @@ TEST_F(StandIn, WhatCannotBeHonouredIsRefusedByName) {
 }
 
 TEST_F(StandIn, GlslangDescribesOnlyPlacesThatTheSourceHas) {
+    const Ran first = as("glslang", "-V -gVS a.comp");
+    if (contains(first.err, "warning: the variables are not described")) GTEST_SKIP() << first.err;
     write("pair.glsl",
           "\n\n\nstruct Pair {\n        uint first;\n\n\n\n\n\n\n\n\n\n\n        uint second;\n};\n");
     const std::string head =
@@ -225,6 +228,7 @@ TEST_F(StandIn, GlslangDescribesOnlyPlacesThatTheSourceHas) {
     write("renumbered.comp", head + "#line 500\n" + code);
     for (const std::string flags : {" -V -gVS", " --target-env vulkan1.3 -gVS", " -V -gVS -Os"}) {
         quietly("glslang", "renumbered.comp" + flags);
+        EXPECT_FALSE(contains(succeeds("dis comp.spv"), "// last")) << flags;
         quietly("glslang", "included.comp" + flags);
         EXPECT_TRUE(contains(succeeds("dis comp.spv"), "// last")) << flags;
     }
@@ -234,11 +238,25 @@ TEST_F(StandIn, GlslangTakesHlsl) {
     write("s.vert", R"(RWStructuredBuffer<uint> words : register(u1);
 Texture2D picture : register(t4);
 float4 start() : SV_Position { words[0] = 1; Texture2D own = picture; return own.Load(int3(0, 0, 0)); })");
-    const Ran ran = as("glslang", "-V -D -e start --hlsl-iomap --suavb 20 --rsb t4 2 9 --iy s.vert");
+    const Ran ran = as(
+        "glslang",
+        "-V -D -e run --sep start --hlsl-iomap --suavb 20 --rsb frag t4 5 6 --rsb vert t4 2 9 --iy s.vert");
     if (contains(ran.err, "was built without HLSL")) GTEST_SKIP() << ran.err;
     const std::string text = succeeds("dis vert.spv");
-    for (const char* expected : {"\"start\"", "Binding 21", "DescriptorSet 2", "Binding 9", "OpFNegate"})
+    for (const char* expected : {"\"run\"", "Binding 21", "DescriptorSet 2", "Binding 9", "OpFNegate"})
         EXPECT_TRUE(contains(text, expected)) << expected;
+    EXPECT_TRUE(contains(as("glslang", "-V -D -e strat s.vert").err, "error: there is no function 'strat'"));
+    write("a.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }");
+    EXPECT_TRUE(
+        contains(as("glslang", "-V --iy a.vert").err, "error: the position's y is inverted only in HLSL"));
+}
+
+TEST_F(StandIn, NoOutputReplacesItsCommand) {
+    write("lines", "a.comp -o lines");
+    for (const char* arguments : {"build @lines", "build --batch lines"}) {
+        exits(1, arguments, "would replace the file that holds its command");
+        EXPECT_EQ(read("lines"), "a.comp -o lines");
+    }
 }
 
 TEST_F(StandIn, GlslcTakesHlsl) {

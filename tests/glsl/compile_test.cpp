@@ -131,6 +131,18 @@ TEST_F(Glsl, AFileNameNeverBecomesCode) {
     EXPECT_EQ(words(source, "a\"\n#error from the name\n\".comp"), words(source));
 }
 
+TEST_F(Glsl, RefusesTheConstantsThatGlslangGetsWrong) {
+    const auto with = [](const std::string& declaration) {
+        return "#version 450\nconst mat2 m = mat2(1, 2, 3, 4);\n" + declaration + ";\nvoid main() {}";
+    };
+    for (const char* wrong :
+         {"mat2 a[1][2] = {{m, m}}", "mat2 a[1][1][2] = mat2[1][1][2](mat2[1][2](mat2[2](m, m)))"})
+        EXPECT_TRUE(contains(errors(with(wrong)), "outer length is 1")) << wrong;
+    for (const char* right : {"mat2 a[1] = {m}", "mat2 a[1][1] = {{m}}", "mat2 a[2][1] = {{m}, {m}}",
+                              "vec2 a[1][2] = {{m[0], m[1]}}"})
+        EXPECT_TRUE(compile(with(right)).ok()) << right;
+}
+
 TEST_F(Glsl, Macros) {
     options.macros = {glsl::parse_macro("TWICE(x)=(2*x)").value(), glsl::parse_macro("ON").value()};
     EXPECT_EQ(value_of_n("#ifdef ON\n#define N TWICE(6)\n#endif"), 12U);

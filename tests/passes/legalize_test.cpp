@@ -239,6 +239,34 @@ TEST_F(Hlsl, TexturesPassThroughStructsAndOffsetsBecomeConstant) {
     EXPECT_FALSE(contains(spirv::disassemble(words), "Lod|Offset"));
 }
 
+TEST_F(Hlsl, ABufferThatIsPassedOnHasACounterOnlyIfItCounts) {
+    for (const auto& [index, bindings] : {std::pair{"0", 1}, {"into.IncrementCounter()", 2}}) {
+        const spirv::Words words =
+            built(std::string("RWStructuredBuffer<uint> words : register(u1);\n"
+                              "void put(RWStructuredBuffer<uint> into, uint word) { into[") +
+                  index +
+                  "] = word; }\n"
+                  "float4 main() : SV_Target { put(words, 1); return 1; }");
+        int found = 0;
+        for (const spirv::Instruction inst : spirv::Binary(words))
+            found += inst.op == spirv::Op::Decorate &&
+                             spirv::Decoration{inst.word(2)} == spirv::Decoration::Binding
+                         ? 1
+                         : 0;
+        EXPECT_EQ(found, bindings);
+    }
+}
+
+TEST_F(Hlsl, ABufferMayBeTheOnlyArgument) {
+    expect_same(
+        compile(
+            "#version 450\n#pragma shader_stage(fragment)\nlayout(binding = 1) buffer B { uint words[]; };\n"
+            "layout(location = 0) out vec4 colour; void main() { colour = vec4(words[2]); }"),
+        built("RWStructuredBuffer<uint> words : register(u1);\n"
+              "uint third(RWStructuredBuffer<uint> from) { return from[2]; }\n"
+              "float4 main() : SV_Target { return third(words); }"));
+}
+
 TEST_F(Hlsl, ArraysOfDescriptorsGetOneDimension) {
     expect_same(compile(R"(#version 450
         #pragma shader_stage(fragment)
@@ -271,7 +299,7 @@ TEST_F(Hlsl, InterpolationReadsTheInputItself) {
 TEST_F(Hlsl, FlagsPlaceTheRegisters) {
     driver::InputOptions options;
     options.glsl.entry_point = "shade";
-    options.glsl.hlsl.places = {"t1", "3", "9"};
+    options.glsl.hlsl.places = {{{}, "t1", "3", "9"}};
     options.glsl.binding_bases = {{glsl::Resource::Sampler, {}, 20}};
     const std::string text = spirv::disassemble(built(
         kTextures + std::string("float4 shade() : SV_Target { return two.Sample(nearest, 0.5); }"), options));

@@ -95,6 +95,9 @@ class Windows(unittest.TestCase):
         self.native("val", "out.spv")
         self.assertEqual(set(self.folder.iterdir()), before)
 
+    def test_the_zip_has_the_licences_of_what_is_linked(self):
+        self.assertIn("Apache", (self.bin / "../share/doc/whittle/licenses/spirv-tools").read_text())
+
     def test_only_a_console_gets_colour(self):
         self.assertNotIn("\033", self.whittle("build", "none.comp", status=1))
         ours, theirs = pty.openpty()
@@ -108,7 +111,8 @@ class Windows(unittest.TestCase):
 
     def test_the_commands_that_run_shaders(self):
         self.whittle("build", "é.comp", "--check", "--prove", "-o", "a.spv")
-        self.whittle("run", ROOT / "examples/blur.amber")
+        for where in ("cpu", "vulkan"):
+            self.whittle("run", ROOT / "examples/blur.amber", "--on", where)
         self.assertEqual(self.whittle("reflect", "a.spv"), self.native("reflect", "a.spv"))
 
     def test_this_machines_tests_of_the_command_line(self):

@@ -25,7 +25,8 @@ static shaderc_include_result* resolve(void* user_data, const char* name, int ty
     if (strstr(asked, request) == NULL) strncat(asked, request, sizeof asked - strlen(asked) - 1);
     const char *path = "", *text = "not in the pack";
     if (strcmp(name, "outer") == 0) path = "pack:/outer", text = "#include <inner>\n";
-    if (strcmp(name, "inner") == 0) path = "pack:/inner", text = "const uint k = SIZE * 100u;\n";
+    if (strcmp(name, "inner") == 0 && type == shaderc_include_type_standard)
+        path = "pack:/inner", text = "const uint k = SIZE * 100u;\n";
     if (strcmp(name, "wrong") == 0) path = "pack:/wrong", text = "\n\nint x = y;\n";
     shaderc_include_result* found = malloc(sizeof *found);
     *found = (shaderc_include_result){path, strlen(path), text, strlen(text), NULL};
@@ -81,6 +82,7 @@ static void includes_and_macros(void) {
                                                        shaderc_compute_shader, "a", "main", options)) == 0);
     EXPECT(wrote("7u") && !wrote("SIZE"));
 
+    EXPECT(as_text("#version 450\n#include \"inner\"\nvoid main() {}\n", shaderc_vertex_shader) == 0);
     EXPECT(as_text("#version 450\n#include \"none\"\n", shaderc_vertex_shader) ==
            shaderc_compilation_status_compilation_error);
     EXPECT(said("tag.frag:2: error") && said("not in the pack") && shaderc_result_get_length(result) == 0);
@@ -129,6 +131,11 @@ static void settings(void) {
                                                        shaderc_uniform_kind_storage_buffer, 30);
     EXPECT(as_text("buffer B { uint w; };\nvoid main() { w = 1u; }\n", shaderc_compute_shader) == 0 &&
            wrote("Binding 12"));
+
+    shaderc_compile_options_set_binding_base(options, shaderc_uniform_kind_texture, 40);
+    EXPECT(as_text("uniform sampler2D t;\nvoid main() { gl_Position = textureLod(t, vec2(0), 0.0); }\n",
+                   shaderc_vertex_shader) == 0 &&
+           wrote("Binding 40"));
 
     int version = 0;
     shaderc_profile profile = shaderc_profile_none;

@@ -4,6 +4,10 @@
 #include "support/error.hpp"
 
 #include <filesystem>
+#include <thread>
+#ifdef _WIN32
+#include <share.h>
+#endif
 
 namespace whittle::testing {
 namespace {
@@ -55,6 +59,18 @@ TEST(Files, NothingChangesBeforeTheCommit) {
 }
 
 #ifdef _WIN32
+TEST(Files, AWriteWaitsForAReader) {
+    const Scratch scratch;
+    File held(_fsopen(scratch.write("a", "old").c_str(), "rb", _SH_DENYWR));
+    StagedFile staged(scratch.path("a"), "new");
+    const std::jthread reader(
+        [&] { std::this_thread::sleep_for(std::chrono::milliseconds(20)), held.reset(); });
+    staged.commit();
+    EXPECT_EQ(scratch.read("a"), "new");
+}
+
+TEST(Files, APathThatIsNotUtf8IsAnError) { EXPECT_THROW(read_file("caf\xE9"), Error); }
+
 TEST(Files, AFileThatIsHeldOpenStaysWhole) {
     const Scratch scratch;
     const File held(std::fopen(scratch.write("ż", "old").c_str(), "rb"));

@@ -50,6 +50,7 @@ TEST(Arguments, AreSplitAsAShellDoesButKeepWindowsPaths) {
 #ifdef _WIN32
     EXPECT_EQ(split_arguments(R"( it's  "b c"d\" C:\(x)\ "" # no)"),
               (List{"it's", "b cd\"", R"(C:\(x)\)", ""}));
+    EXPECT_EQ(split_arguments(R"("a b\\" c\\\"d)"), (List{R"(a b\)", R"(c\"d)"}));
 #else
     EXPECT_EQ(split_arguments(R"( a  'b c'"d\"" e\ f '' -DX=f\(1\) # no)"),
               (List{"a", "b cd\"", "e f", "", "-DX=f(1)"}));

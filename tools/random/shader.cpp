@@ -114,7 +114,12 @@ void Generator::make_types() {
         if (random_.percent(float_chance_)) {
             type = types_.matrix(std::max(count, 2U), random_.between(2, 3));
         } else if (random_.percent(50)) {
-            type = types_.array(part(), count + random_.below(2));
+            std::uint32_t length = count + random_.below(2);
+            const Type* element = part();
+            // glslang gets constants such as mat2[1][2] wrong.
+            if (element->name.starts_with("mat") && element->kind == Type::Kind::Array)
+                length = std::max(length, 2U);
+            type = types_.array(element, length);
         } else {
             std::vector<const Type*> members(count);
             for (const Type*& member : members) member = part();

@@ -1,7 +1,6 @@
 // HLSL keeps resources in variables, structs, parameters and results, and SPIR-V does not. So this inlines
 // the calls and promotes the variables, until each use names its resource.
 #include "analysis/calls.hpp"
-#include "ir/decorations.hpp"
 #include "passes/legalize/legalize.hpp"
 #include "passes/legalize/steps.hpp"
 
@@ -61,24 +60,6 @@ void legalize(Context& context, Function& function, ResourceTypes& types) {
     place_interlock(context, function);
 }
 
-/// glslang leaves out the layout of the counter that it passes beside a structured buffer.
-void lay_out_counters(Module& module) {
-    for (Index i = 0; i < module.global_count(); ++i) {
-        if (module.op(Ref::global(i)) != Op::Variable) continue;
-        const Type pointer = module.type(module.global(Ref::global(i)).inst.type);
-        const Ref ref = pointer.element;
-        if ((pointer.storage != StorageClass::Uniform && pointer.storage != StorageClass::StorageBuffer) ||
-            module.op(ref) != Op::TypeStruct || module.type(ref).count != 1 ||
-            module.type(module.arg(ref, 0)).kind != TypeKind::Int ||
-            Decorations(module).find(ref, spirv::Decoration::Offset, 0))
-            continue;
-        const auto first = static_cast<Index>(module.words.size());
-        module.words.insert(module.words.end(),
-                            {0, static_cast<std::uint32_t>(spirv::Decoration::Offset), 0});
-        module.annotations.push_back({Op::MemberDecorate, ref, {first, first + 3}, {}});
-    }
-}
-
 }  // namespace
 
 ResourceTypes::~ResourceTypes() {
@@ -111,7 +92,9 @@ void ResourceTypes::update() {
     }
 }
 
-spirv::Words legalize_hlsl(const spirv::Binary& binary) {
+spirv::Words legalize_hlsl(const spirv::Binary& given) {
+    const spirv::Words words = with_all_counters_passed(given);
+    const spirv::Binary binary(words);
     // Until the end, the types of pointers may disagree.
     Runner runner({.tune_for = TuneFor::Any}, {.verifies = false});
     Module module = read_for(runner, binary, {});
@@ -136,7 +119,7 @@ spirv::Words legalize_hlsl(const spirv::Binary& binary) {
     remove_uncalled(module);
     lay_out_counters(module);
     flatten_descriptors(context);
-    return finish(runner, module, binary);
+    return without_unused_counters(finish(runner, module, binary));
 }
 
 }  // namespace whittle::passes

@@ -43,4 +43,12 @@ bool choose_resources(Context& context, ir::Function& function, const ResourceTy
 bool place_interlock(Context& context, ir::Function& function);
 bool flatten_descriptors(Context& context);
 
+/// glslang forgets a structured buffer's counter in a call that has no other argument. Where the function
+/// does not count, the buffer is passed in its place.
+spirv::Words with_all_counters_passed(const spirv::Binary& binary);
+/// It also leaves out the layout of a counter that it passes.
+void lay_out_counters(ir::Module& module);
+/// And it declares counters whether or not the shader counts, with no binding of their own.
+spirv::Words without_unused_counters(spirv::WordSpan words);
+
 }  // namespace whittle::passes
