@@ -26,12 +26,14 @@ enum Form : std::uint8_t {
     kShortRotation,
     kWidenedNegation,
     kWidenedTexel,
+    kBitOffCoordinate,
     kFormCount,
 };
 using Forms = std::bitset<kFormCount>;
 
 constexpr Index kLongestTest = 8;
 constexpr Index kLongestCase = 64;
+constexpr int kDeepestNegation = 5;
 
 bool is_private(StorageClass storage) {
     return storage == StorageClass::Function || storage == StorageClass::Private;
@@ -44,6 +46,7 @@ struct Surroundings {
             const Ref value = Ref::local(index);
             if (traits(view.op(value)).reads_texels) {
                 reads_integer_texels |= view.type(value).lane_kind == TypeKind::Int;
+                add_coordinate(view, view.arg(value, 1));
             } else if (view.op(value) == Op::VectorShuffle) {
                 const Index first = view.type(view.arg(value, 0)).count;
                 lengthens_a_vector |=
@@ -55,6 +58,13 @@ struct Surroundings {
         }
     }
 
+    void add_coordinate(const View& view, Ref value) {
+        if (!value.is_local() || !coordinates.insert(value.bits()).second) return;
+        if (view.op(value) != Op::CompositeConstruct && view.op(value) != Op::Bitcast) return;
+        for (Index i = 0; i < view.arg_count(value); ++i) add_coordinate(view, view.arg(value, i));
+    }
+
+    std::set<std::uint32_t> coordinates;  // of texels, and their lanes
     bool reads_integer_texels = false;
     bool lengthens_a_vector = false;          // in a shuffle
     std::set<std::uint32_t> given_constants;  // variables
@@ -111,16 +121,52 @@ bool rotates_shorts(const View& view, Index index) {
     return amount(left) + amount(right) == 16;
 }
 
+/// A driver finds negations in differences and in `~x + 1`.
+bool may_be_negation(const View& view, Ref value, int depth) {
+    const auto any_operand = [&](const auto& test) {
+        for (Index i = 0; i < view.arg_count(value); ++i) {
+            if (view.arg(value, i).is_local() && test(view.arg(value, i))) return true;
+        }
+        return false;
+    };
+    switch (view.op(value)) {
+    case Op::SNegate: return true;
+    case Op::ISub: return view.arg(value, 1).is_local();
+    case Op::IAdd:
+        return any_operand(
+            [&](Ref term) { return view.op(term) == Op::Not || view.op(term) == Op::BitwiseXor; });
+    case Op::Bitcast:
+    case Op::CompositeConstruct:
+    case Op::CompositeExtract:
+    case Op::SConvert:
+    case Op::UConvert:
+    case Op::VectorShuffle:
+        return depth > 0 && any_operand([&](Ref part) { return may_be_negation(view, part, depth - 1); });
+    default: return false;
+    }
+}
+
 /// Whether it extends, to 32 bits, a 16-bit integer that a driver may take for a negation.
 bool widens_negation(const View& view, Index index) {
-    Ref value = view.function().args(index)[0];
+    const Ref value = view.function().args(index)[0];
     if (view.type(Ref::local(index)).width != 32 || view.type(value).width != 16) return false;
-    while (view.op(value) == Op::CompositeExtract || view.op(value) == Op::Bitcast ||
-           view.op(value) == Op::VectorShuffle)
-        value = view.arg(value, 0);
-    return view.op(value) == Op::SNegate ||
-           (view.op(value) == Op::ISub &&
-            (view.module().splat_value(view.arg(value, 0)) == 0U || view.op(view.arg(value, 1)) == Op::IAdd));
+    return may_be_negation(view, value, kDeepestNegation);
+}
+
+/// Whether it takes 0 or 1 from a constant.
+bool subtracts_bit(const View& view, Index index) {
+    const Ref bit = view.function().args(index)[1];
+    if (view.type(bit).is_vector() || !view.module().scalar(view.function().args(index)[0])) return false;
+    const auto last_is = [&](std::uint64_t wanted) {
+        return view.module().scalar(view.arg(bit, view.arg_count(bit) - 1)) == wanted;
+    };
+    switch (view.op(bit)) {
+    case Op::BitwiseAnd:
+    case Op::GlslUMin:
+    case Op::BitFieldUExtract: return last_is(1);
+    case Op::ShiftRightLogical: return last_is(view.type(bit).width - 1U);
+    default: return false;
+    }
 }
 
 bool widens_words(const View& view, Index index) {
@@ -140,6 +186,10 @@ Form form_of(const View& view, const Surroundings& around, Index index) {
         [[fallthrough]];
     case Op::UConvert:
         return around.reads_integer_texels && widens_words(view, index) ? kWidenedTexel : kNone;
+    case Op::ISub:
+        return around.coordinates.contains(Ref::local(index).bits()) && subtracts_bit(view, index)
+                   ? kBitOffCoordinate
+                   : kNone;
     case Op::FNegate: return type().lane_kind == TypeKind::Float ? kFloatNegation : kNone;
     case Op::IEqual: {
         const Ref other = view.function().args(index)[1];
@@ -220,6 +270,14 @@ private:
             return define(
                 index, out_.emit(Op::BitFieldSExtract, inst.type,
                                  {wide, module_.index_constant(0), module_.index_constant(16)}, inst.attrs));
+        }
+        case kBitOffCoordinate: {
+            const Ref is_set = out_.emit(Op::INotEqual, module_.bool_type(),
+                                         {args[1], module_.constant(out_.type_of(args[1]), 0)});
+            const std::uint64_t from = module_.scalar(args[0]).value_or(0);
+            return define(index, out_.emit(Op::Select, inst.type,
+                                           {is_set, module_.constant(inst.type, from - 1),
+                                            module_.constant(inst.type, from)}));
         }
         case kLaneOfConstant: return store_whole_vector(args[0], args[1]);
         case kTestBesideLoop: copy_range(test_beside_loop(in_, index)); [[fallthrough]];
