@@ -26,25 +26,12 @@ constexpr std::uint64_t kSmallestGroup = 32;
 constexpr std::uint32_t kWorkgroupScope = 2;
 constexpr std::uint32_t kAcquireReleaseShared = 0x108;
 
-/// NVIDIA's driver (580) then loads wrong components from a shared array of three-component vectors.
-bool has_variable_pointers(const Module& module) {
-    for (const Annotation& annotation : module.annotations) {
-        if (annotation.op != Op::Capability) break;
-        const spirv::Capability capability{module.words[annotation.words.first]};
-        if (capability == spirv::Capability::VariablePointers ||
-            capability == spirv::Capability::VariablePointersStorageBuffer)
-            return true;
-    }
-    return false;
-}
-
 bool is_table(const View& view, Ref root) {
     if (!root.is_global() || !view.module().global(root).is_read_only || view.arg_count(root) != 2)
         return false;
     const Type array = view.module().type(view.type(root).element);
     const Type entry = view.module().type(innermost_type(view.module(), view.type(root).element));
-    return array.kind == TypeKind::Array && array.count != 0 && !array.is_storage_only &&
-           entry.lanes() != 0 && (entry.lanes() != 3 || !has_variable_pointers(view.module()));
+    return array.kind == TypeKind::Array && array.count != 0 && !array.is_storage_only && entry.lanes() != 0;
 }
 
 /// The table that an instruction looks up, if the lanes may differ in where.
@@ -58,14 +45,20 @@ Ref table_of(const View& view, const analysis::Usage& usage, Index index) {
                : Ref();
 }
 
+/// Beside variable pointers, NVIDIA's driver (580) can load wrong values from a shared array.
+bool rules_out_a_copy(spirv::Capability capability) {
+    using enum spirv::Capability;
+    return capability == WorkgroupMemoryExplicitLayoutKHR || capability == VariablePointers ||
+           capability == VariablePointersStorageBuffer;
+}
+
 /// The shared memory that the module has, if it may be given more.
 std::optional<std::uint64_t> count_shared_bytes(const Module& module) {
     constexpr auto kVulkanModel = static_cast<std::uint32_t>(spirv::MemoryModel::Vulkan);
     for (const Annotation& annotation : module.annotations) {
         const std::uint32_t* words = module.words.data() + annotation.words.first;
         if ((annotation.op == Op::MemoryModel && words[1] == kVulkanModel) ||
-            (annotation.op == Op::Capability &&
-             spirv::Capability{words[0]} == spirv::Capability::WorkgroupMemoryExplicitLayoutKHR))
+            (annotation.op == Op::Capability && rules_out_a_copy(spirv::Capability{words[0]})))
             return std::nullopt;
     }
     std::uint64_t bytes = 0;
