@@ -18,6 +18,7 @@ struct Picture {
 std::string encode_png(const Picture& picture);
 /// For large images: whole rows of RGBA8, with little compression.
 std::string encode_png_fast(std::string_view rows, std::uint32_t width, bool is_srgb);
+/// Gives the stored values in 8 bits, whatever gamma or colour profile the file names.
 Picture decode_png(std::string_view bytes);
 
 }  // namespace whittle
