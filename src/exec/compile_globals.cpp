@@ -106,6 +106,11 @@ void Compiler::find_group_size(const ir::EntryPoint& entry) {
 Value Compiler::global_value(Ref ref) {
     const ir::Global global = module_.global(ref);
     if (global.inst.op == Op::Variable) return global_variable(ref);
+    if (global.inst.op == Op::SpecConstantOp) {
+        throw Unsupported(
+            "with these values of its specialization constants, an expression of them divides by zero, "
+            "is undefined in another way, or leaves an array empty");
+    }
     if (global.inst.op != Op::Undef && !module_.is_constant(ref)) unsupported(global.inst.op);
     Value result;
     if (global.inst.op == Op::ConstantComposite) {

@@ -72,6 +72,9 @@ const Cells& Shapes::cells(Ref type_ref) {
                 result.push_back({first + cell.slot, cell.kind, cell.width});
             if (result.size() > kMaxCells) throw Unsupported("a value has more than a million scalars");
         }
+    } else if (module_.op(type_ref) == Op::TypeFloat) {
+        throw Unsupported(
+            "the executor has only IEEE 754's floats, and no bfloat16 or floats of 8 bits or fewer");
     } else if (type.kind != TypeKind::Void) {
         throw Unsupported(std::string("cannot hold a value of Op") + spirv::info(module_.op(type_ref)).name);
     }

@@ -50,6 +50,18 @@ std::string fault_of(const std::string& body, FaultKind kind) {
 
 using Words = std::vector<std::uint32_t>;
 
+TEST(Executor, SaysThatASpecializationConstantDividesByZero) {
+    try {
+        exec::Program(compute("w[i] = kEach;",
+                              "layout(constant_id = 0) const uint kParts = 4u;"
+                              "const uint kEach = 64u / (kParts / 8u);"),
+                      "main");
+        ADD_FAILURE() << "it ran";
+    } catch (const Unsupported& error) {
+        EXPECT_TRUE(contains(error.what(), "an expression of them divides by zero")) << error.what();
+    }
+}
+
 TEST(Executor, DivergentLoopsAndSharedMemory) {
     const Dispatch dispatch(
         "uint s = 0u; for (uint k = 0u; k < i; k++) { if (k == 5u) break; s += k; }"
