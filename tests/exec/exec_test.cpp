@@ -52,10 +52,10 @@ using Words = std::vector<std::uint32_t>;
 
 TEST(Executor, SaysThatASpecializationConstantDividesByZero) {
     try {
-        exec::Program(compute("w[i] = kEach;",
-                              "layout(constant_id = 0) const uint kParts = 4u;"
-                              "const uint kEach = 64u / (kParts / 8u);"),
-                      "main");
+        const exec::Program program(compute("w[i] = kEach;",
+                                            "layout(constant_id = 0) const uint kParts = 4u;"
+                                            "const uint kEach = 64u / (kParts / 8u);"),
+                                    "main");
         ADD_FAILURE() << "it ran";
     } catch (const Unsupported& error) {
         EXPECT_TRUE(contains(error.what(), "an expression of them divides by zero")) << error.what();
