@@ -289,7 +289,8 @@ Interpreter::Value Interpreter::memory_variable(Ref variable) {
     if (is_buffer(pointer.storage)) {
         const Region& region = memory_.region(binding_of(shapes_.decorations, variable));
         if (reading_.is_second && module_.global(variable).is_restrict && !region.is_restrict)
-            unsupported("only the second shader declares " + region.name + " restrict");
+            unsupported("the second shader declares " + region.name +
+                        " restrict, and the first has a declaration of it that is not");
         result.target.region = &region;
         if (module_.type(pointer.element).kind == TypeKind::Array)
             result.target.kind = Target::Kind::Descriptors;
